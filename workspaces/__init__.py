@@ -1,0 +1,1 @@
+"""What was submitted. This package knows nothing of reviews."""

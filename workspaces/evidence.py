@@ -1,0 +1,221 @@
+"""The one neutral model that every reader produces.
+
+Paths and locators are relative to the workspace. What a format does not record is None or empty, never 0.
+Evidence holds addresses and short quotations; the bodies stay in the files.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+# Raise this when readers change what they produce: stored evidence is then read again from the files.
+VERSION = 1
+
+Severity = Literal["info", "warning", "problem"]
+Standing = Literal["accepted", "failed", "replaced", "supporting"]
+HashState = Literal["match", "line_endings", "changed", "absent"]
+CellKind = Literal["markdown", "code", "figure", "artifact", "dashboard"]
+
+
+class Result(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    UNKNOWN = "unknown"
+
+    @classmethod
+    def of_all(cls, results: Iterable["Result"]) -> "Result":
+        """One failure fails the lot. Nothing to judge, or one part unjudged, is never a pass."""
+        seen = set(results)
+        return cls.FAIL if cls.FAIL in seen else cls.PASS if seen == {cls.PASS} else cls.UNKNOWN
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """What a reader or check noticed. It guides and never decides."""
+
+    code: str
+    severity: Severity
+    message: str
+    at: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A short text and the place that it comes from or is about."""
+
+    text: str
+    at: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    label: str
+    value: str
+    at: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Metric:
+    """A named value, spelled as in its file, so that no digit is lost and NaN stays NaN."""
+
+    key: str
+    value: str
+    at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    metric: Metric
+    result: Result
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    text: str
+    result: Result
+    why: str = ""
+    readings: tuple[Reading, ...] = ()
+    summary: str = ""  # the worst reading against its limit, such as "0.048 ≤ 0.05"
+    share_used: float | None = None  # of an upper limit
+
+
+@dataclass(frozen=True, slots=True)
+class OwnRule:
+    text: str
+    result: Result
+    clauses: tuple[Clause, ...]
+    at: str
+
+
+@dataclass(frozen=True, slots=True)
+class HashCheck:
+    target: str
+    role: str
+    path: str
+    state: HashState
+    at: str
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    id: str
+    label: str
+    command: str
+    exit_code: int | None
+    standing: Standing
+    at: str
+    seconds: float | None = None
+    targets: tuple[str, ...] = ()
+    same_output: bool | None = None  # of a replaced run: did it write the bytes that were kept?
+    logs: tuple[str, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A stretch of a page. Number 0 is the text before the first cell."""
+
+    number: int
+    kind: CellKind
+    first_line: int
+    last_line: int
+    title: str = ""
+    command: str = ""
+    exit_code: int | None = None
+    seconds: float | None = None
+    artifact: str = ""  # the file that an artifact cell names, if the upload has it
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    path: str
+    title: str
+    listed: bool
+    cells: tuple[Cell, ...]
+    slug: str = ""
+
+    @property
+    def cell_count(self) -> int:
+        return sum(1 for cell in self.cells if cell.number)
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A unit of work as the agent cut it."""
+
+    id: str
+    title: str
+    path: str
+    at: str
+    recorded: Remark | None = None  # the agent's own status, or the author's words
+    recorded_is_quotation: bool = False
+    own_rule: OwnRule | None = None
+    claim_numbers: tuple[int, ...] = ()  # the author's numbering, which need not be the official one
+    listed: bool = True
+    is_summary: bool = False
+    evidence_kind: str = ""
+    facts: tuple[Fact, ...] = ()
+    metrics: tuple[Metric, ...] = ()
+    passages: tuple[Remark, ...] = ()  # what the author says of it elsewhere, or its stated limits
+    shown: tuple[str, ...] = ()  # the files that present it
+    files: tuple[str, ...] = ()  # every file that it rests on, present or not
+    source: str = ""  # the locator to open beside it
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    code: str
+    group: str
+    label: str
+    result: Result
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    """The workspace's completion gate: what it recorded, and what its files show now."""
+
+    recorded: bool | None
+    recorded_at: str
+    recorded_errors: tuple[str, ...]
+    result: Result
+    conditions: tuple[Condition, ...]
+    absent: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    format: str
+    format_label: str
+    title: str
+    paper_title: str = ""
+    paper_ids: tuple[str, ...] = ()
+    paper_hints: tuple[str, ...] = ()  # ids mentioned in passing: offered to a person, never used unasked
+    space_id: str = ""
+    pages: tuple[Page, ...] = ()
+    targets: tuple[Target, ...] = ()
+    supporting: tuple[Target, ...] = ()  # other pages that a case may link to
+    runs: tuple[Run, ...] = ()
+    hashes: tuple[HashCheck, ...] = ()
+    completion: Completion | None = None  # None where the format has no gate
+    assumptions: tuple[str, ...] = ()  # files that state assumptions, scope and limits
+    write_up: str = ""
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def linkable(self) -> dict[str, Target]:
+        return {target.id: target for target in (*self.targets, *self.supporting)}
+
+    @property
+    def hash_counts(self) -> dict[str, int]:
+        states = [check.state for check in self.hashes]
+        return {state: states.count(state) for state in ("match", "line_endings", "changed", "absent")}
+
+    @property
+    def run_counts(self) -> dict[str, int]:
+        standings = [run.standing for run in self.runs]
+        return {name: standings.count(name) for name in ("accepted", "failed", "replaced", "supporting")}
+
+    def page(self, path: str) -> Page | None:
+        return next((page for page in self.pages if page.path == path), None)

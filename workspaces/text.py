@@ -1,0 +1,42 @@
+"""Untrusted text, made safe to store in either database and to show."""
+
+import re
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Replace NUL and half surrogate pairs, which PostgreSQL and UTF-8 refuse."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def decode(data: bytes) -> str:
+    """A submitted file's text, with Unix line ends."""
+    return clean(data.decode("utf-8-sig", errors="replace")).replace("\r\n", "\n")
+
+
+def one_line(text: str, limit: int = 300) -> str:
+    """Fold white space and cut at `limit` characters, marking the cut."""
+    text = " ".join(clean(text[: limit * 20]).split())
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def snake(text: str) -> str:
+    """`Max. abs-error` as `max_abs_error`, to compare names as people type them."""
+    return re.sub(r"[\W_]+", "_", text.casefold()).strip("_")
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def byte_size(size: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:.3g} GB"
