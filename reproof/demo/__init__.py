@@ -1,0 +1,1 @@
+"""A small synthetic challenge. Its papers, numbers and figures are invented."""

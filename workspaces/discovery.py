@@ -1,0 +1,83 @@
+"""Find the workspaces in an upload and decide which files belong to each."""
+
+import posixpath
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from workspaces import readers
+from workspaces.archives import Upload
+from workspaces.evidence import Evidence
+from workspaces.limits import RefusedError
+from workspaces.readers.base import Root
+from workspaces.text import count
+from workspaces.trees import FileTree, ancestors, is_within, relative
+
+
+@dataclass(frozen=True)
+class Found:
+    """One workspace. `folder` is its place in the upload, less any wrapper folder."""
+
+    name: str
+    folder: str
+    tree: FileTree
+    root: Root
+
+    def read(self) -> Evidence:
+        return readers.read(self.tree, self.root.format, self.root.path)
+
+
+@dataclass(frozen=True)
+class Discovery:
+    workspaces: list[Found]
+    leftovers: FileTree
+    notes: list[str]
+
+
+def discover(upload: Upload) -> Discovery:
+    roots = readers.find_roots(upload.tree)
+    if not roots:
+        raise RefusedError(_nothing_found(upload.tree))
+    wrapper = posixpath.commonpath([*map(posixpath.dirname, upload.tree), *(root.home for root in roots)])
+    tree = upload.tree.subtree(wrapper)
+    roots = [_seen_from(root, wrapper) for root in roots]
+    holds = Counter(folder for root in roots for folder in ancestors(root.path))
+    found = []
+    for root in roots:
+        # The largest folder that holds no other workspace; a root that holds others keeps its own.
+        folder = next((f for f in reversed(ancestors(root.path)) if holds[f] == 1), root.path)
+        found.append(_cut_out(tree, root, folder, posixpath.basename(wrapper) or upload.name))
+    found.sort(key=lambda workspace: workspace.folder.split("/"))
+    taken = {workspace.folder for workspace in found}
+    leftovers = tree.only([path for path in tree if taken.isdisjoint(ancestors(path))])
+    notes = []
+    if leftovers:
+        notes.append(f"Outside every workspace: {_some(list(leftovers), 'file')}.")
+    if upload.skipped_links:
+        notes.append(f"Left out, as they lead to no file: {_some(list(upload.skipped_links), 'link')}.")
+    return Discovery(found, leftovers, notes)
+
+
+def _cut_out(tree: FileTree, root: Root, folder: str, upload_name: str) -> Found:
+    files, root = tree.subtree(folder), _seen_from(root, folder)
+    # Drop the workspace's own wrappers too, so that it has one digest alone and in company.
+    inner = posixpath.commonpath([*map(posixpath.dirname, files), root.home])
+    folder = posixpath.join(folder, inner).rstrip("/")
+    return Found(folder or upload_name, folder, files.subtree(inner), _seen_from(root, inner))
+
+
+def _seen_from(root: Root, folder: str) -> Root:
+    home = relative(root.home, folder) if is_within(root.home, folder) else ""
+    return replace(root, path=relative(root.path, folder), home=home)
+
+
+def _some(paths: list[str], noun: str) -> str:
+    return f"{count(len(paths), noun)} ({', '.join(paths[:5])}{', …' if len(paths) > 5 else ''})"
+
+
+def _nothing_found(tree: FileTree) -> str:
+    message = "No workspace was found. Reproof looks for " + "; or ".join(
+        reader.looks_for for reader in readers.READERS
+    )
+    if any(path.lower().endswith((".zip", ".tar", ".tgz", ".tar.gz")) for path in tree):
+        message += ". Archives inside an upload are not opened"
+    return message + "."

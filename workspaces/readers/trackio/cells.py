@@ -1,0 +1,91 @@
+"""Split a page into cells. A cell starts at its marker and has no end mark."""
+
+import json
+import re
+import shlex
+from contextlib import suppress
+from typing import Any, cast, get_args
+
+from workspaces.evidence import Cell, CellKind
+from workspaces.fences import is_inside_fence
+from workspaces.locators import at_lines
+from workspaces.readers.base import Source, as_integer, as_list, as_number, as_text
+from workspaces.text import one_line
+
+MAX_CELLS = 5000
+
+_MARKER = re.compile(r"^[ \t]*<!--\s*trackio-cell\b\s*|<!--\s*trackio-cell\s*(?=\{)", re.MULTILINE)
+_CLOSE = re.compile(r"-->[ \t]*\n?")
+_RULE_AT_END = re.compile(r"(^|\n)-{3,}[ \t]*$")
+_HEADING = re.compile(r"\s*# (.*)\n?")
+
+
+def heading(text: str) -> str:
+    found = _HEADING.match(text)
+    return one_line(found[1]) if found else ""
+
+
+def split_cells(source: Source, path: str, folders: list[str]) -> tuple[Cell, ...]:
+    """Text outside any cell is kept as cell 0. `folders` are where an artifact's path may start."""
+    text = source.text(path)
+    markers = list(_MARKER.finditer(text))
+    if len(markers) > MAX_CELLS:
+        source.note("cut-short", f"Cells after the first {MAX_CELLS:,} are shown as one.", path)
+        markers = markers[:MAX_CELLS]
+    title = _HEADING.match(text)
+    start, header = title.end() if title else 0, dict[str, Any]()
+    line = text.count("\n", 0, start) + 1
+    cells = []
+    for number, marker in enumerate([*markers, None]):
+        end = max(start, marker.start()) if marker else len(text)
+        body = text[start:end].rstrip()
+        body = _RULE_AT_END.sub("", body).rstrip() if marker else body
+        if number or body.strip():
+            cells.append(_cell(number, header, line, line + body.count("\n") - (not body), source, folders))
+        if marker:
+            line += text.count("\n", start, end)
+            if is_inside_fence(body):
+                message = "This cell starts inside a code block: an output may imitate a cell."
+                source.note("cell-in-fence", message, at_lines(path, line))
+            limit = markers[number + 1].start() if number + 1 < len(markers) else len(text)
+            header_line = line + marker[0].count("\n")
+            header, length = _header(source, path, text[marker.end() : limit], header_line)
+            start = marker.end() + length
+            line += text.count("\n", end, start)
+    return tuple(cells)
+
+
+def _header(source: Source, path: str, text: str, line: int) -> tuple[dict[str, Any], int]:
+    """The header at the start of `text`, and its length up to the end of the comment."""
+    length = 0
+    with suppress(ValueError, RecursionError):  # a title may hold "-->", so the JSON decides where it ends
+        length = json.JSONDecoder().raw_decode(text)[1]
+    close = _CLOSE.search(text, length)
+    stop, after = close.span() if close else (length or text.find("\n") + 1 or len(text),) * 2
+    header = source.parse_object(text[:stop], path, line) or {}
+    if header and header.get("type") not in get_args(CellKind):
+        message = f"The cell type “{as_text(header.get('type'))}” is unknown; it is shown as Markdown."
+        source.note("unreadable", message, at_lines(path, line), "info")
+    return header, after
+
+
+def _cell(
+    number: int, header: dict[str, Any], first: int, last: int, source: Source, folders: list[str]
+) -> Cell:
+    kind = cast(CellKind, header["type"] if header.get("type") in get_args(CellKind) else "markdown")
+    command = ""
+    if kind == "code" and "command" in header:
+        words = [as_text(word) for word in as_list(header["command"])]
+        command = shlex.join(words) or as_text(header["command"]) or "(no command recorded)"
+    named = as_text(header.get("path")) if kind == "artifact" else ""
+    return Cell(
+        number,
+        kind,
+        first,
+        last,
+        title=one_line(as_text(header.get("title"))),
+        command=one_line(command, 1000),
+        exit_code=as_integer(header.get("exit_code")),
+        seconds=as_number(header.get("duration_s")),
+        artifact=(source.tree.find(named, *folders) or "") if named else "",
+    )
