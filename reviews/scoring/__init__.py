@@ -1,0 +1,1 @@
+"""Arithmetic and matching that need no database."""

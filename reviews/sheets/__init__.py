@@ -1,0 +1,1 @@
+"""Read the files that organizers load: claim lists and anchors."""

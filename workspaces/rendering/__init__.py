@@ -1,0 +1,1 @@
+"""Show submitted files without giving them any of the site's rights."""

@@ -1,0 +1,72 @@
+"""A logbook page as parts for a template: prose in view, source and data folded, long output at its end."""
+
+from dataclasses import dataclass
+
+from django.utils.safestring import SafeString
+
+from workspaces.evidence import Cell, Page
+from workspaces.fences import OUTPUT_LANGUAGES, Block, cell_blocks
+from workspaces.locators import at_lines
+from workspaces.rendering import code, markdown
+from workspaces.rendering.grids import Grid, grid_of
+from workspaces.rendering.links import Links
+
+OUTPUT_LINES_SHOWN = 14
+SOURCE_LINES_SHOWN = 300
+
+
+@dataclass(frozen=True)
+class Part:
+    kind: str  # prose, command, output, source, data or frame
+    at: str
+    html: SafeString | None = None
+    title: str = ""
+    lines_left_out: int = 0
+    grid: Grid | None = None
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    cell: Cell
+    at: str
+    title: str
+    parts: list[Part]
+
+
+def show_cells(page: Page, links: Links) -> list[ShownCell]:
+    lines = links.tree.text(page.path).split("\n")
+    shown = []
+    for cell in page.cells:
+        at = f"{page.path}#cell={cell.number}"
+        body = "\n".join(lines[cell.first_line - 1 : cell.last_line])
+        if cell.kind in ("code", "figure"):
+            blocks = cell_blocks(lines, cell)
+            html = [block for block in blocks if block.language == "html" and cell.kind == "figure"]
+            parts = [Part("frame", at, title=cell.title or "Figure")] if html else []
+            parts += [_part(block, page.path, links) for block in blocks if block not in html]
+        else:
+            parts = [Part("prose", at, markdown.render(body, page.path, links))]
+        # Trackio titles a cell with its first line unless told otherwise.
+        repeats = cell.kind == "markdown" and _letters(body[:400]).startswith(_letters(cell.title))
+        shown.append(ShownCell(cell, at, "" if repeats else cell.title, parts))
+    return shown
+
+
+def _part(block: Block, path: str, links: Links) -> Part:
+    at, lines = at_lines(path, block.first_line, block.last_line), block.text.split("\n")
+    if block.language is None:
+        return Part("prose", at, markdown.render(block.text, path, links))
+    if block.language in OUTPUT_LANGUAGES:
+        end = code.html_block("\n".join(lines[-OUTPUT_LINES_SHOWN:]))
+        return Part("output", at, end, lines_left_out=max(0, len(lines) - OUTPUT_LINES_SHOWN))
+    if block.language == "raw" and (grid := grid_of(block.text, first_line=block.first_line)):
+        return Part("data", at, title="Data behind the figure", grid=grid)
+    html = code.html_block("\n".join(lines[:SOURCE_LINES_SHOWN]), filename=block.title, language=block.language)
+    if block.language == "bash" and block.text.startswith("$ ") and len(lines) < 10:
+        return Part("command", at, html)
+    title = block.title or ("Data behind the figure" if block.language == "raw" else "Source")
+    return Part("source", at, html, title, max(0, len(lines) - SOURCE_LINES_SHOWN))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

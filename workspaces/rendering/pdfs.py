@@ -1,0 +1,41 @@
+"""A submitted PDF's pages as images, so that the browser never opens the PDF itself."""
+
+import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+_LONGEST_SIDE = 1800
+
+_lock = threading.Lock()  # PDFium is not thread-safe
+
+
+class UnreadablePdfError(Exception):
+    pass
+
+
+@contextmanager
+def _opened(file: IO[bytes]) -> Iterator[Any]:
+    import pypdfium2
+
+    with _lock:
+        try:
+            with pypdfium2.PdfDocument(file) as document:
+                yield document
+        except (pypdfium2.PdfiumError, ValueError, ZeroDivisionError) as error:
+            raise UnreadablePdfError(str(error)) from error
+
+
+def page_count(file: IO[bytes]) -> int:
+    with _opened(file) as document:
+        return len(document)
+
+
+def page_png(file: IO[bytes], number: int) -> bytes:
+    """Page `number`, counted from 1."""
+    image = io.BytesIO()
+    with _opened(file) as document:
+        page = document[number - 1]
+        page.render(scale=_LONGEST_SIDE / max(page.get_size())).to_pil().save(image, "PNG", compress_level=3)
+    return image.getvalue()

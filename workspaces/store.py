@@ -1,0 +1,59 @@
+"""The content-addressed store: bytes go in once, under their SHA-256, and never change."""
+
+import hashlib
+import io
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from workspaces.trees import Blob
+
+
+class AtomicFolderStorage(FileSystemStorage):
+    """A file appears whole or not at all, so that a crash cannot leave half of one under its hash."""
+
+    def get_available_name(self, name: str, max_length: int | None = None) -> str:
+        return name
+
+    def _save(self, name: str, content: "File[Any]") -> str:
+        path = Path(self.path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handle, partial = tempfile.mkstemp(dir=path.parent, suffix=".part")
+        try:
+            with os.fdopen(handle, "wb") as copy:
+                shutil.copyfileobj(content, copy)
+                copy.flush()
+                os.fsync(handle)
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        return name
+
+
+def _name(sha256: str) -> str:
+    return f"blobs/{sha256[:2]}/{sha256}"
+
+
+def put(sha256: str, file: IO[bytes]) -> None:
+    if not default_storage.exists(_name(sha256)):
+        default_storage.save(_name(sha256), File(file))
+
+
+def put_bytes(data: bytes) -> Blob:
+    blob = Blob(hashlib.sha256(data).hexdigest(), len(data))
+    put(blob.sha256, io.BytesIO(data))
+    return blob
+
+
+def open_blob(sha256: str) -> IO[bytes]:
+    return default_storage.open(_name(sha256), "rb")
+
+
+def read(sha256: str) -> bytes:
+    with open_blob(sha256) as file:
+        return file.read()
