@@ -5,6 +5,7 @@ from django.db import models
 
 from workspaces import evidence, readers, store
 from workspaces.evidence import Evidence
+from workspaces.metrics import MetricIndex
 from workspaces.trees import Blob, FileTree
 
 
@@ -52,3 +53,7 @@ class Workspace(models.Model):
             self.evidence_version = evidence.VERSION
             self.save(update_fields=["evidence_json", "evidence_version"])
         return msgspec.json.decode(self.evidence_json, type=Evidence)
+
+    @cached_property
+    def metrics(self) -> MetricIndex:
+        return MetricIndex(self.tree, self.evidence)

@@ -43,9 +43,9 @@ def is_value(text: str) -> bool:
     )
 
 
-def show(value: Decimal, *, percent: bool = False, beside: Decimal | None = None) -> str:
-    """Three digits, or as many more as keep `value` on the right side of the limit `beside`."""
-    digits = 3
+def show(value: Decimal, *, percent: bool = False, beside: Decimal | None = None, at_least: int = 3) -> str:
+    """A few digits, or as many more as keep `value` on the right side of the limit `beside`."""
+    digits = at_least
     while (
         beside is not None and digits < 60 and _round(value, digits).compare(beside) != value.compare(beside)
     ):

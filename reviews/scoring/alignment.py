@@ -97,7 +97,9 @@ def _words_of(target: Target, evidence: Evidence, tree: FileTree) -> list[str]:
             page = evidence.page(path)
             for cell in page.cells if page else ():
                 if cell.kind == "figure":
-                    lines[cell.first_line - 1 : cell.last_line] = [""] * (cell.last_line - cell.first_line + 1)
+                    lines[cell.first_line - 1 : cell.last_line] = [""] * (
+                        cell.last_line - cell.first_line + 1
+                    )
             texts.append(_NOT_PROSE.sub(" ", "\n".join(lines)[:200_000]))
     return _words(f"{target.id} {target.title}") * _TITLE_WEIGHT + _words(" ".join(texts))
 

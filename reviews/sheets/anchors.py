@@ -9,7 +9,18 @@ from reviews.sheets.typed_numbers import has_decimal_comma, read_number, read_po
 from workspaces import numbers, paper_ids
 from workspaces.text import one_line, snake
 
-COLUMNS = ("id", "paper", "claim", "label", "metric", "measure", "reference", "comparator", "threshold", "source")
+COLUMNS = (
+    "id",
+    "paper",
+    "claim",
+    "label",
+    "metric",
+    "measure",
+    "reference",
+    "comparator",
+    "threshold",
+    "source",
+)
 _HEADINGS = {column: column for column in COLUMNS} | {
     "anchor": "id",
     "anchor_id": "id",
@@ -40,7 +51,9 @@ class AnchorRow:
 
 def read_anchors(data: bytes) -> list[AnchorRow]:
     table = read_table(data, _HEADINGS, needed=("id", "comparator", "threshold"))
-    decimal_comma = any(has_decimal_comma(row[name]) for row in table.rows for name in ("reference", "threshold"))
+    decimal_comma = any(
+        has_decimal_comma(row[name]) for row in table.rows for name in ("reference", "threshold")
+    )
     rows, problems, first_seen = [], [], dict[tuple[str, str], int]()
     for row in table.rows:
         try:
@@ -63,7 +76,9 @@ def read_anchors(data: bytes) -> list[AnchorRow]:
 def read_anchor(cells: Mapping[str, str], *, decimal_comma: bool = False) -> AnchorSpec:
     typed = {name: one_line(cells.get(name, ""), 2000) for name in COLUMNS}
     problems = {name: "it is empty" for name in ("id", "comparator", "threshold") if not typed[name]}
-    problems |= {n: f"it has more than {most} characters" for n, most in _MAX_LENGTHS.items() if len(typed[n]) > most}
+    problems |= {
+        n: f"it has more than {most} characters" for n, most in _MAX_LENGTHS.items() if len(typed[n]) > most
+    }
     measure = _MEASURES.get(snake(typed["measure"]), "")
     if not measure:
         problems["measure"] = f"“{typed['measure']}” is none of {', '.join(MEASURES)}"

@@ -89,7 +89,9 @@ def _from_json(text: str) -> list[PaperClaims]:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
-        repeated = next(key for key, value in pairs if fields[key] is not value or pairs.count((key, value)) > 1)
+        repeated = next(
+            key for key, value in pairs if fields[key] is not value or pairs.count((key, value)) > 1
+        )
         raise SheetError(f"The key “{one_line(repeated, 80)}” occurs twice in one object.")
     return fields
 

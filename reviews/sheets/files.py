@@ -29,7 +29,9 @@ def text_of(data: bytes) -> str:
 
     check_size(len(data))
     best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, enable_fallback=False)
-    match = min(best, key=lambda match: ("utf_8" not in match.could_be_from_charset, match.chaos), default=None)
+    match = min(
+        best, key=lambda match: ("utf_8" not in match.could_be_from_charset, match.chaos), default=None
+    )
     if match is None or "\0" in str(match):
         raise SheetError("This is neither text nor an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
     return str(match)
@@ -60,7 +62,9 @@ def read_table(data: bytes, names: Mapping[str, str], needed: tuple[str, ...]) -
     if twice := [column for column in dict.fromkeys(names.values()) if table.columns.count(column) > 1]:
         raise SheetError(f"Row {table.line}: two columns stand for “{twice[0]}”. Remove or rename one.")
     if surplus := [row.line for row in table.rows if row.surplus]:
-        advice = "has more cells than the header. Put quotation marks around a value that holds the separator."
+        advice = (
+            "has more cells than the header. Put quotation marks around a value that holds the separator."
+        )
         raise SheetError(*(f"Row {line} {advice}" for line in surplus))
     if not table.rows:
         raise SheetError("The file has a header but no rows.")
@@ -69,7 +73,9 @@ def read_table(data: bytes, names: Mapping[str, str], needed: tuple[str, ...]) -
 
 def _text_sheet(text: str, names: Mapping[str, str]) -> list[tables.Line]:
     try:
-        return _limited(list(islice(tables.split(text, tables.find_separator(text, names), strict=True), MAX_ROWS + 1)))
+        return _limited(
+            list(islice(tables.split(text, tables.find_separator(text, names), strict=True), MAX_ROWS + 1))
+        )
     except tables.TableError as error:
         raise SheetError(f"Row {error.line}: {error}.") from error
 
@@ -78,7 +84,10 @@ def _workbook_sheets(data: bytes) -> list[list[tables.Line]]:
     import openpyxl
 
     try:
-        if sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED_WORKBOOK:
+        if (
+            sum(info.file_size for info in zipfile.ZipFile(io.BytesIO(data)).infolist())
+            > _MAX_UNPACKED_WORKBOOK
+        ):
             raise SheetError(f"The workbook unpacks to more than {byte_size(_MAX_UNPACKED_WORKBOOK)}.")
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
@@ -86,7 +95,9 @@ def _workbook_sheets(data: bytes) -> list[list[tables.Line]]:
                 _limited(
                     [
                         (number, [_cell_text(cell.value, cell.number_format) for cell in row])
-                        for number, row in enumerate(islice(sheet.iter_rows(max_col=_MAX_COLUMNS), MAX_ROWS + 1), 1)
+                        for number, row in enumerate(
+                            islice(sheet.iter_rows(max_col=_MAX_COLUMNS), MAX_ROWS + 1), 1
+                        )
                     ]
                 )
                 for sheet in book.worksheets

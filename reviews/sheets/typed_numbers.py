@@ -33,7 +33,9 @@ def read_number(text: str, *, decimal_comma: bool = False) -> str:
             body = body.replace(",", "")
         elif re.fullmatch(_GROUPED.format(r"\.") + r"(,\d+)?", body):
             body = body.replace(".", "")
-    value = numbers.finite(sign + body.replace(",", ".")) if body[:1] not in "+-" and "%" not in body else None
+    value = (
+        numbers.finite(sign + body.replace(",", ".")) if body[:1] not in "+-" and "%" not in body else None
+    )
     if value is None:
         raise ValueError(f"“{text}” is not a number")
     return numbers.exact(value) + percent

@@ -22,7 +22,9 @@ def html_lines(lines: list[str], *, filename: str = "", language: str = "") -> l
     text = "\n".join(shown)
     lexer = _lexer(filename, language) if len(text) <= MAX_HIGHLIGHTED else None
     html = highlight(text + "\n", lexer, HtmlFormatter(nowrap=True)) if lexer else escape(text)
-    return [mark_safe(markup + _cut_label(line)) for markup, line in zip(html.split("\n"), lines, strict=False)]
+    return [
+        mark_safe(markup + _cut_label(line)) for markup, line in zip(html.split("\n"), lines, strict=False)
+    ]
 
 
 def html_block(text: str, *, filename: str = "", language: str = "") -> SafeString:

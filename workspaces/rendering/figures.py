@@ -1,4 +1,4 @@
-"""Submitted HTML, made self-contained for a sandboxed frame that may reach neither the site nor the network."""
+"""Submitted HTML, made self-contained for a sandbox that can reach neither the site nor the network."""
 
 import base64
 import html
@@ -22,7 +22,9 @@ IMAGE_TYPES = {
 }
 MAX_INLINED_BYTES = 30_000_000
 
-_PLOTLY_SCRIPT = re.compile(r"<script\b[^>]{0,500}\bsrc=[\"']?[^\"'>]{0,300}plotly[^>]{0,500}>", re.IGNORECASE)
+_PLOTLY_SCRIPT = re.compile(
+    r"<script\b[^>]{0,500}\bsrc=[\"']?[^\"'>]{0,300}plotly[^>]{0,500}>", re.IGNORECASE
+)
 _FRAME = re.compile(r"<iframe\b[^>]{0,2000}?\ssrc=[\"']([^\"']*)[\"']", re.IGNORECASE)
 _SOURCE = re.compile(r"(\ssrc=[\"'])([^\"':]{1,500})(?=[\"'])", re.IGNORECASE)
 _DOCTYPE = re.compile(r"^\s*<!doctype[^>]*>", re.IGNORECASE)
@@ -68,7 +70,8 @@ def document(tree: FileTree, markup: str, folder: str, *, plotly_url: str, helpe
         markup = f"{plotly}</script>{markup}"
     return (
         '<!doctype html><meta charset="utf-8">'
-        "<style>body{margin:8px;font:14px system-ui,sans-serif}body>img,body>svg{max-width:100%;height:auto}</style>"
+        "<style>body{margin:8px;font:14px system-ui,sans-serif}"
+        "body>img,body>svg{max-width:100%;height:auto}</style>"
         f'<script src="{helper_url}"></script>{_SOURCE.sub(inline, markup)}'
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from django.utils.safestring import SafeString
 
+from workspaces.evidence import Evidence
 from workspaces.locators import Locator, pointer_line
 from workspaces.rendering import code, markdown, pdfs
 from workspaces.rendering.figures import IMAGE_TYPES
@@ -46,6 +47,10 @@ class ShownFile:
     def name(self) -> str:
         return posixpath.basename(self.path)
 
+    @property
+    def page_at(self) -> str:
+        return f"{self.path}#page={self.page}"
+
 
 def parse_locator(tree: FileTree, text: str) -> Locator:
     """A file's own name may look like a locator with a fragment."""
@@ -74,10 +79,10 @@ def show_file(locator: Locator, links: Links, *, as_source: bool = False) -> Sho
     return shown
 
 
-def marked_lines(locator: Locator, text: str, links: Links) -> tuple[int, int] | None:
+def marked_lines(locator: Locator, text: str, evidence: Evidence) -> tuple[int, int] | None:
     if locator.pointer and (line := pointer_line(text, locator.pointer)):
         return line, line
-    if locator.cell is not None and (page := links.evidence.page(locator.path)):
+    if locator.cell is not None and (page := evidence.page(locator.path)):
         return next(((c.first_line, c.last_line) for c in page.cells if c.number == locator.cell), None)
     return locator.lines
 
@@ -107,7 +112,7 @@ def _show_preview(shown: ShownFile, links: Links) -> bool:
 def _show_source(shown: ShownFile, locator: Locator, links: Links) -> None:
     text = links.tree.text(shown.path)
     lines = text.removesuffix("\n").split("\n")
-    first, last = marked_lines(locator, text, links) or (0, 0)
+    first, last = marked_lines(locator, text, links.evidence) or (0, 0)
     start = max(1, min(first, len(lines)) - _LINES_BEFORE) if len(lines) > WINDOW else 1
     html = code.html_lines(lines[start - 1 : start - 1 + WINDOW], filename=shown.name)
     shown.kind, shown.line_count = "source", len(lines)

@@ -28,6 +28,7 @@ def grid_of(text: str, *, first_line: int = 1) -> Grid | None:
     if len(lines) < 2 or len(lines[0][1]) < 2 or heading[0] in "{[":
         return None
     header, *rows = [
-        (line + first_line - 1, [one_line(cell, 300) for cell in cells[:MAX_COLUMNS]]) for line, cells in lines
+        (line + first_line - 1, [one_line(cell, 300) for cell in cells[:MAX_COLUMNS]])
+        for line, cells in lines
     ]
     return Grid(header[1], rows[:MAX_ROWS], len(rows) > MAX_ROWS or len(lines[0][1]) > MAX_COLUMNS)

@@ -19,7 +19,22 @@ MAX_LENGTH = 1_000_000
 _TAGS = {
     *("a", "b", "blockquote", "br", "code", "dd", "del", "details", "div", "dl", "dt", "em", "figcaption"),
     *("figure", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "i", "img", "kbd", "li", "ol", "p", "pre", "s"),
-    *("small", "span", "strong", "sub", "summary", "sup", "table", "tbody", "td", "th", "thead", "tr", "u", "ul"),
+    *(
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "summary",
+        "sup",
+        "table",
+        "tbody",
+        "td",
+        "th",
+        "thead",
+        "tr",
+        "u",
+        "ul",
+    ),
 }
 _ATTRIBUTES = {
     "a": {"href"},
@@ -35,7 +50,9 @@ _ATTRIBUTES = {
 _DISGUISES = {"*": "\ue000", "_": "\ue001", "<": "\ue002"}
 _DISGUISE = str.maketrans(_DISGUISES)
 _REVEAL = str.maketrans({"\ue000": "*", "\ue001": "_", "\ue002": "&lt;"})
-_ALLOWED_TAG = rf"/?(?i:{'|'.join(sorted(_TAGS))})(?:\s+[\w-]+=(?:\"[^\"]*+\"|'[^']*+'|[^\s>]++)|\s+open)*+\s*/?>"
+_ALLOWED_TAG = (
+    rf"/?(?i:{'|'.join(sorted(_TAGS))})(?:\s+[\w-]+=(?:\"[^\"]*+\"|'[^']*+'|[^\s>]++)|\s+open)*+\s*/?>"
+)
 _MEANINGFUL = re.compile(
     r"(?<![^\W_])__[a-z]\w{0,40}__(?=\.\w|\()"  # __init__.py
     r"|(?<=\^)\*(?!\*)|(?<=\^\{)\*|(?<=[^\W_])\*(?=[^\W_])|(?<=\d)\*\*(?=\d)"  # w^*, a*b, 2**3
@@ -83,7 +100,9 @@ class _Finisher:
         if "tex" in part:
             return self._formula(part["tex"], display=part["style"] == "display")
         if "image" in part:
-            attributes = {name: html.unescape(v) for name, v in re.findall(r'(\w+)="([^"]*)"', found["image"])}
+            attributes = {
+                name: html.unescape(v) for name, v in re.findall(r'(\w+)="([^"]*)"', found["image"])
+            }
             return self._image(attributes.get("src", ""), attributes.get("alt") or "Figure")
         if "href" in part:
             inner = format_html("<code>{}</code>", part["linked_code"]) if "linked_code" in part else ""
@@ -99,7 +118,9 @@ class _Finisher:
     def _block(self, text: str, language: str) -> str:
         if language == "math":
             return self._formula(text, display=True)
-        return format_html('<pre class="code" tabindex="0">{}</pre>', code.html_block(text, language=language))
+        return format_html(
+            '<pre class="code" tabindex="0">{}</pre>', code.html_block(text, language=language)
+        )
 
     def _formula(self, tex: str, *, display: bool) -> str:
         if next(self.formulas) >= maths.MAX_FORMULAS:
@@ -111,7 +132,9 @@ class _Finisher:
             source = self.links.raw(path)
         elif not source.startswith("data:image/"):
             why = "held elsewhere, not loaded" if "//" in source else "absent"
-            return format_html('<span class="absent" title="{}">[{}: image {}]</span>', source[:500], alt, why)
+            return format_html(
+                '<span class="absent" title="{}">[{}: image {}]</span>', source[:500], alt, why
+            )
         return format_html('<img class="figure" src="{}" alt="{}" loading="lazy">', source, alt)
 
     def _link(self, href: str) -> str:
@@ -123,4 +146,4 @@ class _Finisher:
         return self._opening(path) if path else '<a class="absent" title="Not in this upload">'
 
     def _opening(self, path: str) -> str:
-        return format_html('<a href="{}" data-at="{}">', self.links.open(path), path)
+        return format_html('<a href="{}" data-pane>', self.links.open(path))

@@ -61,7 +61,9 @@ def _part(block: Block, path: str, links: Links) -> Part:
         return Part("output", at, end, lines_left_out=max(0, len(lines) - OUTPUT_LINES_SHOWN))
     if block.language == "raw" and (grid := grid_of(block.text, first_line=block.first_line)):
         return Part("data", at, title="Data behind the figure", grid=grid)
-    html = code.html_block("\n".join(lines[:SOURCE_LINES_SHOWN]), filename=block.title, language=block.language)
+    html = code.html_block(
+        "\n".join(lines[:SOURCE_LINES_SHOWN]), filename=block.title, language=block.language
+    )
     if block.language == "bash" and block.text.startswith("$ ") and len(lines) < 10:
         return Part("command", at, html)
     title = block.title or ("Data behind the figure" if block.language == "raw" else "Source")

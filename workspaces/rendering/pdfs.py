@@ -39,3 +39,10 @@ def page_png(file: IO[bytes], number: int) -> bytes:
         page = document[number - 1]
         page.render(scale=_LONGEST_SIDE / max(page.get_size())).to_pil().save(image, "PNG", compress_level=3)
     return image.getvalue()
+
+
+def attachment(file: IO[bytes], name: str) -> bytes:
+    """Empty if the PDF has no attachment of that name."""
+    with _opened(file) as document:
+        attached = map(document.get_attachment, range(document.count_attachments()))
+        return next((bytes(found.get_data()) for found in attached if found.get_name() == name), b"")

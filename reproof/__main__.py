@@ -1,0 +1,3 @@
+from reproof.cli import main
+
+main()

@@ -1,0 +1,33 @@
+"""The `reproof` command. Its options, exit codes and JSON keys are a public contract (docs/commands.md).
+
+Commands import Django and the readers only when they run, so that each starts quickly.
+"""
+
+import io
+import sys
+
+import typer
+
+from reproof.cli import challenge, check, serve, verify
+
+app = typer.Typer(
+    help="Review the evidence that coding agents leave when they reproduce a paper.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve.serve)
+app.command()(serve.login)
+app.command()(check.check)
+app.command("import")(challenge.import_)
+app.command()(challenge.load)
+app.command()(challenge.export)
+app.command()(challenge.report)
+app.command()(verify.verify)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
+    app()

@@ -1,0 +1,170 @@
+"""What `reproof check` found in one workspace, under the keys that `--json` promises."""
+
+import math
+import posixpath
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from reviews.scoring import alignment, anchors
+from reviews.sheets.anchors import AnchorRow
+from reviews.sheets.claims import PaperClaims
+from workspaces import numbers, paper_ids
+from workspaces.discovery import Found
+from workspaces.evidence import Completion, Evidence, Finding, OwnRule
+from workspaces.metrics import MetricIndex
+
+Row = dict[str, Any]
+
+
+def describe(found: Found, claim_lists: list[PaperClaims], anchor_rows: list[AnchorRow], paper: str) -> Row:
+    evidence, describer = found.read(), _Describer(found)
+    ids = [paper_ids.normalise(paper)] if paper else list(evidence.paper_ids)
+    findings = list(evidence.findings)
+    claims: Sequence[str] = ()
+    if claim_lists:
+        chosen = _choose(
+            [listed.ids for listed in claim_lists], ids, insist=bool(paper), kind="claims", log=findings
+        )
+        claims = next((listed.claims for listed in claim_lists if listed.ids == chosen), ())
+        ids += chosen or ()
+    if anchor_rows:
+        papers = list(dict.fromkeys((row.paper.casefold(),) if row.paper else () for row in anchor_rows))
+        chosen = _choose(papers, ids, insist=bool(paper), kind="anchors", log=findings)
+        aliases = (
+            {paper_id.casefold() for paper_id in (*ids, *(chosen or [""]))} if chosen is not None else set()
+        )
+        anchor_rows = [row for row in anchor_rows if row.paper.casefold() in aliases]
+    index = MetricIndex(found.tree, evidence)
+    return {
+        **describer.workspace(evidence),
+        "claims": describer.claims(claims, evidence),
+        "anchors": [describer.anchor(row.spec, index) for row in anchor_rows],
+        "numbers": [],
+        "traces": [],
+        "findings": [
+            {"code": f.code, "severity": f.severity, "message": f.message, "at": describer.at(f.at)}
+            for f in findings
+        ],
+    }
+
+
+def has_failure(row: Row) -> bool:
+    return (
+        row["completion"]["result"] == "fail"
+        or any(target["own_rule"] and target["own_rule"]["result"] == "fail" for target in row["targets"])
+        or any(anchor["result"] in ("outside", "invalid") for anchor in row["anchors"])
+    )
+
+
+def _choose(
+    papers: Sequence[tuple[str, ...]], ids: list[str], *, insist: bool, kind: str, log: list[Finding]
+) -> tuple[str, ...] | None:
+    """The paper that has one of `ids`, else the file's only paper, unless `insist` asked for another."""
+    for wanted in ids:
+        for aliases in papers:
+            if wanted.casefold() in map(str.casefold, aliases):
+                return aliases
+    if len(papers) == 1 and not (insist and papers[0]):
+        return papers[0]
+    message = (
+        f"The {kind} file has nothing for {', '.join(ids)}." if ids else "The files do not name their paper."
+    )
+    log.append(Finding("paper-needed", "warning", f"{message} Choose its {kind} with --paper."))
+    return None
+
+
+class _Describer:
+    def __init__(self, found: Found) -> None:
+        self.found = found
+
+    def at(self, locator: str) -> str:
+        """Locators start with the path inside the upload, which may hold several workspaces."""
+        return posixpath.join(self.found.folder, locator) if locator else self.found.folder
+
+    def workspace(self, evidence: Evidence) -> Row:
+        return {
+            "format": evidence.format,
+            "name": self.found.name,
+            "title": evidence.title,
+            "digest": self.found.tree.digest,
+            "files": len(self.found.tree),
+            "paper_ids": evidence.paper_ids,
+            "space_id": evidence.space_id or None,
+            "pages": [
+                {"path": self.at(p.path), "listed": p.listed, "cells": p.cell_count} for p in evidence.pages
+            ],
+            "targets": [
+                {
+                    "id": target.id,
+                    "title": target.title,
+                    "path": self.at(target.path),
+                    "recorded": target.recorded.text if target.recorded else None,
+                    "own_rule": target.own_rule and self.rule(target.own_rule),
+                }
+                for target in evidence.targets
+            ],
+            "runs": [{"id": r.id, "exit_code": r.exit_code, "standing": r.standing} for r in evidence.runs],
+            "completion": self.completion(evidence.completion),
+            "hashes": evidence.hash_counts if evidence.completion else dict.fromkeys(evidence.hash_counts),
+        }
+
+    def rule(self, rule: OwnRule) -> Row:
+        clauses = [
+            {
+                "text": clause.text,
+                "result": clause.result,
+                "why": clause.why or clause.summary,
+                "values": [
+                    {"key": r.metric.key, "value": r.metric.value, "at": self.at(r.metric.at)}
+                    for r in clause.readings
+                ],
+            }
+            for clause in rule.clauses
+        ]
+        return {"text": rule.text, "result": rule.result, "clauses": clauses}
+
+    def completion(self, completion: Completion | None) -> Row:
+        if completion is None:
+            return {"recorded": None, "result": "unknown", "conditions": [], "absent": []}
+        return {
+            "recorded": completion.recorded,
+            "result": completion.result,
+            "conditions": [
+                {
+                    "code": c.code,
+                    "text": c.label,
+                    "result": c.result,
+                    "why": [remark.text for remark in c.remarks],
+                }
+                for c in completion.conditions
+            ],
+            "absent": [self.at(path) for path in completion.absent],
+        }
+
+    def claims(self, texts: Sequence[str], evidence: Evidence) -> list[Row]:
+        suggested = alignment.suggest(texts, evidence, self.found.tree) if texts else []
+        return [
+            {
+                "text": text,
+                "pages": [self.at(s.target.path) for s in found],
+                "targets": [s.target.id for s in found],
+            }
+            for text, found in zip(texts, suggested, strict=True)
+        ]
+
+    def anchor(self, spec: anchors.AnchorSpec, index: MetricIndex) -> Row:
+        measured = anchors.observe(spec, index)[0]
+        return {
+            "id": spec.key,
+            "value": _number(numbers.finite(measured.value)),
+            "discrepancy": _number(measured.discrepancy),
+            "headroom": measured.headroom,
+            "result": measured.outcome,
+            "why": measured.why or measured.summary,
+            "at": self.at(measured.at) if measured.at else None,
+        }
+
+
+def _number(value: Decimal | None) -> float | None:
+    return float(value) if value is not None and math.isfinite(float(value)) else None

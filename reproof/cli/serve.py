@@ -1,0 +1,80 @@
+"""`reproof serve` and `reproof login`."""
+
+import signal
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reproof import home, runner
+from reproof.cli import site
+from reproof.cli.terminal import fail, say
+
+if TYPE_CHECKING:
+    from reviews.models import User
+
+_FORM_OVERHEAD = 1_000_000
+
+
+def serve(
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Serve a synthetic challenge, with data of its own.")
+    ] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = home.DEFAULT_PORT,
+    host: Annotated[str, typer.Option(help="The address to listen on. Set REPROOF_URL too.")] = "127.0.0.1",
+) -> None:
+    """Migrate, then start the site and its jobs."""
+    with site.opened(demo=demo):
+        from waitress import create_server
+
+        from reproof.demo.challenge import load_demo
+        from reproof.wsgi import application
+        from reviews.domain import people, reports
+        from reviews.reports import typesetting
+        from workspaces.limits import Limits
+
+        owner = people.site_owner()
+        reports.keyring().site_key()
+        if demo:
+            load_demo(owner)
+        largest = Limits.from_environment().upload_bytes + _FORM_OVERHEAD
+        try:
+            server = create_server(
+                application, host=host, port=port, threads=8, max_request_body_size=largest
+            )
+        except (OSError, ValueError) as error:
+            fail(f"Cannot listen on {host}, port {port} ({error}). Choose another with --port.")
+        local = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        home.remember_address(f"http://{local}:{getattr(server, 'effective_port', port)}")
+        say(f"Reproof is running at {home.site_url()}/ with its data in {home.data_folder()}")
+        if demo or owner.last_login is None:
+            say(f"Sign in with this link, which works once: {_sign_in_link(owner)}", bold=True)
+        else:
+            say("For a new sign-in link, run: reproof login")
+        if problem := typesetting.missing_library():
+            say(problem, colour="yellow", err=True)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with runner.supervised():
+        server.run()
+
+
+def login(
+    user: Annotated[str, typer.Option(help="Another user's name, for someone who lost their password.")] = "",
+    demo: site.Demo = False,
+) -> None:
+    """Print a new sign-in link for the site's owner. It works once, within a day."""
+    with site.opened(demo=demo):
+        from reviews.domain import people
+        from reviews.models import User
+
+        person = User.objects.filter(username__iexact=user).first() if user else people.site_owner()
+        if person is None:
+            fail(f"There is no user named “{user}”.")
+        say(_sign_in_link(person))
+
+
+def _sign_in_link(user: "User") -> str:
+    from django.urls import reverse
+    from sesame.utils import get_query_string
+
+    return f"{home.site_url()}{reverse('sign-in-link')}{get_query_string(user)}"

@@ -1,0 +1,53 @@
+"""Bring the site's database up for a command."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from reproof import home
+from reproof.cli.terminal import fail
+
+Demo = Annotated[bool, typer.Option("--demo", help="Use the demo's data instead of the site's.")]
+
+
+@contextmanager
+def opened(*, demo: bool = False) -> Iterator[None]:
+    """Set Django up, migrate if need be, and turn foreseeable errors into messages."""
+    if demo:
+        home.switch_to_demo()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "reproof.settings"
+    import django
+    from django.core.exceptions import PermissionDenied
+    from django.db import OperationalError
+
+    try:
+        django.setup()
+    except OSError as error:
+        fail(f"The data folder cannot be used ({error}). Set REPROOF_DATA to another.")
+    from reviews.domain.errors import ActionError
+    from workspaces.limits import RefusedError
+
+    try:
+        _migrate()
+        yield
+    except OperationalError as error:
+        fail(f"The database cannot be used: {error}")
+    except (ActionError, PermissionDenied, RefusedError) as error:
+        fail(str(error))
+
+
+def _migrate() -> None:
+    from django.conf import settings
+    from django.core.files import locks
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:  # two first commands may start together
+        locks.lock(lock, locks.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)

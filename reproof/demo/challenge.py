@@ -1,0 +1,36 @@
+"""Load the demo through the same path as any real challenge."""
+
+import tempfile
+import zipfile
+from pathlib import Path
+
+from reproof.demo import content
+from reviews.domain import challenges, imports, jobs, loading, papers
+from reviews.domain.errors import ActionError
+from reviews.models import Challenge, User
+
+SLUG = "demo"
+
+
+def load_demo(owner: User) -> Challenge:
+    """What is already there is left as the user has made it."""
+    challenge = challenges.find(SLUG) or challenges.create(owner, "Demo challenge", slug=SLUG, synthetic=True)
+    if challenge.submissions.count() >= len(content.SUBMISSIONS):
+        return challenge
+    for kind, text in (("claims", content.CLAIMS), ("anchors", content.ANCHORS)):
+        sheet = loading.Sheet(kind, f"{kind}.csv", text.encode())
+        loading.load(owner, challenge, sheet, reason="Written for the demo", here=True)
+    for paper in challenge.papers.all():
+        papers.attach_pdf(
+            owner, paper, content.paper_pdf(paper.title, [c.text for c in paper.current_claims])
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        for participant, paper_id, make in content.SUBMISSIONS:
+            archive = Path(folder, f"{participant}.zip")
+            with zipfile.ZipFile(archive, "w") as packed:
+                for path, data in make().items():
+                    packed.writestr(path, data)
+            job = imports.start(owner, challenge, archive, paper_id=paper_id, participant=participant)
+            if jobs.perform(job, imports.run).error:
+                raise ActionError(f"The demo could not be loaded: {job.error}")
+    return challenge

@@ -1,0 +1,159 @@
+"""The demo's papers, claims, anchors and submissions. All of it is invented."""
+
+import math
+import textwrap
+
+from reproof.demo.builders import Files, Logbook, Replication, cell, figure_cell, one_page_pdf, run_cell
+from reproof.demo.plots import Curve, line_plot, plotly_figure
+
+WAVES = "Solving wave equations with small networks (synthetic)"
+FLOWS = "Recovering flow coefficients from sparse probes (synthetic)"
+
+CLAIMS = f"""paper,title,text
+demo-waves,{WAVES},The network solves Burgers' equation to a relative $L_2$ error below 1% (Figure 1).
+demo-waves,{WAVES},The Schrödinger equation is solved to a relative $L_2$ error of about 0.2% (Figure 2).
+demo-waves,{WAVES},The error falls steadily as collocation points are added (Table 1).
+demo-waves,{WAVES},Implicit steps as large as $\\Delta t = 0.8$ remain stable (Section 4).
+demo-flows,{FLOWS},The advection coefficient $\\lambda_1$ is recovered to within 1% from probes (Table 1).
+demo-flows,{FLOWS},The viscosity $\\lambda_2$ is recovered to within 5% from the same probes (Table 2).
+"""
+
+ANCHORS = """id,paper,claim,label,metric,measure,reference,comparator,threshold,source
+burgers,demo-waves,1,Burgers: relative L2 error,*burgers*:rel_l2_error,value,,<=,1%,Section 3
+schrodinger,demo-waves,2,Schrödinger: relative L2 error,*schrodinger*:rel_l2_error,value,,<=,1%,Section 3
+advection,demo-flows,1,Advection coefficient,*advection*:lambda_1,relative_error,1,<=,10%,Section 2
+viscosity,demo-flows,2,Viscosity,*viscosity*:lambda_2,relative_error,0.01,<=,10%,Section 2
+"""
+
+
+def paper_pdf(title: str, claims: list[str]) -> bytes:
+    plain = (claim.replace("$", "").replace("\\", "").replace("ö", "oe") for claim in claims)
+    return one_page_pdf(title, *(line for claim in plain for line in textwrap.wrap(claim, 64)))
+
+
+def waves_workspace() -> Files:
+    """Complete, with every target MATCHED, and one result at 4.8% against an anchor of 1%."""
+    workspace = Replication(
+        WAVES,
+        assumptions=(
+            "1. The paper gives no learning rate. We use $10^{-3}$ throughout.\n"
+            "2. For `fig_schrodinger` the second optimizer stage was shortened to fit the time budget.\n"
+            "3. The implicit time-stepping experiment is out of scope."
+        ),
+    )
+    workspace.target(
+        "fig_burgers",
+        "Figure 1, Burgers' equation",
+        "rel_l2_error <= 0.01",
+        {"rel_l2_error": "0.003412"},
+        output=line_plot("Burgers at t = 0.5", "x", (-1, 1), _shock(40), _shock(38)),
+        note="The shock sits at $x = 0$ with the right height on both sides.",
+        settings={"seed": 0, "steps": 20000, "points": 10000},
+    )
+    workspace.target(
+        "fig_schrodinger",
+        "Figure 2, Schrödinger equation",
+        "rel_l2_error <= 0.05",
+        {"rel_l2_error": "0.048"},
+        output=line_plot("Schrödinger, |h| at t = 0.79", "x", (-5, 5), _soliton(4), _soliton(3.55)),
+        note=(
+            "We trained with `src/fig_schrodinger.py` and reach a relative error of 0.048 on the full grid. "
+            "The modulus $|h| = \\sqrt{u^2 + v^2}$ follows the reference, though the peak is a little low."
+        ),
+        settings={"seed": 0, "steps": 20000, "refinement_steps": 500},
+        earlier_exits=(1, 0, 0),
+    )
+    workspace.target(
+        "tab_points",
+        "Table 1, error against collocation points",
+        "error falls with more points",
+        {"error_at_most_points": "0.0034"},
+        output=("csv", b"points,rel_l2_error\n1000,0.081\n2000,0.032\n5000,0.0097\n10000,0.0034\n"),
+        note="The error falls at each step, as in the paper.",
+    )
+    return workspace.build()
+
+
+def flows_workspace() -> Files:
+    """Complete, with every target MATCHED, and one result at 16.4% against an anchor of 10%."""
+    workspace = Replication(
+        FLOWS, assumptions="1. Probes are placed at random, since the paper gives no positions."
+    )
+    workspace.target(
+        "tab_advection",
+        "Table 1, advection coefficient",
+        "lambda_1_error_pct <= 5%",
+        {"lambda_1_error_pct": "0.3", "lambda_1": "0.997"},
+        output=("csv", b"coefficient,true,identified\nlambda_1,1.0,0.997\n"),
+        note="The advection coefficient $\\lambda_1$ is recovered closely.",
+    )
+    workspace.target(
+        "tab_viscosity",
+        "Table 2, viscosity",
+        "lambda_2_error_pct <= 20%",
+        {"lambda_2_error_pct": "16.4", "lambda_2": "0.01164"},
+        output=("csv", b"coefficient,true,identified\nlambda_2,0.01,0.01164\n"),
+        note="The viscosity $\\lambda_2$ is harder to identify, but has the right order of magnitude.",
+        earlier_exits=(0,),
+    )
+    return workspace.build()
+
+
+def waves_logbook() -> Files:
+    """A logbook with its repository: a recorded run, a Plotly figure, a reduced setting and a claim left out."""
+    logbook = Logbook(f"Reproduction: {WAVES}", paper="demo-waves")
+    logbook.page(
+        "Executive summary", cell("Two claims hold. The Schrödinger equation ran only on a coarse grid.")
+    )
+    logbook.page(
+        "Claim 1: Burgers' equation",
+        cell(
+            "**Verdict: verified.** We minimise the residual of "
+            "$u_t + u u_x - \\frac{0.01}{\\pi} u_{xx} = 0$ with `repro/solve.py`. "
+            "The relative error is 0.00581; see `results/burgers.json`."
+        ),
+        run_cell(
+            "python repro/solve.py", "step=10000 loss=4.1e-05\nstep=20000 loss=6.3e-06\nrel_l2_error=0.00581"
+        ),
+    )
+    logbook.page(
+        "Claim 2: Schrödinger equation",
+        cell(
+            "**Verdict: supported.** The relative error is 0.00744 (`results/schrodinger.json`).\n\n"
+            "| Setting | Paper | Here |\n| --- | --- | --- |\n"
+            "| Grid | 256 × 201 | 32 × 21 |\n| Final time | 1.57 | 0.2 |\n\n"
+            "The full grid was not run, for lack of a GPU."
+        ),
+    )
+    logbook.page(
+        "Claim 3: collocation points",
+        cell("**Verdict: verified.** The error falls steadily as collocation points are added."),
+        figure_cell(
+            "Error against collocation points",
+            plotly_figure("Relative error", [1000, 2000, 5000, 10000], [0.094, 0.041, 0.013, 0.00581]),
+            "points,rel_l2_error\n1000,0.094\n2000,0.041\n5000,0.013\n10000,0.00581",
+        ),
+    )
+    logbook.page(
+        "Conclusion", cell("The method works on Burgers' equation. We did not test large implicit steps.")
+    )
+    return logbook.build() | {
+        "repro/solve.py": b'"""Synthetic stand-in for the solver."""\n\nSTEPS = 20_000\nPOINTS = 10_000\n',
+        "results/burgers.json": b'{\n  "seed": 1,\n  "rel_l2_error": 0.00581\n}\n',
+        "results/schrodinger.json": b'{\n  "grid": [32, 21],\n  "rel_l2_error": 0.00744\n}\n',
+    }
+
+
+SUBMISSIONS = (
+    ("agent-a", "demo-waves", waves_workspace),
+    ("agent-a", "demo-flows", flows_workspace),
+    ("agent-b", "", waves_logbook),
+)
+
+
+def _shock(steepness: float) -> Curve:
+    return lambda x: -math.tanh(steepness * x) * math.cos(math.pi * x / 2)
+
+
+def _soliton(peak: float) -> Curve:
+    return lambda x: 0.9 / math.cosh(x / 1.6) + (peak - 0.9) / math.cosh(4 * x)

@@ -1,0 +1,147 @@
+"""Deployment comes from the environment (docs/operations.md); a challenge's policy lives in the database."""
+
+import secrets
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+
+from reproof import home
+from reviews.reports.keys import write_once
+
+django_stubs_ext.monkeypatch()
+env = environ.Env()
+
+DATA_DIR = home.data_folder()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+KEYS_DIR = DATA_DIR / "keys"
+UPLOADS_DIR = DATA_DIR / "uploads"
+_PACKAGE = Path(__file__).resolve().parent
+ASSETS_DIR = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").exists() else _PACKAGE.parent
+
+DEBUG = env.bool("REPROOF_DEBUG", default=False)
+SECRET_KEY = env.str("REPROOF_SECRET_KEY", default="") or (
+    write_once(KEYS_DIR / "secret", lambda: secrets.token_urlsafe(50).encode()).decode()
+)
+
+SITE_URL = env.str("REPROOF_URL", default="").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+# Cookies ignore ports, so the demo would otherwise sign people out of a real site on the same computer.
+SESSION_COOKIE_NAME = "demo_sessionid" if env.bool("REPROOF_DEMO", default=False) else "sessionid"
+CSRF_FAILURE_VIEW = "reviews.views.errors.form_expired"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "workspaces",
+    "reviews",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "reproof.middleware.content_security_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "reproof.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "reproof.urls"
+WSGI_APPLICATION = "reproof.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "reviews.templatetags.reproof",
+            ],
+        },
+    }
+]
+
+DATABASES = {
+    "default": env.db_url_config(url)
+    if (url := env.str("DATABASE_URL", default=""))
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "reproof.sqlite3"}
+}
+DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # In the default mode a transaction that reads and then writes fails at once if an import is writing.
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=FULL",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+STORAGES = {
+    "default": {
+        "BACKEND": "workspaces.store.AtomicFolderStorage",
+        "OPTIONS": {"location": DATA_DIR / "store"},
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+STATIC_URL = "/static/"
+_PLOTLY = find_spec("plotly")
+STATICFILES_DIRS = [
+    ASSETS_DIR / "static",
+    *([("plotly", Path(_PLOTLY.origin).parent / "package_data")] if _PLOTLY and _PLOTLY.origin else []),
+]
+WHITENOISE_USE_FINDERS = True
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+
+AUTH_USER_MODEL = "reviews.User"
+AUTHENTICATION_BACKENDS = ["django.contrib.auth.backends.ModelBackend", "sesame.backends.ModelBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = "home"
+LOGOUT_REDIRECT_URL = "sign-in"
+SESAME_ONE_TIME = True
+SESAME_MAX_AGE = 24 * 3600
+SESAME_TOKEN_NAME = "token"
+
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_ACKS_LATE = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        "fontTools": {"level": "ERROR"},
+        "weasyprint": {"propagate": False},  # reports collect its warnings themselves
+    },
+}

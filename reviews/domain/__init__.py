@@ -1,0 +1,1 @@
+"""One function for each change: it checks permission, opens the transaction and writes the audit row."""

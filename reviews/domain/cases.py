@@ -1,0 +1,147 @@
+"""Keep a revision's cases in step with its paper's claims and anchors and with what reviewers chose."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import transaction
+
+from reviews.domain import access, decisions, jobs, observations
+from reviews.domain.errors import ActionError, OutdatedError
+from reviews.models import AuditEntry, Case, Challenge, Job, LinkChoice, Paper, Revision, Submission, User
+from reviews.scoring import alignment, anchors
+from workspaces.archives import Progress
+from workspaces.evidence import Result
+from workspaces.text import count
+
+# So few are refreshed within the request, so that the next page already shows the change.
+_FEW_SUBMISSIONS = 10
+_DERIVED = ["link", "target_ids", "anchor_keys", "recorded", "rule_result", "anchor_outcome"]
+
+
+def refresh_papers(user: User, challenge: Challenge, papers: Sequence[Paper], *, here: bool = False) -> None:
+    """Call within the transaction that changed them: the job commits with the change."""
+    ids = list(Submission.objects.filter(paper__in=set(papers)).order_by("pk").values_list("pk", flat=True))
+    if not ids:
+        return
+    here = here or len(ids) <= _FEW_SUBMISSIONS
+    title = f"Apply claims and anchors to {count(len(ids), 'submission')}"
+    job = jobs.create(user, challenge, Job.Kind.REFRESH, title, here=here, submissions=ids)
+    if here:
+        transaction.on_commit(lambda: jobs.perform(job, run_refresh))
+
+
+def run_refresh(job: Job, progress: Progress) -> dict[str, Any]:
+    ids = job.payload["submissions"]
+    for done, submission_id in enumerate(ids):
+        progress("Applying claims and anchors", done, len(ids))
+        with transaction.atomic():
+            submission = Submission.objects.get(pk=submission_id)
+            submission.lock()
+            refresh(submission.latest)
+    return {}
+
+
+def refresh(revision: Revision) -> None:
+    """Rebuild all that is derived for `revision`. The caller holds the submission's lock."""
+    paper, completion = revision.submission.paper, revision.workspace.evidence.completion
+    revision.claim_list = paper.claim_list if paper else None
+    revision.gate_recorded = completion.recorded if completion else None
+    revision.gate_result = completion.result.value if completion else ""
+    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result"])
+    wanted = _wanted_cases(revision)
+    revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True)
+    Case.objects.bulk_create(
+        wanted,
+        update_conflicts=True,
+        unique_fields=["revision", "key"],
+        update_fields=["position", "text", "retired", "suggestions"],
+    )
+    observations.rebuild(revision)
+    update(revision)
+
+
+def _wanted_cases(revision: Revision) -> list[Case]:
+    workspace = revision.workspace
+    entries = list(revision.claim_list.entries.all()) if revision.claim_list else []
+    if not entries:
+        return [
+            Case(
+                revision=revision,
+                key=f"target:{t.id}",
+                position=n,
+                text=t.title,
+                suggestions=[{"id": t.id, "why": ""}],
+            )
+            for n, t in enumerate(workspace.evidence.targets, 1)
+        ]
+    suggested = alignment.suggest([entry.text for entry in entries], workspace.evidence, workspace.tree)
+    return [
+        Case(
+            revision=revision,
+            key=f"claim:{entry.claim_id}",
+            claim_id=entry.claim_id,
+            position=entry.position,
+            text=entry.text,
+            suggestions=[{"id": suggestion.target.id, "why": suggestion.why} for suggestion in suggestions],
+        )
+        for entry, suggestions in zip(entries, suggested, strict=True)
+    ]
+
+
+def update(revision: Revision) -> None:
+    """Work out each case's links, signals and decision."""
+    observed, linkable = observations.of(revision), revision.workspace.evidence.linkable
+    entries = list(revision.claim_list.entries.all()) if revision.claim_list else []
+    claim_of = {o.pk: entry.claim_id for o in observed if (entry := o.anchor.claim_in(entries))}
+    chosen = LinkChoice.objects.filter(decisions.up_to(revision)).select_related("case")
+    choices = {choice.case.key: choice for choice in chosen.order_by("case__revision__number", "pk")}
+    cases = list(revision.cases.all())
+    for case in cases:
+        choice = choices.get(case.key)
+        # A choice carries forward while its targets exist. "Not addressed" does not: the new upload may.
+        carries = choice and choice.target_ids and set(choice.target_ids) <= set(linkable)
+        case.link = choice if choice and (choice.case_id == case.pk or carries) else None
+        case.target_ids = case.link.target_ids if case.link else [found["id"] for found in case.suggestions]
+        targets = case.targets
+        files = {path for target in targets for path in target.files}
+        shown = [
+            o
+            for o in observed
+            if (claim_of[o.pk] == case.claim_id if o.pk in claim_of else files & set(o.paths))
+        ]
+        case.anchor_keys = [observation.anchor.key for observation in shown]
+        case.anchor_outcome = anchors.worst([observation.outcome for observation in shown])
+        case.recorded = "; ".join(
+            dict.fromkeys(target.recorded.text for target in targets if target.recorded)
+        )
+        results = [target.own_rule.result if target.own_rule else Result.UNKNOWN for target in targets]
+        case.rule_result = Result.of_all(results).value if any(target.own_rule for target in targets) else ""
+    Case.objects.bulk_update(cases, _DERIVED, batch_size=100)
+    revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
+    revision.save(update_fields=["anchor_counts"])
+    decisions.settle(revision, cases)
+
+
+def from_this_one_on(revision: Revision) -> list[Revision]:
+    """People's work on a revision bears on the later ones too."""
+    return [revision, *revision.submission.revisions.filter(number__gt=revision.number).order_by("number")]
+
+
+@transaction.atomic
+def link(user: User, case: Case, target_ids: Sequence[str], *, seen: int) -> None:
+    """Say what addresses a claim; no targets means "not addressed". `seen` is the choice on screen."""
+    revision = case.revision
+    access.require_reviewer(user, revision.submission)
+    revision.submission.lock()
+    current = Case.objects.get(pk=case.pk).link
+    if current and current.pk != seen and current.target_ids != list(target_ids):
+        raise OutdatedError(
+            f"{current.author} changed these links while this page was open. Nothing was saved."
+        )
+    if not set(target_ids) <= set(revision.workspace.evidence.linkable):
+        raise ActionError("This revision has no such target.")
+    choice = case.link_choices.create(author=user, target_ids=list(dict.fromkeys(target_ids)))
+    AuditEntry.write(user, revision.submission.challenge, "case.linked", case, targets=choice.target_ids)
+    for later in from_this_one_on(revision):
+        update(later)

@@ -1,0 +1,144 @@
+"""What the verdicts on a case add up to.
+
+A verdict records what it was given on. It counts for the same claim in later revisions as long as that
+still holds, so nothing is copied and a decision can always be worked out again.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Q
+
+from reviews.domain.access import REVIEWING
+from reviews.models import Case, Challenge, Decision, Observation, Revision, Verdict
+from workspaces.evidence import Target
+from workspaces.rendering.files import parse_locator
+
+
+def up_to(revision: Revision) -> Q:
+    """Selects what people did on the cases of this revision and the earlier ones."""
+    return Q(case__revision__submission=revision.submission_id, case__revision__number__lte=revision.number)
+
+
+def history(revision: Revision, keys: Iterable[str]) -> dict[str, list[Verdict]]:
+    """Every verdict on each case, oldest first."""
+    found: dict[str, list[Verdict]] = {key: [] for key in keys}
+    verdicts = Verdict.objects.filter(up_to(revision), case__key__in=list(found))
+    for verdict in verdicts.select_related("author", "case__revision").order_by(
+        "case__revision__number", "pk"
+    ):
+        found[verdict.case.key].append(verdict)
+    return found
+
+
+def latest_of_each(verdicts: Sequence[Verdict]) -> list[Verdict]:
+    latest = {verdict.author_id: verdict for verdict in verdicts}
+    return [verdict for verdict in verdicts if verdict.value and latest[verdict.author_id] is verdict]
+
+
+def basis(case: Case, observed: Sequence[Observation], cited: Iterable[str] = ()) -> dict[str, Any]:
+    workspace, targets = case.revision.workspace, case.targets
+    paths = [path for target in targets for path in target.files]
+    paths += [parse_locator(workspace.tree, at).path for at in cited]
+    return {
+        "claim": case.text,
+        "targets": {target.id: _as_declared(target) for target in targets},
+        "files": {path: workspace.tree.sha256(path) for path in paths},
+        "anchors": _anchors(case, observed),
+        "workspace": None
+        if targets
+        else workspace.digest,  # any change may address a claim that was left out
+    }
+
+
+def fingerprint(case: Case, observed: Sequence[Observation]) -> str:
+    """Tells whether a page still shows what a verdict would be given on."""
+    return hashlib.sha256(json.dumps(basis(case, observed), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def changes_since(verdict: Verdict, case: Case, observed: Sequence[Observation]) -> list[str]:
+    then, workspace, anchors = verdict.basis, case.revision.workspace, _anchors(case, observed)
+    linkable = workspace.evidence.linkable
+    changes = ["the claim was reworded"] if then["claim"] != case.text else []
+    changes += [
+        f"target {key} changed" if key in linkable else f"target {key} was dropped"
+        for key, declared in then["targets"].items()
+        if key not in linkable or _as_declared(linkable[key]) != declared
+    ]
+    changes += [
+        f"{path} changed" for path, sha256 in then["files"].items() if workspace.tree.sha256(path) != sha256
+    ]
+    changes += [
+        f"anchor {key} changed"
+        for key in then["anchors"].keys() | anchors.keys()
+        if then["anchors"].get(key) != anchors.get(key)
+    ]
+    if then["workspace"] not in (None, workspace.digest):
+        changes.append("the new revision may address the claim")
+    if bool(then["targets"]) != bool(case.target_ids):
+        changes.append(
+            "it is now linked to evidence" if case.target_ids else "it is now marked as not addressed"
+        )
+    return sorted(changes)
+
+
+def _as_declared(target: Target) -> list[str]:
+    """A target's rule and status. They sit in a file that all targets share, so its hash will not do."""
+    status = target.recorded.text if target.recorded and not target.recorded_is_quotation else ""
+    return [target.own_rule.text if target.own_rule else "", status]
+
+
+def _anchors(case: Case, observed: Sequence[Observation]) -> dict[str, list[Any]]:
+    return {
+        o.anchor.key: [o.anchor.version, o.outcome, o.value]
+        for o in observed
+        if o.anchor.key in case.anchor_keys
+    }
+
+
+def confirmation_required(revision: Revision) -> bool:
+    submission = revision.submission
+    members = submission.challenge.memberships.filter(role__in=REVIEWING).values_list("user", flat=True)
+    return submission.challenge.confirm_falsified and len(set(members) - {submission.participant.user_id}) > 1
+
+
+def settle(revision: Revision, cases: Sequence[Case]) -> None:
+    """The caller holds the submission's lock."""
+    verdicts = history(revision, (case.key for case in cases))
+    Decision.objects.filter(case__in=cases).delete()
+    if any(verdicts.values()):
+        observed, confirm = (
+            list(revision.observations.select_related("anchor")),
+            confirmation_required(revision),
+        )
+        decided = (_decide(case, latest_of_each(verdicts[case.key]), observed, confirm) for case in cases)
+        Decision.objects.bulk_create(filter(None, decided))
+
+
+def _decide(
+    case: Case, verdicts: list[Verdict], observed: list[Observation], confirm: bool
+) -> Decision | None:
+    if not verdicts:
+        return None
+    standing = [verdict for verdict in verdicts if not changes_since(verdict, case, observed)]
+    if not standing:
+        changes = changes_since(verdicts[-1], case, observed)
+        return Decision(case=case, state=Decision.State.STALE, value=verdicts[-1].value, changes=changes)
+    decision = Decision(case=case, state=Decision.State.DISPUTED, reviewed_by=[v.author_id for v in standing])
+    last_ruling = max((index for index, verdict in enumerate(standing) if verdict.is_ruling), default=0)
+    if len({verdict.value for verdict in standing[last_ruling:]}) == 1:
+        agreeing = [verdict for verdict in standing if verdict.value == standing[-1].value]
+        unconfirmed = confirm and len(agreeing) == 1 and agreeing[0].needs_confirmation
+        decision.state = Decision.State.AWAITING if unconfirmed else Decision.State.DECIDED
+        decision.value, decision.decided_by = agreeing[0].value, [verdict.author_id for verdict in agreeing]
+    return decision
+
+
+def resettle_falsified(challenge: Challenge) -> None:
+    """After a change of policy or members, which may lift or restore the need for a second person."""
+    falsified = Case.objects.filter(revision__submission__challenge=challenge, decision__value="falsified")
+    for case in falsified.select_related("revision__submission"):
+        case.revision.submission.lock()
+        settle(case.revision, [case])

@@ -1,0 +1,184 @@
+"""Turn an upload into submissions and revisions."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage
+from django.db import transaction
+
+from reviews.domain import access, cases, jobs, papers
+from reviews.domain.errors import ActionError
+from reviews.models import AuditEntry, Challenge, Job, Paper, Participant, Revision, Submission, User
+from workspaces import ingest, paper_ids
+from workspaces.archives import Progress, open_upload
+from workspaces.discovery import Found, discover
+from workspaces.evidence import Evidence
+from workspaces.limits import Limits, RefusedError
+from workspaces.text import one_line
+
+
+def start(
+    user: User,
+    challenge: Challenge,
+    source: "Path | File[Any]",
+    *,
+    paper_id: str = "",
+    participant: str = "",
+    revises: Submission | None = None,
+) -> Job:
+    """An uploaded file is queued. A path is for the caller to `perform` at once."""
+    membership = access.require(user, challenge, *access.UPLOADING)
+    if revises and not access.submissions_for(user).filter(pk=revises.pk, challenge=challenge).exists():
+        raise ActionError("There is no such submission to revise.")
+    if isinstance(source, Path):
+        place, name = {"path": str(source.resolve())}, source.resolve().name
+    else:
+        try:
+            Limits.from_environment().check_upload(source.size)
+        except RefusedError as error:
+            raise ActionError(str(error), "archive") from error
+        place, name = {"upload": _waiting_room().save(secrets.token_hex(16), source)}, source.name or "upload"
+    return jobs.create(
+        user,
+        challenge,
+        Job.Kind.IMPORT,
+        name,
+        here=isinstance(source, Path),
+        paper_id=paper_ids.normalise(paper_id),
+        participant=one_line(participant, 200),
+        by_submitter=not membership.organizes,
+        revises=revises.pk if revises else None,
+        **place,
+    )
+
+
+def _waiting_room() -> FileSystemStorage:
+    return FileSystemStorage(settings.UPLOADS_DIR)
+
+
+def run(job: Job, progress: Progress) -> dict[str, Any]:
+    """Each workspace is imported whole or not at all, and one that fails does not stop the others."""
+    waiting = job.payload.get("upload")
+    source = Path(_waiting_room().path(waiting) if waiting else job.payload["path"])
+    try:
+        with open_upload(source, Limits.from_environment(), name=job.title, progress=progress) as upload:
+            discovery = discover(upload)
+            if job.payload["revises"] and len(discovery.workspaces) > 1:
+                raise RefusedError(f"A revision is one workspace, but this has {len(discovery.workspaces)}.")
+            outcomes = [_import_or_explain(job, found, progress) for found in discovery.workspaces]
+            if discovery.leftovers:
+                ingest.store_files(discovery.leftovers, progress)
+                job.leftovers = ingest.record_snapshot(discovery.leftovers)
+                job.save(update_fields=["leftovers"])
+    finally:
+        if waiting:
+            _waiting_room().delete(waiting)
+    return {"workspaces": outcomes, "notes": discovery.notes}
+
+
+def _import_or_explain(job: Job, found: Found, progress: Progress) -> dict[str, Any]:
+    try:
+        progress(f"Reading {found.name}", 0, 0)
+        evidence = found.read()
+        ingest.store_files(found.tree, progress)
+        return {"name": found.name, **_register(job, found, evidence)}
+    except Exception as error:
+        return {"name": found.name, "outcome": "failed", "message": jobs.explain(error)}
+
+
+@transaction.atomic
+def _register(job: Job, found: Found, evidence: Evidence) -> dict[str, Any]:
+    challenge, asked = job.challenge, job.payload
+    access.lock(challenge)
+    ids = [asked["paper_id"]] if asked["paper_id"] else list(evidence.paper_ids)
+    submission = _known_submission(job, found, evidence, ids)
+    revision = (
+        submission and submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).first()
+    )
+    if submission is None:
+        participant = _participant(job, found, evidence)
+        participant.save()
+        space_id = "" if asked["by_submitter"] else evidence.space_id.casefold()
+        submission = challenge.submissions.create(participant=participant, space_id=space_id)
+    submission.lock()
+    learns_paper = bool(ids) and submission.paper is None
+    if learns_paper:
+        submission.paper = _paper(job, evidence, ids)
+    if revision is None:
+        submission.title = evidence.title
+        number = submission.revisions.update(is_latest=False) + 1
+        workspace = ingest.record_workspace(found, evidence)
+        revision = submission.revisions.create(number=number, workspace=workspace, job=job)
+        AuditEntry.write(job.author, challenge, "revision.imported", revision, digest=workspace.digest)
+    submission.save()
+    if revision.job_id == job.pk or learns_paper:
+        cases.refresh(submission.latest)
+    return _outcome(job, revision, submission, ids)
+
+
+def _known_submission(job: Job, found: Found, evidence: Evidence, ids: list[str]) -> Submission | None:
+    asked, known = job.payload, job.challenge.submissions.order_by("pk")
+    if asked["revises"]:
+        return known.get(pk=asked["revises"])
+    theirs = known.filter(participant__key=_participant(job, found, evidence).key)
+    paper = papers.find(job.challenge, ids)
+    # Files can claim any Space id, so only an organizer's import is matched by it.
+    if evidence.space_id and not asked["by_submitter"]:
+        return known.filter(space_id=evidence.space_id.casefold()).first()
+    # A folder's name is only a stand-in for a participant: the same bytes under another name are the same.
+    anyone = theirs if asked["participant"] or asked["by_submitter"] else known.filter(participant__user=None)
+    same_bytes = anyone.filter(revisions__workspace__snapshot__digest=found.tree.digest)
+    if asked["paper_id"]:
+        same_bytes = same_bytes.filter(paper=None) | same_bytes.filter(paper=paper)
+    same_title = theirs.filter(title=evidence.title)
+    return (
+        same_bytes.first()
+        or (theirs.filter(paper=paper).first() if paper else None)
+        or (same_title.filter(paper=None) if ids else same_title).first()
+    )
+
+
+def _participant(job: Job, found: Found, evidence: Evidence) -> Participant:
+    """Unsaved if new."""
+    if job.payload["by_submitter"]:
+        new = Participant(key=f"user:{job.author_id}", name=str(job.author), user=job.author)
+    else:
+        name = job.payload["participant"] or evidence.space_id.partition("/")[0] or one_line(found.name, 200)
+        new = Participant(key=f"name:{name.casefold()}", name=name)
+    new.challenge = job.challenge
+    return job.challenge.participants.filter(key=new.key).first() or new
+
+
+def _paper(job: Job, evidence: Evidence, ids: list[str]) -> Paper:
+    if job.payload["by_submitter"]:  # a submitter does not teach the challenge other ids of a paper
+        return papers.find(job.challenge, ids) or papers.find_or_create(
+            job.challenge, ids[:1], evidence.paper_title, learned=True
+        )
+    return papers.find_or_create(job.challenge, ids, evidence.paper_title, learned=True)
+
+
+def _outcome(job: Job, revision: Revision, submission: Submission, ids: list[str]) -> dict[str, Any]:
+    named = papers.find_all(job.challenge, ids)
+    message = ""
+    if submission.paper is None:
+        message = "Paper needed: the files do not say which paper this is."
+    elif len(named) > 1:
+        others = " and ".join(paper.public_id for paper in named)
+        message = f"Its ids name {others}. If they are one paper, give one the other's id to merge them."
+    elif ids and named != [submission.paper]:
+        message = f"It names paper {ids[0]}, but stays filed under {submission.paper.public_id}."
+    return {
+        "outcome": "duplicate"
+        if revision.job_id != job.pk
+        else "revised"
+        if revision.number > 1
+        else "imported",
+        "submission": submission.pk,
+        "revision": revision.number,
+        "title": submission.title,
+        "participant": submission.participant.name,
+        "message": message,
+    }

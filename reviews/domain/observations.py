@@ -1,0 +1,82 @@
+"""Apply a paper's anchors to a revision."""
+
+from reviews.models import Anchor, Binding, Observation, Revision
+from reviews.scoring import anchors
+from reviews.scoring.anchors import AnchorSpec, Measurement, Outcome
+from workspaces import numbers
+from workspaces.locators import path_of
+from workspaces.metrics import MetricIndex
+
+
+def rebuild(revision: Revision) -> None:
+    paper, index = revision.submission.paper, revision.workspace.metrics
+    bindings, rows = bindings_for(revision), []
+    for anchor in paper.current_anchors if paper else ():
+        binding = bindings.get(anchor.key)
+        found, paths = _observe(anchor.spec, binding, index)
+        rows.append(
+            Observation(
+                revision=revision,
+                anchor=anchor,
+                binding=binding if binding and binding.at and found.at else None,
+                outcome=found.outcome.value,
+                value=found.value,
+                at=found.at,
+                why=found.why,
+                summary=found.summary,
+                discrepancy="" if found.discrepancy is None else numbers.exact(found.discrepancy),
+                headroom=found.headroom,
+                paths=paths,
+            )
+        )
+    revision.observations.all().delete()
+    Observation.objects.bulk_create(rows)
+
+
+def of(revision: Revision) -> list[Observation]:
+    return list(revision.observations.select_related("anchor__author", "binding__author"))
+
+
+def worst_first(revision: Revision) -> list[Observation]:
+    return sorted(
+        of(revision), key=lambda o: (list(Outcome).index(Outcome(o.outcome)), o.headroom is None, o.headroom)
+    )
+
+
+def bindings_for(revision: Revision) -> dict[str, Binding]:
+    """The latest choice for each anchor, made on this revision or an earlier one."""
+    made = Binding.objects.filter(
+        revision__submission=revision.submission_id,
+        revision__number__lte=revision.number,
+        anchor__paper=revision.submission.paper_id,
+    )
+    return {b.anchor.key: b for b in made.select_related("anchor").order_by("revision__number", "pk")}
+
+
+def flips(anchor: Anchor, spec: AnchorSpec) -> int:
+    """How many submissions would get another result if `anchor` became `spec`."""
+    changed = 0
+    for revision in Revision.objects.filter(submission__paper=anchor.paper_id, is_latest=True):
+        binding, index = bindings_for(revision).get(anchor.key), revision.workspace.metrics
+        changed += (
+            _observe(anchor.spec, binding, index)[0].outcome != _observe(spec, binding, index)[0].outcome
+        )
+    return changed
+
+
+def _observe(spec: AnchorSpec, binding: Binding | None, index: MetricIndex) -> tuple[Measurement, list[str]]:
+    if binding is None or not binding.at:
+        found, matches = anchors.observe(spec, index)
+        return found, list(dict.fromkeys(path_of(match.at) for match in matches))[:100]
+    path = path_of(binding.at)
+    value, at = binding.value, binding.at
+    if index.tree.sha256(path) != binding.file_sha256:
+        # A picked metric is read again from the changed file. A typed value no longer has its source.
+        again = [metric for metric in index.in_file(path) if metric.key == binding.metric_key]
+        if len(again) != 1:
+            why = f"{path} has changed since {binding.author} chose a value from it."
+            return Measurement(Outcome.UNOBSERVED, why=why), [path]
+        value, at = again[0].value, again[0].at
+    if binding.unit == Binding.Unit.PERCENT and numbers.finite(value) is not None:
+        value = value.removesuffix("%") + "%"
+    return anchors.measure(spec, value, at), [path]

@@ -1,0 +1,14 @@
+from reviews.models.audit import AuditEntry
+from reviews.models.cases import Case, Decision, LinkChoice, Tag, Verdict
+from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
+from reviews.models.jobs import Job
+from reviews.models.observations import Binding, Observation
+from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
+from reviews.models.reports import Report
+from reviews.models.submissions import Participant, Revision, Submission
+
+__all__ = [
+    "Anchor", "AuditEntry", "Binding", "Case", "Challenge", "Claim", "ClaimEntry", "ClaimList", "Decision",
+    "Invitation", "Job", "LinkChoice", "Membership", "Observation", "Paper", "PaperAlias", "Participant",
+    "Report", "Revision", "Role", "Submission", "Tag", "User", "Verdict",
+]  # fmt: skip

@@ -1,0 +1,24 @@
+from django.db import models
+
+from reviews.models.base import Record
+from reviews.models.challenges import Challenge, User
+
+
+class AuditEntry(Record):
+    challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="audit_entries")
+    action = models.CharField(max_length=60)
+    subject = models.CharField(max_length=100, help_text="A model's name and a primary key.")
+    details = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name_plural = "audit entries"
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.subject}"
+
+    @classmethod
+    def write(
+        cls, author: User, challenge: Challenge, action: str, subject: models.Model, **details: object
+    ) -> None:
+        name = f"{subject._meta.model_name}:{subject.pk}"
+        cls.objects.create(author=author, challenge=challenge, action=action, subject=name, details=details)

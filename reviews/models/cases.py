@@ -1,0 +1,149 @@
+from django.db import models
+from django.urls import reverse
+
+from reviews.models.base import Record
+from reviews.models.papers import Claim
+from reviews.models.submissions import Revision
+from workspaces.evidence import Target
+
+
+class Case(models.Model):
+    """One claim in one revision: the unit of review. Cases are retired, never deleted."""
+
+    revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="cases")
+    key = models.CharField(
+        max_length=1100, help_text="The same in every revision: the claim's or target's id."
+    )
+    claim = models.ForeignKey(Claim, null=True, on_delete=models.PROTECT, related_name="+")
+    position = models.PositiveIntegerField()
+    text = models.TextField()
+    retired = models.BooleanField(default=False)
+
+    # Derived from the evidence and from people's link choices.
+    suggestions = models.JSONField(default=list)
+    link = models.ForeignKey("LinkChoice", null=True, on_delete=models.SET_NULL, related_name="+")
+    target_ids = models.JSONField(default=list)
+    anchor_keys = models.JSONField(default=list)
+    recorded = models.TextField(blank=True)
+    rule_result = models.CharField(max_length=10, blank=True)
+    anchor_outcome = models.CharField(max_length=10, blank=True)
+
+    class Meta:
+        ordering = ["retired", "position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["revision", "key"], name="one_case_per_claim")]
+
+    def __str__(self) -> str:
+        return f"{'Target' if self.self_declared else 'Claim'} {self.position}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("case", args=[self.pk])
+
+    @property
+    def self_declared(self) -> bool:
+        return self.claim_id is None
+
+    @property
+    def targets(self) -> list[Target]:
+        linkable = self.revision.workspace.evidence.linkable
+        return [linkable[target_id] for target_id in self.target_ids if target_id in linkable]
+
+    @property
+    def standing(self) -> "Decision | None":
+        return getattr(self, "decision", None)
+
+    @property
+    def flags(self) -> list[str]:
+        """Why it deserves a look."""
+        flags = []
+        if self.anchor_outcome == "outside":
+            passed = self.rule_result == "pass"
+            flags.append("passed its own rule but missed the anchor" if passed else "missed the anchor")
+        if self.rule_result == "fail":
+            flags.append("broke its own rule")
+        if self.anchor_outcome == "invalid":
+            flags.append("its anchor cannot be checked")
+        if not self.target_ids:
+            flags.append("claim left out" if self.link_id else "no target was found for it")
+        return flags
+
+
+class LinkChoice(Record):
+    """A reviewer's word on which targets address a claim. None means that it is not addressed."""
+
+    case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="link_choices")
+    target_ids = models.JSONField()
+
+    def __str__(self) -> str:
+        return ", ".join(self.target_ids) or "not addressed"
+
+
+class Tag(models.TextChoices):
+    MISQUOTE = "misquote", "Claim misquotes the paper"
+    CONTRADICTION = "contradiction", "Paper contradicts itself"
+    PARTIAL = "partial", "Only part tested"
+    CIRCULAR = "circular", "Circular test"
+    NOT_SUPPLIED = "not-supplied", "Evidence not supplied"
+    HYPOTHESIS = "hypothesis", "Wrong hypothesis"
+    BUG = "bug", "Code bug"
+    ENVIRONMENT = "environment", "Environment"
+
+    @property
+    def explains_failure(self) -> bool:
+        return self in (Tag.HYPOTHESIS, Tag.BUG, Tag.ENVIRONMENT)
+
+
+class Verdict(Record):
+    """One reviewer's judgement. One with no value withdraws their earlier one."""
+
+    class Value(models.TextChoices):
+        VERIFIED = "verified"
+        FALSIFIED = "falsified"
+        TOY = "toy"
+        INCONCLUSIVE = "inconclusive"
+
+    case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="verdicts")
+    value = models.CharField(max_length=20, choices=Value, blank=True)
+    reasons = models.TextField(blank=True)
+    reduced = models.TextField(blank=True, help_text="For Toy: what was scaled down.")
+    tags = models.JSONField(default=list)
+    citations = models.JSONField(default=list, help_text="Each has its locator (at) and a quotation (text).")
+    basis = models.JSONField(help_text="The claim, files and anchors that it was given on.")
+    needs_confirmation = models.BooleanField(default=False)
+    is_ruling = models.BooleanField(
+        default=False, help_text="An organizer's, which settles earlier verdicts."
+    )
+
+    def __str__(self) -> str:
+        return self.get_value_display() or "Withdrawn"
+
+    @property
+    def tag_labels(self) -> list[str]:
+        return [Tag(tag).label for tag in self.tags]
+
+
+class Decision(models.Model):
+    """What a case's verdicts add up to. Derived; a case that nobody reviewed has none."""
+
+    class State(models.TextChoices):
+        AWAITING = "awaiting", "Awaiting confirmation"
+        DISPUTED = "disputed", "Reviewers disagree"
+        DECIDED = "decided", "Decided"
+        STALE = "stale", "Stale"
+
+    case = models.OneToOneField(Case, on_delete=models.CASCADE, related_name="decision")
+    state = models.CharField(max_length=10, choices=State)
+    value = models.CharField(max_length=20, choices=Verdict.Value, blank=True)
+    decided_by = models.JSONField(
+        default=list, help_text="Ids of the people who hold this value, first first."
+    )
+    reviewed_by = models.JSONField(default=list, help_text="Ids of all whose verdict still stands.")
+    changes = models.JSONField(default=list, help_text="If stale: what is no longer as it was.")
+
+    def __str__(self) -> str:
+        if self.state == self.State.AWAITING:
+            return "Falsified, awaiting confirmation"
+        return self.get_value_display() if self.state == self.State.DECIDED else self.get_state_display()
+
+    @property
+    def final(self) -> str | None:
+        return self.value if self.state == self.State.DECIDED else None

@@ -1,0 +1,40 @@
+from django.db import models
+from django.urls import reverse
+from django.utils.text import slugify
+
+from reviews.models.base import Record
+from reviews.models.submissions import Revision, Submission
+
+
+class Report(Record):
+    """An issued PDF. It never changes; a later one supersedes it."""
+
+    uuid = models.UUIDField(unique=True)
+    submission = models.ForeignKey(Submission, on_delete=models.PROTECT, related_name="reports")
+    revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="+")
+    number = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    signing_key = models.CharField(max_length=64)
+    content_digest = models.CharField(
+        max_length=64, help_text="Of all that it says, to avoid issuing it twice."
+    )
+    review_digest = models.CharField(
+        max_length=64, help_text="Of the decisions, to tell when it is outdated."
+    )
+    warnings = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["submission", "number"], name="one_report_per_number")]
+
+    def __str__(self) -> str:
+        return f"Report {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("report", args=[self.uuid])
+
+    @property
+    def filename(self) -> str:
+        submission = self.submission
+        about = slugify(f"{submission.participant} {submission.paper.public_id if submission.paper else ''}")
+        return f"submission-{submission.pk}-{about[:80]}-report-{self.number}.pdf"

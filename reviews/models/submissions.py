@@ -1,0 +1,85 @@
+from django.db import models
+from django.urls import reverse
+
+from reviews.models.challenges import Challenge, User
+from reviews.models.jobs import Job
+from reviews.models.papers import ClaimList, Paper
+from workspaces.models import Workspace
+
+
+class Participant(models.Model):
+    """Who submits. One with an account is never confused with a name that an organizer typed."""
+
+    challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="participants")
+    name = models.CharField(max_length=200)
+    key = models.CharField(max_length=620)
+    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["challenge", "key"], name="one_participant_per_key")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Submission(models.Model):
+    """One participant's attempt at one paper."""
+
+    challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="submissions")
+    participant = models.ForeignKey(Participant, on_delete=models.PROTECT, related_name="submissions")
+    paper = models.ForeignKey(Paper, null=True, on_delete=models.PROTECT, related_name="submissions")
+    space_id = models.CharField(max_length=300, blank=True, help_text="Lower case. Never from a submitter.")
+    title = models.CharField(max_length=300)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["challenge", "space_id"],
+                condition=~models.Q(space_id=""),
+                name="one_submission_per_space",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.participant}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("submission", args=[self.pk])
+
+    @property
+    def latest(self) -> "Revision":
+        return self.revisions.select_related("workspace__snapshot").get(is_latest=True)
+
+    def lock(self) -> None:
+        """Whoever changes its cases, verdicts or reports holds this until the transaction ends."""
+        self.refresh_from_db(from_queryset=Submission.objects.select_for_update(no_key=True))
+
+
+class Revision(models.Model):
+    submission = models.ForeignKey(Submission, on_delete=models.PROTECT, related_name="revisions")
+    number = models.PositiveIntegerField()
+    is_latest = models.BooleanField(default=True)
+    workspace = models.ForeignKey(Workspace, on_delete=models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="revisions")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # Derived, so that lists need not open the evidence. Empty where there is no such thing.
+    claim_list = models.ForeignKey(ClaimList, null=True, on_delete=models.PROTECT, related_name="+")
+    gate_recorded = models.BooleanField(null=True)
+    gate_result = models.CharField(max_length=10, blank=True)
+    anchor_counts = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "number"], name="one_revision_per_number"),
+            models.UniqueConstraint(
+                fields=["submission"], condition=models.Q(is_latest=True), name="one_latest_revision"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("revision", args=[self.pk])

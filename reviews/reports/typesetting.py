@@ -1,0 +1,126 @@
+"""Turn a report's data into a PDF that carries the same data as an attachment."""
+
+import contextlib
+import io
+import json
+import logging
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.template.loader import render_to_string
+
+from reviews.reports import figures
+from reviews.reports.signatures import ATTACHMENT
+from workspaces.evidence import Evidence
+from workspaces.trees import FileTree
+
+PANGO_MISSING = (
+    "Reports need the Pango library, which is not installed. On Debian or Ubuntu run "
+    "“apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0”; on macOS, “brew install pango”. "
+    "Then start Reproof again."
+)
+
+
+class TypesettingError(Exception):
+    pass
+
+
+@cache
+def _weasyprint() -> Any:
+    """Imported on first use: it is slow, and without Pango it prints a banner and raises OSError."""
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            import weasyprint
+    except OSError:
+        return None
+    return weasyprint
+
+
+def missing_library() -> str:
+    """What to tell the user if reports cannot be made here."""
+    return "" if _weasyprint() else PANGO_MISSING
+
+
+def to_html(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> str:
+    anchors = {anchor["id"]: anchor for anchor in data["anchors"]}
+    printed: set[str] = set()
+
+    def with_images(target: dict[str, Any]) -> dict[str, Any]:
+        shown = []
+        for index, figure in enumerate(target["figures"]):
+            again, fits = figure["at"] in printed, index < figures.MAX_PER_TARGET
+            image = figures.printable(tree, evidence, figure["at"]) if fits and not again else ""
+            printed.update([figure["at"]] if image else [])
+            shown.append({**figure, "image": image, "again": again})
+        return {**target, "figures": shown}
+
+    cases = [
+        {
+            **case,
+            "targets": list(map(with_images, case["targets"])),
+            "anchors": [anchors[k] for k in case["anchors"]],
+        }
+        for case in data["cases"]
+    ]
+    context = {
+        **data,
+        "cases": cases,
+        "missed": [anchor for anchor in data["anchors"] if anchor["result"] == "outside"],
+        "decisions": [case["decision"] for case in cases if case["decision"]],
+    }
+    return render_to_string("report/report.html", context)
+
+
+def typeset(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> tuple[bytes, list[str]]:
+    """The PDF, and warnings for the person who asked for it."""
+    if problem := missing_library():
+        raise TypesettingError(problem)
+    weasyprint = _weasyprint()
+    # By default WeasyPrint would fetch any URL, and embed any local file, that a submitted SVG names.
+    fetcher = weasyprint.urls.URLFetcher(allowed_protocols={"data"})
+    attached = json.dumps(data, ensure_ascii=False, indent=1, allow_nan=False)
+    attachment = weasyprint.Attachment(
+        string=attached, name=ATTACHMENT, description="The report's data", relationship="Data"
+    )
+    stylesheet = weasyprint.CSS(
+        string=(settings.ASSETS_DIR / "templates/report/report.css").read_text("utf-8")
+    )
+    with _collected_warnings() as messages:
+        document = weasyprint.HTML(string=to_html(data, tree, evidence), url_fetcher=fetcher)
+        pdf = document.write_pdf(stylesheets=[stylesheet], attachments=[attachment])
+    return pdf, _explain(messages)
+
+
+@contextlib.contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    messages: list[str] = []
+
+    class Collector(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            messages.append(record.getMessage())
+
+    logger, collector = logging.getLogger("weasyprint"), Collector(logging.WARNING)
+    logger.addHandler(collector)
+    try:
+        yield messages
+    finally:
+        logger.removeHandler(collector)
+
+
+def _explain(messages: list[str]) -> list[str]:
+    codes = [
+        code
+        for message in messages
+        if ".notdef" in message
+        for code in re.findall(r"U\+([0-9A-F]{4,6})", message)
+    ]
+    missing = " ".join(dict.fromkeys(chr(int(code, 16)) for code in codes))
+    if not missing:
+        return []
+    return [
+        f"No installed font has these characters, so the PDF shows boxes for them: {missing[:80]}. "
+        "The attached data has them. Installing the Noto fonts usually helps."
+    ]

@@ -1,0 +1,17 @@
+from celery import shared_task
+
+from reviews.domain import cases, imports, jobs, reports
+from reviews.models import Job
+
+HANDLERS: dict[str, jobs.Handler] = {
+    Job.Kind.IMPORT: imports.run,
+    Job.Kind.REFRESH: cases.run_refresh,
+    Job.Kind.REPORT: reports.run,
+}
+
+
+@shared_task(name=jobs.TASK_NAME)  # type: ignore[untyped-decorator]
+def run_job(job_id: int) -> None:
+    """Does nothing if the job is finished or in other hands, so a message may arrive twice."""
+    if job := jobs.claim(job_id):
+        jobs.perform(job, HANDLERS[job.kind])

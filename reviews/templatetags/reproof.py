@@ -1,0 +1,172 @@
+"""The filters and tags that pages and reports share."""
+
+import posixpath
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from workspaces import numbers, text
+from workspaces.evidence import Clause, OwnRule
+from workspaces.locators import Locator
+from workspaces.rendering import markdown
+from workspaces.rendering import maths as maths_rendering
+from workspaces.rendering.links import Links
+
+register = template.Library()
+
+# Colour is never the only sign: each state has its own mark and words.
+_STATES = {
+    "pass": ("good", "✓", "pass"),
+    "fail": ("bad", "✕", "fail"),
+    "unknown": ("unsure", "?", "cannot tell"),
+    "within": ("good", "✓", "within"),
+    "outside": ("bad", "✕", "outside"),
+    "unobserved": ("unsure", "?", "not observed"),
+    "invalid": ("unsure", "?", "cannot be checked"),
+    "match": ("good", "✓", "hash matches"),
+    "line_endings": ("good", "≈", "hash matches but for line endings"),
+    "changed": ("bad", "✕", "changed since recorded"),
+    "absent": ("unsure", "–", "absent"),
+}
+
+
+@register.filter
+def state(name: str, words: str = "") -> SafeString:
+    """A result with its mark, in its own words or the given ones."""
+    tone, mark, label = _STATES[name]
+    spoken = format_html('<span class="unseen">: {}</span>', label) if words and label not in words else ""
+    return format_html(
+        '<span class="state {}"><span aria-hidden="true">{}</span>&nbsp;{}{}</span>',
+        tone,
+        mark,
+        words or label,
+        spoken,
+    )
+
+
+@register.filter
+def anchor_tally(counts: dict[str, int]) -> SafeString:
+    total = sum(counts.values())
+    names = [name for name in ("outside", "invalid", "unobserved", "within") if counts.get(name)]
+    if not names:
+        return format_html('<span class="muted">{}</span>', "None set")
+    return state(names[0], f"{counts[names[0]]} of {total} {_STATES[names[0]][2]}")
+
+
+@register.filter
+def tally(counts: dict[str, int]) -> str:
+    """Such as "11 accepted, 18 replaced"."""
+    words = {"match": "matching", "line_endings": "matching but for line endings"}
+    return ", ".join(f"{number:,} {words.get(name, name)}" for name, number in counts.items() if number)
+
+
+@register.filter
+def brief(value: str, limit: int) -> str:
+    return text.one_line(value, limit)
+
+
+@register.filter
+def recorded_gate(passed: bool | None) -> str:
+    return {True: "pass", False: "fail", None: "nothing"}[passed]
+
+
+@register.filter
+def deciding_clause(rule: OwnRule) -> Clause | None:
+    """The clause that gave a rule its result; of several that pass, the one nearest its limit."""
+    alike = [clause for clause in rule.clauses if clause.result == rule.result]
+    return max(alike, key=lambda clause: (bool(clause.summary), clause.share_used or 0), default=None)
+
+
+@register.filter
+def maths(value: str) -> SafeString:
+    return maths_rendering.text_with_maths(value)
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    return text.count(number, noun)
+
+
+@register.filter
+def byte_size(size: int) -> str:
+    return text.byte_size(size)
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 90:
+        return f"{seconds:.2g} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+@register.filter
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
+
+
+@register.filter
+def rounded(value: str) -> str:
+    """A metric's value with no more digits than a reader can use."""
+    number = numbers.finite(value)
+    return value if number is None or len(value) <= 9 else numbers.show(number, at_least=6)
+
+
+@register.filter
+def place(at: str) -> str:
+    """A locator in few words, such as "metrics.json, line 3"."""
+    locator = Locator.parse(at)
+    name = posixpath.basename(locator.path.removesuffix("/page.md"))
+    if locator.lines:
+        first, last = locator.lines
+        return f"{name}, line {first}" if first == last else f"{name}, lines {first}–{last}"
+    return f"{name}, cell {locator.cell}" if locator.cell else name
+
+
+@register.simple_tag(takes_context=True)
+def opens(context: dict[str, Any], at: str, label: str = "") -> SafeString:
+    """A link that opens a locator in the second pane."""
+    return format_html(
+        '<a href="{}" title="{}" data-pane>{}</a>', context["links"].open(at), at, label or place(at)
+    )
+
+
+@register.filter
+def open_url(links: Links, at: str) -> str:
+    return links.open(at)
+
+
+@register.filter
+def raw_url(links: Links, at: str) -> str:
+    return links.raw(at)
+
+
+@register.filter
+def frame_url(links: Links, at: str) -> str:
+    return links.frame(at)
+
+
+@register.simple_tag(takes_context=True)
+def passage(context: dict[str, Any], value: str, at: str) -> SafeString:
+    return markdown.render(value, Locator.parse(at).path, context["links"])
+
+
+@register.inclusion_tag("parts/gauge.html")
+def gauge(headroom: float, comparator: str, threshold: str) -> dict[str, Any]:
+    """The threshold in the middle of a log scale that runs two decades each way."""
+    upper_limit = "<" in comparator
+    position = 50 + max(-2, min(2, -headroom if upper_limit else headroom)) * 23
+    return {
+        "position": f"{position:.1f}",
+        "upper_limit": upper_limit,
+        "threshold": threshold,
+        "headroom": headroom,
+    }

@@ -1,0 +1,81 @@
+from django.contrib.auth import views as auth
+from django.urls import include, path
+
+from reviews.views import (
+    accounts,
+    anchors,
+    bindings,
+    cases,
+    challenges,
+    claims,
+    files,
+    jobs,
+    loading,
+    panes,
+    papers,
+    people,
+    reports,
+    revisions,
+    uploads,
+    verification,
+)
+
+challenge = [
+    path("", challenges.submissions, name="challenge"),
+    path("upload/", uploads.upload, name="upload"),
+    path("papers/", papers.index, name="papers"),
+    path("papers/new/", papers.add, name="paper-add"),
+    path("load/", loading.load, name="load"),
+    path("people/", people.index, name="people"),
+    path("people/<int:pk>/role/", people.set_role, name="member-role"),
+    path("invitations/<int:pk>/revoke/", people.revoke, name="invitation-revoke"),
+    path("settings/", challenges.policy, name="policy"),
+    path("settings/key/", challenges.signing_key, name="signing-key"),
+    path("cases.csv", challenges.export_cases, name="export-cases"),
+]
+paper = [
+    path("", papers.detail, name="paper"),
+    path("edit/", papers.edit, name="paper-edit"),
+    path("page/<int:number>.png", files.paper_page, name="paper-page"),
+    path("claims/", claims.edit, name="claims-edit"),
+    path("anchors/new/", anchors.edit, name="anchor-add"),
+    path("anchors/<int:anchor_pk>/", anchors.edit, name="anchor-edit"),
+]
+revision = [
+    path("", revisions.overview, name="revision"),
+    path("gate/", revisions.gate, name="gate"),
+    path("anchors/", revisions.fidelity, name="fidelity"),
+    path("anchors/<int:anchor_pk>/", bindings.bind, name="bind"),
+    path("notes/", revisions.notes, name="notes"),
+    path("open/", panes.source, name="open"),
+    path("files/", panes.files, name="files"),
+    path("runs/", panes.runs, name="runs"),
+    path("paper/", panes.paper, name="paper-pane"),
+    path("raw/", files.raw, name="raw"),
+    path("frame/", files.frame, name="frame"),
+]
+
+urlpatterns = [
+    path("", challenges.home, name="home"),
+    path("sign-in/", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
+    path("sign-in/link/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
+    path("account/", accounts.account, name="account"),
+    path("join/<str:token>/", accounts.join, name="join"),
+    path("challenges/<str:slug>/", include(challenge)),
+    path("papers/<int:pk>/", include(paper)),
+    path("submissions/<int:pk>/", revisions.latest, name="submission"),
+    path("submissions/<int:pk>/paper/", revisions.set_paper, name="submission-paper"),
+    path("submissions/<int:pk>/reports/", reports.issue, name="report-issue"),
+    path("revisions/<int:pk>/", include(revision)),
+    path("cases/<int:pk>/", cases.desk, name="case"),
+    path("cases/<int:pk>/verdict/", cases.give_verdict, name="verdict"),
+    path("cases/<int:pk>/withdraw/", cases.withdraw_verdict, name="verdict-withdraw"),
+    path("cases/<int:pk>/links/", cases.link, name="links"),
+    path("jobs/<int:pk>/", jobs.detail, name="job"),
+    path("jobs/<int:pk>/leftover/", files.leftover, name="leftover"),
+    path("reports/<uuid:uuid>.pdf", reports.download, name="report-pdf"),
+    path("verify/", verification.verify, name="verify"),
+    path("verify/<uuid:uuid>/", verification.status, name="report"),
+    path("verify/certificates/<slug:key>.pem", verification.certificate, name="certificate"),
+]

@@ -1,0 +1,1 @@
+"""Pages. A view finds its object through a visibility query, then calls the domain."""

@@ -1,0 +1,157 @@
+"""The desk: one claim, its evidence, and the reviewer's verdict."""
+
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.html import format_html
+from django.views.decorators.http import require_POST
+
+from reviews.domain import access, cases, observations, verdicts
+from reviews.domain.errors import ActionError, OutdatedError
+from reviews.domain.verdicts import Judgement, Seen
+from reviews.models import Case, Decision
+from reviews.views import panes
+from reviews.views.base import Request, errors_as_messages, go_to, number_in
+from reviews.views.desk import Desk
+from reviews.views.review import Refusal, Review
+from workspaces.evidence import Evidence, HashCheck, Run, Target
+from workspaces.locators import Locator
+from workspaces.rendering.files import ShownFile, show_file
+
+MOST_TARGETS_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """A linked target, ready to show."""
+
+    target: Target
+    why: str
+    files: list[ShownFile]
+    runs: list[Run]
+    hashes: list[HashCheck]
+
+    @property
+    def has_output(self) -> bool:
+        return self.target.path in self.target.shown
+
+    @property
+    def replaced(self) -> list[Run]:
+        return [run for run in self.runs if run.standing == "replaced" and not run.same_output]
+
+    @property
+    def failed(self) -> list[Run]:
+        return [run for run in self.runs if run.standing == "failed"]
+
+
+def desk(request: Request, pk: int) -> HttpResponse:
+    return _show(*_open(request, pk))
+
+
+@require_POST
+def give_verdict(request: Request, pk: int) -> HttpResponse:
+    desk, case = _open(request, pk)
+    posted, seen = request.POST, _seen_in(request)
+    judgement = Judgement(
+        value=posted.get("value", ""),
+        reasons=posted.get("reasons", ""),
+        reduced=posted.get("reduced", ""),
+        tags=posted.getlist("tags"),
+        citations=posted.getlist("citations"),
+        is_ruling="is_ruling" in posted,
+    )
+    try:
+        verdict = verdicts.give(request.user, case, judgement, seen)
+    except ActionError as error:
+        return _refuse(desk, case, Review(desk, case, Refusal(judgement, seen, error)))
+    saved = format_html(
+        'Saved {} for <a href="{}">{}</a>.', verdict, case.get_absolute_url(), str(case).lower()
+    )
+    following = _following(desk, case)
+    is_awaiting = Decision.objects.filter(case=case, state=Decision.State.AWAITING).exists()
+    note = " It is final once a second person confirms it." if is_awaiting else ""
+    note += "" if following else " You have now reviewed every claim of this submission."
+    messages.success(request, format_html("{}{}", saved, note))
+    return go_to(request, (following or desk.revision).get_absolute_url())
+
+
+@require_POST
+def withdraw_verdict(request: Request, pk: int) -> HttpResponse:
+    _, case = _open(request, pk)
+    with errors_as_messages(request):
+        verdicts.withdraw(request.user, case, _seen_in(request))
+        messages.success(request, "Your verdict is withdrawn. It stays in the history.")
+    return redirect(case)
+
+
+@require_POST
+def link(request: Request, pk: int) -> HttpResponse:
+    _, case = _open(request, pk)
+    chosen = [] if "not_addressed" in request.POST else request.POST.getlist("targets")
+    with errors_as_messages(request):
+        cases.link(request.user, case, chosen, seen=number_in(request.POST.get("seen")))
+    return redirect(case)
+
+
+def _open(request: Request, pk: int) -> tuple[Desk, Case]:
+    case = get_object_or_404(access.cases_for(request.user).select_related("decision", "link__author"), pk=pk)
+    desk = Desk.of(request, case.revision_id)
+    case.revision = desk.revision
+    return desk, case
+
+
+def _seen_in(request: Request) -> Seen:
+    return Seen(number_in(request.POST.get("seen_verdict")), request.POST.get("seen_fingerprint", ""))
+
+
+def _following(desk: Desk, case: Case) -> Case | None:
+    """The next claim that still lacks this person's verdict, going round to the start."""
+    waiting = [row.case for row in desk.inventory if not row.is_mine and not row.case.retired]
+    return min(waiting, key=lambda other: (other.position < case.position, other.position), default=None)
+
+
+def _refuse(desk: Desk, case: Case, review: Review) -> HttpResponse:
+    status = 409 if isinstance(review.error, OutdatedError) else 422
+    if desk.request.htmx:
+        return desk.render("desk/verdict_form.html", status=status, case=case, review=review)
+    return _show(desk, case, review, status)
+
+
+def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 200) -> HttpResponse:
+    observed = [o for o in observations.worst_first(desk.revision) if o.anchor.key in case.anchor_keys]
+    targets, order = case.targets, [row.case for row in desk.inventory]
+    index = order.index(case) if case in order else len(order)
+    source = next(filter(None, [*(o.at for o in observed), *(target.source for target in targets)]), "")
+    newest = None if desk.revision.is_latest else desk.submission.latest
+    return desk.render(
+        "desk/case.html",
+        status=status,
+        case=case,
+        previous=order[index - 1] if index else None,
+        next=next(iter(order[index + 1 :]), None),
+        newest=newest and (newest.cases.filter(key=case.key).first() or newest),
+        targets=targets,
+        exhibits=[_exhibit(desk, case, target) for target in targets[:MOST_TARGETS_SHOWN]],
+        observations=observed,
+        other_anchors=sum(desk.revision.anchor_counts.values()) - len(observed),
+        choices=_link_choices(desk.evidence, case),
+        pane=desk.source_pane(source, as_source=True) if source else panes.files_pane(desk),
+        review=review or (Review(desk, case) if desk.may_review else None),
+    )
+
+
+def _exhibit(desk: Desk, case: Case, target: Target) -> Exhibit:
+    return Exhibit(
+        target,
+        why=next((found["why"] for found in case.suggestions if found["id"] == target.id), ""),
+        files=[show_file(Locator(path), desk.links) for path in target.shown],
+        runs=[run for run in desk.evidence.runs if target.id in run.targets],
+        hashes=[check for check in desk.evidence.hashes if check.target == target.id],
+    )
+
+
+def _link_choices(evidence: Evidence, case: Case) -> list[Target]:
+    """Those already linked come first, in their order, so that saving unchanged changes nothing."""
+    return [*case.targets, *(t for t in evidence.linkable.values() if t.id not in case.target_ids)]

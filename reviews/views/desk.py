@@ -1,0 +1,82 @@
+"""The frame that every page of a revision shares: the claim inventory and the second pane."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from reviews.domain import access
+from reviews.models import Case, Decision, Revision
+from reviews.views.base import Request
+from workspaces.rendering.files import parse_locator, show_file
+from workspaces.rendering.links import Links
+
+_RELATED = ("submission__challenge", "submission__participant", "submission__paper", "workspace__snapshot")
+
+
+@dataclass(frozen=True)
+class InventoryRow:
+    case: Case
+    standing: str
+    tone: str
+    is_mine: bool
+
+
+def links_for(revision: Revision) -> Links:
+    routes = (reverse(name, args=[revision.pk]) for name in ("open", "raw", "frame"))
+    return Links(revision.workspace.tree, revision.workspace.evidence, *routes)
+
+
+def revision_of(request: Request, pk: int) -> Revision:
+    return get_object_or_404(access.revisions_for(request.user).select_related(*_RELATED), pk=pk)
+
+
+class Desk:
+    """One person's view of one revision."""
+
+    def __init__(self, request: Request, revision: Revision) -> None:
+        self.request, self.revision, self.submission = request, revision, revision.submission
+        self.member = access.require(request.user, self.submission.challenge)
+        self.may_review = self.member.reviews and self.submission.participant.user_id != request.user.pk
+        self.evidence, self.links = revision.workspace.evidence, links_for(revision)
+
+    @classmethod
+    def of(cls, request: Request, pk: int) -> "Desk":
+        return cls(request, revision_of(request, pk))
+
+    @cached_property
+    def inventory(self) -> list[InventoryRow]:
+        """The present cases, then the retired ones that someone reviewed."""
+        cases = self.revision.cases.select_related("decision")
+        return [self._row(case) for case in cases if not case.retired or (case.standing and self.may_review)]
+
+    def _row(self, case: Case) -> InventoryRow:
+        decision = case.standing
+        if not self.may_review or decision is None:
+            return InventoryRow(case, "not reviewed" if self.may_review else "", "", False)
+        mine = self.request.user.pk in decision.reviewed_by
+        if decision.final and not (mine or self.member.organizes):  # so as not to steer a first impression
+            return InventoryRow(case, "reviewed by someone else", "", False)
+        by_me = " by you" if decision.final and decision.decided_by == [self.request.user.pk] else ""
+        tone = decision.value if decision.state == Decision.State.DECIDED else "open"
+        return InventoryRow(case, f"{decision}{by_me}", tone, mine)
+
+    def source_pane(self, at: str, *, as_source: bool = False) -> dict[str, Any]:
+        file = show_file(parse_locator(self.links.tree, at), self.links, as_source=as_source)
+        checks = {check.state for check in self.evidence.hashes if check.path == file.path}
+        return {"tab": "source", "at": at, "file": file, "hash_states": sorted(checks - {"absent"})}
+
+    def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
+        shared = {
+            "desk": self,
+            "challenge": self.submission.challenge,
+            "member": self.member,
+            "submission": self.submission,
+            "revision": self.revision,
+            "evidence": self.evidence,
+            "links": self.links,
+        }
+        return render(self.request, template, shared | context, status=status)

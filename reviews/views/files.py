@@ -1,0 +1,84 @@
+"""Submitted bytes, served so that nothing in them runs with the site's rights."""
+
+import posixpath
+from typing import IO
+
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.templatetags.static import static
+from django.views.decorators.clickjacking import xframe_options_sameorigin
+
+from reviews.domain import access
+from reviews.views.base import Request
+from reviews.views.desk import revision_of
+from reviews.views.papers import paper_of
+from workspaces import store
+from workspaces.locators import Locator
+from workspaces.rendering import figures, pdfs
+from workspaces.rendering.files import parse_locator
+from workspaces.trees import FileTree, suffix
+
+_INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:"
+# Scripts run, but in an origin of their own and with no way to load or send anything.
+_FIGURE = (
+    "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' data: blob: "
+    "{scripts}; style-src 'unsafe-inline'; img-src data: blob:; font-src data:; media-src data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'self'"
+)
+
+
+def raw(request: Request, pk: int) -> HttpResponseBase:
+    tree = revision_of(request, pk).workspace.tree
+    locator = _locator(request, tree)
+    if locator.page:
+        return _pdf_page(tree.open(locator.path), locator.page)
+    return _file(tree, locator.path, download="download" in request.GET)
+
+
+def leftover(request: Request, pk: int) -> HttpResponseBase:
+    job = get_object_or_404(access.jobs_for(request.user), pk=pk)
+    if job.leftovers is None:
+        raise Http404
+    return _file(job.leftovers.tree, _locator(request, job.leftovers.tree).path, download=True)
+
+
+def paper_page(request: Request, pk: int, number: int) -> HttpResponse:
+    if not (sha256 := paper_of(request, pk).pdf_sha256):
+        raise Http404
+    return _pdf_page(store.open_blob(sha256), number)
+
+
+@xframe_options_sameorigin
+def frame(request: Request, pk: int) -> HttpResponse:
+    workspace = revision_of(request, pk).workspace
+    markup, folder = figures.markup_at(workspace.tree, workspace.evidence, _locator(request, workspace.tree))
+    plotly, helper = static("plotly/plotly.min.js"), static("js/in-frame.js")
+    document = figures.document(workspace.tree, markup, folder, plotly_url=plotly, helper_url=helper)
+    scripts = " ".join(request.get_host() + path for path in (plotly, helper))
+    return HttpResponse(document, headers={"Content-Security-Policy": _FIGURE.format(scripts=scripts)})
+
+
+def _locator(request: Request, tree: FileTree) -> Locator:
+    locator = parse_locator(tree, request.GET.get("at", ""))
+    if locator.path not in tree:
+        raise Http404
+    return locator
+
+
+def _file(tree: FileTree, path: str, *, download: bool) -> FileResponse:
+    image_type = None if download else figures.IMAGE_TYPES.get(suffix(path))
+    return FileResponse(
+        tree.open(path),
+        as_attachment=not image_type,
+        filename=posixpath.basename(path),
+        content_type=image_type or "application/octet-stream",
+        headers={"Content-Security-Policy": _INERT},
+    )
+
+
+def _pdf_page(file: IO[bytes], number: int) -> HttpResponse:
+    with file:
+        try:
+            return HttpResponse(pdfs.page_png(file, number), content_type="image/png")
+        except pdfs.UnreadablePdfError as error:
+            raise Http404 from error

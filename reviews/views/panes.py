@@ -1,0 +1,78 @@
+"""The second pane's tabs. Each is a fragment for htmx and, opened on its own, a page with an address."""
+
+import posixpath
+from collections import Counter
+from contextlib import suppress
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.cache import patch_vary_headers
+
+from reviews.views.base import Request, number_in
+from reviews.views.desk import Desk
+from workspaces import store
+from workspaces.rendering import pdfs
+from workspaces.text import clean
+from workspaces.trees import ancestors, relative
+
+MOST_LISTED = 300
+
+
+def source(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    at = clean(request.GET.get("at", "")) or desk.evidence.write_up or next(iter(desk.links.tree))
+    return _show(desk, desk.source_pane(at, as_source="source" in request.GET))
+
+
+def files(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    return _show(desk, files_pane(desk, request.GET.get("folder", ""), clean(request.GET.get("q", ""))))
+
+
+def files_pane(desk: Desk, folder: str = "", query: str = "") -> dict[str, Any]:
+    """One folder's contents, or every path that holds the words of `query`."""
+    tree, folders = desk.links.tree, Counter[str]()
+    if words := query.casefold().split():
+        folder, paths = "", [path for path in tree if all(word in path.casefold() for word in words)]
+    else:
+        inside = [relative(path, folder) for path in tree.under(folder) if path != folder]
+        folders.update(name.partition("/")[0] for name in inside if "/" in name)
+        paths = [posixpath.join(folder, name) for name in inside if "/" not in name]
+    return {
+        "tab": "files",
+        "query": query,
+        "trail": [(above, posixpath.basename(above)) for above in reversed(ancestors(folder))],
+        "folders": [
+            (posixpath.join(folder, name), name, n) for name, n in list(folders.items())[:MOST_LISTED]
+        ],
+        "files": [(path, relative(path, folder), tree.files[path].size) for path in paths[:MOST_LISTED]],
+        "left_out": max(0, len(paths) - MOST_LISTED) + max(0, len(folders) - MOST_LISTED),
+        "pages": () if folder or words else desk.evidence.pages,
+    }
+
+
+def runs(request: Request, pk: int) -> HttpResponse:
+    desk, wanted = Desk.of(request, pk), set(request.GET.getlist("target"))
+    shown = [run for run in desk.evidence.runs if not wanted or wanted & set(run.targets)]
+    start = number_in(request.GET.get("start"))
+    later = start + MOST_LISTED if len(shown) > start + MOST_LISTED else None
+    return _show(
+        desk, {"tab": "runs", "runs": shown[start:][:MOST_LISTED], "filtered": bool(wanted), "later": later}
+    )
+
+
+def paper(request: Request, pk: int) -> HttpResponse:
+    desk, page_count = Desk.of(request, pk), 0
+    if desk.submission.paper and (sha256 := desk.submission.paper.pdf_sha256):
+        with store.open_blob(sha256) as file, suppress(pdfs.UnreadablePdfError):
+            page_count = pdfs.page_count(file)
+    number = min(max(1, number_in(request.GET.get("page"))), page_count)
+    return _show(desk, {"tab": "paper", "page": number, "page_count": page_count})
+
+
+def _show(desk: Desk, pane: dict[str, Any]) -> HttpResponse:
+    response = desk.render(
+        f"pane/{pane['tab']}.html" if desk.request.htmx else "desk/pane_alone.html", pane=pane
+    )
+    patch_vary_headers(response, ["HX-Request"])
+    return response

@@ -1,0 +1,72 @@
+"""The pages on a submission as a whole: its two gates, its assumptions and its reports."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from reviews.domain import access, observations, reports, submissions
+from reviews.scoring import alignment
+from reviews.scoring.anchors import Outcome
+from reviews.views import panes
+from reviews.views.base import Request, errors_as_messages
+from reviews.views.desk import Desk
+from workspaces.locators import Locator
+from workspaces.rendering.files import show_file
+
+
+def latest(request: Request, pk: int) -> HttpResponse:
+    return redirect(get_object_or_404(access.revisions_for(request.user), submission=pk, is_latest=True))
+
+
+def overview(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    present = [row for row in desk.inventory if not row.case.retired]
+    issued = list(desk.submission.reports.select_related("author", "revision")) if desk.may_review else []
+    linked = {target_id for row in present for target_id in row.case.target_ids}
+    authors_count = len(alignment.authors_numbers(desk.evidence))
+    return _show(
+        desk,
+        "overview",
+        present=present,
+        first_open=next((row.case for row in present if not row.is_mine), None),
+        missed=[o for o in observations.of(desk.revision) if o.outcome == Outcome.OUTSIDE],
+        unlinked=[target for target in desk.evidence.targets if target.id not in linked],
+        authors_count=authors_count if desk.revision.claim_list_id and authors_count != len(present) else 0,
+        revisions=desk.submission.revisions.select_related("job__author").order_by("-number"),
+        reports=issued,
+        standing=reports.standing(issued[0]) if issued else None,
+        papers=desk.submission.challenge.papers.order_by("pk")[:500],
+    )
+
+
+def gate(request: Request, pk: int) -> HttpResponse:
+    return _show(Desk.of(request, pk), "gate")
+
+
+def fidelity(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    observed = observations.worst_first(desk.revision)
+    cases = [row.case for row in desk.inventory if not row.case.retired]
+    rows = [(o, [case for case in cases if o.anchor.key in case.anchor_keys]) for o in observed]
+    return _show(desk, "fidelity", observations=rows)
+
+
+def notes(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    return _show(
+        desk, "notes", documents=[show_file(Locator(path), desk.links) for path in desk.evidence.assumptions]
+    )
+
+
+def _show(desk: Desk, section: str, **context: Any) -> HttpResponse:
+    return desk.render(f"desk/{section}.html", section=section, pane=panes.files_pane(desk), **context)
+
+
+@require_POST
+def set_paper(request: Request, pk: int) -> HttpResponse:
+    submission = get_object_or_404(access.submissions_for(request.user), pk=pk)
+    with errors_as_messages(request):
+        submissions.set_paper(request.user, submission, request.POST.get("paper", ""))
+    return redirect(submission)

@@ -1,0 +1,65 @@
+// The desk's keys and buttons.
+
+import * as pane from "./pane.js";
+import * as verdict from "./verdict.js";
+
+const help = document.getElementById("keys");
+const keysOn = document.getElementById("keys-on");
+const citationBox = document.querySelector("[data-takes-citation]");
+
+function cite() {
+  const at = pane.chosenLocator();
+  if (at && citationBox) {
+    citationBox.value = at;
+    citationBox.closest("details").open = true;
+  } else if (at) verdict.cite(at);
+}
+
+const actions = { help: () => help.showModal(), widen: pane.toggleWidth, cite };
+const keys = {
+  "?": actions.help,
+  w: actions.widen,
+  c: cite,
+  s: pane.focusSource,
+  "/": pane.findFile,
+  e: verdict.write,
+  v: () => verdict.choose("verified"),
+  f: () => verdict.choose("falsified"),
+  t: () => verdict.choose("toy"),
+  i: () => verdict.choose("inconclusive"),
+};
+
+function press(element) {
+  element.click();
+  if (element.matches("summary")) (element.parentElement.open ? element.parentElement.querySelector("input") : element)?.focus();
+}
+
+document.addEventListener("click", ({ target }) => actions[target.closest("[data-action]")?.dataset.action]?.());
+
+document.addEventListener("keydown", (event) => {
+  if (help.open || event.isComposing) return;
+  const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    event.preventDefault();
+    verdict.save();
+  } else if (event.key === "Escape") {
+    document.querySelector(".tags")?.removeAttribute("open");
+    document.getElementById("main").focus({ preventScroll: true });
+  } else if (!typing && keysOn.checked && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    const element = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+    if (!keys[event.key] && !element) return;
+    event.preventDefault();
+    if (element) press(element);
+    else keys[event.key]();
+  }
+});
+
+keysOn.checked = !localStorage.getItem("keys-off");
+keysOn.addEventListener("change", () => localStorage.setItem("keys-off", keysOn.checked ? "" : "1"));
+
+const inventory = document.querySelector(".inventory");
+const current = inventory.querySelector("[aria-current]");
+if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
+pane.start({ canCite: Boolean(citationBox || document.getElementById("verdict")) });
+verdict.start();
+document.getElementById("main").focus({ preventScroll: true });

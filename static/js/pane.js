@@ -1,0 +1,125 @@
+// The second pane: opening files in it, and choosing lines.
+
+const pane = document.getElementById("pane");
+const PAPER_KEY = `paper-pane:${pane.dataset.revision}`;
+const view = () => pane.querySelector(".pane-view");
+const body = () => pane.querySelector(".pane-body");
+const tab = (name) => document.querySelector(`[data-tab="${name}"]`);
+const lines = () => [...pane.querySelectorAll("[data-line]")];
+
+let canCite = false;
+let chosen = null; // indexes into lines(): where the choice started, and its moving end
+
+async function open(url, { focus = true } = {}) {
+  await htmx.ajax("GET", url, { source: pane, target: pane });
+  settle();
+  if (focus) body().focus();
+}
+
+function settle() {
+  const { view: name, url } = view().dataset;
+  for (const link of document.querySelectorAll("[data-tab]")) link.ariaCurrent = link.dataset.tab === name ? "true" : null;
+  if (url) tab(name).href = url; // so that a tab returns to where it was
+  // Someone who reads the paper beside each claim finds it at the same page on the next.
+  if (name === "paper") sessionStorage.setItem(PAPER_KEY, url);
+  else sessionStorage.removeItem(PAPER_KEY);
+  const marked = lines().flatMap((line, index) => (line.classList.contains("marked") ? [index] : []));
+  chosen = marked.length ? { start: marked.at(-1), end: marked[0] } : null;
+  if (chosen) body().scrollTop = lines()[chosen.end].offsetTop - body().clientHeight / 3;
+  describeChoice();
+}
+
+function chosenLines() {
+  if (!chosen) return null;
+  const all = lines();
+  return [chosen.start, chosen.end].map((index) => Number(all[index].dataset.line)).sort((a, b) => a - b);
+}
+
+export function chosenLocator() {
+  if (!pane.querySelector('[data-action="cite"]')) return null;
+  const { path, page } = view().dataset;
+  const [first, last] = chosenLines() ?? [];
+  if (first) return first === last ? `${path}#L${first}` : `${path}#L${first}-L${last}`;
+  return page ? `${path}#page=${page}` : path;
+}
+
+function describeChoice() {
+  const button = pane.querySelector('[data-action="cite"]');
+  if (!button) return;
+  const [first, last] = chosenLines() ?? [];
+  const whole = view().dataset.page ? "this page" : "this file";
+  button.hidden = !canCite;
+  button.firstElementChild.textContent = `Cite ${!first ? whole : first === last ? `line ${first}` : `lines ${first}–${last}`}`;
+  pane.querySelector("[data-permalink]").search = new URLSearchParams({ at: chosenLocator() });
+}
+
+function choose(index, extend) {
+  const all = lines();
+  const end = Math.max(0, Math.min(index, all.length - 1));
+  chosen = { start: extend && chosen ? chosen.start : end, end };
+  const [low, high] = [chosen.start, end].sort((a, b) => a - b);
+  all.forEach((line, at) => line.classList.toggle("marked", low <= at && at <= high));
+  all[end].scrollIntoView({ block: "nearest" });
+  describeChoice();
+}
+
+export async function focusSource() {
+  if (view().dataset.view !== "source") await open(tab("source").href);
+  body().focus();
+}
+
+export async function findFile() {
+  if (view().dataset.view !== "files") await open(tab("files").href);
+  document.getElementById("file-query").select();
+}
+
+export function toggleWidth() {
+  localStorage.setItem("wide-pane", localStorage.getItem("wide-pane") ? "" : "1");
+  applyWidth();
+}
+
+function applyWidth() {
+  const wide = document.body.classList.toggle("wide-pane", Boolean(localStorage.getItem("wide-pane")));
+  document.querySelector(".widen").ariaPressed = String(wide);
+}
+
+function onKey(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 20, PageUp: -20 }[event.key];
+  if (!step) return;
+  if (lines().length) {
+    event.preventDefault();
+    choose(chosen ? chosen.end + step : 0, event.shiftKey);
+  } else if (view().dataset.view === "files") {
+    event.preventDefault();
+    const stops = [...pane.querySelectorAll("input, .files a")];
+    stops[Math.max(0, Math.min(stops.indexOf(document.activeElement) + step, stops.length - 1))].focus();
+  }
+}
+
+async function openFirstMatch(event) {
+  event.preventDefault();
+  await open(`${event.target.action}?${new URLSearchParams(new FormData(event.target))}`);
+  pane.querySelector(".files a")?.click();
+}
+
+export function start(options) {
+  ({ canCite } = options);
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest("a[data-pane]");
+    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    open(link.href);
+  });
+  pane.addEventListener("click", (event) => {
+    const line = event.target.closest("[data-line]");
+    if (!line || !(event.shiftKey || getSelection().isCollapsed)) return;
+    getSelection().removeAllRanges();
+    choose(lines().indexOf(line), event.shiftKey);
+  });
+  pane.addEventListener("keydown", onKey);
+  pane.addEventListener("submit", openFirstMatch);
+  const paper = sessionStorage.getItem(PAPER_KEY);
+  applyWidth();
+  settle();
+  if (paper && !pane.closest(".alone")) open(paper, { focus: false });
+}
