@@ -3,6 +3,7 @@
 import secrets
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -80,7 +81,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(url)
     if (url := env.str("DATABASE_URL", default=""))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "reproof.sqlite3"}

@@ -56,7 +56,7 @@ def evaluate(text: str, named_metric: str, metrics: Sequence[Metric], at: str) -
 
 
 def _split(text: str) -> list[str]:
-    clauses = []
+    clauses: list[str] = []
     for part in re.split(rf"[;\n]{_OUTSIDE_BRACKETS}", text):
         part = " ".join(part.split()).rstrip(".")
         pieces = re.split(rf"(?:(?:,(?!\d)|&&?|\band\b) ?)+{_OUTSIDE_BRACKETS}", part, flags=re.IGNORECASE)

@@ -25,7 +25,7 @@ def serve(
 ) -> None:
     """Migrate, then start the site and its jobs."""
     with site.opened(demo=demo):
-        from waitress import create_server
+        from waitress.server import create_server
 
         from reproof.demo.challenge import load_demo
         from reproof.wsgi import application

@@ -100,7 +100,7 @@ def flows_workspace() -> Files:
 
 
 def waves_logbook() -> Files:
-    """A logbook with its repository: a recorded run, a Plotly figure, a reduced setting and a claim left out."""
+    """A logbook and its repository: a recorded run, a Plotly figure, a reduced setting, a claim left out."""
     logbook = Logbook(f"Reproduction: {WAVES}", paper="demo-waves")
     logbook.page(
         "Executive summary", cell("Two claims hold. The Schrödinger equation ran only on a coarse grid.")
@@ -112,9 +112,7 @@ def waves_logbook() -> Files:
             "$u_t + u u_x - \\frac{0.01}{\\pi} u_{xx} = 0$ with `repro/solve.py`. "
             "The relative error is 0.00581; see `results/burgers.json`."
         ),
-        run_cell(
-            "python repro/solve.py", "step=10000 loss=4.1e-05\nstep=20000 loss=6.3e-06\nrel_l2_error=0.00581"
-        ),
+        run_cell("python repro/solve.py", "step=20000 loss=6.3e-06\nrel_l2_error=0.00581"),
     )
     logbook.page(
         "Claim 2: Schrödinger equation",

@@ -95,15 +95,13 @@ def _register(job: Job, found: Found, evidence: Evidence) -> dict[str, Any]:
     access.lock(challenge)
     ids = [asked["paper_id"]] if asked["paper_id"] else list(evidence.paper_ids)
     submission = _known_submission(job, found, evidence, ids)
-    revision = (
-        submission and submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).first()
-    )
     if submission is None:
         participant = _participant(job, found, evidence)
         participant.save()
         space_id = "" if asked["by_submitter"] else evidence.space_id.casefold()
         submission = challenge.submissions.create(participant=participant, space_id=space_id)
     submission.lock()
+    revision = submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).first()
     learns_paper = bool(ids) and submission.paper is None
     if learns_paper:
         submission.paper = _paper(job, evidence, ids)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import logging
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -18,6 +19,7 @@ MAX_PDF_BYTES = 200_000_000
 # Trust is a pinned fingerprint, so pyHanko's complaints about chains and damaged files are expected.
 for _name in ("pyhanko", "pyhanko_certvalidator"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
+warnings.filterwarnings("ignore", message="DSA is deprecated")  # pyHanko imports it; Reproof never uses it
 
 
 class Status(StrEnum):

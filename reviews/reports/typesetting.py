@@ -69,6 +69,7 @@ def to_html(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> str:
         **data,
         "cases": cases,
         "missed": [anchor for anchor in data["anchors"] if anchor["result"] == "outside"],
+        "unmet": [c for c in (data["completion"] or {}).get("conditions", ()) if c["result"] != "pass"],
         "decisions": [case["decision"] for case in cases if case["decision"]],
     }
     return render_to_string("report/report.html", context)

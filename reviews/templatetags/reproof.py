@@ -80,8 +80,8 @@ def deciding_clause(rule: OwnRule) -> Clause | None:
 
 
 @register.filter
-def maths(value: str) -> SafeString:
-    return maths_rendering.text_with_maths(value)
+def maths(value: str, size: float = maths_rendering.SIZE) -> SafeString:
+    return maths_rendering.text_with_maths(value, size)
 
 
 @register.filter

@@ -32,6 +32,7 @@ def html_block(text: str, *, filename: str = "", language: str = "") -> SafeStri
 
 
 def _lexer(filename: str, language: str) -> Lexer | None:
+    found: type[Lexer] | None
     try:
         found = find_lexer_class_by_name(language)
     except ClassNotFound:

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 MAX_FORMULA_LENGTH = 1000
 MAX_FORMULAS = 300
+SIZE = 16  # pixels
 
 _lock = threading.Lock()  # ziamath silently garbles formulas when threads share it
 # As in Pandoc: no space inside either dollar and no digit after the last, so "$3 to $5" is money.
@@ -18,38 +19,38 @@ _FORMULA = re.compile(r"\$\$([^$]+)\$\$|(?<![\\$])\$(?=[^\s$])([^$\n]+)(?<=[^\s\
 
 
 @lru_cache(maxsize=2000)
-def formula(tex: str, *, display: bool = False) -> SafeString:
+def formula(tex: str, *, display: bool = False, size: float = SIZE) -> SafeString:
     """What cannot be typeset is shown as its source."""
-    svg = _typeset(tex, display) if len(tex) <= MAX_FORMULA_LENGTH else None
+    svg = _typeset(tex, display, size) if len(tex) <= MAX_FORMULA_LENGTH else None
     if svg is None:
         return format_html('<code class="tex">{}</code>', tex)
     uri = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
     return format_html('<img class="maths{}" src="{}" alt="{}">', " display" if display else "", uri, tex)
 
 
-def _typeset(tex: str, display: bool) -> str | None:
-    import ziamath
+def _typeset(tex: str, display: bool, size: float) -> str | None:
+    from ziamath.zmath import Latex
 
     if re.search(r"(?<!\\)%", tex):  # TeX would drop the rest as a comment
         return None
     with _lock:
         try:
-            root = ziamath.Latex(tex, size=17, inline=not display).svgxml()
+            root = Latex(tex, size=size, inline=not display).svgxml()
             left, top, width, height = map(float, root.attrib["viewBox"].split())
         except Exception:  # bad TeX raises all sorts
             return None
     # Centre the image on the maths axis, so that `vertical-align: middle` puts it on the baseline.
-    axis = -4.25
+    axis = -size / 4
     half = max(axis - top, top + height - axis)
     root.attrib |= {"viewBox": f"{left} {axis - half} {width} {2 * half}", "height": str(2 * half)}
     return tostring(root, encoding="unicode")
 
 
-def text_with_maths(text: str) -> SafeString:
+def text_with_maths(text: str, size: float = SIZE) -> SafeString:
     """Plain text in which only formulas are special: no star, underscore or backslash is lost."""
     parts, end = [], 0
     for found in list(_FORMULA.finditer(text))[:MAX_FORMULAS]:
         tex = found[1] or found[2] or found[3]
-        parts += [escape(text[end : found.start()]), formula(tex, display=bool(found[1]))]
+        parts += [escape(text[end : found.start()]), formula(tex, display=bool(found[1]), size=size)]
         end = found.end()
     return mark_safe("".join([*parts, escape(text[end:])]))

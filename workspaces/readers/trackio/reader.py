@@ -15,11 +15,12 @@ from workspaces.readers.trackio.cells import heading, split_cells
 from workspaces.readers.trackio.manifest import Entry, Manifest
 from workspaces.readers.trackio.roots import FORMAT, other_copy
 from workspaces.text import count
-from workspaces.trees import FileTree, ancestors
+from workspaces.trees import FileTree, ancestors, suffix
 
 MAX_METRICS_KEPT = 500
 MAX_LIMITS_QUOTED = 3
 
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".html")
 _TITLE_PREFIX = re.compile(r"^repro(duction)?\s*[:—–-]\s*", re.IGNORECASE)
 _ELIDED = re.compile(r"^\.\.\. \[\d+ chars elided\] \.\.\.$", re.MULTILINE)
 _EXIT_LINE = re.compile(r"^exit -?\d+", re.MULTILINE)
@@ -100,7 +101,7 @@ def _unit(
         passages=tuple(limits[:MAX_LIMITS_QUOTED]),
         shown=(page.path,),
         files=tuple(dict.fromkeys([page.path, *cited])),
-        source=page.path,
+        source=next((path for path in cited if suffix(path) not in _PICTURES), page.path),
     )
 
 

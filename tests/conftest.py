@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from reviews.domain import challenges, people
+from tests import acting, making
+from tests.running import Site
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def owner(transactional_db):
+    """The site's owner, who organizes `challenge`."""
+    return people.site_owner()
+
+
+@pytest.fixture
+def challenge(owner):
+    return challenges.create(owner, "Spring")
+
+
+@pytest.fixture
+def reviewer(challenge):
+    return acting.member(challenge, "reviewer")
+
+
+@pytest.fixture
+def submitter(challenge):
+    return acting.member(challenge, "submitter")
+
+
+@pytest.fixture
+def submission(owner, challenge):
+    """Two official claims. The first passes its own rule at 4.8% and misses an anchor of 1%."""
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    acting.load(owner, challenge, "anchors", acting.ANCHORS)
+    return acting.submit(owner, challenge, making.replication())
+
+
+@pytest.fixture
+def case(submission):
+    return acting.case_of(submission)
+
+
+@pytest.fixture
+def as_user():
+    from django.test import Client
+
+    def signed_in(user, **options):
+        client = Client(**options)
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def site(tmp_path):
+    return Site(tmp_path)

@@ -1,0 +1,26 @@
+"""What some tests need of the machine. They are skipped without it, except in CI, where they must run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "samples"
+
+samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/samples")
+
+
+def missing(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(*names):
+    return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} is not installed")
+
+
+def pango():
+    from reviews.reports import typesetting
+
+    if typesetting.missing_library():
+        missing("Pango is not installed")

@@ -1,0 +1,59 @@
+"""Run the `reproof` command in processes of its own, with a data folder of its own."""
+
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+
+class Site:
+    def __init__(self, folder, command=(sys.executable, "-m", "reproof"), **environment):
+        self.folder, self.command, self.data = folder, list(command), folder / "data"
+        inherited = {k: v for k, v in os.environ.items() if not re.match("DATABASE_URL|DJANGO_|REPROOF_", k)}
+        self.environment = inherited | {"REPROOF_DATA": str(self.data), **environment}
+
+    def run(self, *arguments, code=0):
+        command = [*self.command, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.environment, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=300
+        )
+        assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stdout + done.stderr
+        return done
+
+    @contextmanager
+    def serving(self, *arguments):
+        """Yields the site's address. What it printed is in `self.log`."""
+        self.log = self.folder / "serve.log"
+        command = [*self.command, "serve", "--port", "0", *arguments]
+        with self.log.open("w") as log, self.started(command, stdout=log, stderr=log) as self.server:
+            wait_for(lambda: "sign" in self.log.read_text().lower() or self.server.poll() is not None)
+            assert self.server.poll() is None, self.log.read_text()
+            yield re.search(r"running at (\S+)/ ", self.log.read_text())[1]
+
+    @property
+    def first_link(self):
+        return re.search(r"http\S+token=\S+", self.log.read_text())[0]
+
+    @contextmanager
+    def started(self, command, **options):
+        with subprocess.Popen(command, env=self.environment, cwd=self.folder, **options) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
