@@ -1,0 +1,117 @@
+"""Every route, for each role and an outsider."""
+
+import pytest
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from reproof.demo.builders import one_page_pdf
+from reviews.domain import challenges, papers, people, reports
+from reviews.models import Anchor, Invitation, Job, User
+from tests import acting, making
+
+EVERYONE = "organizer reviewer submitter other"
+OWN = "organizer reviewer submitter"
+REVIEWERS = "organizer reviewer"
+ORGANIZER = "organizer"
+PUBLIC = {"sign-in", "sign-in-link", "sign-out", "join", "verify", "report", "certificate"}
+
+
+def routes(challenge, submission, job, report):
+    """Each route's arguments, and who may use it. `other` is a submitter whose submission this is not."""
+    slug, paper, revision = [challenge.slug], [submission.paper_id], [submission.latest.pk]
+    case, anchor = [acting.case_of(submission).pk], Anchor.objects.get().pk
+    return {
+        **dict.fromkeys(("challenge", "papers"), (slug, EVERYONE)),
+        "upload": (slug, "organizer submitter other"),
+        **dict.fromkeys(
+            ("paper-add", "load", "people", "policy", "signing-key", "export-cases"), (slug, ORGANIZER)
+        ),
+        "member-role": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
+        "invitation-revoke": ([*slug, Invitation.objects.get().pk], ORGANIZER),
+        "paper": (paper, EVERYONE),
+        "paper-page": ([*paper, 1], EVERYONE),
+        **dict.fromkeys(("paper-edit", "claims-edit", "anchor-add"), (paper, ORGANIZER)),
+        "anchor-edit": ([*paper, anchor], ORGANIZER),
+        "submission": ([submission.pk], OWN),
+        "submission-paper": ([submission.pk], ORGANIZER),
+        "report-issue": ([submission.pk], REVIEWERS),
+        **dict.fromkeys(("revision", "gate", "fidelity", "notes"), (revision, OWN)),
+        **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame"), (revision, OWN)),
+        "bind": ([*revision, anchor], REVIEWERS),
+        "case": (case, OWN),
+        **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
+        **dict.fromkeys(("job", "leftover"), ([job.pk], OWN)),
+        "report-pdf": ([report.uuid], REVIEWERS),
+    }
+
+
+def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitter, as_user):
+    acting.load(owner, challenge, "anchors", acting.ANCHORS)
+    files = making.inside("a", making.replication()) | making.inside("b", making.logbook(paper="x"))
+    job = acting.upload(submitter, challenge, files | {"todo.md": b""})
+    submission = job.revisions.earliest("pk").submission
+    papers.attach_pdf(owner, submission.paper, one_page_pdf("Paper"))
+    people.invite(owner, challenge, "reviewer")
+    table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
+    names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    assert names - PUBLIC - {"home", "account"} == set(table)
+
+    outsider = User.objects.create_superuser("outsider")
+    challenges.create(outsider, "Autumn")
+    other = acting.member(challenge, "submitter", "other")
+    users = {
+        "outsider": outsider,
+        "other": other,
+        "submitter": submitter,
+        "reviewer": reviewer,
+        "organizer": owner,
+    }
+    clients = {role: as_user(user) for role, user in users.items()}
+    for name, (arguments, allowed) in table.items():
+        url = reverse(name, args=arguments) + "?at=todo.md"
+        assert Client().get(url).url.startswith("/sign-in/?next="), name
+        for role, client in clients.items():
+            status = client.get(url).status_code
+            status = client.post(url).status_code if status == 405 else status
+            refusals = (404,) if role == "outsider" else (403, 404)
+            assert status in ((200, 302, 409) if role in allowed.split() else refusals), (name, role)
+
+
+def test_a_submitter_never_sees_verdicts_or_other_submissions(
+    owner, challenge, submitter, submission, as_user
+):
+    own = acting.submit(submitter, challenge, making.logbook())
+    case, client = acting.case_of(own), as_user(submitter)
+    pages = [challenge.get_absolute_url(), own.latest.get_absolute_url(), case.get_absolute_url()]
+    pages += [own.paper.get_absolute_url(), "/challenges/spring/upload/"]
+    acting.judge(owner, case, "toy", "marmalade", reduced="marmalade")
+    job = reports.start(owner, own)
+    for url in pages:
+        text = client.get(url).text
+        assert not any(
+            leak in text for leak in ("marmalade", "Toy", "team:", submission.latest.get_absolute_url())
+        ), url
+    assert client.get(job.get_absolute_url()).status_code == 404
+
+
+def test_nobody_reviews_or_reads_the_verdicts_on_their_own_work(owner, challenge, submitter, as_user):
+    case = acting.case_of(acting.submit(submitter, challenge, making.logbook()))
+    acting.judge(owner, case, "inconclusive", "marmalade")
+    people.set_role(owner, submitter.memberships.get(), "organizer")
+    client = as_user(submitter)
+    assert "marmalade" not in client.get(case.get_absolute_url()).text
+    assert client.post(reverse("verdict", args=[case.pk])).status_code == 403
+    exported = client.get("/challenges/spring/cases.csv").text
+    assert ("withheld" in exported, "inconclusive" in exported) == (True, False)
+
+
+def test_a_submitter_cannot_name_someone_elses_submission_to_revise(
+    challenge, submitter, submission, as_user
+):
+    assert as_user(submitter).post(f"/challenges/spring/upload/?revises={submission.pk}").status_code == 404
+    assert Job.objects.filter(kind="import").count() == 1
+
+
+@pytest.mark.parametrize("role", ["organizer", "reviewer"])
+def test_only_the_sites_owner_creates_challenges(challenge, as_user, role):
+    assert as_user(acting.member(challenge, role)).post("/", {"name": "Mine"}).status_code == 403
