@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Literal
 
 # Raise this when readers change what they produce: stored evidence is then read again from the files.
-VERSION = 1
+VERSION = 2
 
 Severity = Literal["info", "warning", "problem"]
 Standing = Literal["accepted", "failed", "replaced", "supporting"]
@@ -38,6 +38,12 @@ class Finding:
     severity: Severity
     message: str
     at: str = ""
+    subject: str = ""  # tells apart the findings that share a code and a locator
+    targets: tuple[str, ...] = ()  # the ids of those it concerns; none for the whole submission
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.code, self.at, self.subject
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +101,8 @@ class HashCheck:
     path: str
     state: HashState
     at: str
+    recorded: str = ""
+    in_ledger: Remark | None = None  # the hash that the credited run recorded for the same file
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,6 +133,7 @@ class Cell:
     exit_code: int | None = None
     seconds: float | None = None
     artifact: str = ""  # the file that an artifact cell names, if the upload has it
+    typed: bool = False  # has a command, but not the marks of a recorded run
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +170,10 @@ class Target:
     shown: tuple[str, ...] = ()  # the files that present it
     files: tuple[str, ...] = ()  # every file that it rests on, present or not
     source: str = ""  # the locator to open beside it
+    recorded_as_met: bool = False  # its status says so; an author's quoted words never do
+    named_metric: str = ""  # what a bare number in its own rule bounds
+    scripts: tuple[str, ...] = ()  # files that its runner or its credited run names
+    report_marks: tuple[str, ...] = ()  # the label and the output path by which the report has to cover it
 
 
 @dataclass(frozen=True, slots=True)
@@ -202,6 +215,11 @@ class Evidence:
     assumptions: tuple[str, ...] = ()  # files that state assumptions, scope and limits
     write_up: str = ""
     findings: tuple[Finding, ...] = ()
+    report_source: str = ""  # the TeX behind the write-up
+    records: tuple[str, ...] = ()  # the format's own bookkeeping: neither results nor prose
+    orphans: tuple[Remark, ...] = ()  # ids that have provenance but are not targets
+    paper_files: tuple[str, ...] = ()  # the source paper's own files
+    paper_hashes: tuple[Remark, ...] = ()  # of the paper's files, present or not, as its indexes list them
 
     @property
     def linkable(self) -> dict[str, Target]:

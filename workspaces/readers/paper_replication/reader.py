@@ -6,7 +6,7 @@ from collections import Counter
 from workspaces import paper_ids
 from workspaces.evidence import Evidence
 from workspaces.readers.base import Source, as_text
-from workspaces.readers.paper_replication import gate
+from workspaces.readers.paper_replication import gate, inventory
 from workspaces.readers.paper_replication import layout as paths
 from workspaces.readers.paper_replication.layout import FORMAT, Layout
 from workspaces.readers.paper_replication.records import Records
@@ -38,6 +38,11 @@ def read(tree: FileTree, root: str) -> Evidence:
         completion=completion,
         assumptions=tuple(filter(None, map(layout.find, (paths.ASSUMPTIONS, paths.TARGETS)))),
         write_up=layout.find(paths.REPORT_PDF) or layout.find(paths.REPORT_TEX) or "",
+        report_source=layout.find(paths.REPORT_TEX) or "",
+        records=inventory.bookkeeping(records),
+        orphans=inventory.orphans(records),
+        paper_files=inventory.paper_files(records),
+        paper_hashes=inventory.paper_hashes(records),
         findings=layout.source.findings,
     )
 

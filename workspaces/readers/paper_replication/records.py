@@ -1,18 +1,17 @@
 """What the harness wrote down: the run ledger, provenance and comparisons."""
 
-import hashlib
 import posixpath
 from dataclasses import dataclass
 from typing import Any
 
 from workspaces import metrics
-from workspaces.evidence import HashCheck, HashState
+from workspaces.evidence import HashCheck, Remark
+from workspaces.hashes import hash_state
 from workspaces.locators import at_lines, at_pointer
 from workspaces.readers.base import as_integer, as_list, as_object, as_text, as_time
 from workspaces.readers.paper_replication.layout import LEDGER, MANIFEST, Layout, normalise
 from workspaces.readers.paper_replication.matrix import Matrix, MatrixRow, read_matrix
 from workspaces.text import one_line
-from workspaces.trees import MAX_PARSED_BYTES, FileTree
 
 HASHED_FILES = {
     "output": ("output_path", "artifact_sha256"),
@@ -128,22 +127,12 @@ class Records:
                     "missing-field", f"Provenance has no path and hash for the {role}.", record.at
                 )
                 continue
-            state = _hash_state(
-                self.layout.tree, self.layout.find(record[path_field]), record[hash_field].lower()
-            )
+            recorded = record[hash_field].lower()
+            state = hash_state(self.layout.tree, self.layout.find(record[path_field]), recorded)
             place = one_line(self.layout.place(record[path_field]), 1000)
-            checks[role] = HashCheck(target, role, place, state, at_pointer(record.at, [hash_field]))
+            run = self.run_by_id.get(record["run_id"])
+            declared = run.outputs.get(normalise(record[path_field])) if run else None
+            in_ledger = Remark(one_line(declared.lower(), 100), run.at) if run and declared else None
+            at = at_pointer(record.at, [hash_field])
+            checks[role] = HashCheck(target, role, place, state, at, one_line(recorded, 100), in_ledger)
         return checks
-
-
-def _hash_state(tree: FileTree, path: str | None, recorded: str) -> HashState:
-    if path is None:
-        return "absent"
-    if tree.sha256(path) == recorded:
-        return "match"
-    # Git converts line ends, so an honest file made on Windows matches only in its other form.
-    if tree.files[path].size <= MAX_PARSED_BYTES and b"\0" not in (data := tree.read(path)):
-        unix = data.replace(b"\r\n", b"\n")
-        if recorded in (hashlib.sha256(form).hexdigest() for form in (unix, unix.replace(b"\n", b"\r\n"))):
-            return "line_endings"
-    return "changed"

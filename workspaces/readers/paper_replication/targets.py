@@ -4,7 +4,7 @@ import posixpath
 import re
 from itertools import islice
 
-from workspaces import metrics, rules
+from workspaces import metrics, references, rules
 from workspaces.evidence import Fact, Metric, Remark, Run, Target
 from workspaces.locators import at_lines, at_pointer, path_of
 from workspaces.readers.base import as_list, as_object, as_text
@@ -71,7 +71,18 @@ def _target(
             iter([*(r.metric.at for r in readings[::-1]), *result_files]),
             provenance.at if provenance else row.at,
         ),
+        recorded_as_met=row.matched,
+        named_metric=one_line(row["comparison_metric"]),
+        scripts=_scripts(records, row),
+        report_marks=tuple(one_line(mark, 1000) for mark in (row["report_anchor"], row.output) if mark),
     )
+
+
+def _scripts(records: Records, row: MatrixRow) -> tuple[str, ...]:
+    provenance = records.provenance.get(row.id)
+    run = records.run_by_id.get(provenance["run_id"]) if provenance else None
+    commands = f"{row['runner']} {run['command'] if run else ''}".replace("\\", "/")
+    return tuple(references.cited_files(records.layout.tree, commands, records.layout.root))
 
 
 def _metrics(records: Records, row: MatrixRow, result_files: list[str]) -> list[Metric]:

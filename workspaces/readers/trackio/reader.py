@@ -13,7 +13,7 @@ from workspaces.readers.base import Source
 from workspaces.readers.trackio import prose
 from workspaces.readers.trackio.cells import heading, split_cells
 from workspaces.readers.trackio.manifest import Entry, Manifest
-from workspaces.readers.trackio.roots import FORMAT, other_copy
+from workspaces.readers.trackio.roots import FORMAT, bookkeeping, home_of, other_copy
 from workspaces.text import count
 from workspaces.trees import FileTree, ancestors
 
@@ -44,7 +44,8 @@ def read(tree: FileTree, root: str) -> Evidence:
         blocks = {cell: cell_blocks(lines, cell) for cell in page.cells}
         unit = _unit(tree, entry, page, blocks, listed=entry.listed or not manifest.fields)
         unit = replace(unit, id=page.path) if unit.id in units else unit
-        pages.append(page)
+        cells = (replace(c, typed=bool(c.command) and not _was_recorded(c, blocks[c])) for c in page.cells)
+        pages.append(replace(page, cells=tuple(cells)))
         units[unit.id] = unit
         runs.extend(_runs(unit, blocks))
     if not pages:
@@ -68,6 +69,8 @@ def read(tree: FileTree, root: str) -> Evidence:
         assumptions=tuple(summaries),
         write_up=pages[0].path if pages else "",
         findings=source.findings,
+        records=bookkeeping(tree, root),
+        paper_files=tuple(tree.under(posixpath.join(home_of(root), "paper"))),
     )
 
 

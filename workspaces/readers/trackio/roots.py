@@ -42,3 +42,13 @@ def other_copy(tree: FileTree, root: str) -> str | None:
     """The manifest of the published or local twin that is not being read."""
     home = home_of(root)
     return tree.find(MANIFEST, posixpath.join(home, LOCAL) if home == root else home)
+
+
+def bookkeeping(tree: FileTree, root: str) -> tuple[str, ...]:
+    """What Trackio writes for itself, in this copy and its twin."""
+    home = home_of(root)
+    copies = (home, posixpath.join(home, LOCAL))
+    files = [tree.find(name, copy) for copy in copies for name in (MANIFEST, "workspace.json", "index.html")]
+    files += [path for copy in copies for path in tree.under(posixpath.join(copy, "traces"))]
+    files += [path for path in tree.under(posixpath.join(home, ".trackio")) if LOCAL + "/" not in path]
+    return tuple(dict.fromkeys(filter(None, files)))
