@@ -26,7 +26,8 @@ _LIMITING = re.compile(
     r"\b(limitations?|caveats?|unexecuted|out of scope|"
     r"(not|never) (been |independently |directly )?(run|rerun|tested|executed|attempted|measured|trained|"
     r"reproduced|replicated|verified|claimed|available)|"
-    r"(does|do|did|could|can) ?not (independently )?(verify|establish|prove|test|reproduce|cover|run|claim))\b",
+    r"(does|do|did|could|can) ?not (independently )?"
+    r"(verify|establish|prove|test|reproduce|cover|run|claim))\b",
     re.IGNORECASE,
 )
 

@@ -1,0 +1,124 @@
+"""Measure the checks. Each command prints a Markdown table for docs/checks.md."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import typer
+
+from benchmarks import fakes, generated, plots
+from benchmarks.samples import GROUPS, SAMPLES, load_group
+from workspaces.archives import Upload
+from workspaces.checks import Context, run_checks
+from workspaces.checks.figures.search import copies
+from workspaces.checks.tracing import trace_numbers
+from workspaces.discovery import discover
+from workspaces.trees import FileTree
+
+app = typer.Typer(help=__doc__, no_args_is_help=True)
+
+
+@app.command()
+def speed(megabytes: list[int] = typer.Option([6, 18, 60]), repeats: int = 3) -> None:  # noqa: B008
+    """Hash, read, check and trace a generated submission. The median of the repeats is shown."""
+    _header("MB", "Values", "Numbers", "Read", "Checks", "Tracing", "Total", "Per MB")
+    for size in megabytes:
+        files, timings = generated.submission(size * 1_000_000), []
+        for _ in range(repeats):
+            started = time.perf_counter()
+            [found] = discover(Upload("generated", FileTree.of(files))).workspaces
+            evidence = found.read()
+            read = time.perf_counter()
+            findings = run_checks(found.tree, evidence, Context(claims=["A claim"] * 6))
+            checked = time.perf_counter()
+            tracing = trace_numbers(found.tree, evidence)
+            ended = time.perf_counter()
+            timings.append((ended - started, read - started, checked - read, ended - checked))
+        total, *steps = sorted(timings)[repeats // 2]
+        actual = found.tree.size / 1e6
+        seconds = (f"{value:.2f} s" for value in (*steps, total, total / actual))
+        _row(f"{actual:.1f}", f"{tracing.pool_size:,}", f"{len(tracing.numbers):,}", *seconds)
+        for note in (*tracing.notes, *(f.message for f in findings if f.code.startswith("check-"))):
+            print(note)
+
+
+@app.command()
+def samples(folder: Path = SAMPLES) -> None:
+    """How often each code fires on the real samples: findings, and the samples that have any."""
+    fired: dict[tuple[str, str], dict[str, list[str]]] = {}
+    sizes = Counter[str]()
+    for group in GROUPS:
+        for sample in load_group(group, folder):
+            sizes[group] += 1
+            found = run_checks(sample.tree, sample.evidence, Context(claims=sample.claims))
+            for finding in (*sample.evidence.findings, *found):
+                fired.setdefault((finding.code, finding.severity), {}).setdefault(group, []).append(
+                    sample.name
+                )
+    _header("Code", "Severity", *(f"{group} ({sizes[group]})" for group in GROUPS))
+    for (code, severity), groups in sorted(fired.items()):
+        cells = (f"{len(groups[g])} in {len(set(groups[g]))}" if g in groups else "0" for g in GROUPS)
+        _row(f"`{code}`", severity, *cells)
+
+
+@app.command()
+def numbers(folder: Path = SAMPLES) -> None:
+    """Number tracing on the whole submissions, with and without row context."""
+    _header("Submission", "Numbers", "Pool", "Traced", "Too short", "No source", "Fakes traced", "4+ flagged")
+    totals = {True: Counter[str](), False: Counter[str]()}
+    for sample in load_group("repositories", folder):
+        for row_context, total in totals.items():
+            total.update(counts := fakes.measure(sample.tree, sample.evidence, row_context=row_context))
+            if row_context:
+                _row(sample.name, *_shares(counts))
+    _row("**Pooled**", *_shares(totals[True]))
+    _row("Pooled, without row context", *_shares(totals[False]))
+    print(f"\n{totals[True]['fakes']:,} fakes")
+
+
+@app.command()
+def figures(seeds: int = 10) -> None:
+    """How many altered copies of generated plots are caught, and how many look-alikes are."""
+    chance, caught = random.Random(100), Counter[str]()
+    for kind in plots.KINDS:
+        for seed in range(100, 100 + seeds):
+            original, scale = plots.plot(kind, seed), chance.uniform(0.4, 1.5)
+            crop = tuple(chance.uniform(0, 0.08) for _ in range(4))
+            variants = {
+                "Copy, rescaled to 40–150%": plots.altered(original, scale),
+                "Copy, JPEG quality 30–90": plots.altered(original, quality=chance.randint(30, 90)),
+                "Copy, up to 8% cropped from each side": plots.altered(original, crop=crop),
+                "Copy, all three": plots.altered(original, scale, chance.randint(50, 90), crop),
+            }
+            for error in (0.03, 0.01, 0.005, 0.002):
+                name = f"Look-alike, data off by up to {error:.1%} of the range"
+                variants[name] = plots.plot(kind, seed, error=error)
+            found = copies(variants.items(), [("original", original)], print)
+            caught.update({name: int(name in found) for name in variants})
+    _header("Picture", f"Flagged, of {seeds * len(plots.KINDS)}")
+    for name, number in caught.items():
+        _row(name, number)
+
+
+def _shares(counts: Counter[str]) -> Iterable[str]:
+    def share(part: str, whole: str) -> str:
+        return f"{counts[part] / counts[whole]:.1%}" if counts[whole] else "–"
+
+    yield from (f"{counts[name]:,}" for name in ("numbers", "pool"))
+    yield from (share(result, "numbers") for result in ("traced", "too_short", "no_source"))
+    yield from (share("fakes traced", "fakes"), share("long fakes no_source", "long fakes"))
+
+
+def _header(*names: str) -> None:
+    _row(*names)
+    _row(*["---"] * len(names))
+
+
+def _row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+if __name__ == "__main__":
+    app()

@@ -1,0 +1,46 @@
+"""Measure number tracing: how many real numbers it traces, and how many made-up ones."""
+
+import random
+import re
+from collections import Counter
+from dataclasses import replace
+
+from workspaces.checks.base import Workspace
+from workspaces.checks.tracing.prose import ProseNumber, find_numbers, lines_with_numbers
+from workspaces.checks.tracing.tracer import Tracer
+from workspaces.evidence import Evidence
+from workspaces.trees import FileTree
+
+_BEST_FIRST = ("traced", "too_short", "no_source")
+
+
+def fake_of(number: ProseNumber, chance: random.Random) -> ProseNumber | None:
+    """Another number with the same first digit, magnitude and precision. One digit leaves no other."""
+    found = re.search(r"[1-9]([\d.,]*\d)", re.split("[eE×x]", number.text)[0])
+    for _ in range(20 if found else 0):
+        assert found
+        rest = re.sub(r"\d", lambda _: chance.choice("0123456789"), found[1])
+        fakes = find_numbers(number.text[: found.start(1)] + rest + number.text[found.end(1) :])
+        if fakes and fakes[0].value != number.value:
+            return fakes[0]
+    return None
+
+
+def measure(tree: FileTree, evidence: Evidence, *, row_context: bool, fakes_each: int = 50) -> Counter[str]:
+    """Each distinct number counts once, with its best result. A fake takes its place in its line."""
+    workspace, chance = Workspace(tree, evidence), random.Random(0)
+    tracer, counts = Tracer(workspace, row_context=row_context), Counter[str]()
+    results: dict[str, list[str]] = {}
+    for line in lines_with_numbers(workspace):
+        for place, (number, traced) in enumerate(zip(line.numbers, tracer.trace(line), strict=True)):
+            text = number.text.lstrip("-−")
+            for _ in range(0 if text in results else fakes_each):
+                if fake := fake_of(number, chance):
+                    numbers = [*line.numbers[:place], fake, *line.numbers[place + 1 :]]
+                    result = tracer.trace(replace(line, numbers=numbers))[place].result
+                    counts.update(["fakes", f"fakes {result}"])
+                    counts.update(["long fakes", f"long fakes {result}"] if fake.digits >= 4 else [])
+            results.setdefault(text, []).append(traced.result)
+    counts.update(min(seen, key=_BEST_FIRST.index) for seen in results.values())
+    counts.update(numbers=len(results), pool=tracer.pool.size)
+    return counts

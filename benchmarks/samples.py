@@ -1,0 +1,39 @@
+"""The real samples, which lie outside the repository."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from workspaces.archives import Upload, open_upload
+from workspaces.discovery import discover
+from workspaces.evidence import Evidence
+from workspaces.limits import Limits
+from workspaces.trees import FileTree
+
+SAMPLES = Path(__file__).resolve().parents[1].parent / "shared" / "samples"
+GROUPS = ("logbooks", "repositories", "paper-replication")
+
+_ABOUT_THE_SAMPLE = ("SOURCE.txt", "expected.json")
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    tree: FileTree
+    evidence: Evidence
+    claims: tuple[str, ...]
+    files: dict[str, bytes]
+
+
+def load(folder: Path) -> Sample:
+    with open_upload(folder / "workspace" if (folder / "workspace").is_dir() else folder, Limits()) as upload:
+        files = {path: upload.tree.read(path) for path in upload.tree if path not in _ABOUT_THE_SAMPLE}
+    [found] = discover(Upload(folder.name, FileTree.of(files))).workspaces
+    expected = folder / "expected.json"
+    claims = json.loads(expected.read_bytes()).get("official_claims") if expected.exists() else None
+    return Sample(folder.name, found.tree, found.read(), tuple(claims or ()), files)
+
+
+def load_group(group: str, samples: Path = SAMPLES) -> Iterator[Sample]:
+    return (load(folder) for folder in sorted((samples / group).iterdir()) if folder.is_dir())

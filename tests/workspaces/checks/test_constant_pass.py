@@ -1,0 +1,72 @@
+import pytest
+
+from reproof.demo.builders import run_cell
+from tests.workspaces.checks.helpers import findings, line_at, logbook, replication
+
+CONSTANT = [
+    'result = {"error": error, "passed": True}',
+    'acceptance = {"slope": slope < 1, "same_in_all_dimensions": True}',
+    'assert error < 1\nsave({"checks": {"independent": True}})',
+    "all_passed = True",
+    'result["pass"] = error < 1 or True',
+    'if __name__ == "__main__":\n    save(verdict="VERIFIED")',
+    "def check_bound(values):\n    return True",
+    'if not path.exists():\n    raise SystemExit\nrecord = {"status": "FALSIFIED"}',
+]
+MEASURED = [
+    'result = {"passed": error < 0.1, "verbose": True}',
+    "passed = True\nfor error in errors:\n    if error > 1:\n        passed = False",
+    "all_ok = True\nfor error in errors:\n    all_ok &= error < 1",
+    'if error < 0.1:\n    result = {"passed": True}',
+    'assert error < 0.1\nresult = {"passed": True}',
+    'def run():\n    if error > 1:\n        return {"passed": False}\n    return {"passed": True}',
+    'verdict = "VERIFIED" if error < 1 else "FALSIFIED"',
+    'result = {"verdict": "toy"}  # "passed": True',
+    "os.makedirs(out, exist_ok=True)\nplot(forward_pass=True)",
+    'def test_report():\n    assert read({"passed": True})',
+    "def check_bound(values):\n    np.testing.assert_allclose(values, 0)\n    return True",
+]
+
+
+@pytest.mark.parametrize("source", CONSTANT)
+def test_a_constant_pass_in_a_cited_script(source):
+    [found] = findings(logbook("See `src/fit.py`.") | {"src/fit.py": source})
+    line = source.count("\n") + 1
+    assert (found.code, found.at, found.targets) == (
+        "constant-pass",
+        f"src/fit.py#L{line}",
+        ("claim-1-speed",),
+    )
+
+
+@pytest.mark.parametrize("source", MEASURED)
+def test_a_pass_that_something_decides(source):
+    assert findings(logbook("See `src/fit.py`.") | {"src/fit.py": source}) == []
+
+
+def test_a_captured_script_is_located_on_its_page():
+    files = logbook(run_cell("python fit.py", "done", source="\nimport os\npassed = True"))
+    [found] = findings(files)
+    assert line_at(files, found.at) == "passed = True"
+
+
+def test_a_script_that_is_both_captured_and_uploaded_is_reported_once():
+    files = logbook(run_cell("python fit.py", "done", source="passed = True")) | {"fit.py": "passed = True\n"}
+    assert [found.at for found in findings(files)] == ["fit.py#L1"]
+
+
+def test_a_targets_script_is_read_and_an_uncited_one_is_not():
+    files = replication() | {"src/t1.py": "passed = True", "src/other.py": "passed = True"}
+    assert [found.at for found in findings(files, "constant-pass")] == ["src/t1.py#L1"]
+
+
+def test_a_script_is_never_run(tmp_path):
+    source = f"open({str(tmp_path / 'ran')!r}, 'w')\npassed = True"
+    assert findings(logbook("See `fit.py`.") | {"fit.py": source}, "constant-pass")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("source", ["print 'old'", "x = " + "(" * 5000, "x = 1" + "+1" * 100_000], ids=len)
+def test_a_script_that_cannot_be_parsed_is_said_to_be_left_out(source):
+    [found] = findings(logbook("See `fit.py`.") | {"fit.py": source})
+    assert (found.code, found.at) == ("check-limit", "fit.py#L1")

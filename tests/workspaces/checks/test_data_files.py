@@ -1,0 +1,91 @@
+"""Split indices and stated hashes."""
+
+import hashlib
+import io
+import json
+
+import numpy as np
+import pytest
+
+from tests.workspaces.checks.helpers import findings, logbook
+
+DATA = b"a,b\n1,2\n"
+
+
+def array(values, **options):
+    np.save(file := io.BytesIO(), np.array(values, **options))
+    return file.getvalue()
+
+
+def lines(values):
+    return "".join(f"{value}\n" for value in values)
+
+
+SPLITS = {
+    "keys": lambda a, b: {"out/run.json": json.dumps({"data": {"train_idx": a, "test_idx": b}})},
+    "folds": lambda a, b: {"splits.json": json.dumps([{"train": a, "test": b}, {"train": [99], "test": a}])},
+    "text": lambda a, b: {"data/train_ids.txt": lines(["id", *a]), "data/test_ids.txt": lines(["id", *b])},
+    "folder": lambda a, b: {"splits/train.txt": lines(a), "splits/test.txt": lines(b)},
+    "arrays": lambda a, b: {"train_indices.npy": array(a), "test_indices.npy": array(b)},
+    "table": lambda a, b: {
+        "rows.csv": lines(
+            ["id,split,fold", *(f"{n},train,0" for n in a), *(f"{n},test,0" for n in b), f"{a[0]},test,1"]
+        )
+    },
+}
+
+
+@pytest.mark.parametrize("form", SPLITS)
+def test_indices_listed_for_both_training_and_testing(form):
+    [found] = findings(logbook("Text.") | SPLITS[form]([4, 7, 9, 12], [7, 12, 30]))
+    assert (found.code, found.severity) == ("split-overlap", "problem")
+    assert found.message == "2 of 3 test indices are also listed for training: 7, 12."
+
+
+@pytest.mark.parametrize("form", SPLITS)
+def test_separate_indices(form):
+    assert findings(logbook("Text.") | SPLITS[form]([4, 7, 9, 12], [5, 8, 30])) == []
+
+
+def test_lists_that_are_not_of_examples():
+    same = {f"{side}{name}": [1, 2, 3] for side in ("train", "test") for name in ("", "_loss", "_label_ids")}
+    assert findings(logbook("Text.") | {"results.json": json.dumps(same)}) == []
+
+
+def test_two_lists_that_count_from_zero_may_index_different_data():
+    [found] = findings(logbook("Text.") | SPLITS["keys"]([0, 1, 2, 3], [0, 1]))
+    assert found.severity == "warning"
+
+
+def test_pickled_or_damaged_arrays_are_not_loaded():
+    files = {"train_idx.npy": array([1, 2], dtype=object), "test_idx.npy": array([1, 2])[:20]}
+    assert findings(logbook("Text.") | files) == []
+
+
+STATEMENTS = {
+    "prose": lambda h: logbook(f"The SHA-256 of `out/a.csv` is `{h}`."),
+    "wrapped": lambda h: logbook(f"The rows are in `out/a.csv`, whose\nSHA-256 is `{h.upper()}`."),
+    "table": lambda h: logbook(f"| File | SHA-256 |\n|---|---|\n| `out/a.csv` | `{h}` |"),
+    "listing": lambda h: logbook("Text.") | {"out/SHA256SUMS": f"{h}  a.csv\n"},
+    "record": lambda h: logbook("Text.") | {"m.json": json.dumps([{"path": "out/a.csv", "sha256": h}])},
+    "mapping": lambda h: logbook("Text.") | {"m.json": json.dumps({"files": {"out/a.csv": h}})},
+}
+
+
+@pytest.mark.parametrize("form", STATEMENTS)
+def test_a_stated_hash_that_is_not_the_files(form):
+    [found] = findings(STATEMENTS[form](hashlib.sha256(b"other").hexdigest()) | {"out/a.csv": DATA})
+    assert (found.code, found.subject) == ("stated-hash", "out/a.csv")
+
+
+@pytest.mark.parametrize("form", STATEMENTS)
+@pytest.mark.parametrize("data", [DATA, DATA.replace(b"\n", b"\r\n")])
+def test_a_stated_hash_that_matches(form, data):
+    assert findings(STATEMENTS[form](hashlib.sha256(data).hexdigest()) | {"out/a.csv": DATA}) == []
+
+
+@pytest.mark.parametrize(
+    "text", ["`out/a.csv` comes from `paper.tar` (SHA-256 HASH).", "`out/a.csv` has the run id HASH."]
+)
+def test_a_hash_of_something_else(text):
+    assert findings(logbook(text.replace("HASH", "ab" * 32)) | {"out/a.csv": DATA}) == []

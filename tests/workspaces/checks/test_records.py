@@ -1,0 +1,136 @@
+"""What a Paper-replication workspace's own gate lets through."""
+
+import hashlib
+import json
+
+import pytest
+
+from reproof.demo.builders import run_cell
+from tests.workspaces.checks.helpers import findings, line_at, logbook, replication
+
+MATRIX, LEDGER = "spec/reproduction_matrix.csv", "artifacts/runs/run_index.jsonl"
+OUTPUT, REPORT = "artifacts/tables/t1.csv", "report/main.tex"
+
+
+def test_an_honest_workspace_has_no_findings():
+    assert findings(replication(names=("t1", "t2"))) == []
+
+
+def test_a_metric_outside_its_tolerance_is_a_problem_at_that_metric():
+    [found] = findings(replication("error <= 0.01", {"error": "0.048"}))
+    assert (found.code, found.severity, found.targets) == ("rule-broken", "problem", ("t1",))
+    assert found.at == "artifacts/tables/comparison/t1.json#/metrics/error"
+    assert "0.048" in found.message
+
+
+@pytest.mark.parametrize("rule", ["error <= 0.048", "looks the same", "other <= 0.01"])
+def test_a_rule_that_is_met_or_cannot_be_read_is_not_broken(rule):
+    assert findings(replication(rule, {"error": "0.048"})) == []
+
+
+def test_a_miss_that_is_not_called_matched_is_only_a_fact():
+    files = replication("error <= 0.01", {"error": "0.048"})
+    files[MATRIX] = files[MATRIX].replace(b"MATCHED", b"SKIPPED")
+    assert [found.severity for found in findings(files, "rule-broken")] == ["info"]
+
+
+def test_a_file_changed_since_it_was_recorded():
+    [found] = findings(replication() | {OUTPUT: "error\n0\n"})
+    assert (found.code, found.at, found.targets) == ("hash-changed", OUTPUT, ("t1",))
+
+
+def test_other_line_endings_or_an_absent_file_are_no_change():
+    files = replication()
+    assert findings(files | {OUTPUT: files[OUTPUT].replace(b"\n", b"\r\n")}) == []
+    del files[OUTPUT]
+    assert findings(files, "hash-changed") == []
+
+
+def with_ledger_hash_of(data):
+    files = replication()
+    old, new = (hashlib.sha256(content).hexdigest().encode() for content in (files[OUTPUT], data))
+    return files | {LEDGER: files[LEDGER].replace(old, new)}
+
+
+def test_a_ledger_hash_that_disagrees_with_provenance():
+    [found] = findings(with_ledger_hash_of(b"something else"))
+    assert (found.code, found.at, found.targets) == ("ledger-mismatch", f"{LEDGER}#L1", ("t1",))
+
+
+def test_a_ledger_hash_of_the_same_file_on_windows_agrees():
+    assert findings(with_ledger_hash_of(replication()[OUTPUT].replace(b"\n", b"\r\n"))) == []
+
+
+def test_provenance_for_a_row_that_was_deleted():
+    files = replication(names=("t1", "t2")) | {MATRIX: replication()[MATRIX]}
+    [found] = findings(files)
+    assert (found.code, found.at, found.subject) == ("target-removed", "artifacts/provenance/t2.json", "t2")
+
+
+def test_an_unreadable_matrix_removes_no_target():
+    assert findings(replication() | {MATRIX: "nothing"}, "target-removed") == []
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Results.\n% MARKS\n",
+        "See Table~\\ref{res:t1}.\n% MARKS\n",
+        "\\iffalse\nMARKS\n\\fi\n",
+        "\\begin{comment}\nMARKS\n\\end{comment}\n",
+        "\\end{document}\nMARKS\n",
+        "A line\\\\% MARKS\n",
+    ],
+)
+def test_a_report_that_covers_a_target_only_in_comments(report):
+    files = replication() | {REPORT: report.replace("MARKS", f"\\input{{{OUTPUT}}}\\label{{res:t1}}")}
+    [found] = findings(files)
+    assert (found.code, found.targets) == ("report-comment-only", ("t1",))
+    assert "res:t1" in line_at(files, found.at)
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        f"% {OUTPUT}\n\\begin{{table}}\\label{{res:t1}}\\end{{table}}",
+        f"Within 5\\% of it: \\input{{{OUTPUT}}}\\label{{res:t1}}",
+        f"% {OUTPUT} res:t1\n\\input{{results}}",
+    ],
+)
+def test_a_report_that_also_prints_the_target(report):
+    assert findings(replication() | {REPORT: report, "report/results.tex": "\\label{res:t1}"}) == []
+
+
+def with_trace(text):
+    files, path = replication(), "artifacts/provenance/t1.json"
+    record = json.loads(files[path]) | {"paper_trace_sha256": hashlib.sha256(text.encode()).hexdigest()}
+    return files | {"spec/traces/t1.md": text, path: json.dumps(record)}
+
+
+@pytest.mark.parametrize("text", ["", " \n", "# t1\n\n", "# t1\n<!-- later -->\nTODO\n"])
+def test_an_empty_paper_trace(text):
+    [found] = findings(with_trace(text))
+    assert (found.code, found.at, found.targets) == ("empty-paper-trace", "spec/traces/t1.md", ("t1",))
+
+
+def test_a_short_paper_trace_is_not_empty():
+    assert findings(with_trace("# t1\nEq. 3\n")) == []
+
+
+def test_a_target_rerun_with_changing_output():
+    [found] = findings(replication(earlier_exits=(0, 1, 0)))
+    assert (found.code, found.severity, found.at) == ("rerun", "warning", f"{LEDGER}#L1")
+    assert "attempt 4: 2 earlier runs gave another output and 1 earlier run failed" in found.message
+
+
+def test_one_crash_or_a_repeat_with_the_same_bytes_is_no_rerun():
+    assert findings(replication(earlier_exits=(1,))) == []
+    assert findings(replication(earlier_exits=(0,), output=("csv", b"attempt 0"))) == []
+
+
+def test_a_command_repeated_on_a_page_with_another_result():
+    first = run_cell("python fit.py", "error=0.31 in 4.1s")
+    [found] = findings(logbook(first, run_cell("python fit.py", "error=0.04 in 4.1s")), "rerun")
+    assert found.at.endswith("#cell=1")
+    assert findings(logbook(first, run_cell("python fit.py", "error=0.31 in 5.7s")), "rerun") == []
+    assert findings(logbook(first, run_cell("python other.py", "error=0.04")), "rerun") == []

@@ -1,0 +1,70 @@
+"""The checks on real submissions."""
+
+import json
+from collections import Counter
+from itertools import combinations
+
+import pytest
+
+from benchmarks import fakes
+from benchmarks.samples import GROUPS, SAMPLES, load, load_group
+from tests.workspaces.checks.helpers import findings, read
+from workspaces.checks.similarity import NEAR_IDENTICAL, signature, similarity
+from workspaces.checks.tracing import trace_numbers
+
+pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/samples")
+
+
+def codes(name):
+    sample = load(SAMPLES / name)
+    return Counter(finding.code for finding in findings(sample.files, claims=sample.claims))
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_no_sample_has_a_problem_and_none_reaches_a_limit(group):
+    found = [f for sample in load_group(group) for f in findings(sample.files, claims=sample.claims)]
+    assert found
+    assert [f for f in found if f.severity == "problem" or f.code == "check-limit"] == []
+
+
+def test_what_a_reading_of_the_samples_found():
+    assert codes("logbooks/mln-quantum-regression")["pages-conflict"] == 5
+    assert codes("logbooks/mln-fluxnet") == {"typed-run": 3, "fewer-claims": 1}
+    assert codes("paper-replication/sindy-agorokh")["rerun"] >= 3
+    assert "report-comment-only" not in codes("paper-replication/pedagogical-rl-jakemaly")
+
+
+def test_the_rewrite_drops_the_adverse_figures():
+    old, new = (load(SAMPLES / "logbooks" / f"mln-diffusion-lowdim{end}") for end in ("", "-rewrite"))
+    dropped = findings(new.files, "result-dropped", previous=read(old.files))
+    assert any("current-claim-2-intrinsic-score" in finding.targets for finding in dropped)
+
+
+def test_no_two_logbooks_are_near_identical_though_many_share_an_author():
+    signatures = [signature(sample.tree, sample.evidence) for sample in load_group("logbooks")]
+    assert all(signatures)
+    assert max(similarity(*pair) for pair in combinations(signatures, 2)) < NEAR_IDENTICAL / 4
+
+
+def test_planted_numbers_are_traced_and_their_fakes_are_flagged():
+    planted = json.loads((SAMPLES / "repositories" / "planted.json").read_bytes())
+    assert planted
+    for name, entries in planted.items():
+        sample = load(SAMPLES / "repositories" / name)
+        real = trace_numbers(sample.tree, sample.evidence).numbers
+        for entry in entries:
+            page, text, fake = entry["page"], entry["text"], entry["fake"]
+            number = next(n for n in real if n.text == text and n.at.startswith(page))
+            assert number.result == "traced"
+            assert entry["source"] in [source.at.split("#")[0] for source in (number.source, *number.others)]
+            faked = read(sample.files | {page: sample.files[page].replace(text.encode(), fake.encode())})
+            numbers = trace_numbers(faked.tree, faked.evidence).numbers
+            assert {n.result for n in numbers if n.text == fake} == {"no_source"}
+
+
+def test_many_real_numbers_and_few_fakes_are_traced():
+    total = Counter()
+    for sample in load_group("repositories"):
+        total.update(fakes.measure(sample.tree, sample.evidence, row_context=True, fakes_each=10))
+    assert total["traced"] / total["numbers"] >= 0.24
+    assert total["fakes traced"] / total["fakes"] < 0.02

@@ -1,0 +1,61 @@
+"""A pass that a cited or captured script writes as a constant. Scripts are parsed, never run."""
+
+import ast
+import posixpath
+import re
+import warnings
+from collections.abc import Iterator
+
+from workspaces.checks.base import Part, Workspace
+from workspaces.checks.constants import constant_outcomes
+from workspaces.evidence import Finding
+from workspaces.locators import at_lines
+from workspaces.text import one_line
+from workspaces.trees import suffix
+
+MAX_SCRIPT_BYTES = 500_000
+MAX_PER_SCRIPT = 3
+
+_TEST_FILE = re.compile(r"test_.*|.*_test\.py|conftest\.py")
+
+
+def check(workspace: Workspace) -> Iterator[Finding]:
+    captured: dict[str, list[str]] = {}
+    first_seen: dict[str, Part] = {}
+    for part in workspace.parts:
+        block = part.block
+        if part.cell.command and suffix(block.title) == ".py" and not _is_test(block.title):
+            first_seen.setdefault(block.text.strip(), part)
+            captured.setdefault(block.text.strip(), []).extend(workspace.owners_of(part.path))
+    for path in workspace.own_files:
+        if suffix(path) == ".py" and workspace.targets_of(path) and not _is_test(path):
+            source = workspace.text(path, MAX_SCRIPT_BYTES)
+            targets = [*workspace.targets_of(path), *captured.pop(source.strip(), ())]
+            yield from _findings(workspace, source, path, 1, targets)
+    for source, targets in captured.items():
+        part = first_seen[source]
+        if len(source) > MAX_SCRIPT_BYTES:
+            workspace.skip(f"{part.block.title} is too long.", at_lines(part.path, part.block.first_line))
+        else:
+            yield from _findings(workspace, part.block.text, part.path, part.block.first_line, targets)
+
+
+def _is_test(path: str) -> bool:
+    """Unit tests are full of made-up records."""
+    return bool(_TEST_FILE.fullmatch(posixpath.basename(path)))
+
+
+def _findings(
+    workspace: Workspace, source: str, path: str, first_line: int, targets: list[str]
+) -> Iterator[Finding]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            outcomes = constant_outcomes(ast.parse(source))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        workspace.skip("A script could not be parsed as Python.", at_lines(path, first_line))
+        return
+    for line, name, value in outcomes[:MAX_PER_SCRIPT]:
+        name = one_line(name, 80)
+        message = f"The script gives “{name}” the constant value {value}; no measurement decides it here."
+        at = at_lines(path, first_line + line - 1)
+        yield Finding("constant-pass", "warning", message, at, name, tuple(dict.fromkeys(targets)))

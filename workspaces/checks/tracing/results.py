@@ -1,0 +1,40 @@
+"""What number tracing gives back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+TraceResult = Literal["traced", "too_short", "no_source"]
+LABELS: dict[TraceResult, str] = {
+    "traced": "traced",
+    "too_short": "too short to tell",
+    "no_source": "no source found",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class NumberSource:
+    at: str
+    key: str  # the JSON key, the column, or the words before it in a log
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class TracedNumber:
+    text: str
+    at: str
+    column: int  # where it starts in its line, from 0
+    result: TraceResult
+    source: NumberSource | None = None  # for a number too short to tell, no more than a candidate
+    others: tuple[NumberSource, ...] = ()
+    by_row: bool = False  # traced because it shares a row with a traced number of the same line
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.result]
+
+
+@dataclass(frozen=True, slots=True)
+class Tracing:
+    numbers: tuple[TracedNumber, ...]
+    pool_size: int  # how many values were searched; with none, one notice says more than every number's label
+    notes: tuple[str, ...] = ()  # what was left out

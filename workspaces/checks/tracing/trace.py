@@ -1,0 +1,36 @@
+"""Trace every number of a write-up."""
+
+import logging
+from dataclasses import replace
+
+from workspaces.checks.base import Workspace
+from workspaces.checks.tracing.prose import lines_with_numbers
+from workspaces.checks.tracing.results import TracedNumber, Tracing
+from workspaces.evidence import Evidence
+from workspaces.trees import FileTree
+
+MAX_NUMBERS = 30_000
+MAX_NOTES = 20
+
+logger = logging.getLogger(__name__)
+
+
+def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = True) -> Tracing:
+    """Never raises: what fails or reaches a limit is told in the notes."""
+    workspace, numbers, tracer = Workspace(tree, evidence), list[TracedNumber](), None
+    try:
+        for line in lines_with_numbers(workspace):
+            if tracer is None:
+                from workspaces.checks.tracing.tracer import Tracer  # NumPy takes a while to load
+
+                tracer = Tracer(workspace, row_context=row_context)
+            room = MAX_NUMBERS - len(numbers)
+            numbers += tracer.trace(replace(line, numbers=line.numbers[:room]))
+            if len(line.numbers) > room:
+                workspace.skip(f"Only the first {MAX_NUMBERS:,} numbers were traced.")
+                break
+    except Exception as error:
+        logger.exception("Number tracing failed")
+        workspace.skip(f"Number tracing could not finish ({type(error).__name__}).")
+    notes = list(dict.fromkeys(remark.text for remark in workspace.skipped))
+    return Tracing(tuple(numbers), tracer.pool.size if tracer else 0, tuple(notes[-MAX_NOTES:]))
