@@ -32,7 +32,7 @@ def check(workspace: Workspace, context: Context) -> Iterator[Finding]:
         kept = {key for target in later for key in _keys(target)}
         lost = {
             "the metrics": [key for key in _keys(before) if key not in kept and key not in keys],
-            "the figures in prose": [
+            "the numbers": [
                 number
                 for path in before.shown
                 for wording, numbers in said.get(path, ())

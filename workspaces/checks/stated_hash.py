@@ -41,6 +41,9 @@ def check(workspace: Workspace) -> Iterator[Finding]:
         # A short name may mean another file of that name, and no file can state its own hash.
         if not path or path == where or (posixpath.basename(path), stated) in present:
             continue
+        # A list of hashes that gives a bare name means the file beside it, and may describe another folder.
+        if "/" not in name and suffix(where) != ".md" and posixpath.dirname(path) != posixpath.dirname(where):
+            continue
         if state_of(path, stated) == "changed":
             message = (
                 f"The SHA-256 stated for {path} starts {stated[:12]}, "

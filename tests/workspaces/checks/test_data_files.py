@@ -89,3 +89,7 @@ def test_a_stated_hash_that_matches(form, data):
 )
 def test_a_hash_of_something_else(text):
     assert findings(logbook(text.replace("HASH", "ab" * 32)) | {"out/a.csv": DATA}) == []
+
+
+def test_a_listing_of_another_folder_says_nothing_of_a_namesake():
+    assert findings(logbook("Text.") | {"old/space.sha256": f"{'ab' * 32}  README.md\n"}) == []

@@ -65,7 +65,7 @@ def test_a_dropped_metric():
 def test_results_dropped_from_a_page():
     old = logbook("Error rose from 3.06 to 3.71. See out/a.csv.", run_cell("python a.py", "control=0.5"))
     [found] = after(old | {"out/a.csv": "x\n1\n"}, logbook("A small study agrees."))
-    assert "the metrics control; the figures in prose 3.06, 3.71; the files out/a.csv." in found.message
+    assert "the metrics control; the numbers 3.06, 3.71; the files out/a.csv." in found.message
 
 
 def test_a_new_value_is_not_a_dropped_result():

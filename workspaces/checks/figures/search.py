@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from workspaces.checks.figures import matching
 from workspaces.checks.figures.pictures import Ink, PictureError, pictures_in
 
-MAX_RESULTS = 100
+MAX_RESULTS = 200
 MAX_ORIGINALS = 300
 MAX_TRIED = 4  # for each result, the originals most like it
 
@@ -18,6 +19,12 @@ Skip = Callable[[str], None]
 
 def copies(results: Iterable[Named], originals: Iterable[Named], skip: Skip) -> dict[str, str]:
     """The name of each result that is a copy, with the name of its original."""
+    # The matrices are small: on a busy machine, threads that wait for each other cost more than they save.
+    with threadpool_limits(1, user_api="blas"):
+        return _copies(results, originals, skip)
+
+
+def _copies(results: Iterable[Named], originals: Iterable[Named], skip: Skip) -> dict[str, str]:
     shown = [(name, ink) for name, _, ink in _pictures(results, MAX_RESULTS, skip)]
     if not shown:
         return {}

@@ -11,24 +11,32 @@ from workspaces.trees import suffix
 
 MIN_DIGITS = 3
 
-_REFERENCE = (
+_REFERRING_WORD = re.compile(
     r"(?:theorem|thm|lemma|corollary|cor|proposition|prop|definition|def|assumption|remark|section|sec"
-    r"|appendix|table|tab|figure|fig|equation|eq|algorithm|alg|claim|example|chapter|line|page"
-    r"|version|python|cuda|torch|pytorch|numpy|scipy|ubuntu|apache"
-    r"|gpt|claude|gemini|llama|opus|sonnet|seed|port)s?"
+    r"|appendix|table|tab|figure|fig|equation|eq|algorithm|alg|claim|example|chapter|line|page|arxiv"
+    r"|version|python|cuda|torch|pytorch|numpy|scipy|ubuntu|apache|gpt|claude|gemini|llama|opus|sonnet"
+    r"|seed|port|rtx|gtx)s?|[§#]"
 )
-_LABEL = r"[A-Z]?\d++(?:\.\d++)*+(?!%|e-?\d)"
-_NOT_RESULTS = re.compile(
-    r"https?://\S+|\]\([^()\s]*+|<!--.*?(?:-->|\Z)|</?[a-z][\w-]*+(?: [\w-]++=[^<>]*+)? ?/?>|&#\w++;"
-    r"|\b9[059]\\?% (?:CIs?|confidence|credible|intervals?)\b|\b(?:RTX|GTX) ?\d{4}"
-    r"|^exit -?\d+[^\n]*|^#++ ++[\d.]++"
-    rf"|(?:\b{_REFERENCE}\.?[ ~]|§§? ?|#)[(*`]{{0,2}}{_LABEL}(?:\)?(?:, |,? and |[-–/]| to | & )\(?{_LABEL})*+"
-    r"|\barxiv[:~ ]{0,2}\d{4}\.\d{4,5}|(?<![\d.])(?:1\d|2\d)(?:0[1-9]|1[0-2])\.\d{5}(?!\d)"
-    r"|(?<!\d)\d{4}-\d\d-\d\d(?:[T ][\d:.]++)?|(?<![\d.])\d++(?::\d\d)++(?:\.\d++)?"
-    r"|(?<![\d.])\d++(?:\.\d++){2,}+|\b10\.\d{4,5}/\S+"
-    r"|\\(?:includegraphics|usepackage|documentclass|label|[ce]?q?ref|cite[pt]?|input|[vh]space|setlength)"
-    r"\*?(?:\[[^\[\]]*+\])?(?:\{[^{}]*+\}){1,2}",
-    re.IGNORECASE | re.DOTALL | re.MULTILINE,
+_WORD_BEHIND = re.compile(r"[A-Z]?[(*`]{0,2}(?:(?:[ ~]\.?| ?:(?=vi))([a-zA-Z]+)| ?(§)|(#))")  # read backwards
+_LABEL = r"\d++(?:\.\d++)*+(?!%|e-?\d)"
+_LABELS = re.compile(rf"{_LABEL}(?:\)?(?:, |,? and |[-–/]| to | & )\(?[A-Z]?{_LABEL})*+")
+_DIGITS = re.compile(r"\d(?<![\d.]\d)")
+# Each pattern starts with a fixed character or class, which lets the search skip most of the text.
+_NOT_RESULTS = tuple(
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"<(?:!--.*?(?:-->|\Z)|/?[a-zA-Z][\w-]*+(?: [\w-]++=[^<>]*+)? ?/?>)",
+        r"https?://\S+",
+        r"\]\([^()\s]*+",
+        r"&#\w++;",
+        r"exit(?<![^\n]exit) -?\d[^\n]*",
+        r"#(?<![^\n]#)#*+ ++[\d.]++",
+        r"\\(?:includegraphics|usepackage|documentclass|label|[ce]?q?ref|cite[pt]?|input|[vh]space|setlength)"
+        r"\*?(?:\[[^\[\]]*+\])?(?:\{[^{}]*+\}){1,2}",
+        r"\d(?<![\d.]\d)(?:\d{3}-\d\d-\d\d(?:[T ][\d:.]++)?|\d*+(?::\d\d)++(?:\.\d++)?|\d*+(?:\.\d++){2,}+"
+        r"|(?<=[12])\d(?:0[1-9]|1[0-2])\.\d{5}(?!\d)|(?<=1)0\.\d{4,5}/[a-zA-Z]\S*"
+        r"|(?<=9)[059]\\?% (?:CIs?|confidence|credible|intervals?)\b)",
+    )
 )
 _NUMBER = re.compile(
     r"(?=[-−\d.])(?<![^\W_])(?<![.^\\])(?<![^\W\d][-_/])(?<!\d_)(?:(?<![)\]%-])[-−])?"
@@ -77,7 +85,18 @@ def lines_with_numbers(workspace: Workspace) -> Iterator[ProseLine]:
 
 
 def _mask(text: str) -> str:
-    return _NOT_RESULTS.sub(lambda found: blank(found[0]), text)
+    """Blank markup, addresses, dates, versions and ids, then what follows such words as "Table"."""
+    for pattern in _NOT_RESULTS:
+        text = pattern.sub(lambda found: blank(found[0]), text)
+    pieces, end = [], 0
+    for digit in _DIGITS.finditer(text):
+        start = digit.start()
+        behind = _WORD_BEHIND.match(text[max(end, start - 20) : start][::-1])
+        word = "".join(behind.groups(""))[::-1].lower() if behind else ""
+        if _REFERRING_WORD.fullmatch(word) and (labels := _LABELS.match(text, start)):
+            pieces += [text[end:start], blank(labels[0])]
+            end = labels.end()
+    return "".join(pieces) + text[end:]
 
 
 def _in_masked(text: str) -> list[ProseNumber]:
