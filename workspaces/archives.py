@@ -15,7 +15,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
@@ -41,6 +41,7 @@ class Upload:
     name: str
     tree: FileTree
     skipped_links: tuple[str, ...] = ()  # links inside the upload that lead to a folder or to nothing
+    place: str = ""  # the name of the folder around an uploaded folder
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def open_upload(
             raise RefusedError(f"The archive is damaged or cut short ({error}). Pack it again.") from error
         except OSError as error:
             raise RefusedError(f"The upload could not be read: {error.strerror or error}.") from error
-        yield collector.finish(re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", "", name))
+        upload = collector.finish(re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", "", name))
+        yield replace(upload, place=clean(source.resolve().parent.name)) if source.is_dir() else upload
 
 
 def _members(source: Path, limits: Limits) -> tuple[Iterator[_Member], int]:
@@ -140,6 +142,10 @@ def _tar_members(source: Path) -> Iterator[_Member]:
                 yield _Member(info.name, info.size, opener)
             else:
                 yield _Member(info.name)
+        # The library takes a cut between two members for the end. A whole tar ends with empty blocks.
+        archive.fileobj.seek(archive.offset)
+        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise tarfile.ReadError("its end is missing")
 
 
 class _Collector:

@@ -12,6 +12,8 @@ from workspaces.readers.base import Root
 from workspaces.text import count
 from workspaces.trees import FileTree, ancestors, is_within, relative
 
+_ANYONES_NAMES = ("workspace", "repo", "repository", "space", "logbook", "submission", "replication")
+
 
 @dataclass(frozen=True)
 class Found:
@@ -45,7 +47,7 @@ def discover(upload: Upload) -> Discovery:
     for root in roots:
         # The largest folder that holds no other workspace; a root that holds others keeps its own.
         folder = next((f for f in reversed(ancestors(root.path)) if holds[f] == 1), root.path)
-        found.append(_cut_out(tree, root, folder, posixpath.basename(wrapper) or upload.name))
+        found.append(_cut_out(tree, root, folder, _telling_name(upload, wrapper)))
     found.sort(key=lambda workspace: workspace.folder.split("/"))
     taken = {workspace.folder for workspace in found}
     leftovers = tree.only([path for path in tree if taken.isdisjoint(ancestors(path))])
@@ -55,6 +57,14 @@ def discover(upload: Upload) -> Discovery:
     if upload.skipped_links:
         notes.append(f"Left out, as they lead to no file: {_some(list(upload.skipped_links), 'link')}.")
     return Discovery(found, leftovers, notes)
+
+
+def _telling_name(upload: Upload, wrapper: str) -> str:
+    """The innermost name that says whose work this is: two people's "workspace" folders are not one's."""
+    names = [name for name in (*reversed(wrapper.split("/")), upload.name, upload.place) if name]
+    return next(
+        (name for name in names if name.casefold() not in _ANYONES_NAMES), names[0] if names else "upload"
+    )
 
 
 def _cut_out(tree: FileTree, root: Root, folder: str, upload_name: str) -> Found:

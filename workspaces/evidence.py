@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Literal
 
 # Raise this when readers change what they produce: stored evidence is then read again from the files.
-VERSION = 2
+VERSION = 1
 
 Severity = Literal["info", "warning", "problem"]
 Standing = Literal["accepted", "failed", "replaced", "supporting"]

@@ -5,12 +5,16 @@ import hashlib
 from workspaces.evidence import HashState
 from workspaces.trees import MAX_PARSED_BYTES, FileTree
 
+_LFS_POINTER = b"version https://git-lfs"
+
 
 def hash_state(tree: FileTree, path: str | None, recorded: str) -> HashState:
     if path is None:
         return "absent"
     if tree.sha256(path) == recorded:
         return "match"
+    if tree.read(path, len(_LFS_POINTER)) == _LFS_POINTER:
+        return "absent"  # the upload has only Git's note of where the file is kept
     # Git converts line ends, so an honest file made on Windows matches only in its other form.
     if tree.files[path].size <= MAX_PARSED_BYTES and b"\0" not in (data := tree.read(path)):
         unix = data.replace(b"\r\n", b"\n")

@@ -11,18 +11,19 @@ from typing import Any
 from workspaces import numbers, tables
 from workspaces.evidence import Evidence, Metric
 from workspaces.locators import at_lines, at_pointer, path_of
-from workspaces.text import clean
+from workspaces.text import clean, one_line
 from workspaces.trees import FileTree, suffix
 
 MAX_FILE_BYTES = 5_000_000
 MAX_PER_FILE = 100_000
 
 _AGENTS_OPINION = re.compile(
-    r"(^|\.)(pass(ed)?|accepted|tolerances?(_[^.]*)?|[^.]*_(tolerance|tol|pass))(\.|$)"
+    r"(^|\.)(pass(ed)?|accepted|matched|ok|tolerances?(_[^.]*)?|[^.]*_(tolerance|tol|pass))(\.|$)"
 )
+# Not the start of something longer, such as "1,500", "0.1 -> 0.9" or "3/4".
 _NAMED_VALUE = re.compile(
     r"""(?<![\w./-])["']?([A-Za-z_][\w.@/-]{0,80})["']? ?[=:] *"""
-    rf"((?:{numbers.NUMBER})%?|(?i:nan|-?inf(?:inity)?))(?![\w./:-])"
+    rf"((?>{numbers.NUMBER})(?: ?%)?+|(?i:nan|-?inf(?:inity)?))(?![\w./:-]|,\d| *(?:->|→))"
 )
 
 
@@ -37,7 +38,10 @@ def parse_json(text: str) -> Any:
 
 
 def in_json(value: Any, path: str, inside: tuple[str, ...] = ()) -> Iterator[Metric]:
-    """The leaves of `value`, which lies at `inside` in its file. Nested keys are joined by dots."""
+    """The leaves of `value`, which lies at `inside` in its file. Nested keys are joined by dots.
+
+    Words count too: "diverged" where a number was due must spoil a check, not drop out of it.
+    """
     pending: list[tuple[tuple[str, ...], Any]] = [((), value)]
     while pending:
         keys, value = pending.pop()
@@ -47,8 +51,9 @@ def in_json(value: Any, path: str, inside: tuple[str, ...] = ()) -> Iterator[Met
             pending.extend(((*keys, str(n)), value[n]) for n in reversed(range(len(value))))
         else:
             text = value if isinstance(value, str) else json.dumps(value)
-            if keys and numbers.is_value(text) and is_evidence(key := ".".join(keys)):
-                yield Metric(key, text.strip(), at_pointer(path, (*inside, *keys)))
+            if keys and is_evidence(key := ".".join(keys)):
+                spelled = text.strip() if numbers.is_value(text) else f"“{one_line(text, 40)}”"
+                yield Metric(key, spelled, at_pointer(path, (*inside, *keys)))
 
 
 def in_output(text: str, path: str, first_line: int = 1) -> Iterator[Metric]:
@@ -106,12 +111,14 @@ class MetricIndex:
         return [metric for path in paths for metric in self.in_file(path) if metric.key == key]
 
     def search(self, words: str) -> Iterator[Metric]:
-        """Metrics whose file and key hold all the `words`, those of targets first."""
+        """Numbers whose file and key hold all the `words`, those of targets first."""
         wanted = words.casefold().split()
-        seen = set()
         for path in dict.fromkeys([*self._of_targets, *self.tree]):
+            seen = set()
             for metric in self.in_file(path):
-                if metric.at not in seen and all(w in f"{path}:{metric.key}".casefold() for w in wanted):
-                    if "#/" in metric.at:  # a JSON value may go by two keys; a line may hold several values
-                        seen.add(metric.at)
+                # A JSON value may go by two keys, whereas one line may hold several values.
+                identity = metric.at if "#/" in metric.at else metric
+                matches = all(word in f"{path}:{metric.key}".casefold() for word in wanted)
+                if matches and identity not in seen and numbers.finite(metric.value) is not None:
+                    seen.add(identity)
                     yield metric

@@ -26,12 +26,18 @@ _COMPARISON = re.compile(
 _BARE = re.compile(rf"(?:±|\+/-)?\s*(?P<limit>{_NUMBER})\s*(?P<unit>%|pp\b|percent\b)?(?P<rest>.*)")
 _BETWEEN = re.compile(rf"({_NUMBER}%?)\s*(<=|<|≤)\s*({_NAME})\s*((?:<=|<|≤).*)")
 _INTERVAL = re.compile(rf"({_NAME}) in \[\s*({_NUMBER}%?)\s*,\s*({_NUMBER}%?)\s*\]")
-_QUANTIFIER = re.compile(r"(for|in|on|across) (both|all|each|every)( [a-z-]+){0,2}", re.IGNORECASE)
+_QUANTIFIER = re.compile(
+    r"(for|in|on|across) (both|all|each|every)( (?!but|except)[a-z-]+){0,2}", re.IGNORECASE
+)
 _SETTINGS = re.compile(rf"(?:at|for) \w+ in \{{\s*({_NUMBER}(?:\s*,\s*{_NUMBER})*)\s*\}}")
-_ASIDE = re.compile(r"\s*\([^()<>=≤≥]*\)")
+# A remark in brackets, unlike a unit or a scale such as "(%)", "(in mm)" or "(x1e-3)".
+_ASIDE = re.compile(r"\s*\((?!(?:in|per|of|times|relative)\b)[^\W\d]{2,}[^()<>=≤≥]* [^()<>=≤≥]*\)")
+_NOT_A_MEASUREMENT = re.compile(r"_(threshold|limit|bound|target|expected|paper|ref|reference|units?)$")
+_SPREAD = re.compile(r"_(std|sd|stderr|sem|var|ci\w*|n|count)$")
+_SCORE = re.compile(r"(\w+_)?(acc|accuracy|f1|auc|auroc|r2|ssim|psnr|precision|recall|score|correlation)")
 _OUTSIDE_BRACKETS = r"(?![^(\[{]*[)\]}])"
 _UNIT_IN_KEY = {"%": r"(^|_)(pct|percent|percentage)(_|$)", "pp": r"(^|_)pp(_|$)"}
-_PROSE = "This is prose, not a comparison with a metric."
+_PROSE = "This cannot be read as a comparison with a recorded metric."
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,9 @@ def _evaluate(text: str, named_metric: str, metrics: Sequence[Metric]) -> Clause
         return _evaluate_flag(text, metrics)
     if not test.name:
         return Clause(text, Result.UNKNOWN, "The row names no metric for this limit.")
+    if _BARE.fullmatch(text) and _SCORE.fullmatch(snake(test.name)):
+        why = f"A bare number does not say whether “{test.name}” must reach it or stay within it."
+        return Clause(text, Result.UNKNOWN, why)
     found = _select(test.name, metrics)
     if not found:
         return Clause(text, Result.UNKNOWN, f"No recorded metric is named “{one_line(test.name, 80)}”.")
@@ -121,10 +130,14 @@ def _evaluate_flag(text: str, metrics: Sequence[Metric]) -> Clause:
 
 
 def _select(name: str, metrics: Sequence[Metric]) -> list[Metric]:
-    """The exact key, else every key that starts with the name."""
-    wanted = snake(name)
-    exact = [metric for metric in metrics if snake(metric.key) == wanted]
-    return exact or [metric for metric in metrics if snake(metric.key).startswith(wanted + "_")]
+    """The exact key, else every measurement whose key starts with the name. A spread alone is none."""
+    wanted, keyed = snake(name), [(snake(metric.key), metric) for metric in metrics]
+    if exact := [metric for key, metric in keyed if key == wanted]:
+        return exact
+    family = [
+        (key, m) for key, m in keyed if key.startswith(wanted + "_") and not _NOT_A_MEASUREMENT.search(key)
+    ]
+    return [] if all(_SPREAD.search(key) for key, _ in family) else [metric for _, metric in family]
 
 
 def _narrow(metrics: list[Metric], qualifier: str) -> list[Metric] | None:
@@ -144,10 +157,11 @@ def _narrow(metrics: list[Metric], qualifier: str) -> list[Metric] | None:
 def _compare(text: str, test: _Test, metrics: list[Metric]) -> Clause:
     readings, measured, why = [], [], ""
     for metric in metrics:
-        value, limit = _value(metric.value), _limit_for(test, metric)
+        value = _value(metric.value) if test.op in ("==", "!=") else numbers.finite(metric.value)
+        limit = None if value is None else _limit_for(test, metric, value)
         if value is None or limit is None:
             readings.append(Reading(metric, Result.UNKNOWN))
-            problem = f"is {metric.value}" if value is None else f"is not known to be in {test.unit}"
+            problem = f"is {metric.value}" if value is None else "may be in another unit than its limit"
             why = f"“{metric.key}” {problem}, so it cannot be checked."
             continue
         value = abs(value) if test.magnitude else value
@@ -169,13 +183,18 @@ def _compare(text: str, test: _Test, metrics: list[Metric]) -> Clause:
     )
 
 
-def _limit_for(test: _Test, metric: Metric) -> Decimal | None:
-    """The limit in the metric's unit: a ratio, unless its key says otherwise."""
-    if not test.unit:
+def _limit_for(test: _Test, metric: Metric, value: Decimal) -> Decimal | None:
+    """The limit in the metric's unit: a ratio, unless its key says otherwise. None if that is in doubt."""
+    has_sign, holds = metric.value.endswith("%"), numbers.COMPARATORS[test.op]
+    if test.unit and re.search(_UNIT_IN_KEY[test.unit], snake(metric.key)) and not has_sign:
         return test.limit
-    if re.search(_UNIT_IN_KEY[test.unit], snake(metric.key)) and not metric.value.endswith("%"):
-        return test.limit
-    return test.limit / 100 if test.unit == "%" else None
+    if test.unit == "pp":
+        return None
+    # Is 45 against 90% a ratio or a percentage? And is a limit of 5 on "40%"? It matters if they disagree.
+    doubtful = abs(value) > 1 and not has_sign if test.unit else abs(test.limit) > 1 and has_sign
+    if doubtful and holds(value, test.limit) != holds(value, test.limit / 100):
+        return None
+    return test.limit / 100 if test.unit else test.limit
 
 
 def _value(text: str) -> Decimal | None:

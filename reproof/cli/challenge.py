@@ -29,7 +29,7 @@ def import_(
         from reviews.domain import challenges, imports, jobs, people
 
         owner, totals = people.site_owner(), Counter[str]()
-        challenge = challenges.find(name) or challenges.create(owner, name)
+        challenge = challenges.find(name) or _create(name)
         for path in paths:
             with progress_bar() as progress:
                 job = imports.start(owner, challenge, path, paper_id=paper, participant=participant)
@@ -82,13 +82,15 @@ def load(
             plan = loading.plan(challenge or Challenge(), sheet)
             if not dry_run:
                 owner = people.site_owner()
-                challenge = challenge or challenges.create(owner, name)
+                challenge = challenge or _create(name)
                 plan = loading.load(
                     owner, challenge, sheet, reason=reason or f"Loaded from {file.name}", here=True
                 )
         except SheetError as error:
             fail(*(f"{file.name}: {problem}" for problem in error.problems))
         _show_plan(plan, in_full=dry_run)
+        for warning in plan.warnings:
+            say(warning, colour="yellow", err=True)
         say(f"{plan.summary}." + (" Nothing was loaded." if dry_run else ""))
 
 
@@ -99,8 +101,10 @@ def _show_plan(plan: "Plan", *, in_full: bool) -> None:
     for change in plan.changes:
         if isinstance(change, ClaimsChange):
             say(f"{change.status:<10} {change.listed.ids[0]}: {count(len(change.listed.claims), 'claim')}")
-            for position, (text, status) in enumerate(change.lines if in_full else (), 1):
+            for position, (text, status, earlier) in enumerate(change.lines if in_full else (), 1):
                 say(f"{status:>12} {'' if status == 'removed' else position:>3}  {text}")
+                if earlier:
+                    say(f"{'was':>12}      {earlier}")
         else:
             spec = change.row.spec
             claim = f", claim {spec.claim_position}" if spec.claim_position else ""
@@ -161,6 +165,14 @@ def report(
             for warning in issued.warnings:
                 say(warning, colour="yellow", err=True)
         raise typer.Exit(1 if failed else 0)
+
+
+def _create(name: str) -> "Challenge":
+    from reviews.domain import challenges, people
+
+    challenge = challenges.create(people.site_owner(), name)
+    say(f"Created the challenge “{challenge}”.")
+    return challenge
 
 
 def _existing(name: str) -> "Challenge":

@@ -95,10 +95,13 @@ def update(revision: Revision) -> None:
     entries = list(revision.claim_list.entries.all()) if revision.claim_list else []
     claim_of = {o.pk: entry.claim_id for o in observed if (entry := o.anchor.claim_in(entries))}
     chosen = LinkChoice.objects.filter(decisions.up_to(revision)).select_related("case")
-    choices = {choice.case.key: choice for choice in chosen.order_by("case__revision__number", "pk")}
+    choices = {
+        (choice.case.key, choice.claim_text): choice
+        for choice in chosen.order_by("case__revision__number", "pk")
+    }
     cases = list(revision.cases.all())
     for case in cases:
-        choice = choices.get(case.key)
+        choice = choices.get((case.key, case.text))
         # A choice carries forward while its targets exist. "Not addressed" does not: the new upload may.
         carries = choice and choice.target_ids and set(choice.target_ids) <= set(linkable)
         case.link = choice if choice and (choice.case_id == case.pk or carries) else None
@@ -141,7 +144,9 @@ def link(user: User, case: Case, target_ids: Sequence[str], *, seen: int) -> Non
         )
     if not set(target_ids) <= set(revision.workspace.evidence.linkable):
         raise ActionError("This revision has no such target.")
-    choice = case.link_choices.create(author=user, target_ids=list(dict.fromkeys(target_ids)))
+    choice = case.link_choices.create(
+        author=user, claim_text=case.text, target_ids=list(dict.fromkeys(target_ids))
+    )
     AuditEntry.write(user, revision.submission.challenge, "case.linked", case, targets=choice.target_ids)
     for later in from_this_one_on(revision):
         update(later)

@@ -13,7 +13,7 @@ from django.db.models import Q
 
 from reviews.domain.access import REVIEWING
 from reviews.models import Case, Challenge, Decision, Observation, Revision, Verdict
-from workspaces.evidence import Target
+from workspaces.evidence import Evidence, Target
 from workspaces.rendering.files import parse_locator
 
 
@@ -44,7 +44,7 @@ def basis(case: Case, observed: Sequence[Observation], cited: Iterable[str] = ()
     paths += [parse_locator(workspace.tree, at).path for at in cited]
     return {
         "claim": case.text,
-        "targets": {target.id: _as_declared(target) for target in targets},
+        "targets": {target.id: _as_declared(target, workspace.evidence) for target in targets},
         "files": {path: workspace.tree.sha256(path) for path in paths},
         "anchors": _anchors(case, observed),
         "workspace": None
@@ -65,34 +65,38 @@ def changes_since(verdict: Verdict, case: Case, observed: Sequence[Observation])
     changes += [
         f"target {key} changed" if key in linkable else f"target {key} was dropped"
         for key, declared in then["targets"].items()
-        if key not in linkable or _as_declared(linkable[key]) != declared
+        if key not in linkable or _as_declared(linkable[key], workspace.evidence) != declared
     ]
     changes += [
         f"{path} changed" for path, sha256 in then["files"].items() if workspace.tree.sha256(path) != sha256
     ]
-    changes += [
-        f"anchor {key} changed"
-        for key in then["anchors"].keys() | anchors.keys()
-        if then["anchors"].get(key) != anchors.get(key)
-    ]
+    for key in then["anchors"].keys() | anchors.keys():
+        was, now = then["anchors"].get(key), anchors.get(key)
+        if was is None or now is None:
+            changes.append(f"anchor {key} {'no longer' if was else 'now'} applies")
+        elif was["rule"] != now["rule"]:  # a new version that only rewords its label changes nothing
+            changes.append(f"anchor {key} changed")
+        elif was["value"] != now["value"]:
+            changes.append(f"the value for anchor {key} changed")
     if then["workspace"] not in (None, workspace.digest):
         changes.append("the new revision may address the claim")
-    if bool(then["targets"]) != bool(case.target_ids):
-        changes.append(
-            "it is now linked to evidence" if case.target_ids else "it is now marked as not addressed"
-        )
     return sorted(changes)
 
 
-def _as_declared(target: Target) -> list[str]:
-    """A target's rule and status. They sit in a file that all targets share, so its hash will not do."""
+def _as_declared(target: Target, evidence: Evidence) -> list[str]:
+    """A target's rule, status and accepted run. All targets share their files, so a hash will not do."""
     status = target.recorded.text if target.recorded and not target.recorded_is_quotation else ""
-    return [target.own_rule.text if target.own_rule else "", status]
+    accepted = [run.id for run in evidence.runs if run.standing == "accepted" and target.id in run.targets]
+    return [target.own_rule.text if target.own_rule else "", status, *accepted]
 
 
-def _anchors(case: Case, observed: Sequence[Observation]) -> dict[str, list[Any]]:
+def _anchors(case: Case, observed: Sequence[Observation]) -> dict[str, dict[str, Any]]:
     return {
-        o.anchor.key: [o.anchor.version, o.outcome, o.value]
+        o.anchor.key: {
+            "version": o.anchor.version,
+            "rule": [o.anchor.measure, o.anchor.reference, o.anchor.comparator, o.anchor.threshold],
+            "value": o.value,
+        }
         for o in observed
         if o.anchor.key in case.anchor_keys
     }

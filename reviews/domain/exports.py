@@ -13,7 +13,7 @@ from workspaces import numbers
 FORMATS = ("csv", "json")
 CASE_COLUMNS = (
     *("submission", "revision", "participant", "paper", "claim", "claim_text", "self_declared", "targets"),
-    *("recorded", "completion_recorded", "completion", "own_rule", "anchor"),
+    *("targets_suggested", "recorded", "completion_recorded", "completion", "own_rule", "anchor"),
     *("state", "decision", "decided_by", "judge_verdict", "reasons"),
 )
 
@@ -42,6 +42,7 @@ def case_rows(user: User, challenge: Challenge) -> Iterator[dict[str, Any]]:
             "claim_text": case.text,
             "self_declared": case.self_declared,
             "targets": case.target_ids,
+            "targets_suggested": case.is_suggested,
             "recorded": case.recorded or None,
             "completion_recorded": revision.gate_recorded,
             "completion": revision.gate_result or None,

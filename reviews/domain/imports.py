@@ -101,7 +101,9 @@ def _register(job: Job, found: Found, evidence: Evidence) -> dict[str, Any]:
         space_id = "" if asked["by_submitter"] else evidence.space_id.casefold()
         submission = challenge.submissions.create(participant=participant, space_id=space_id)
     submission.lock()
-    revision = submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).first()
+    same = submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).order_by("-number")
+    # Someone who asks for a revision may be going back to earlier files, to undo a wrong upload.
+    revision = (same.filter(is_latest=True) if asked["revises"] else same).first()
     learns_paper = bool(ids) and submission.paper is None
     if learns_paper:
         submission.paper = _paper(job, evidence, ids)

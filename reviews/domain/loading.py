@@ -9,7 +9,7 @@ from django.db import transaction
 
 from reviews.domain import access, anchors, cases, claims, observations, papers
 from reviews.domain.errors import ActionError, OutdatedError
-from reviews.models import Anchor, Challenge, Paper, Role, User
+from reviews.models import Anchor, Challenge, Decision, Paper, Role, User
 from reviews.sheets.anchors import AnchorRow, read_anchors
 from reviews.sheets.claims import PaperClaims, read_claims
 from reviews.sheets.files import SheetError
@@ -33,7 +33,8 @@ class ClaimsChange:
     paper: Paper | None
     version: int
     status: str  # new, changed or unchanged
-    lines: list[tuple[str, str]]  # each claim's text, and what happens to it
+    lines: list[tuple[str, str, str]]  # each claim's text, what happens to it, and its earlier wording
+    reviewed: int  # reviewed cases that it retires or makes stale
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,18 @@ class Plan:
     def summary(self) -> str:
         whole = count(len(self.changes), "claim list" if self.kind == "claims" else "anchor")
         return f"{whole}: " + ", ".join(f"{self.number(s)} {s}" for s in ("new", "changed", "unchanged"))
+
+    @property
+    def warnings(self) -> list[str]:
+        reviewed = sum(change.reviewed for change in self.changes if isinstance(change, ClaimsChange))
+        rows = [change.row for change in self.changes if isinstance(change, AnchorChange)]
+        ignored = ", ".join(dict.fromkeys(name for row in rows for name in row.ignored_columns))
+        warnings = [f"These columns are ignored: {ignored}."] if ignored else []
+        if reviewed:
+            warnings.append(
+                f"This retires or reopens {count(reviewed, 'reviewed case')}. Verdicts are kept, but no longer count."
+            )
+        return warnings
 
     @property
     def token(self) -> str:
@@ -122,7 +135,7 @@ def load(
 
 
 def _find(challenge: Challenge, ids: tuple[str, ...]) -> Paper | None:
-    return papers.find(challenge, ids) if challenge.pk else None
+    return papers.find_listed(challenge, ids) if challenge.pk else None
 
 
 def _paper_of(challenge: Challenge, sheet: Sheet) -> str:
@@ -144,18 +157,25 @@ def _refuse_repeats(keyed: list[tuple[object, str]]) -> None:
 def _plan_claims(challenge: Challenge, listed: PaperClaims) -> ClaimsChange:
     paper = _find(challenge, listed.ids)
     current = paper.current_claims if paper else []
-    wordings = claims.identify(current, listed.claims)
-    before = {entry.claim_id: entry.text for entry in current}
-    lines = [
-        (w.text, "new" if w.claim_id is None else "" if before.pop(w.claim_id) == w.text else "reworded")
-        for w in wordings
-    ]
+    version, wordings = paper.claim_lists.count() if paper else 0, claims.identify(current, listed.claims)
     if not wordings or not claims.differ(current, wordings):  # a paper listed without claims keeps its own
-        status = "unchanged"
-    else:
-        status = "changed" if current else "new"
-        lines += [(text, "removed") for text in before.values()]
-    return ClaimsChange(listed, paper, paper.claim_lists.count() if paper else 0, status, lines)
+        return ClaimsChange(
+            listed, paper, version, "unchanged", [(text, "", "") for text in listed.claims], 0
+        )
+    before: dict[int | None, str] = {entry.claim_id: entry.text for entry in current}
+    lines, kept = [], []
+    for wording in wordings:
+        earlier = before.pop(wording.claim_id, "")
+        if earlier == wording.text:
+            kept.append(wording.claim_id)
+            lines.append((wording.text, "", ""))
+        else:
+            lines.append((wording.text, "reworded" if earlier else "new", earlier))
+    lines += [(text, "removed", "") for text in before.values()]
+    present = Decision.objects.filter(case__revision__is_latest=True, case__retired=False)
+    reviewed = present.filter(case__revision__submission__paper=paper).exclude(case__claim__in=kept)
+    status = "changed" if current else "new"
+    return ClaimsChange(listed, paper, version, status, lines, reviewed.count() if paper else 0)
 
 
 def _plan_anchor(challenge: Challenge, row: AnchorRow) -> AnchorChange:

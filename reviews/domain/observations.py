@@ -1,5 +1,7 @@
 """Apply a paper's anchors to a revision."""
 
+from dataclasses import replace
+
 from reviews.models import Anchor, Binding, Observation, Revision
 from reviews.scoring import anchors
 from reviews.scoring.anchors import AnchorSpec, Measurement, Outcome
@@ -65,9 +67,9 @@ def flips(anchor: Anchor, spec: AnchorSpec) -> int:
 
 
 def _observe(spec: AnchorSpec, binding: Binding | None, index: MetricIndex) -> tuple[Measurement, list[str]]:
+    automatic, matches = anchors.observe(spec, index)
     if binding is None or not binding.at:
-        found, matches = anchors.observe(spec, index)
-        return found, list(dict.fromkeys(path_of(match.at) for match in matches))[:100]
+        return automatic, list(dict.fromkeys(path_of(match.at) for match in matches))[:100]
     path = path_of(binding.at)
     value, at = binding.value, binding.at
     if index.tree.sha256(path) != binding.file_sha256:
@@ -79,4 +81,9 @@ def _observe(spec: AnchorSpec, binding: Binding | None, index: MetricIndex) -> t
         value, at = again[0].value, again[0].at
     if binding.unit == Binding.Unit.PERCENT and numbers.finite(value) is not None:
         value = value.removesuffix("%") + "%"
-    return anchors.measure(spec, value, at), [path]
+    chosen = anchors.measure(spec, value, at)
+    if automatic.value and numbers.finite(automatic.value) != numbers.finite(value):
+        chosen = replace(
+            chosen, why=f"Chosen in place of {automatic.value}, which the anchor's own metric gives."
+        )
+    return chosen, [path]

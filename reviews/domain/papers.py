@@ -2,8 +2,10 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 
 from django.db import transaction
+from django.db.models import ProtectedError
 
 from reviews.domain import access, cases
 from reviews.domain.errors import ActionError
@@ -28,11 +30,18 @@ def find(challenge: Challenge, ids: Sequence[str]) -> Paper | None:
     return next(iter(find_all(challenge, ids)), None)
 
 
+def find_listed(challenge: Challenge, ids: Sequence[str]) -> Paper | None:
+    """The paper that an organizer's record names. A further id that only a submission taught is no match."""
+    taught = PaperAlias.objects.filter(challenge=challenge, learned=True, key__in=map(str.casefold, ids[1:]))
+    doubtful = {a.key for a in taught.select_related("paper") if a.key != a.paper.public_id.casefold()}
+    return find(challenge, [paper_id for paper_id in ids if paper_id.casefold() not in doubtful])
+
+
 def find_or_create(
     challenge: Challenge, ids: Sequence[str], title: str = "", *, learned: bool = False
 ) -> Paper:
     """Also records the ids that are new. `learned` ones come from a submission, which may be wrong."""
-    paper = find(challenge, ids) or challenge.papers.create(public_id=ids[0])
+    paper = (find if learned else find_listed)(challenge, ids) or challenge.papers.create(public_id=ids[0])
     if title and title != paper.title and not (learned and paper.title):
         paper.title = title
         paper.save(update_fields=["title"])
@@ -94,3 +103,10 @@ def attach_pdf(user: User, paper: Paper, data: bytes) -> None:
     paper.pdf_sha256 = store.put_bytes(data).sha256
     paper.save(update_fields=["pdf_sha256"])
     AuditEntry.write(user, paper.challenge, "paper.pdf", paper, sha256=paper.pdf_sha256)
+
+
+def discard_if_unused(paper: Paper) -> None:
+    """Drop a paper that only a mistyped id brought about, once nothing refers to it."""
+    if not paper.pdf_sha256 and not paper.aliases.filter(learned=False).exists():
+        with suppress(ProtectedError):
+            paper.delete()

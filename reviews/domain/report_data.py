@@ -97,6 +97,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "position": case.position,
         "text": case.text,
         "self_declared": case.self_declared,
+        "is_suggested": case.is_suggested,
         "links_confirmed_by": str(case.link.author) if case.link else None,
         "targets": [_target(case.revision, target) for target in case.targets],
         "recorded": case.recorded or None,
@@ -169,6 +170,11 @@ def _gaps(data: Data, evidence: Evidence) -> list[Data]:
         ),
         "Anchor not observed": [a["label"] for a in data["anchors"] if a["result"] == "unobserved"],
         "Anchor cannot be checked": [a["label"] for a in data["anchors"] if a["result"] == "invalid"],
+        "Anchor value typed or overridden by a reviewer": [
+            f"{a['label']} ({a['how']})"
+            for a in data["anchors"]
+            if a["how"].startswith("typed") or (a["summary"] and a["why"])
+        ],
         "Changed since the agent recorded it": list(
             {h.path: 1 for h in evidence.hashes if h.state == "changed"}
         ),

@@ -57,7 +57,7 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
         is_ruling=judgement.is_ruling,
     )
     if case.link_id is None:
-        case.link = case.link_choices.create(author=user, target_ids=case.target_ids)
+        case.link = case.link_choices.create(author=user, claim_text=case.text, target_ids=case.target_ids)
         case.save(update_fields=["link"])
     return _record(user, case, verdict)
 

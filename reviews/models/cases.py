@@ -43,6 +43,11 @@ class Case(models.Model):
         return self.claim_id is None
 
     @property
+    def is_suggested(self) -> bool:
+        """Its signals come from a guess at what addresses the claim, which nobody has confirmed."""
+        return bool(self.target_ids) and not self.self_declared and self.link_id is None
+
+    @property
     def targets(self) -> list[Target]:
         linkable = self.revision.workspace.evidence.linkable
         return [linkable[target_id] for target_id in self.target_ids if target_id in linkable]
@@ -71,6 +76,7 @@ class LinkChoice(Record):
     """A reviewer's word on which targets address a claim. None means that it is not addressed."""
 
     case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="link_choices")
+    claim_text = models.TextField(help_text="The wording that it was made for.")
     target_ids = models.JSONField()
 
     def __str__(self) -> str:

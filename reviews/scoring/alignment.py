@@ -20,6 +20,7 @@ _NUMBER_BONUS = 0.15
 _CLOSE_TO_BEST = 0.85
 _FEWEST_SHARED_WORDS = 2
 _MOST_SUGGESTED = 4
+_STEM_LENGTH = 7
 
 _WORD = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[^\W\d_]{2,}")
 _REFERENCE = re.compile(r"\b(tab|fig|thm|the|pro|lem|cor|sec|equ|alg|ass)[a-z]*\.? ?(\d+(?:\.\d+)*)")
@@ -63,7 +64,7 @@ def suggest(claims: Sequence[str], evidence: Evidence, tree: FileTree) -> list[l
             # A page devoted to some claim is a better guess than a page on methods that mentions all of them.
             ranked.sort(key=lambda row: (row[1] not in evidence.targets, -row[0]))
             close = [row for row in ranked if row[0] >= _CLOSE_TO_BEST * ranked[0][0]]
-            chosen = [Suggestion(target, _shared_words(found)) for _, target, found in close]
+            chosen = [Suggestion(target, _shared_words(claim, found)) for _, target, found in close]
         suggestions.append(chosen[:_MOST_SUGGESTED])
     return suggestions
 
@@ -109,10 +110,16 @@ def _words_of(target: Target, evidence: Evidence, tree: FileTree) -> list[str]:
 def _words(text: str) -> list[str]:
     text = text.casefold()
     words = [word for word in _WORD.findall(text) if word not in _COMMON and len(word) > 1]
-    stems = [word[:-1] if len(word) > 4 and re.search(r"[^sui]s$", word) else word for word in words]
+    stems = [_stem(word) for word in words]
     return stems + [f"{kind.replace('thm', 'the')}#{number}" for kind, number in _REFERENCE.findall(text)]
 
 
-def _shared_words(weights: dict[str, float]) -> str:
-    words = sorted((word for word in weights if "#" not in word), key=lambda word: -weights[word])
+def _stem(word: str) -> str:
+    """Crude, but it joins "recovered" with "recovery" and "tables" with "table"."""
+    return re.sub(r"(?<=...[^sui])s$", "", word)[:_STEM_LENGTH] if word.isalpha() else word
+
+
+def _shared_words(claim: str, weights: dict[str, float]) -> str:
+    shared = {_stem(word): word for word in _WORD.findall(claim.casefold()) if _stem(word) in weights}
+    words = [shared[stem] for stem in sorted(shared, key=lambda stem: -weights[stem])]
     return f"It shares words with the claim: {', '.join(words[:4])}."

@@ -1,5 +1,6 @@
 """The anchors file, and one anchor typed in the browser."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -48,6 +49,10 @@ class AnchorRow:
     spec: AnchorSpec
     written: Mapping[str, str]
 
+    @property
+    def ignored_columns(self) -> list[str]:
+        return [name for name in self.written if name and name not in COLUMNS]
+
 
 def read_anchors(data: bytes) -> list[AnchorRow]:
     table = read_table(data, _HEADINGS, needed=("id", "comparator", "threshold"))
@@ -88,6 +93,11 @@ def read_anchor(cells: Mapping[str, str], *, decimal_comma: bool = False) -> Anc
         problems.setdefault("comparator", f"“{typed['comparator']}” is none of {', '.join(COMPARATORS)}")
     if measure == "value" and snake(typed["reference"]) in ("", "n_a", "na", "none", "null"):
         typed["reference"] = ""
+    if typed["reference"] and not typed["measure"]:
+        problems["measure"] = f"with a reference, say which it is: {', '.join(MEASURES)}"
+    if re.fullmatch(r"-?\d+", typed["threshold"]) and re.fullmatch(r"\d{1,3}%?|0\d+%?", typed["source"]):
+        meant = f"{typed['threshold']},{typed['source']}"
+        problems["threshold"] = f"“{meant}” seems split over two cells; write it with a decimal point"
     for name in ("reference", "threshold"):
         try:
             typed[name] = typed[name] and read_number(typed[name], decimal_comma=decimal_comma)

@@ -121,6 +121,10 @@ def _from_table(data: bytes) -> list[PaperClaims]:
     problems = [f"Row {row.line}: the claim has no text." for row in table.rows if not row[text_column]]
     if len(by_paper) > 1:
         problems.extend(f"Row {row.line}: the paper is not named." for row in by_paper.get("", []))
+    if all(row[text_column].isdecimal() for row in table.rows):
+        problems.append(f"The column “{text_column}” holds numbers, not texts. Add a column named text.")
+    if problems:
+        raise SheetError(*problems)
     papers = []
     for rows in by_paper.values():
         problems.extend(_put_in_order(rows, position_column))

@@ -1,6 +1,7 @@
 """The filters and tags that pages and reports share."""
 
 import posixpath
+import re
 from typing import Any
 
 from django import template
@@ -16,6 +17,10 @@ from workspaces.rendering.links import Links
 
 register = template.Library()
 
+_CHECKABLE = re.compile(
+    r"(\b(?:Table|Figure|Fig\.|Theorem|Proposition|Lemma|Corollary|Section|Equation)s? \d+(?:\.\d+)*"
+    r"|(?<![\w.<>^-])(?:\d+(?:\.\d+)?(?:e-?\d+|%|x\b)|\d+\.\d+))"
+)
 # Colour is never the only sign: each state has its own mark and words.
 _STATES = {
     "pass": ("good", "✓", "pass"),
@@ -63,6 +68,14 @@ def tally(counts: dict[str, int]) -> str:
 
 
 @register.filter
+def some(items: list[str]) -> str:
+    """As many as fit in about two lines, and a count of the rest."""
+    shown = [item for index, item in enumerate(items) if sum(map(len, items[:index])) < 130]
+    rest = f" and {len(items) - len(shown)} more" if len(shown) < len(items) else ""
+    return ", ".join(text.one_line(item, 120) for item in shown) + rest
+
+
+@register.filter
 def brief(value: str, limit: int) -> str:
     return text.one_line(value, limit)
 
@@ -82,6 +95,19 @@ def deciding_clause(rule: OwnRule) -> Clause | None:
 @register.filter
 def maths(value: str, size: float = maths_rendering.SIZE) -> SafeString:
     return maths_rendering.text_with_maths(value, size)
+
+
+@register.filter
+def claim(value: str) -> SafeString:
+    """With its numbers, and the table or theorem that it names, marked."""
+
+    def marked(plain: str) -> str:
+        parts = _CHECKABLE.split(plain)
+        return "".join(
+            format_html("<b>{}</b>" if index % 2 else "{}", part) for index, part in enumerate(parts)
+        )
+
+    return maths_rendering.text_with_maths(value, plain=marked)
 
 
 @register.filter

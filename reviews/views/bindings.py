@@ -81,9 +81,7 @@ def _save(desk: Desk, anchor: Anchor, form: BindingForm) -> None:
     )
     if "clear" in desk.request.POST:
         bindings.clear(user, revision, anchor, seen=seen)
-    elif metric and value:
-        raise ActionError("Pick a metric or type a value, not both.", "value")
-    elif isinstance(metric, dict):
+    elif isinstance(metric, dict) and not value:
         bindings.pick(
             user, revision, anchor, at=str(metric.get("at")), key=str(metric.get("key")), unit=unit, seen=seen
         )

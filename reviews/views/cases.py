@@ -16,7 +16,7 @@ from reviews.views import panes
 from reviews.views.base import Request, errors_as_messages, go_to, number_in
 from reviews.views.desk import Desk
 from reviews.views.review import Refusal, Review
-from workspaces.evidence import Evidence, HashCheck, Run, Target
+from workspaces.evidence import Evidence, HashCheck, Remark, Run, Target
 from workspaces.locators import Locator
 from workspaces.rendering.files import ShownFile, show_file
 
@@ -32,6 +32,11 @@ class Exhibit:
     files: list[ShownFile]
     runs: list[Run]
     hashes: list[HashCheck]
+
+    @property
+    def passages(self) -> tuple[Remark, ...]:
+        """An author's stated limits stand beside their verdict instead."""
+        return () if self.target.recorded_is_quotation else self.target.passages
 
     @property
     def has_output(self) -> bool:

@@ -16,10 +16,12 @@ from reviews.views.base import Form, Request, challenge_of, errors_as_messages, 
 from workspaces.text import clean
 
 PAGE_SIZE = 50
+_UNDECIDED = Case.objects.filter(revision=OuterRef("pk"), retired=False).exclude(decision__state="decided")
 _FILTERS = {
     "": ("All", Q()),
     "missed": ("Missed an anchor", Q(anchor_counts__has_key="outside")),
     "unfinished": ("Gate fails", Q(gate_result="fail")),
+    "open": ("Claims undecided", Q(Exists(_UNDECIDED))),
     "paper": ("Paper needed", Q(submission__paper=None)),
 }
 
@@ -49,7 +51,9 @@ def submissions(request: Request, slug: str) -> HttpResponse:
     challenge = challenge_of(request, slug)
     latest = access.revisions_for(request.user).filter(submission__challenge=challenge, is_latest=True)
     query, show = clean(request.GET.get("q", "")).strip(), request.GET.get("show", "")
-    matching = _search(latest, query).filter(_FILTERS.get(show, _FILTERS[""])[1])
+    reviews = access.require(request.user, challenge).reviews
+    filters = {name: found for name, found in _FILTERS.items() if reviews or name != "open"}
+    matching = _search(latest, query).filter(filters.get(show, filters[""])[1])
     ids = matching.order_by("submission").values_list("pk", flat=True)
     rows = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     present = Q(cases__retired=False)
@@ -78,7 +82,7 @@ def submissions(request: Request, slug: str) -> HttpResponse:
         waiting=waiting.order_by("decision__state", "pk")[:20],
         query=query,
         show=show,
-        filters={name: label for name, (label, _) in _FILTERS.items()},
+        filters={name: label for name, (label, _) in filters.items()},
     )
 
 

@@ -9,9 +9,10 @@ from tests import acting, making
 MARK = "top.document.title='owned'"
 NAME = f'<img src=x onerror="{MARK}">.svg'
 PROBE = """<p id="out"></p><script>
-const tried = async (action) => { try { await action(); return "allowed" } catch { return "blocked" } };
+const tried = async (act) => { try { await act(); return "allowed" } catch { return "blocked" } };
 Promise.all([
-  () => top.document.title = "owned", () => document.cookie, () => localStorage.length, () => fetch("/account/"),
+  () => top.document.title = "owned", () => document.cookie,
+  () => localStorage.length, () => fetch("/account/"),
 ].map(tried)).then((results) => out.textContent = results.join(" "));
 </script>"""
 

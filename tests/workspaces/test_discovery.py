@@ -9,8 +9,8 @@ from workspaces.trees import FileTree
 
 
 def test_one_workspace_takes_the_whole_upload():
-    (found,) = found_in(inside("repo", inside("docs", making.logbook(root="")) | {"src/run.py": b""}))
-    assert (found.name, found.root.path) == ("repo", "docs")
+    (found,) = found_in(inside("team", inside("docs", making.logbook(root="")) | {"src/run.py": b""}))
+    assert (found.name, found.root.path) == ("team", "docs")
     assert "src/run.py" in found.tree
 
 

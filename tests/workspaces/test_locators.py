@@ -23,7 +23,7 @@ def test_parsing(text, locator):
 
 def test_each_metrics_pointer_leads_to_its_own_line():
     text = json.dumps(
-        {"a/b~": [{"x": 11, "note": '{"x": [,'}, [], [12, 13]], "": {"x": 14}, "x": 15}, indent=1
+        {"a/b~": [{"x": 11, "pass": '{"x": [,'}, [], [12, 13]], "": {"x": 14}, "x": 15}, indent=1
     )
     found = list(metrics.in_json(metrics.parse_json(text), "m.json"))
     assert len(found) == 5

@@ -47,6 +47,15 @@ def evaluate(text, values, named="err"):
         ("looks right; err<=0.05", '{"err": 0.06}', "fail"),
         ("monotone trend", '{"pass": true}', "unknown"),
         ("pass", '{"pass": true}', "unknown"),
+        ("matched", '{"matched": true}', "unknown"),
+        ("err <= 0.05", '{"err_paper": 0.01}', "unknown"),
+        ("err <= 0.05", '{"err_std": 0.001, "mean_err": 9}', "unknown"),
+        ("err <= 0.05", '{"err": false}', "unknown"),
+        ("acc >= 90%", '{"acc": 45}', "unknown"),
+        ("acc >= 90%", '{"acc": 95}', "pass"),
+        ("err <= 5", '{"err": "40%"}', "unknown"),
+        ("err <= 1 (x1e-3)", '{"err": 0.4}', "unknown"),
+        ("err <= 1 (in mm)", '{"err": 0.4}', "unknown"),
         ("n/a", '{"err": 0}', "unknown"),
         ("tolerance <= 1", '{"tolerance_err": 0.05}', "unknown"),
         ("err <= 1", '{"err_tolerance": 0.05, "err_threshold": 0.05}', "unknown"),
@@ -73,6 +82,11 @@ def test_each_clause_shows_the_value_that_it_read():
 
 def test_a_near_miss_is_shown_with_enough_digits_to_be_one():
     assert evaluate("err <= 0.05", '{"err": 0.0500004}').clauses[0].summary == "0.0500004 > 0.05"
+
+
+def test_a_bare_number_on_a_score_could_be_a_floor_or_a_ceiling():
+    assert evaluate("0.95", '{"accuracy": 0.2}', named="accuracy").result == "unknown"
+    assert evaluate("0.95", '{"accuracy_gap": 0.2}', named="accuracy_gap").result == "pass"
 
 
 def test_an_empty_tolerance_is_no_rule():

@@ -3,6 +3,7 @@
 import base64
 import re
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from xml.etree.ElementTree import tostring
 
@@ -46,11 +47,11 @@ def _typeset(tex: str, display: bool, size: float) -> str | None:
     return tostring(root, encoding="unicode")
 
 
-def text_with_maths(text: str, size: float = SIZE) -> SafeString:
+def text_with_maths(text: str, size: float = SIZE, plain: Callable[[str], str] = escape) -> SafeString:
     """Plain text in which only formulas are special: no star, underscore or backslash is lost."""
     parts, end = [], 0
     for found in list(_FORMULA.finditer(text))[:MAX_FORMULAS]:
         tex = found[1] or found[2] or found[3]
-        parts += [escape(text[end : found.start()]), formula(tex, display=bool(found[1]), size=size)]
+        parts += [plain(text[end : found.start()]), formula(tex, display=bool(found[1]), size=size)]
         end = found.end()
-    return mark_safe("".join([*parts, escape(text[end:])]))
+    return mark_safe("".join([*parts, plain(text[end:])]))

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 _LONGEST_SIDE = 1800
 
-_lock = threading.Lock()  # PDFium is not thread-safe
+PDFIUM_LOCK = threading.Lock()  # PDFium is not thread-safe
 
 
 class UnreadablePdfError(Exception):
@@ -19,7 +19,7 @@ class UnreadablePdfError(Exception):
 def _opened(file: IO[bytes]) -> Iterator[Any]:
     import pypdfium2
 
-    with _lock:
+    with PDFIUM_LOCK:
         try:
             with pypdfium2.PdfDocument(file) as document:
                 yield document

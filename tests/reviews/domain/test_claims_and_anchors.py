@@ -136,3 +136,28 @@ def test_an_organizers_file_overrules_an_id_that_a_submission_taught(owner, chal
     load(owner, challenge, "claims", "paper,arxiv,text\nSecond1234,2601.00002,A claim.\n")
     assert papers.find(challenge, ["2601.00002"]).public_id == "Second1234"
     assert not papers.find(challenge, ["First12345"]).current_claims
+
+
+def test_rewording_an_anchors_label_reopens_nothing(owner, submission, case):
+    judge(owner, case)
+    spec = replace(Anchor.objects.get().spec, label="Clearer")
+    anchors.edit(owner, submission.paper, spec, reason="A typo", seen_version=1)
+    assert decision_on(case).final == "verified"
+
+
+def test_a_reworded_claim_is_previewed_and_loses_its_confirmed_links(owner, challenge, submission, case):
+    judge(owner, case)
+    plan = load(owner, challenge, "claims", acting.CLAIMS.replace("wave", "Hopf"))
+    assert plan.changes[0].lines[0][1:] == ("reworded", case.text)
+    assert "1 reviewed case" in plan.warnings[0]
+    assert case_of(submission).is_suggested
+
+
+def test_a_value_that_overrides_the_automatic_one_is_on_page_one(owner, submission):
+    typed = {"value": "0.001", "at": f"{COMPARISON}#L5", "unit": "ratio", "seen": 0}
+    bindings.type_in(owner, submission.latest, Anchor.objects.get(), **typed)
+    assert "in place of 0.048" in observation(submission).why
+    assert (
+        "overridden by a reviewer: wave (typed by Site owner)"
+        in acting.pages_of(acting.issue(owner, submission)[1])[0]
+    )

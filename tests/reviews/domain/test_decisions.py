@@ -117,9 +117,16 @@ def test_a_decision_carries_to_a_revision_only_if_its_evidence_is_unchanged(owne
 
 
 @pytest.mark.parametrize(
-    "revised", [making.replication(tolerance="rel_error <= 0.5"), making.replication() | {"todo.md": b"new"}]
+    "revised",
+    [
+        making.replication(tolerance="rel_error <= 0.5"),
+        making.replication() | {"todo.md": b"new"},
+        making.edited(
+            making.replication(), "artifacts/runs/run_index.jsonl", '"exit_code": 0', '"exit_code": 1'
+        ),
+    ],
 )
-def test_a_loosened_rule_or_a_changed_cited_file_makes_it_stale(owner, challenge, case, revised):
+def test_a_loosened_rule_a_changed_cited_file_or_a_failed_run_makes_it_stale(owner, challenge, case, revised):
     judge(owner, case, citations=["todo.md#L1"])
     assert state(case_of(submit(owner, challenge, revised))) == ("stale", None)
 

@@ -120,3 +120,25 @@ def test_a_job_that_keeps_killing_its_process_is_given_up(owner, challenge, tmp_
     acting.run_jobs()
     job.refresh_from_db()
     assert (job.state, job.error) == ("failed", "Its process stopped 3 times while working on it.")
+
+
+def test_two_peoples_folders_named_workspace_are_not_one_submission(owner, challenge):
+    for name, error in (("first", "0.01"), ("second", "0.02")):
+        upload(owner, challenge, making.inside("workspace", making.replication(error)), name=f"{name}.zip")
+    assert sorted(submission.participant.name for submission in Submission.objects.all()) == [
+        "first",
+        "second",
+    ]
+
+
+def test_uploading_earlier_files_as_a_revision_undoes_a_wrong_one(owner, challenge):
+    submission = submit(owner, challenge, making.replication())
+    for files in (making.logbook(), making.replication(), making.replication()):
+        upload(owner, challenge, files, revises=submission)
+    assert (submission.latest.number, submission.latest.workspace.format) == (3, "paper-replication")
+
+
+def test_a_mistyped_paper_disappears_once_it_is_corrected(owner, challenge):
+    submission = submit(owner, challenge, making.replication(), paper_id="2601.00001")
+    submissions.set_paper(owner, submission, making.PAPER)
+    assert Paper.objects.get().public_id == making.PAPER

@@ -126,8 +126,8 @@ def test_any_change_after_signing_is_noticed(owner, submission, client, tmp_path
     assert (status(one_page_pdf("plain")), status(b"junk")) == ("unsigned", "unreadable")
     assert "<h2>Altered" in on_the_public_page(client, extended.getvalue())
 
-    stranger = keys.Keyring(tmp_path)
-    forged = signatures.sign(one_page_pdf("Verified"), stranger, stranger.site_key())
+    stranger, unsigned = keys.Keyring(tmp_path), pdf[: pdf.index(b"%%EOF") + 6]
+    forged = signatures.sign(unsigned, stranger, stranger.site_key())
     result = signatures.verify(forged, reports.keyring().trusted())
     assert (result.status, result.signer) == ("unknown signer", "Reproof site key")
     assert "<h2>Unknown signer" in on_the_public_page(client, forged)

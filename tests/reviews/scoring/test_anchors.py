@@ -64,13 +64,19 @@ def test_headroom(rule, value, headroom):
         ("per_mu.2.5.1", "unobserved"),
         ("ours.accuracy", "0.91"),
         ("printed", "5e-3"),
+        ("steps", "unobserved"),
+        ("falling", "unobserved"),
+        ("share", "0.5 %"),
+        ("crashed", "unobserved"),
         ("tolerance_x", "unobserved"),
         ("", "unobserved"),
     ],
 )
 def test_a_metric_is_found_by_name_and_never_guessed(metric, value):
-    files = making.logbook(run_cell("python a.py", "done, printed=5e-3")) | {
-        "out/deep/one.json": b'{"fit": {"per_mu": {"2.5": [1, 2]}}, "same": 1.0, "differs": 3, "tolerance_x": 1}',
+    printed = run_cell("python a.py", "printed=5e-3, steps=1,500 falling=0.9 -> 0.1 share: 0.5 %")
+    files = making.logbook(printed, run_cell("python b.py", "crashed=0", exit_code=1)) | {
+        "out/deep/one.json": b'{"fit": {"per_mu": {"2.5": [1, 2]}}, "same": 1.0, "differs": 3}',
+        "out/rule.json": b'{"tolerance_x": 1}',
         "out/two.json": b'{"same": 1, "differs": 4}',
         "out/broken.json": b"{",
         "out/table.csv": b"model,accuracy\nbase,0.8\nours,0.91\n",

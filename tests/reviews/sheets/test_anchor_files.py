@@ -69,6 +69,7 @@ def test_a_file_as_spreadsheets_save_it_reads_like_a_clean_one(data):
         ("5%", "NaN", "Row 2, threshold: “NaN” is not a number"),
         ("0.05", "0,05", "Row 3 has more cells than the header"),
         ("0.05", '"1,000"', "Row 3, threshold: “1,000” could be 1.0000 or 1000"),
+        ("measure", "measures", "Row 2, measure: with a reference, say which"),
         ("<=", "about", "Row 2, comparator"),
         ("-2.5", "0", "Row 2, reference: an error cannot be relative to 0"),
         ("-2.5", "", "Row 2, reference: relative_error needs"),

@@ -28,7 +28,7 @@ def read(content):
         ('paper,title,text\nP1,T,"First, with ε."\np1,,Second.\n', ("P1",), "T"),
         ("Paper ID;Claim;Claim text\nP1;2;Second.\n\nP1;1;First, with ε.\n", ("P1",), ""),
         ('My list\npaper\tclaim\nP1\t"First,\nwith ε."\nP1\tSecond.\n', ("P1",), ""),
-        ("text\nFirst, with ε.\nSecond.\n", (), ""),
+        ('text\n"First, with ε."\nSecond.\n', (), ""),
     ],
 )
 def test_each_shape(content, ids, title):

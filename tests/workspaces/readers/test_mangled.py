@@ -19,7 +19,7 @@ ODD_VALUES = st.sampled_from(
 def assert_storable(files):
     for found in making.found_in(files):
         stored = msgspec.json.encode(found.read())
-        assert b"\\u0000" not in stored
+        assert b"\\u0000" not in stored.replace(b"\\\\", b"")
         assert msgspec.json.decode(stored, type=Evidence).format == found.root.format
 
 

@@ -1,7 +1,6 @@
 """Decode untrusted images and PDFs into small grey arrays."""
 
 import io
-import threading
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -10,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+
+from workspaces.rendering.pdfs import PDFIUM_LOCK
 
 Ink = NDArray[np.float32]  # 0 is white and 1 is black
 
@@ -22,7 +23,6 @@ LONG_SIDE = 640
 MIN_SIDE = 48  # smaller pictures are icons and rules
 
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF")
-_PDFIUM = threading.Lock()  # it may not be called from two threads at once
 
 
 class PictureError(Exception):
@@ -70,7 +70,7 @@ def _in_pdf(data: bytes) -> Iterator[tuple[int, Image.Image]]:
 
     found: list[tuple[int, Image.Image]] = []
     try:
-        with _PDFIUM, closing(pdfium.PdfDocument(data)) as document:
+        with PDFIUM_LOCK, closing(pdfium.PdfDocument(data)) as document:
             for number in range(len(document)):
                 if number >= MAX_PAGES or len(found) >= MAX_FIGURES_PER_PDF:
                     raise PictureError(f"was read only up to page {number}")

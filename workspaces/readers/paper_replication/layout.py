@@ -42,7 +42,8 @@ def find_roots(tree: FileTree) -> list[Root]:
         if folder in with_matrix or b'"paper_slug"' in tree.read(posixpath.join(folder, MANIFEST))
     }
     # A spare copy of the matrix inside a workspace does not start another.
-    folders = with_manifest | {f for f in with_matrix if with_manifest.isdisjoint(ancestors(f))}
+    every = with_manifest | with_matrix
+    folders = with_manifest | {folder for folder in with_matrix if every.isdisjoint(ancestors(folder)[1:])}
     return [Root(FORMAT, folder, folder) for folder in sorted(folders)]
 
 

@@ -99,8 +99,12 @@ class MatchedGate:
             if check is None:
                 sheet.mark(code, Result.FAIL, f"{row.key} records no path and hash for its {role}.", at)
             elif sheet.require_file(code, record[HASHED_FILES[role][0]], check.at):
-                changed = f"{check.path} has changed since it was recorded."
-                sheet.require(code, check.state != "changed", changed, check.path)
+                problem = {
+                    "changed": "has changed since it was recorded",
+                    "absent": "is only a Git LFS pointer",
+                }
+                why = f"{check.path} {problem.get(check.state)}."
+                sheet.require(code, check.state not in problem, why, check.path)
                 if check.state == "line_endings":
                     sheet.mark(
                         code, Result.PASS, f"{check.path} matches but for its line endings.", check.path

@@ -4,7 +4,7 @@ import posixpath
 import re
 from itertools import islice
 
-from workspaces import metrics, references, rules
+from workspaces import metrics, numbers, references, rules
 from workspaces.evidence import Fact, Metric, Remark, Run, Target
 from workspaces.locators import at_lines, at_pointer, path_of
 from workspaces.readers.base import as_list, as_object, as_text
@@ -52,6 +52,11 @@ def _target(
         *(check.path for check in records.hashes.get(row.id, {}).values()),
         *result_files,
     ]
+    sources = [
+        *(r.metric.at for r in reversed(readings)),
+        *result_files,
+        provenance.at if provenance else row.at,
+    ]
     named = re.compile(rf"(?<![\w-]){re.escape(row.id)}(?![\w-])")
     passages = (block for block in blocks if row.id and row.id in block.text and named.search(block.text))
     return Target(
@@ -63,14 +68,13 @@ def _target(
         own_rule=rule,
         evidence_kind=_evidence_kind([run for run in runs if row.key in run.targets], output),
         facts=_facts(records, row),
-        metrics=tuple(found[:MAX_METRICS_KEPT]),
+        metrics=tuple(
+            islice((metric for metric in found if numbers.is_value(metric.value)), MAX_METRICS_KEPT)
+        ),
         passages=tuple(islice(passages, MAX_PASSAGES)),
         shown=tuple(filter(None, (note, output))),
         files=tuple(dict.fromkeys(one_line(path, 1000) for path in files)),
-        source=next(
-            iter([*(r.metric.at for r in readings[::-1]), *result_files]),
-            provenance.at if provenance else row.at,
-        ),
+        source=sources[0],
         recorded_as_met=row.matched,
         named_metric=one_line(row["comparison_metric"]),
         scripts=_scripts(records, row),

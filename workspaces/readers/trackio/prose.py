@@ -18,6 +18,7 @@ _LABELLED = re.compile(
     rf"[#>*_ -]*{_LABEL}(?: and limitations?)?[*_ ]*(?:[:=—–]|\.\*\*)[*_ ]*\S", re.IGNORECASE
 )
 _LABEL_ALONE = re.compile(rf"(?:#+ |\*\*){_LABEL}[:*\s]*", re.IGNORECASE)
+_LABEL_WITHIN = re.compile(r"\*\*(verdict|assessment):", re.IGNORECASE)
 _RANK = ("verdict", "assessment", "outcome", "status", "result")
 _VERDICT_WORD = re.compile(
     r"\b(verified|falsified|inconclusive|refuted|confirmed|supported|reproduced|blocked)\b", re.IGNORECASE
@@ -57,6 +58,8 @@ def stated_verdict(path: str, blocks: list[Block], titles: list[Remark]) -> Rema
             (found := _LABEL_ALONE.fullmatch(paragraph.text)) and following and following.text[0] not in "#|"
         ):
             candidates.append((_RANK.index(found[1].lower()) + 1, following))
+        elif found := _LABEL_WITHIN.search(paragraph.text):
+            candidates.append((1, Remark(paragraph.text[found.start() :], paragraph.at)))
     candidates += [(3, t) for t in titles if _LABELLED.match(t.text) or _VERDICT_WORD.search(t.text)]
     bold = (
         p

@@ -84,7 +84,8 @@ def _unit(
     written = "\n".join([*(b.text for b in blocks if b.language is None), *(c.command for c in page.cells)])
     cited = references.cited_files(tree, written, posixpath.dirname(page.path))
     cited = list(dict.fromkeys([*cited, *(cell.artifact for cell in page.cells if cell.artifact)]))
-    outputs = [block for block in blocks if block.language in OUTPUT_LANGUAGES]
+    succeeded = (block for cell, blocks in by_cell.items() if not cell.exit_code for block in blocks)
+    outputs = [block for block in succeeded if block.language in OUTPUT_LANGUAGES]
     printed = (metric for b in outputs for metric in metrics.in_output(b.text, page.path, b.first_line))
     summary = prose.is_summary(entry.slug, page.title) or page.path.endswith("pages/index.md")
     verdict = prose.stated_verdict(page.path, blocks, titles)
