@@ -1,0 +1,135 @@
+"""The one model that every trace format is read into. What a format does not record is None, never 0."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from workspaces.evidence import Finding
+
+# Raise this when readers, masking or the index's tables change: stored indexes must then be built again.
+VERSION = 1
+
+Kind = Literal["user", "assistant", "reasoning", "status", "tool"]
+Activity = Literal["reading", "writing", "executing", "other"]
+Outcome = Literal["succeeded", "failed", "refused", "running", "unknown"]
+Field = Literal["input", "output", "diff"]
+Role = Literal["read", "wrote", "ran"]
+
+
+def at_event(path: str, line: int, part: int = 1) -> str:
+    return f"{path}#event={line}.{part}"
+
+
+def outcome_of(exit_code: int | None, otherwise: Outcome = "unknown") -> Outcome:
+    return otherwise if exit_code is None else "failed" if exit_code else "succeeded"
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    """Both ends of a text. A short one is all in `head`."""
+
+    head: str = ""
+    tail: str = ""
+    length: int = 0
+
+    @property
+    def omitted(self) -> int:
+        return self.length - len(self.head) - len(self.tail)
+
+    def __bool__(self) -> bool:
+        return self.length > 0
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """One row for a reviewer: a message, reasoning, a status, or a tool call with its result."""
+
+    sequence: int
+    at: str
+    kind: Kind
+    activity: Activity
+    tool: str
+    title: str
+    input: Preview
+    output: Preview  # also the text of a message, reasoning or status
+    diff: Preview
+    command: str  # the start of a shell command; `input` has all of it
+    outcome: Outcome
+    exit_code: int | None
+    time: datetime | None
+    seconds: float | None
+    depth: int
+    parent: int | None  # the call that started this sub-agent
+    background: bool
+    launched_by: int | None  # on an event that reports on a job
+    ended_by: int | None  # on the launch of a job
+    read: tuple[str, ...]
+    wrote: tuple[str, ...]
+    ran: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """Four counts that do not overlap: `input` leaves out the cache."""
+
+    input: int | None = None
+    cache_read: int | None = None
+    cache_write: int | None = None
+    output: int | None = None
+
+    @property
+    def counts(self) -> tuple[int | None, ...]:
+        return self.input, self.cache_read, self.cache_write, self.output
+
+    @property
+    def total(self) -> int | None:
+        known = [number for number in self.counts if number is not None]
+        return sum(known) if known else None
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        pairs = zip(self.counts, other.counts, strict=True)
+        return Tokens(*(b if a is None else a + (b or 0) for a, b in pairs))
+
+    def without_cache(self) -> "Tokens":
+        """For formats that count cached tokens inside their input."""
+        if self.input is None:
+            return self
+        fresh = max(0, self.input - (self.cache_read or 0) - (self.cache_write or 0))
+        return Tokens(fresh, self.cache_read, self.cache_write, self.output)
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeView:
+    """How much of an Action Recorder log the benchmark's judge is sent for one rubric stage."""
+
+    stage: str
+    ended_at: int | None  # the first entry that did not fit; None if all did
+    partly_seen: bool  # whether the start of that entry was sent
+    unseen: int  # entries of this stage of which nothing was sent
+    shortened: tuple[int, ...]  # earlier entries, cut for their own length
+
+
+@dataclass(frozen=True, slots=True)
+class TraceSummary:
+    format: str
+    format_label: str
+    key: str
+    path: str
+    title: str
+    models: tuple[str, ...]
+    started: datetime | None
+    seconds: float | None
+    tokens: Tokens
+    tokens_uncertain: bool
+    cost_usd: float | None
+    events: int
+    tool_calls: int
+    commands: int
+    failed_commands: int | None  # None where the trace cannot tell; background jobs are counted apart
+    background_jobs: int
+    failed_background_jobs: int
+    bad_lines: int
+    unknown_records: int
+    replaced_characters: int
+    judge_views: tuple[JudgeView, ...]
+    findings: tuple[Finding, ...]

@@ -1,0 +1,60 @@
+"""The tables of a trace's index, and the step that puts its events in order."""
+
+import sqlite3
+
+from workspaces.traces.events import VERSION
+
+# Characters in a preview. Long output is mostly read for its end.
+HEAD, TAIL = 1200, 1800
+OVERVIEW_BUCKETS = 1200
+
+_COLUMNS = "at, kind, activity, tool, title, is_command, outcome, exit_code, time, seconds, depth, background"
+_CREATE = f"""
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA temp_store = FILE;
+PRAGMA user_version = {VERSION};
+ATTACH '' AS scratch;
+PRAGMA scratch.journal_mode = OFF;
+PRAGMA scratch.cache_size = -16000;
+CREATE TABLE scratch.memo (topic, key, value, PRIMARY KEY (topic, key));
+CREATE TABLE scratch.drafts (
+    id INTEGER PRIMARY KEY, place, is_call, parent, launched_by, ended_by, {_COLUMNS}
+);
+CREATE TABLE scratch.numbers (id INTEGER PRIMARY KEY, sequence);
+
+CREATE TABLE summary (json);
+CREATE TABLE events (sequence INTEGER PRIMARY KEY, id INTEGER, parent, launched_by, ended_by, {_COLUMNS});
+-- A text is its pieces in order. `ends` stands for a long `body` and comes first, so previews skip that.
+CREATE TABLE texts (id INTEGER, field, length, ends, body);
+CREATE INDEX texts_by_event ON texts (id, field);
+CREATE TABLE paths (id INTEGER, role, path, name, UNIQUE (id, role, path));
+CREATE TABLE tools (name, calls);
+CREATE TABLE overview (first INTEGER PRIMARY KEY, events, reading, writing, executing, failures);
+"""
+_ORDER = f"""
+INSERT INTO numbers SELECT id, row_number() OVER (ORDER BY place) FROM drafts;
+INSERT INTO events
+SELECT numbers.sequence, drafts.id,
+    (SELECT sequence FROM numbers other WHERE other.id = parent),
+    (SELECT sequence FROM numbers other WHERE other.id = launched_by),
+    (SELECT sequence FROM numbers other WHERE other.id = ended_by), {_COLUMNS}
+FROM drafts JOIN numbers USING (id) ORDER BY numbers.sequence;
+CREATE INDEX events_by_locator ON events (at);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX failed_events ON events (sequence) WHERE outcome = 'failed';
+CREATE INDEX paths_by_name ON paths (name);
+INSERT INTO tools SELECT tool, count(*) FROM events WHERE tool != '' GROUP BY tool;
+INSERT INTO overview
+SELECT min(sequence), count(*), sum(activity = 'reading'), sum(activity = 'writing'),
+    sum(activity = 'executing'), sum(outcome = 'failed')
+FROM events GROUP BY (sequence - 1) * {OVERVIEW_BUCKETS} / (SELECT max(sequence) FROM events);
+"""
+
+
+def create(database: sqlite3.Connection) -> None:
+    database.executescript(_CREATE)
+
+
+def put_in_order(database: sqlite3.Connection) -> None:
+    database.executescript(_ORDER)
