@@ -13,6 +13,7 @@ from workspaces.traces.events import Field, JudgeView, Outcome, Role, Tokens
 from workspaces.traces.masking import mask
 from workspaces.traces.memo import Memo
 from workspaces.traces.notes import Notes
+from workspaces.traces.shell import unwrapped
 from workspaces.traces.tables import HEAD, TAIL
 from workspaces.traces.values import moment
 
@@ -165,7 +166,8 @@ class Log:
         if draft.tool or draft.is_call:
             tool = one_line(self._shown(draft.tool), 100) or "unnamed"
         if self._keep_text:
-            title = one_line(self._shown(draft.title) or text[:1000] or tool, 160)
+            start = (unwrapped(text) if draft.is_command else text)[:1000]
+            title = one_line(self._shown(draft.title) or start or tool, 160)
         return draft.kind, draft.activity, draft.is_command, draft.is_call, tool, title
 
     def _safe(self, text: str, where: int | str) -> str:

@@ -32,8 +32,6 @@ class Memo:
 
 
 def _digest(key: Any) -> bytes:
-    digest = hashlib.blake2b(digest_size=12)
-    for part in key if isinstance(key, tuple) else (key,):
-        digest.update(str(part).encode(errors="surrogatepass"))
-        digest.update(b"\xff")
-    return digest.digest()
+    text = "\0".join(map(str, key)) if isinstance(key, tuple) else str(key)
+    data = text.encode(errors="surrogatepass")
+    return data if len(data) < 64 else hashlib.blake2b(data, digest_size=16).digest()

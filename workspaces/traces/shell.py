@@ -26,7 +26,7 @@ _NEUTRAL = {"cd", "echo", "printf", "pwd", "true", "mkdir", "tee"}
 def examine(command: str) -> tuple[Activity, list[tuple[Role, str]]]:
     paths: list[tuple[Role, str]] = []
     programs = set()
-    for words, targets in _steps(_unwrapped(command[:MAX_SCANNED])):
+    for words, targets in _steps(unwrapped(command[:MAX_SCANNED])):
         paths += [("wrote", target) for target in targets]
         while words and _PREFIX.fullmatch(words[0]):
             del words[0]
@@ -57,7 +57,7 @@ def _touched(words: list[str]) -> list[tuple[Role, str]]:
     return [("ran", words[0])] if words[0].startswith("./") or words[0].endswith((".sh", ".py")) else []
 
 
-def _unwrapped(command: str) -> str:
+def unwrapped(command: str) -> str:
     """The script inside `bash -lc '...'`."""
     found = _WRAPPER.match(command, 0, 100)
     return command[found.end() + 1 : -1].replace('\\"', '"') if found else command

@@ -75,7 +75,7 @@ def moment(value: Any) -> float | None:
     """An ISO time, or seconds or milliseconds since 1970, as seconds since 1970."""
     if value is None:
         return None
-    if (number := as_number(value)) is not None:
+    if (number := None if ":" in word(value) else as_number(value)) is not None:
         number = number / 1000 if number > _LATEST else number
     elif time := as_time(value):
         number = time.timestamp()
@@ -90,8 +90,12 @@ def amount(value: Any, per: int = 1) -> float | None:
 
 def tokens_of(usage: Any, *keys: str) -> Tokens:
     """`keys` name the input, cache read, cache write and output counts."""
-    numbers = (as_integer(as_object(usage).get(key)) for key in keys)
-    return Tokens(*(number if number is not None and number >= 0 else None for number in numbers))
+    return Tokens(*map(_token_count, map(as_object(usage).get, keys)))
+
+
+def _token_count(value: Any) -> int | None:
+    number = value if value is None or type(value) is int else as_integer(value)
+    return number if number is not None and 0 <= number < 10**15 else None
 
 
 def total(*amounts: float | None) -> float | None:

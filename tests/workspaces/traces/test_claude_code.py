@@ -142,3 +142,8 @@ def test_a_stream_without_a_result_has_no_cost_and_doubtful_tokens():
     )
     assert (run.summary.cost_usd, run.summary.tokens_uncertain) == (None, True)
     assert (run.events[2].depth, run.events[2].parent) == (1, 2)
+
+
+def test_a_report_shows_that_a_call_had_only_launched_its_job():
+    summary = session(LAUNCH[0], b.tool_result("run", "Started"), b.user(NOTICE)).summary
+    assert (summary.failed_background_jobs, summary.failed_commands) == (1, 0)

@@ -74,5 +74,5 @@ def _add(log: Log, tool: str, entry: dict[str, Any], at: str) -> int:
     return id
 
 
-_MARKER = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\[(?:\s*\]|.*?"(?:tool|arguments)"\s*:)', re.DOTALL)
+_MARKER = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\[\s*(?:\]|.{0,2000}?"(?:tool|arguments)"\s*:)', re.DOTALL)
 READER = TraceReader(FORMAT, "Action Recorder", _MARKER, find, read)

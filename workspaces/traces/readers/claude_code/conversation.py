@@ -227,6 +227,8 @@ class Conversation:
     def _report(self, launch: int, id: int, outcome: Outcome, exit_code: int | None) -> None:
         log = self._log
         log.amend(id, launched_by=launch)
+        if log.get(launch, "outcome") == "succeeded" and not log.get(launch, "ended_by"):
+            log.amend(launch, background=True)  # its result did not say that it had only launched
         is_news = not log.get(launch, "ended_by") or (
             exit_code is not None and log.get(launch, "exit_code") is None
         )

@@ -55,7 +55,7 @@ class Usage:
         totals.tokens = self._responses if self._reported.total is None else self._reported + self._unreported
         totals.cost_usd = total(*self._log.memo.values("cost"))
         if totals.first is None:
-            totals.seconds = self._seconds
+            totals.seconds = self._seconds and round(self._seconds, 3)
         if is_stream and self._unreported.total:
             totals.tokens_uncertain = True
             message = "The stream ends without a result line, so its output tokens and cost are incomplete."
