@@ -75,6 +75,7 @@ TEMPLATES = [
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
+                "reviews.templatetags.traces",
                 "reviews.templatetags.reproof",
             ],
         },

@@ -1,9 +1,10 @@
 from celery import shared_task
 
-from reviews.domain import cases, imports, jobs, reports
+from reviews.domain import attachments, cases, imports, jobs, reports
 from reviews.models import Job
 
 HANDLERS: dict[str, jobs.Handler] = {
+    Job.Kind.ATTACH: attachments.run,
     Job.Kind.IMPORT: imports.run,
     Job.Kind.REFRESH: cases.run_refresh,
     Job.Kind.REPORT: reports.run,

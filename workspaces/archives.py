@@ -1,4 +1,4 @@
-"""Turn a folder, zip or tar into a file tree, refusing what is unsafe or too large.
+"""Turn a folder, zip, tar or lone trace into a file tree, refusing what is unsafe or too large.
 
 Members are never written under their own names, so no name can place a file anywhere.
 """
@@ -22,6 +22,7 @@ from typing import IO, cast
 
 from workspaces.limits import MAX_PATH_LENGTH, Limits, RefusedError
 from workspaces.text import clean, one_line
+from workspaces.traces import attached, lone
 from workspaces.trees import Blob, FileTree, join
 
 IGNORED_FOLDERS = frozenset({".git", "__MACOSX"})
@@ -60,7 +61,7 @@ def open_upload(
     name = clean(name or source.resolve().name)
     with tempfile.TemporaryDirectory(prefix="reproof-") as scratch:
         try:
-            members, total = _members(source, limits)
+            members, total = _members(source, limits, name)
             packed_size = None if source.is_dir() else source.stat().st_size
             collector = _Collector(Path(scratch), limits, packed_size)
             for done, member in enumerate(members):
@@ -70,10 +71,10 @@ def open_upload(
             raise RefusedError(f"The archive is damaged or cut short ({error}). Pack it again.") from error
         except OSError as error:
             raise RefusedError(f"The upload could not be read: {error.strerror or error}.") from error
-        yield collector.finish(re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?)$", "", name))
+        yield collector.finish(re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?|jsonl?(\.zst)?|eval)$", "", name))
 
 
-def _members(source: Path, limits: Limits) -> tuple[Iterator[_Member], int]:
+def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member], int]:
     if source.is_dir():
         members, size = [], 0
         for member in _folder_members(source.resolve()):
@@ -87,8 +88,10 @@ def _members(source: Path, limits: Limits) -> tuple[Iterator[_Member], int]:
     # A tar that ends with a zip also looks like a zip, so the tar test comes first.
     if source.stat().st_size and tarfile.is_tarfile(source):
         return _tar_members(source), 0
+    if lone.is_trace(source, name):
+        return iter([_Member(name, source.stat().st_size, on_disk=source)]), 1
     if not zipfile.is_zipfile(source):
-        raise RefusedError("This is not a folder, a zip or a tar archive, or it was cut short.")
+        raise RefusedError("This is not a folder, a zip or a tar archive, nor a trace, or it was cut short.")
     with zipfile.ZipFile(source) as archive:
         listed = [info for info in archive.infolist() if not info.is_dir()]
     limits.check_contents(len(listed), sum(info.file_size for info in listed), source.stat().st_size)
@@ -203,6 +206,8 @@ def _safe_path(name: str) -> str:
     path = join("", name)
     if path is None:
         raise RefusedError(f"The path “{one_line(name)}” leads outside the upload.")
+    if attached.FOLDER in path.split("/"):
+        raise RefusedError(f"The name “{attached.FOLDER}” is kept for traces added later. Rename it.")
     if len(path) > MAX_PATH_LENGTH:
         raise RefusedError(
             f"The path “{one_line(name, 80)}” is longer than the limit of {MAX_PATH_LENGTH:,} characters."

@@ -4,13 +4,24 @@ import posixpath
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from workspaces import readers
+from workspaces import paper_ids, readers
 from workspaces.archives import Upload
 from workspaces.evidence import Evidence
 from workspaces.limits import RefusedError
 from workspaces.readers.base import Root
-from workspaces.text import count
+from workspaces.readers.traces import benchmark_folders
+from workspaces.text import count, one_line
+from workspaces.traces.discovery import find_traces
 from workspaces.trees import FileTree, ancestors, is_within, relative
+
+
+@dataclass(frozen=True)
+class Filing:
+    """What the names in an AgentActionBench upload, `<domain>/<paper>/`, say and its files do not."""
+
+    paper_id: str
+    domain: str
+    participant: str
 
 
 @dataclass(frozen=True)
@@ -21,9 +32,17 @@ class Found:
     folder: str
     tree: FileTree
     root: Root
+    filing: Filing | None = None
 
     def read(self) -> Evidence:
         return readers.read(self.tree, self.root.format, self.root.path)
+
+    def paper_ids(self, evidence: Evidence) -> tuple[str, ...]:
+        filed = [self.filing.paper_id] if self.filing else []
+        return paper_ids.unique([*filed, *evidence.paper_ids]) if filed else evidence.paper_ids
+
+    def title(self, evidence: Evidence) -> str:
+        return self.filing.paper_id if self.filing and not evidence.paper_title else evidence.title
 
 
 @dataclass(frozen=True)
@@ -39,22 +58,38 @@ def discover(upload: Upload) -> Discovery:
         raise RefusedError(_nothing_found(upload.tree))
     wrapper = posixpath.commonpath([*map(posixpath.dirname, upload.tree), *(root.home for root in roots)])
     tree = upload.tree.subtree(wrapper)
+    filings = _filings(upload, roots)
     roots = [_seen_from(root, wrapper) for root in roots]
     holds = Counter(folder for root in roots for folder in ancestors(root.path))
     found = []
-    for root in roots:
+    for root, filing in zip(roots, filings, strict=True):
         # The largest folder that holds no other workspace; a root that holds others keeps its own.
         folder = next((f for f in reversed(ancestors(root.path)) if holds[f] == 1), root.path)
-        found.append(_cut_out(tree, root, folder, posixpath.basename(wrapper) or upload.name))
+        workspace = _cut_out(tree, root, folder, posixpath.basename(wrapper) or upload.name)
+        found.append(replace(workspace, filing=filing))
     found.sort(key=lambda workspace: workspace.folder.split("/"))
     taken = {workspace.folder for workspace in found}
     leftovers = tree.only([path for path in tree if taken.isdisjoint(ancestors(path))])
     notes = []
     if leftovers:
         notes.append(f"Outside every workspace: {_some(list(leftovers), 'file')}.")
+    if stray := [source.path for source in find_traces(leftovers)]:
+        notes.append(f"In no submission until added to one: {_some(stray, 'trace')}.")
     if upload.skipped_links:
         notes.append(f"Left out, as they lead to no file: {_some(list(upload.skipped_links), 'link')}.")
     return Discovery(found, leftovers, notes)
+
+
+def _filings(upload: Upload, roots: list[Root]) -> list[Filing | None]:
+    folders = benchmark_folders(upload.tree)
+    # One folder at the top is only a wrapper, whose name need not be a paper's.
+    papers = {folder for folder in folders if "/" in folder or len(folders) > 1}
+    filings: list[Filing | None] = []
+    for root in roots:
+        domain, paper = posixpath.split(next((f for f in ancestors(root.home) if f in papers), ""))
+        filing = Filing(paper_ids.normalise(paper), one_line(posixpath.basename(domain), 200), upload.name)
+        filings.append(filing if filing.paper_id else None)
+    return filings
 
 
 def _cut_out(tree: FileTree, root: Root, folder: str, upload_name: str) -> Found:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import Literal
 
 # Raise this when readers change what they produce: stored evidence is then read again from the files.
-VERSION = 1
+VERSION = 2
 
 Severity = Literal["info", "warning", "problem"]
 Standing = Literal["accepted", "failed", "replaced", "supporting"]
@@ -185,6 +185,18 @@ class Completion:
 
 
 @dataclass(frozen=True, slots=True)
+class ListedTrace:
+    """A trace as the workspace describes it, whether or not its events are there."""
+
+    id: str
+    title: str
+    path: str
+    at: str
+    model: str = ""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     format: str
     format_label: str
@@ -193,6 +205,8 @@ class Evidence:
     paper_ids: tuple[str, ...] = ()
     paper_hints: tuple[str, ...] = ()  # ids mentioned in passing: offered to a person, never used unasked
     space_id: str = ""
+    listed_traces: tuple[ListedTrace, ...] = ()
+    traces_elsewhere: Remark | None = None  # where the workspace says that its traces are kept
     pages: tuple[Page, ...] = ()
     targets: tuple[Target, ...] = ()
     supporting: tuple[Target, ...] = ()  # other pages that a case may link to

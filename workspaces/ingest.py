@@ -2,11 +2,11 @@
 
 import msgspec
 
-from workspaces import evidence, store
+from workspaces import evidence, indexing, store
 from workspaces.archives import Progress
 from workspaces.discovery import Found
 from workspaces.evidence import Evidence
-from workspaces.models import Snapshot, Workspace
+from workspaces.models import Snapshot, Trace, Workspace
 from workspaces.trees import FileTree
 
 
@@ -31,3 +31,21 @@ def record_workspace(found: Found, read: Evidence) -> Workspace:
         "evidence_version": evidence.VERSION,
     }
     return Workspace.objects.get_or_create(snapshot=record_snapshot(found.tree), defaults=defaults)[0]
+
+
+def index_traces(tree: FileTree, progress: Progress) -> list[indexing.Columns]:
+    """Nothing for files that were indexed before, unless that failed."""
+    errors = list(Trace.objects.filter(snapshot__digest=tree.digest).values_list("error", flat=True))
+    return [] if errors and not any(errors) else indexing.index_all(tree, progress)
+
+
+def record_traces(tree: FileTree, indexed: list[indexing.Columns]) -> Snapshot:
+    snapshot = record_snapshot(tree)
+    Trace.objects.bulk_create(
+        [Trace(snapshot=snapshot, **columns) for columns in indexed],
+        batch_size=100,
+        update_conflicts=True,
+        unique_fields=["snapshot", "position"],
+        update_fields=["source_json", "version", "summary_json", "index_sha256", "error"],
+    )
+    return snapshot

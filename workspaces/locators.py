@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 _FRAGMENT = re.compile(
     r"(?P<path>.+?)#(?:L(?P<first>\d{1,9})(?:-L?(?P<last>\d{1,9}))?"
-    r"|cell=(?P<cell>\d{1,9})|page=(?P<page>\d{1,9})|(?P<pointer>/.*))",
+    r"|cell=(?P<cell>\d{1,9})|page=(?P<page>\d{1,9})|(?P<pointer>/.*)"
+    r"|event=(?P<line>\d{1,9})\.(?P<part>\d{1,12}))",
     re.DOTALL,
 )
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]+')
@@ -15,13 +16,14 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]+')
 
 @dataclass(frozen=True, slots=True)
 class Locator:
-    """`path`, `path#L3-L9`, `path#/json/pointer`, `path#cell=N` or `path#page=N`. Numbers count from 1."""
+    """`path`, with perhaps `#L3-L9`, `#/json/pointer`, `#cell=N`, `#page=N` or `#event=LINE.PART`, from 1."""
 
     path: str
     lines: tuple[int, int] | None = None
     pointer: str | None = None
     cell: int | None = None
     page: int | None = None
+    event: tuple[int, int] | None = None
 
     @classmethod
     def parse(cls, text: str) -> "Locator":
@@ -35,6 +37,7 @@ class Locator:
             pointer=found["pointer"],
             cell=int(found["cell"]) if found["cell"] else None,
             page=int(found["page"]) if found["page"] else None,
+            event=(int(found["line"]), int(found["part"])) if found["line"] else None,
         )
 
 

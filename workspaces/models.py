@@ -1,11 +1,16 @@
+import json
+import posixpath
 from functools import cached_property
 
 import msgspec
 from django.db import models
 
-from workspaces import evidence, readers, store
-from workspaces.evidence import Evidence
+from workspaces import evidence, indexing, readers, store
+from workspaces.evidence import Evidence, Finding
 from workspaces.metrics import MetricIndex
+from workspaces.traces import accounts, attached, events
+from workspaces.traces.index import TraceIndex
+from workspaces.traces.sources import TraceSource
 from workspaces.trees import Blob, FileTree
 
 
@@ -57,3 +62,57 @@ class Workspace(models.Model):
     @cached_property
     def metrics(self) -> MetricIndex:
         return MetricIndex(self.tree, self.evidence)
+
+
+class Trace(models.Model):
+    """One agent run among a snapshot's files. Its summary and index are built again if stale or lost."""
+
+    snapshot = models.ForeignKey(Snapshot, on_delete=models.PROTECT, related_name="traces")
+    position = models.PositiveIntegerField()
+    source_json = models.TextField()
+    version = models.PositiveSmallIntegerField()
+    summary_json = models.TextField(blank=True)
+    index_sha256 = models.CharField(max_length=64, blank=True)
+    error = models.CharField(max_length=100, blank=True, help_text="Why there is no index.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["snapshot", "position"], name="one_trace_per_position")
+        ]
+
+    def __str__(self) -> str:
+        name = self.source.path.split("/", 2)[2] + " (added later)" if self.is_attached else self.source.path
+        return f"{name} {posixpath.basename(self.source.member).removesuffix('.json')}".rstrip()
+
+    @cached_property
+    def source(self) -> TraceSource:
+        fields = json.loads(self.source_json)
+        return TraceSource(**{name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()})
+
+    @property
+    def is_attached(self) -> bool:
+        return attached.is_attached(self.source.path)
+
+    @cached_property
+    def summary(self) -> events.TraceSummary | None:
+        if self.version != events.VERSION:
+            self.rebuild()
+        return None if self.error else msgspec.json.decode(self.summary_json, type=events.TraceSummary)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return self.summary.findings if self.summary else (accounts.unreadable(self.source, self.error),)
+
+    def open(self) -> TraceIndex | None:
+        """None if the run cannot be indexed. The caller closes it."""
+        if self.version != events.VERSION or not (self.error or store.local_path(self.index_sha256)):
+            self.rebuild()
+        path = None if self.error else store.local_path(self.index_sha256)
+        return TraceIndex(path) if path else None
+
+    def rebuild(self) -> None:
+        columns = indexing.index(self.snapshot.tree, self.source)
+        for name, value in columns.items():
+            setattr(self, name, value)
+        self.save(update_fields=list(columns))
+        vars(self).pop("summary", None)

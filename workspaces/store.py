@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 
@@ -52,6 +53,20 @@ def put_bytes(data: bytes) -> Blob:
 
 def open_blob(sha256: str) -> IO[bytes]:
     return default_storage.open(_name(sha256), "rb")
+
+
+def local_path(sha256: str) -> Path | None:
+    """For a reader that needs a real file. Remote storage is copied here once. None if the blob is gone."""
+    name, storage = _name(sha256), default_storage
+    if isinstance(storage, FileSystemStorage):
+        return Path(storage.path(name)) if storage.exists(name) else None
+    copies = AtomicFolderStorage(settings.DATA_DIR / "cache")
+    if not copies.exists(name):
+        if not storage.exists(name):
+            return None
+        with storage.open(name, "rb") as file:
+            copies.save(name, file)
+    return Path(copies.path(name))
 
 
 def read(sha256: str) -> bytes:

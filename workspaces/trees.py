@@ -64,6 +64,9 @@ class FileTree:
             {relative(path, folder): self.files[path] for path in self.under(folder)}, self._opener
         )
 
+    def moved(self, folder: str) -> "FileTree":
+        return FileTree({f"{folder}/{path}": blob for path, blob in self.files.items()}, self._opener)
+
     def only(self, paths: list[str]) -> "FileTree":
         return FileTree({path: self.files[path] for path in paths}, self._opener)
 

@@ -19,7 +19,7 @@ Name = Annotated[str, typer.Argument(metavar="CHALLENGE", help="The challenge's 
 
 def import_(
     name: Name,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders, zips or tars.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders, zips, tars or traces.")],
     paper: Annotated[str, typer.Option(metavar="ID", help="The paper, whatever the files say.")] = "",
     participant: Annotated[str, typer.Option(metavar="NAME", help="Who submitted.")] = "",
     demo: site.Demo = False,

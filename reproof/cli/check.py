@@ -10,7 +10,7 @@ from reproof.cli.terminal import fail, progress_bar, read_file, say
 
 
 def check(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A folder, zip or tar.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A folder, zip, tar or trace.")],
     claims: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Official claims to match pages to.")
     ] = None,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
+from reproof.cli import check_traces
 from reviews.scoring import alignment, anchors
 from reviews.sheets.anchors import AnchorRow
 from reviews.sheets.claims import PaperClaims
@@ -19,7 +20,7 @@ Row = dict[str, Any]
 
 def describe(found: Found, claim_lists: list[PaperClaims], anchor_rows: list[AnchorRow], paper: str) -> Row:
     evidence, describer = found.read(), _Describer(found)
-    ids = [paper_ids.normalise(paper)] if paper else list(evidence.paper_ids)
+    ids = [paper_ids.normalise(paper)] if paper else list(found.paper_ids(evidence))
     findings = list(evidence.findings)
     claims: Sequence[str] = ()
     if claim_lists:
@@ -41,7 +42,7 @@ def describe(found: Found, claim_lists: list[PaperClaims], anchor_rows: list[Anc
         "claims": describer.claims(claims, evidence),
         "anchors": [describer.anchor(row.spec, index) for row in anchor_rows],
         "numbers": [],
-        "traces": [],
+        **check_traces.describe(found.tree, evidence, describer.at, findings),
         "findings": [
             {"code": f.code, "severity": f.severity, "message": f.message, "at": describer.at(f.at)}
             for f in findings
@@ -86,10 +87,11 @@ class _Describer:
         return {
             "format": evidence.format,
             "name": self.found.name,
-            "title": evidence.title,
+            "title": self.found.title(evidence),
             "digest": self.found.tree.digest,
             "files": len(self.found.tree),
-            "paper_ids": evidence.paper_ids,
+            "paper_ids": self.found.paper_ids(evidence),
+            "domain": (self.found.filing and self.found.filing.domain) or None,
             "space_id": evidence.space_id or None,
             "pages": [
                 {"path": self.at(p.path), "listed": p.listed, "cells": p.cell_count} for p in evidence.pages

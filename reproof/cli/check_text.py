@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from reproof.cli import check_traces
 from reproof.cli.check_result import Row
 from reproof.cli.terminal import say
 from workspaces.text import count, one_line
@@ -24,6 +25,7 @@ def show(row: Row) -> None:
     standings = Counter(run["standing"] for run in row["runs"])
     say(count(len(row["runs"]), "run") + "".join(f", {number} {name}" for name, number in standings.items()))
     _show_gate(row)
+    check_traces.show(row)
     _heading(count(len(row["targets"]), "target"))
     for target in row["targets"]:
         say(f"  {target['id']}: {one_line(target['recorded'] or 'states no result', 100)}")

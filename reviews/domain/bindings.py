@@ -30,7 +30,7 @@ def type_in(
         raise ActionError(f"{error}.", "value") from error
     if not at:
         raise ActionError("Cite the line that the value comes from.", "at")
-    citations.cite(revision.workspace, at, field="at")
+    citations.cite(revision, at, field="at")
     _save(user, Binding(revision=revision, anchor=anchor, at=at, value=value, unit=unit), seen)
 
 

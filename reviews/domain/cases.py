@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from reviews.domain import access, decisions, jobs, observations
+from reviews.domain import access, decisions, jobs, observations, traces
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Challenge, Job, LinkChoice, Paper, Revision, Submission, User
 from reviews.scoring import alignment, anchors
@@ -49,6 +49,7 @@ def refresh(revision: Revision) -> None:
     revision.gate_recorded = completion.recorded if completion else None
     revision.gate_result = completion.result.value if completion else ""
     revision.save(update_fields=["claim_list", "gate_recorded", "gate_result"])
+    traces.refresh(revision)
     wanted = _wanted_cases(revision)
     revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True)
     Case.objects.bulk_create(

@@ -1,24 +1,33 @@
 """Check that a cited place exists, and quote it."""
 
+from reviews.domain import traces
 from reviews.domain.errors import ActionError
+from reviews.models import Revision
 from workspaces.locators import Locator
-from workspaces.models import Workspace
+from workspaces.rendering import events
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.text import one_line
+from workspaces.traces.masking import mask
 
 _LINES_QUOTED = 12
 _CHARACTERS_PER_LINE = 240
 
 
-def cite(workspace: Workspace, at: str, *, field: str = "citations") -> dict[str, str]:
-    locator = parse_locator(workspace.tree, at)
-    if locator.path not in workspace.tree:
+def cite(revision: Revision, at: str, *, field: str = "citations") -> dict[str, str]:
+    """`at` names a file, a place in one or a trace's event. Likely secrets in the quotation are masked."""
+    tree = traces.tree_at(revision, at)
+    locator = parse_locator(tree, at)
+    if locator.path not in tree:
         raise ActionError(f"“{one_line(locator.path)}” is not a file of this revision.", field)
+    if locator.event:
+        if (located := traces.locate(traces.of(revision), at)) is None:
+            raise ActionError(f"“{one_line(at)}” is not an event of this revision's traces.", field)
+        return {"at": at, "text": events.quotation(located[1])}
     if locator in (Locator(locator.path), Locator(locator.path, page=locator.page)):
         return {"at": at, "text": ""}
-    text = workspace.tree.text(locator.path)
+    text = mask(tree.text(locator.path), keep_lines=True)
     lines = text.removesuffix("\n").split("\n")
-    marked = marked_lines(locator, text, workspace.evidence)
+    marked = marked_lines(locator, text, revision.workspace.evidence)
     if marked is None or marked[0] < 1 or marked[1] > len(lines):
         raise ActionError(f"“{one_line(at)}” points at nothing in that file.", field)
     cited = lines[marked[0] - 1 : marked[1]]

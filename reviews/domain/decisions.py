@@ -11,6 +11,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from reviews.domain import traces
 from reviews.domain.access import REVIEWING
 from reviews.models import Case, Challenge, Decision, Observation, Revision, Verdict
 from workspaces.evidence import Target
@@ -41,11 +42,11 @@ def latest_of_each(verdicts: Sequence[Verdict]) -> list[Verdict]:
 def basis(case: Case, observed: Sequence[Observation], cited: Iterable[str] = ()) -> dict[str, Any]:
     workspace, targets = case.revision.workspace, case.targets
     paths = [path for target in targets for path in target.files]
-    paths += [parse_locator(workspace.tree, at).path for at in cited]
+    paths += [parse_locator(traces.tree_at(case.revision, at), at).path for at in cited]
     return {
         "claim": case.text,
         "targets": {target.id: _as_declared(target) for target in targets},
-        "files": {path: workspace.tree.sha256(path) for path in paths},
+        "files": {path: _sha256(case.revision, path) for path in paths},
         "anchors": _anchors(case, observed),
         "workspace": None
         if targets
@@ -68,7 +69,7 @@ def changes_since(verdict: Verdict, case: Case, observed: Sequence[Observation])
         if key not in linkable or _as_declared(linkable[key]) != declared
     ]
     changes += [
-        f"{path} changed" for path, sha256 in then["files"].items() if workspace.tree.sha256(path) != sha256
+        f"{path} changed" for path, sha256 in then["files"].items() if _sha256(case.revision, path) != sha256
     ]
     changes += [
         f"anchor {key} changed"
@@ -82,6 +83,10 @@ def changes_since(verdict: Verdict, case: Case, observed: Sequence[Observation])
             "it is now linked to evidence" if case.target_ids else "it is now marked as not addressed"
         )
     return sorted(changes)
+
+
+def _sha256(revision: Revision, path: str) -> str | None:
+    return traces.tree_at(revision, path).sha256(path)
 
 
 def _as_declared(target: Target) -> list[str]:

@@ -1,6 +1,8 @@
 """Turn an upload into submissions and revisions."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,7 @@ from django.db import transaction
 from reviews.domain import access, cases, jobs, papers
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Job, Paper, Participant, Revision, Submission, User
-from workspaces import ingest, paper_ids
+from workspaces import indexing, ingest, paper_ids
 from workspaces.archives import Progress, open_upload
 from workspaces.discovery import Found, discover
 from workspaces.evidence import Evidence
@@ -36,11 +38,7 @@ def start(
     if isinstance(source, Path):
         place, name = {"path": str(source.resolve())}, source.resolve().name
     else:
-        try:
-            Limits.from_environment().check_upload(source.size)
-        except RefusedError as error:
-            raise ActionError(str(error), "archive") from error
-        place, name = {"upload": _waiting_room().save(secrets.token_hex(16), source)}, source.name or "upload"
+        place, name = {"upload": hold(source)}, source.name or "upload"
     return jobs.create(
         user,
         challenge,
@@ -59,23 +57,40 @@ def _waiting_room() -> FileSystemStorage:
     return FileSystemStorage(settings.UPLOADS_DIR)
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """Each workspace is imported whole or not at all, and one that fails does not stop the others."""
-    waiting = job.payload.get("upload")
-    source = Path(_waiting_room().path(waiting) if waiting else job.payload["path"])
+def hold(file: "File[Any]") -> str:
+    """Keep an uploaded file until its job runs."""
     try:
-        with open_upload(source, Limits.from_environment(), name=job.title, progress=progress) as upload:
-            discovery = discover(upload)
-            if job.payload["revises"] and len(discovery.workspaces) > 1:
-                raise RefusedError(f"A revision is one workspace, but this has {len(discovery.workspaces)}.")
-            outcomes = [_import_or_explain(job, found, progress) for found in discovery.workspaces]
-            if discovery.leftovers:
-                ingest.store_files(discovery.leftovers, progress)
-                job.leftovers = ingest.record_snapshot(discovery.leftovers)
-                job.save(update_fields=["leftovers"])
+        Limits.from_environment().check_upload(file.size)
+    except RefusedError as error:
+        raise ActionError(str(error), "archive") from error
+    return _waiting_room().save(secrets.token_hex(16), file)
+
+
+@contextmanager
+def held(job: Job) -> Iterator[Path]:
+    """What a job is to read. An uploaded file is removed afterwards."""
+    waiting = job.payload.get("upload")
+    try:
+        yield Path(_waiting_room().path(waiting) if waiting else job.payload["path"])
     finally:
         if waiting:
             _waiting_room().delete(waiting)
+
+
+def run(job: Job, progress: Progress) -> dict[str, Any]:
+    """Each workspace is imported whole or not at all, and one that fails does not stop the others."""
+    with (
+        held(job) as source,
+        open_upload(source, Limits.from_environment(), name=job.title, progress=progress) as upload,
+    ):
+        discovery = discover(upload)
+        if job.payload["revises"] and len(discovery.workspaces) > 1:
+            raise RefusedError(f"A revision is one workspace, but this has {len(discovery.workspaces)}.")
+        outcomes = [_import_or_explain(job, found, progress) for found in discovery.workspaces]
+        if discovery.leftovers:
+            ingest.store_files(discovery.leftovers, progress)
+            job.leftovers = ingest.record_snapshot(discovery.leftovers)
+            job.save(update_fields=["leftovers"])
     return {"workspaces": outcomes, "notes": discovery.notes}
 
 
@@ -84,16 +99,18 @@ def _import_or_explain(job: Job, found: Found, progress: Progress) -> dict[str, 
         progress(f"Reading {found.name}", 0, 0)
         evidence = found.read()
         ingest.store_files(found.tree, progress)
-        return {"name": found.name, **_register(job, found, evidence)}
+        indexed = ingest.index_traces(found.tree, progress)
+        return {"name": found.name, **_register(job, found, evidence, indexed)}
     except Exception as error:
         return {"name": found.name, "outcome": "failed", "message": jobs.explain(error)}
 
 
 @transaction.atomic
-def _register(job: Job, found: Found, evidence: Evidence) -> dict[str, Any]:
+def _register(job: Job, found: Found, evidence: Evidence, indexed: list[indexing.Columns]) -> dict[str, Any]:
     challenge, asked = job.challenge, job.payload
     access.lock(challenge)
-    ids = [asked["paper_id"]] if asked["paper_id"] else list(evidence.paper_ids)
+    ingest.record_traces(found.tree, indexed)
+    ids = [asked["paper_id"]] if asked["paper_id"] else list(found.paper_ids(evidence))
     submission = _known_submission(job, found, evidence, ids)
     if submission is None:
         participant = _participant(job, found, evidence)
@@ -106,13 +123,14 @@ def _register(job: Job, found: Found, evidence: Evidence) -> dict[str, Any]:
     if learns_paper:
         submission.paper = _paper(job, evidence, ids)
     if revision is None:
-        submission.title = evidence.title
+        submission.title = found.title(evidence)
+        submission.domain = found.filing.domain if found.filing else submission.domain
         number = submission.revisions.update(is_latest=False) + 1
         workspace = ingest.record_workspace(found, evidence)
         revision = submission.revisions.create(number=number, workspace=workspace, job=job)
         AuditEntry.write(job.author, challenge, "revision.imported", revision, digest=workspace.digest)
     submission.save()
-    if revision.job_id == job.pk or learns_paper:
+    if revision.job_id == job.pk or learns_paper or indexed:
         cases.refresh(submission.latest)
     return _outcome(job, revision, submission, ids)
 
@@ -129,9 +147,11 @@ def _known_submission(job: Job, found: Found, evidence: Evidence, ids: list[str]
     # A folder's name is only a stand-in for a participant: the same bytes under another name are the same.
     anyone = theirs if asked["participant"] or asked["by_submitter"] else known.filter(participant__user=None)
     same_bytes = anyone.filter(revisions__workspace__snapshot__digest=found.tree.digest)
-    if asked["paper_id"]:
+    if found.filing:  # two teams, or two papers, may well have left the same empty log
+        same_bytes = same_bytes & theirs
+    if asked["paper_id"] or found.filing:
         same_bytes = same_bytes.filter(paper=None) | same_bytes.filter(paper=paper)
-    same_title = theirs.filter(title=evidence.title)
+    same_title = theirs.filter(title=found.title(evidence))
     return (
         same_bytes.first()
         or (theirs.filter(paper=paper).first() if paper else None)
@@ -144,7 +164,8 @@ def _participant(job: Job, found: Found, evidence: Evidence) -> Participant:
     if job.payload["by_submitter"]:
         new = Participant(key=f"user:{job.author_id}", name=str(job.author), user=job.author)
     else:
-        name = job.payload["participant"] or evidence.space_id.partition("/")[0] or one_line(found.name, 200)
+        owner = found.filing.participant if found.filing else evidence.space_id.partition("/")[0]
+        name = job.payload["participant"] or one_line(owner or found.name, 200)
         new = Participant(key=f"name:{name.casefold()}", name=name)
     new.challenge = job.challenge
     return job.challenge.participants.filter(key=new.key).first() or new

@@ -5,10 +5,11 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from reviews.domain import decisions, observations
+from reviews.domain import decisions, observations, report_traces
 from reviews.models import Case, Decision, Observation, Revision, Verdict
 from reviews.reports import figures
 from workspaces.evidence import Evidence, Result, Target
+from workspaces.traces.masking import mask
 
 SCHEMA = "reproof.review/1"
 
@@ -50,6 +51,7 @@ def build(revision: Revision) -> Data:
         "findings": [asdict(finding) for finding in evidence.findings],
     }
     data["gaps"] = _gaps(data, evidence)
+    report_traces.add_to(data, revision)
     return data
 
 
@@ -64,7 +66,8 @@ def review_digest(revision: Revision) -> str:
         "key", "position", "text", "link", "decision__state"
     )
     anchors = revision.observations.order_by("anchor").values_list("anchor", "outcome", "value")
-    return digest([revision.pk, list(verdicts), list(cases), list(anchors)])
+    attachments = revision.submission.attachments.order_by("pk").values_list("pk", flat=True)
+    return digest([revision.pk, list(verdicts), list(cases), list(anchors), *attachments])
 
 
 def _anchor(observation: Observation) -> Data:
@@ -99,7 +102,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "self_declared": case.self_declared,
         "links_confirmed_by": str(case.link.author) if case.link else None,
         "targets": [_target(case.revision, target) for target in case.targets],
-        "recorded": case.recorded or None,
+        "recorded": mask(case.recorded) or None,
         "own_rule": case.rule_result or None,
         "anchor": case.anchor_outcome or None,
         "anchors": case.anchor_keys,
@@ -132,7 +135,7 @@ def _target(revision: Revision, target: Target) -> Data:
         "id": target.id,
         "title": target.title,
         "path": target.path,
-        "recorded": target.recorded.text if target.recorded else None,
+        "recorded": mask(target.recorded.text) if target.recorded else None,
         "recorded_is_quotation": target.recorded_is_quotation,
         "evidence": target.evidence_kind,
         "seed": next((fact.value for fact in target.facts if fact.label == "Seed"), None),

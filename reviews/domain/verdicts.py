@@ -50,7 +50,7 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
         reasons=_tidy(judgement.reasons),
         reduced=_tidy(judgement.reduced) if judgement.value == Verdict.Value.TOY else "",
         tags=[tag for tag in Tag.values if tag in judgement.tags],
-        citations=[citations.cite(revision.workspace, at) for at in cited],
+        citations=[citations.cite(revision, at) for at in cited],
         basis=decisions.basis(case, observations.of(revision), cited),
         needs_confirmation=judgement.value == Verdict.Value.FALSIFIED
         and decisions.confirmation_required(revision),

@@ -1,3 +1,4 @@
+from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
 from reviews.models.cases import Case, Decision, LinkChoice, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
@@ -8,7 +9,29 @@ from reviews.models.reports import Report
 from reviews.models.submissions import Participant, Revision, Submission
 
 __all__ = [
-    "Anchor", "AuditEntry", "Binding", "Case", "Challenge", "Claim", "ClaimEntry", "ClaimList", "Decision",
-    "Invitation", "Job", "LinkChoice", "Membership", "Observation", "Paper", "PaperAlias", "Participant",
-    "Report", "Revision", "Role", "Submission", "Tag", "User", "Verdict",
+    "Anchor",
+    "Attachment",
+    "AuditEntry",
+    "Binding",
+    "Case",
+    "Challenge",
+    "Claim",
+    "ClaimEntry",
+    "ClaimList",
+    "Decision",
+    "Invitation",
+    "Job",
+    "LinkChoice",
+    "Membership",
+    "Observation",
+    "Paper",
+    "PaperAlias",
+    "Participant",
+    "Report",
+    "Revision",
+    "Role",
+    "Submission",
+    "Tag",
+    "User",
+    "Verdict",
 ]  # fmt: skip

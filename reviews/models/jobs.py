@@ -9,6 +9,7 @@ class Job(models.Model):
     """Background work. This row is the truth, with or without a broker."""
 
     class Kind(models.TextChoices):
+        ATTACH = "attach"
         IMPORT = "import"
         REFRESH = "refresh"
         REPORT = "report"

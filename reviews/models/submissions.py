@@ -30,6 +30,7 @@ class Submission(models.Model):
     paper = models.ForeignKey(Paper, null=True, on_delete=models.PROTECT, related_name="submissions")
     space_id = models.CharField(max_length=300, blank=True, help_text="Lower case. Never from a submitter.")
     title = models.CharField(max_length=300)
+    domain = models.CharField(max_length=200, blank=True, help_text="The benchmark's field of research.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -66,6 +67,7 @@ class Revision(models.Model):
 
     # Derived, so that lists need not open the evidence. Empty where there is no such thing.
     claim_list = models.ForeignKey(ClaimList, null=True, on_delete=models.PROTECT, related_name="+")
+    trace_account = models.JSONField(default=dict)
     gate_recorded = models.BooleanField(null=True)
     gate_result = models.CharField(max_length=10, blank=True)
     anchor_counts = models.JSONField(default=dict)

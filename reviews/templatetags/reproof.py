@@ -128,6 +128,8 @@ def place(at: str) -> str:
     if locator.lines:
         first, last = locator.lines
         return f"{name}, line {first}" if first == last else f"{name}, lines {first}–{last}"
+    if locator.event:
+        return f"{name}, event at {locator.event[0]}.{locator.event[1]}"
     return f"{name}, cell {locator.cell}" if locator.cell else name
 
 

@@ -1,6 +1,6 @@
 """The frame that every page of a revision shares: the claim inventory and the second pane."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from reviews.domain import access
+from reviews.domain import access, traces
 from reviews.models import Case, Decision, Revision
 from reviews.views.base import Request
 from workspaces.rendering.files import parse_locator, show_file
@@ -65,9 +65,11 @@ class Desk:
         return InventoryRow(case, f"{decision}{by_me}", tone, mine)
 
     def source_pane(self, at: str, *, as_source: bool = False) -> dict[str, Any]:
-        file = show_file(parse_locator(self.links.tree, at), self.links, as_source=as_source)
+        links = replace(self.links, tree=traces.tree_at(self.revision, at))
+        file = show_file(parse_locator(links.tree, at), links, as_source=as_source)
         checks = {check.state for check in self.evidence.hashes if check.path == file.path}
-        return {"tab": "source", "at": at, "file": file, "hash_states": sorted(checks - {"absent"})}
+        pane = {"tab": "source", "at": at, "file": file, "hash_states": sorted(checks - {"absent"})}
+        return pane | {"touched_by": traces.touching(self.revision, file.path)}
 
     def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
         shared = {

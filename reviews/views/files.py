@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.templatetags.static import static
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
-from reviews.domain import access
+from reviews.domain import access, traces
 from reviews.views.base import Request
 from reviews.views.desk import revision_of
 from reviews.views.papers import paper_of
@@ -28,7 +28,7 @@ _FIGURE = (
 
 
 def raw(request: Request, pk: int) -> HttpResponseBase:
-    tree = revision_of(request, pk).workspace.tree
+    tree = traces.tree_at(revision_of(request, pk), request.GET.get("at", ""))
     locator = _locator(request, tree)
     if locator.page:
         return _pdf_page(tree.open(locator.path), locator.page)

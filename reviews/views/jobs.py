@@ -23,5 +23,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
         submission = get_object_or_404(access.reviewable_by(request.user), pk=job.payload["submission"])
         report = submission.reports.filter(uuid=job.result["report"]).first() if job.result else None
         return page(request, job.challenge, "jobs/report.html", job=job, submission=submission, report=report)
+    if job.kind == Job.Kind.ATTACH:
+        submission = get_object_or_404(access.submissions_for(request.user), pk=job.payload["submission"])
+        return page(request, job.challenge, "jobs/attach.html", job=job, submission=submission)
     leftovers = list(job.leftovers.tree)[:_LEFTOVERS_LISTED] if job.leftovers else []
     return page(request, job.challenge, "jobs/import.html", job=job, leftovers=leftovers)

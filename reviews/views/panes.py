@@ -8,10 +8,12 @@ from typing import Any
 from django.http import HttpResponse
 from django.utils.cache import patch_vary_headers
 
+from reviews.views import trace_pane
 from reviews.views.base import Request, number_in
 from reviews.views.desk import Desk
 from workspaces import store
 from workspaces.rendering import pdfs
+from workspaces.rendering.files import parse_locator
 from workspaces.text import clean
 from workspaces.trees import ancestors, relative
 
@@ -21,6 +23,8 @@ MOST_LISTED = 300
 def source(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
     at = clean(request.GET.get("at", "")) or desk.evidence.write_up or next(iter(desk.links.tree))
+    if parse_locator(desk.links.tree, at).event:
+        return _show(desk, trace_pane.build(desk))
     return _show(desk, desk.source_pane(at, as_source="source" in request.GET))
 
 
@@ -59,6 +63,11 @@ def runs(request: Request, pk: int) -> HttpResponse:
     return _show(
         desk, {"tab": "runs", "runs": shown[start:][:MOST_LISTED], "filtered": bool(wanted), "later": later}
     )
+
+
+def trace(request: Request, pk: int) -> HttpResponse:
+    desk = Desk.of(request, pk)
+    return _show(desk, trace_pane.build(desk))
 
 
 def paper(request: Request, pk: int) -> HttpResponse:

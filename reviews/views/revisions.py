@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.domain import access, observations, reports, submissions
+from reviews.domain import access, attachments, observations, reports, submissions, traces
 from reviews.scoring import alignment
 from reviews.scoring.anchors import Outcome
 from reviews.views import panes
@@ -14,6 +14,7 @@ from reviews.views.base import Request, errors_as_messages
 from reviews.views.desk import Desk
 from workspaces.locators import Locator
 from workspaces.rendering.files import show_file
+from workspaces.traces import accounts
 
 
 def latest(request: Request, pk: int) -> HttpResponse:
@@ -30,6 +31,8 @@ def overview(request: Request, pk: int) -> HttpResponse:
         desk,
         "overview",
         present=present,
+        may_attach=attachments.may_attach(desk.member, desk.submission),
+        missing_traces=accounts.missing(desk.evidence, [run.source for run in traces.of(desk.revision)]),
         first_open=next((row.case for row in present if not row.is_mine), None),
         missed=[o for o in observations.of(desk.revision) if o.outcome == Outcome.OUTSIDE],
         unlinked=[target for target in desk.evidence.targets if target.id not in linked],
@@ -55,9 +58,8 @@ def fidelity(request: Request, pk: int) -> HttpResponse:
 
 def notes(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
-    return _show(
-        desk, "notes", documents=[show_file(Locator(path), desk.links) for path in desk.evidence.assumptions]
-    )
+    documents = [show_file(Locator(path), desk.links) for path in desk.evidence.assumptions]
+    return _show(desk, "notes", documents=documents, trace_findings=traces.findings(traces.of(desk.revision)))
 
 
 def _show(desk: Desk, section: str, **context: Any) -> HttpResponse:

@@ -1,5 +1,7 @@
 // The second pane: opening files in it, and choosing lines.
 
+import * as trace from "./trace.js";
+
 const pane = document.getElementById("pane");
 const PAPER_KEY = `paper-pane:${pane.dataset.revision}`;
 const view = () => pane.querySelector(".pane-view");
@@ -26,7 +28,8 @@ function settle() {
   const marked = lines().flatMap((line, index) => (line.classList.contains("marked") ? [index] : []));
   chosen = marked.length ? { start: marked.at(-1), end: marked[0] } : null;
   if (chosen) body().scrollTop = lines()[chosen.end].offsetTop - body().clientHeight / 3;
-  describeChoice();
+  if (name === "trace") trace.settle();
+  else describeChoice();
 }
 
 function chosenLines() {
@@ -36,6 +39,7 @@ function chosenLines() {
 }
 
 export function chosenLocator() {
+  if (view().dataset.view === "trace") return trace.chosenLocator();
   if (!pane.querySelector('[data-action="cite"]')) return null;
   const { path, page } = view().dataset;
   const [first, last] = chosenLines() ?? [];
@@ -104,6 +108,7 @@ async function openFirstMatch(event) {
 
 export function start(options) {
   ({ canCite } = options);
+  trace.start(options);
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[data-pane]");
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;

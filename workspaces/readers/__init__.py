@@ -1,16 +1,18 @@
 """One reader for each workspace format: files in, evidence out."""
 
 from workspaces.evidence import Evidence
-from workspaces.readers import paper_replication, trackio
+from workspaces.readers import paper_replication, traces, trackio
 from workspaces.readers.base import Reader, Root
 from workspaces.trees import FileTree
 
-READERS: list[Reader] = [paper_replication.READER, trackio.READER]
+READERS: list[Reader] = [paper_replication.READER, trackio.READER, traces.READER]
 
 
 def find_roots(tree: FileTree) -> list[Root]:
-    roots = [root for reader in READERS for root in reader.find_roots(tree)]
-    return [root for root in roots if not root.doubtful] or roots
+    """Traces belong to the workspace around them, and make one only where there is no other."""
+    roots = [root for reader in READERS if reader is not traces.READER for root in reader.find_roots(tree)]
+    certain = [root for root in roots if not root.doubtful]
+    return [*certain, *traces.benchmark_roots(tree, certain)] or roots or traces.find_roots(tree)
 
 
 def read(tree: FileTree, format_name: str, root: str) -> Evidence:

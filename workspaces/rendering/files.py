@@ -101,16 +101,16 @@ def _show_preview(shown: ShownFile, links: Links) -> bool:
     if page := links.evidence.page(path):
         shown.kind, shown.cells = "page", show_cells(page, links)
     elif ending == ".md":
-        shown.kind, shown.html = "markdown", markdown.render(links.tree.text(path), path, links)
+        shown.kind, shown.html = "markdown", markdown.render(links.text(path), path, links)
     elif ending in (".html", ".htm"):
         shown.kind = "frame"
-    elif grid := grid_of(links.tree.text(path, 2_000_000)):
+    elif grid := grid_of(links.text(path, 2_000_000)):
         shown.kind, shown.grid = "grid", grid
     return shown.kind != "binary"
 
 
 def _show_source(shown: ShownFile, locator: Locator, links: Links) -> None:
-    text = links.tree.text(shown.path)
+    text = links.text(shown.path)
     lines = text.removesuffix("\n").split("\n")
     first, last = marked_lines(locator, text, links.evidence) or (0, 0)
     start = max(1, min(first, len(lines)) - _LINES_BEFORE) if len(lines) > WINDOW else 1

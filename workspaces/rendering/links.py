@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from workspaces.evidence import Evidence
-from workspaces.trees import FileTree
+from workspaces.traces.masking import mask
+from workspaces.trees import MAX_PARSED_BYTES, FileTree
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,10 @@ class Links:
     open_route: str
     raw_route: str
     frame_route: str
+
+    def text(self, path: str, limit: int = MAX_PARSED_BYTES) -> str:
+        """A file's text as it may be shown: likely secrets masked, and every line in its place."""
+        return mask(self.tree.text(path, limit), keep_lines=True)
 
     def open(self, locator: str) -> str:
         return f"{self.open_route}?{urlencode({'at': locator})}"

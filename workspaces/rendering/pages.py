@@ -10,6 +10,7 @@ from workspaces.locators import at_lines
 from workspaces.rendering import code, markdown
 from workspaces.rendering.grids import Grid, grid_of
 from workspaces.rendering.links import Links
+from workspaces.traces.masking import mask
 
 OUTPUT_LINES_SHOWN = 14
 SOURCE_LINES_SHOWN = 300
@@ -34,7 +35,7 @@ class ShownCell:
 
 
 def show_cells(page: Page, links: Links) -> list[ShownCell]:
-    lines = links.tree.text(page.path).split("\n")
+    lines = links.text(page.path).split("\n")
     shown = []
     for cell in page.cells:
         at = f"{page.path}#cell={cell.number}"
@@ -48,7 +49,7 @@ def show_cells(page: Page, links: Links) -> list[ShownCell]:
             parts = [Part("prose", at, markdown.render(body, page.path, links))]
         # Trackio titles a cell with its first line unless told otherwise.
         repeats = cell.kind == "markdown" and _letters(body[:400]).startswith(_letters(cell.title))
-        shown.append(ShownCell(cell, at, "" if repeats else cell.title, parts))
+        shown.append(ShownCell(cell, at, "" if repeats else mask(cell.title), parts))
     return shown
 
 

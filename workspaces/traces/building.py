@@ -9,6 +9,7 @@ from workspaces.text import count, one_line
 from workspaces.traces import tables
 from workspaces.traces.events import TraceSummary
 from workspaces.traces.log import Log
+from workspaces.traces.masking import mask
 from workspaces.traces.readers import READERS
 from workspaces.traces.sources import TraceSource
 from workspaces.trees import FileTree
@@ -63,7 +64,7 @@ def _read(tree: FileTree, source: TraceSource, database: sqlite3.Connection, kee
         format_label=reader.label,
         key=source.key,
         path=source.path,
-        title=one_line(totals.title, 200),
+        title=one_line(mask(totals.title), 200),
         models=tuple(totals.models),
         started=datetime.fromtimestamp(totals.first, UTC) if totals.first else None,
         seconds=totals.seconds,

@@ -113,6 +113,17 @@ class TraceIndex:
             WHERE sequence = ? AND field = ? ORDER BY texts.rowid"""
         return (row[0] for row in self._run(query, (max(0, min(sequence, _LAST)), field)))
 
+    def excerpt(self, sequence: int, search: str, margin: int = 60) -> tuple[str, str, str] | None:
+        """The first match in an event's texts, between what comes before and after it."""
+        query = """
+            SELECT substr(body, max(1, place - :margin), min(place - 1, :margin)),
+                substr(body, place, length(:search)), substr(body, place + length(:search), :margin)
+            FROM (SELECT body, instr(lower(body), lower(:search)) AS place
+                FROM events JOIN texts USING (id) WHERE sequence = :sequence ORDER BY texts.rowid)
+            WHERE place LIMIT 1"""
+        row = self._run(query, {"sequence": sequence, "search": clean(search), "margin": margin}).fetchone()
+        return (row[0], row[1], row[2]) if row else None
+
     def tools(self) -> list[tuple[str, int]]:
         """Each tool with its number of rows, the most used first."""
         return [(name, calls) for name, calls in self._run("SELECT * FROM tools ORDER BY calls DESC, name")]

@@ -51,8 +51,11 @@ _NAMED_VALUE = (
 _DIGIT = re.compile(rb"\d")
 
 
-def mask(text: str) -> str:
-    """`text` with each likely secret replaced. Mask a text before cutting it."""
+def mask(text: str, *, keep_lines: bool = False) -> str:
+    """`text` with each likely secret replaced. Mask a text before cutting it.
+
+    With `keep_lines`, every line keeps its number, though a private key spans many.
+    """
     if len(text) < 12:
         return text
     try:
@@ -65,6 +68,8 @@ def mask(text: str) -> str:
     for start, end in spans:
         if start >= done:
             parts += [data[done:start].decode(errors="replace"), MASK]
+        if keep_lines:
+            parts.append("\n" * data.count(b"\n", max(start, done), end))
         done = max(done, end)
     return "".join([*parts, data[done:].decode(errors="replace")])
 

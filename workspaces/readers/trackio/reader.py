@@ -10,7 +10,7 @@ from workspaces.evidence import Cell, Evidence, Page, Remark, Run, Standing, Tar
 from workspaces.fences import OUTPUT_LANGUAGES, Block, cell_blocks
 from workspaces.locators import at_lines
 from workspaces.readers.base import Source
-from workspaces.readers.trackio import prose
+from workspaces.readers.trackio import prose, traces
 from workspaces.readers.trackio.cells import heading, split_cells
 from workspaces.readers.trackio.manifest import Entry, Manifest
 from workspaces.readers.trackio.roots import FORMAT, other_copy
@@ -62,6 +62,8 @@ def read(tree: FileTree, root: str) -> Evidence:
         paper_title=manifest.paper_title or _TITLE_PREFIX.sub("", title),
         paper_ids=manifest.paper_ids,
         space_id=manifest.space_id,
+        listed_traces=traces.listed(manifest),
+        traces_elsewhere=traces.elsewhere(manifest),
         pages=tuple(pages),
         targets=tuple(targets),
         supporting=tuple(unit for unit in units.values() if unit.id not in chosen),

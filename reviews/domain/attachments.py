@@ -1,0 +1,74 @@
+"""Add a trace to a submission after it was imported."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.db import transaction
+
+from reviews.domain import access, imports, jobs, traces
+from reviews.models import AuditEntry, Job, Membership, Submission, User
+from workspaces import indexing, ingest
+from workspaces.archives import Progress, open_upload
+from workspaces.limits import Limits, RefusedError
+from workspaces.traces import attached
+from workspaces.traces.discovery import find_traces
+from workspaces.trees import FileTree
+
+
+def may_attach(member: Membership, submission: Submission) -> bool:
+    return member.organizes or submission.participant.user_id == member.user_id
+
+
+def require(user: User, submission: Submission) -> None:
+    if not may_attach(access.require(user, submission.challenge), submission):
+        raise PermissionDenied("Only an organizer or its submitter can add a trace to a submission.")
+
+
+def start(user: User, submission: Submission, file: "File[Any]") -> Job:
+    require(user, submission)
+    return jobs.create(
+        user,
+        submission.challenge,
+        Job.Kind.ATTACH,
+        file.name or "trace",
+        here=False,
+        submission=submission.pk,
+        upload=imports.hold(file),
+    )
+
+
+def run(job: Job, progress: Progress) -> dict[str, Any]:
+    """Only the traces' own files are kept: results and scripts come with a revision."""
+    with (
+        imports.held(job) as source,
+        open_upload(source, Limits.from_environment(), name=job.title, progress=progress) as upload,
+    ):
+        sources = find_traces(upload.tree)
+        if not sources:
+            raise RefusedError("No agent's trace was found in it.")
+        tree = attached.placed(upload.tree.only([path for found in sources for path in found.files]))
+        ingest.store_files(tree, progress)
+        is_new = _register(job, tree, ingest.index_traces(tree, progress))
+    return {"traces": len(sources), "is_new": is_new, "left_out": len(upload.tree) - len(tree)}
+
+
+@transaction.atomic
+def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns]) -> bool:
+    submission = Submission.objects.get(pk=job.payload["submission"])
+    submission.lock()
+    present = {
+        _hashes(trace.snapshot.tree.only(list(trace.source.files))) for trace in traces.of(submission.latest)
+    }
+    if all(_hashes(tree.only(list(source.files))) in present for source in find_traces(tree)):
+        return False
+    snapshot = ingest.record_traces(tree, indexed)
+    attachment = submission.attachments.create(author=job.author, snapshot=snapshot, name=job.title)
+    AuditEntry.write(job.author, job.challenge, "trace.attached", attachment, digest=snapshot.digest)
+    for revision in submission.revisions.select_related("workspace"):
+        traces.refresh(revision)
+    return True
+
+
+def _hashes(tree: FileTree) -> frozenset[str]:
+    return frozenset(blob.sha256 for blob in tree.files.values())

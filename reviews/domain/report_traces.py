@@ -1,0 +1,31 @@
+"""What a report says of a revision's traces."""
+
+from dataclasses import asdict
+from typing import Any
+
+from reviews.domain import traces
+from reviews.models import Revision
+from workspaces.traces import accounts
+from workspaces.traces.masking import mask
+
+
+def add_to(data: dict[str, Any], revision: Revision) -> None:
+    evidence, runs = revision.workspace.evidence, traces.of(revision)
+    account = accounts.account(evidence, [run.summary for run in runs])
+    elsewhere = evidence.traces_elsewhere
+    data["trace"] = asdict(account) | {"held_in": mask(elsewhere.text) if elsewhere else None}
+    data["attachments"] = [
+        {
+            "name": attachment.name,
+            "by": str(attachment.author),
+            "at": attachment.created_at.isoformat(timespec="seconds"),
+            "files": {path: blob.sha256 for path, blob in attachment.snapshot.tree.files.items()},
+            "digest": attachment.snapshot.digest,
+        }
+        for attachment in revision.submission.attachments.select_related("author", "snapshot").order_by("pk")
+    ]
+    data["findings"] += [asdict(finding) for finding in traces.findings(runs)]
+    for finding in data["findings"]:
+        finding["message"] = mask(finding["message"])
+    if missing := accounts.missing(evidence, [run.source for run in runs]):
+        data["gaps"].append({"text": "Trace listed but missing", "about": [mask(t.title) for t in missing]})

@@ -1,0 +1,76 @@
+"""The traces of a revision: those in its workspace, then those attached to its submission.
+
+Whoever may see the revision may see them.
+"""
+
+from dataclasses import asdict
+
+from django.db.models import OuterRef, Q, Subquery
+
+from reviews.models import Attachment, Revision
+from workspaces.evidence import Finding
+from workspaces.locators import Locator
+from workspaces.models import Trace
+from workspaces.traces import accounts, attached
+from workspaces.traces.events import Event
+from workspaces.traces.filters import Filter
+from workspaces.trees import FileTree
+
+MOST_SEARCHED_FOR_A_FILE = 50
+
+
+def of(revision: Revision) -> list[Trace]:
+    return _load(revision) if revision.trace_account.get("runs") else []
+
+
+def _load(revision: Revision) -> list[Trace]:
+    own = Q(snapshot=revision.workspace.snapshot_id)
+    attachments = Attachment.objects.filter(submission=revision.submission_id)
+    added = Subquery(attachments.filter(snapshot=OuterRef("snapshot")).values("pk"))
+    traces = Trace.objects.filter(own | Q(snapshot__in=attachments.values("snapshot")))
+    return list(traces.order_by(added.asc(nulls_first=True), "position"))
+
+
+def tree_at(revision: Revision, at: str) -> FileTree:
+    """The files among which a locator is to be looked for."""
+    if attached.is_attached(at):
+        for attachment in revision.submission.attachments.select_related("snapshot"):
+            if at in (tree := attachment.snapshot.tree) or Locator.parse(at).path in tree:
+                return tree
+    return revision.workspace.tree
+
+
+def locate(traces: list[Trace], at: str) -> tuple[Trace, Event] | None:
+    locator = Locator.parse(at)
+    if locator.event is None:
+        return None
+    holding = [trace for trace in traces if locator.path in trace.source.files]
+    # Where one file holds many runs, the locator's first number says which.
+    for trace in [*holding[locator.event[0] - 1 : locator.event[0]], *holding]:
+        if index := trace.open():
+            with index:
+                if event := index.at(at):
+                    return trace, event
+    return None
+
+
+def touching(revision: Revision, path: str) -> list[tuple[Trace, int]]:
+    """The runs with events that wrote or ran a file, and how many each has."""
+    found = []
+    for trace in of(revision)[:MOST_SEARCHED_FOR_A_FILE]:
+        if index := trace.open():
+            with index:
+                if number := index.count(Filter(file=path)):
+                    found.append((trace, number))
+    return found
+
+
+def findings(traces: list[Trace]) -> list[Finding]:
+    return [finding for trace in traces for finding in trace.findings]
+
+
+def refresh(revision: Revision) -> None:
+    """The caller holds the submission's lock."""
+    account = accounts.account(revision.workspace.evidence, [trace.summary for trace in _load(revision)])
+    revision.trace_account = asdict(account)
+    revision.save(update_fields=["trace_account"])
