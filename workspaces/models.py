@@ -86,8 +86,7 @@ class Trace(models.Model):
 
     @cached_property
     def source(self) -> TraceSource:
-        fields = json.loads(self.source_json)
-        return TraceSource(**{name: tuple(v) if isinstance(v, list) else v for name, v in fields.items()})
+        return msgspec.convert(json.loads(self.source_json), TraceSource)
 
     @property
     def is_attached(self) -> bool:

@@ -5,6 +5,7 @@ import textwrap
 
 from reproof.demo.builders import Files, Logbook, Replication, cell, figure_cell, one_page_pdf, run_cell
 from reproof.demo.plots import Curve, line_plot, plotly_figure
+from reproof.demo.trace import waves_trace
 
 WAVES = "Solving wave equations with small networks (synthetic)"
 FLOWS = "Recovering flow coefficients from sparse probes (synthetic)"
@@ -71,7 +72,7 @@ def waves_workspace() -> Files:
         output=("csv", b"points,rel_l2_error\n1000,0.081\n2000,0.032\n5000,0.0097\n10000,0.0034\n"),
         note="The error falls at each step, as in the paper.",
     )
-    return workspace.build()
+    return workspace.build() | waves_trace()
 
 
 def flows_workspace() -> Files:

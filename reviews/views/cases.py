@@ -137,7 +137,7 @@ def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 20
         observations=observed,
         other_anchors=sum(desk.revision.anchor_counts.values()) - len(observed),
         choices=_link_choices(desk.evidence, case),
-        pane=desk.source_pane(source, as_source=True) if source else panes.files_pane(desk),
+        pane=desk.source_pane(source, as_source=True) if source else panes.first_pane(desk),
         review=review or (Review(desk, case) if desk.may_review else None),
     )
 

@@ -55,6 +55,12 @@ def files_pane(desk: Desk, folder: str = "", query: str = "") -> dict[str, Any]:
     }
 
 
+def first_pane(desk: Desk) -> dict[str, Any]:
+    """What to show when no file suggests itself. Without targets, a trace is the main evidence."""
+    has_only_traces = desk.revision.trace_account.get("runs") and not desk.evidence.targets
+    return trace_pane.build(desk) if has_only_traces else files_pane(desk)
+
+
 def runs(request: Request, pk: int) -> HttpResponse:
     desk, wanted = Desk.of(request, pk), set(request.GET.getlist("target"))
     shown = [run for run in desk.evidence.runs if not wanted or wanted & set(run.targets)]

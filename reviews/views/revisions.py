@@ -63,7 +63,7 @@ def notes(request: Request, pk: int) -> HttpResponse:
 
 
 def _show(desk: Desk, section: str, **context: Any) -> HttpResponse:
-    return desk.render(f"desk/{section}.html", section=section, pane=panes.files_pane(desk), **context)
+    return desk.render(f"desk/{section}.html", section=section, pane=panes.first_pane(desk), **context)
 
 
 @require_POST

@@ -44,7 +44,7 @@ class Row:
 
 
 def build(desk: Desk) -> dict[str, Any]:
-    query = {name: clean(value).strip() for name, value in desk.request.GET.dict().items()}  # type: ignore[arg-type]
+    query = {name: clean(value).strip() for name, value in desk.request.GET.dict().items()}
     runs = traces.of(desk.revision)
     located = traces.locate(runs, at := query.get("at", ""))
     asked = number_in(query.get("trace"))

@@ -84,7 +84,8 @@ const keys = {
 function onKey(event) {
   const { key, target } = event;
   if (!results() || !keys[key] || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (!target.closest(".pane-body") || (key === "Enter" && target.matches("a, summary"))) return;
+  const isHere = target.closest("#pane .pane-body") || (target === document.body && pane.closest(".alone"));
+  if (!isHere || (key === "Enter" && target.matches("a, summary"))) return;
   if (key.length === 1 && localStorage.getItem("keys-off")) return;
   event.preventDefault();
   event.stopPropagation();
@@ -93,7 +94,7 @@ function onKey(event) {
 
 export function start(given) {
   options = given;
-  pane.addEventListener("keydown", onKey);
+  document.addEventListener("keydown", onKey, { capture: true }); // before the desk's own keys
   pane.addEventListener("click", ({ target }) => {
     const event = target.closest("[data-event]");
     if (event) choose(event);

@@ -34,7 +34,6 @@ class ShownText:
     omitted: int = 0
     tail: SafeString = _NOTHING
     end: SafeString = _NOTHING
-    length: int = 0
 
 
 def show_texts(event: Event) -> list[ShownText]:
@@ -44,14 +43,15 @@ def show_texts(event: Event) -> list[ShownText]:
         return [_from_start("output", event.output, terminal.html, lines)] if event.output else []
     is_reading = event.activity == "reading" and event.outcome != "failed"
     texts = []
-    if event.input and event.input.head.strip() != event.title and not (is_reading and not event.command):
-        texts.append(_from_start("input", event.input, terminal.html, 5))
+    if event.input and event.input.head.strip() != event.title:
+        texts.append(
+            _from_start("input", event.input, terminal.html, 0 if is_reading and not event.command else 5)
+        )
     if event.diff:
         texts.append(_from_start("diff", event.diff, _diff, 2 * LINES_SHOWN))
     if event.output:
-        texts.append(_to_end(event.output, 0 if is_reading else LINES_SHOWN))
-    if event.input and is_reading and not event.command:
-        texts.insert(0, _from_start("input", event.input, terminal.html, 0))
+        is_receipt = event.activity == "writing" and event.outcome == "succeeded" and not event.command
+        texts.append(_to_end(event.output, 0 if is_reading or is_receipt else LINES_SHOWN))
     return texts
 
 
@@ -103,7 +103,6 @@ def _from_start(field: Field, preview: Preview, render: Callable[[str], SafeStri
         render(rest),
         preview.omitted,
         render(preview.tail),
-        length=preview.length,
     )
 
 
@@ -120,7 +119,6 @@ def _to_end(preview: Preview, lines: int) -> ShownText:
         omitted=preview.omitted,
         tail=terminal.html(tail),
         end=terminal.html(end),
-        length=preview.length,
     )
 
 
