@@ -100,14 +100,13 @@ def measure_screen(folder: Path, runs: int) -> dict[str, object]:
         session = signing_in.context.storage_state()
         signing_in.close()
         for _ in range(runs):
-            page = browser.new_page(viewport={"width": 1400, "height": 900}, storage_state=session)
+            # Playwright polls with `eval`, which the site's content security policy forbids.
+            page = browser.new_page(
+                viewport={"width": 1400, "height": 900}, storage_state=session, bypass_csp=True
+            )
             start = time.perf_counter()
             page.goto(f"{address}/revisions/1/trace/", wait_until="commit")
-            # The script that arms the keys runs only once the style sheets have loaded.
-            page.locator(".events", has_text=MARKER).wait_for(state="attached")
-            page.wait_for_load_state("domcontentloaded")
-            if not page.evaluate("marker => document.body.innerText.includes(marker)", MARKER):
-                sys.exit("The first reply is not on the page.")
+            page.wait_for_function("m => document.body?.innerText.includes(m)", arg=MARKER, polling=50)
             times.append(round(time.perf_counter() - start, 2))
             events = page.locator(".trace-status [role=status]").inner_text()
             page.close()

@@ -8,8 +8,8 @@ from workspaces import paper_ids, readers
 from workspaces.archives import Upload
 from workspaces.evidence import Evidence
 from workspaces.limits import RefusedError
+from workspaces.readers import traces
 from workspaces.readers.base import Root
-from workspaces.readers.traces import benchmark_folders
 from workspaces.text import count, one_line
 from workspaces.traces.discovery import find_traces
 from workspaces.trees import FileTree, ancestors, is_within, relative
@@ -81,7 +81,8 @@ def discover(upload: Upload) -> Discovery:
 
 
 def _filings(upload: Upload, roots: list[Root]) -> list[Filing | None]:
-    folders = benchmark_folders(upload.tree)
+    # Workspaces of other formats name their own papers, unless they come among the benchmark's.
+    folders = traces.benchmark_folders(upload.tree) if any(r.format == traces.FORMAT for r in roots) else []
     # One folder at the top is only a wrapper, whose name need not be a paper's.
     papers = {folder for folder in folders if "/" in folder or len(folders) > 1}
     filings: list[Filing | None] = []

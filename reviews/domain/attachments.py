@@ -13,6 +13,7 @@ from workspaces.archives import Progress, open_upload
 from workspaces.limits import Limits, RefusedError
 from workspaces.traces import attached
 from workspaces.traces.discovery import find_traces
+from workspaces.traces.sources import TraceSource
 from workspaces.trees import FileTree
 
 
@@ -49,18 +50,16 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
             raise RefusedError("No agent's trace was found in it.")
         tree = attached.placed(upload.tree.only([path for found in sources for path in found.files]))
         ingest.store_files(tree, progress)
-        is_new = _register(job, tree, ingest.index_traces(tree, progress))
+        runs = {_hashes(upload.tree, found) for found in sources}
+        is_new = _register(job, tree, ingest.index_traces(tree, progress), runs)
     return {"traces": len(sources), "is_new": is_new, "left_out": len(upload.tree) - len(tree)}
 
 
 @transaction.atomic
-def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns]) -> bool:
+def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns], runs: set[frozenset[str]]) -> bool:
     submission = Submission.objects.get(pk=job.payload["submission"])
     submission.lock()
-    present = {
-        _hashes(trace.snapshot.tree.only(list(trace.source.files))) for trace in traces.of(submission.latest)
-    }
-    if all(_hashes(tree.only(list(source.files))) in present for source in find_traces(tree)):
+    if runs <= {_hashes(trace.snapshot.tree, trace.source) for trace in traces.of(submission.latest)}:
         return False
     snapshot = ingest.record_traces(tree, indexed)
     attachment = submission.attachments.create(author=job.author, snapshot=snapshot, name=job.title)
@@ -70,5 +69,5 @@ def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns]) -> bool
     return True
 
 
-def _hashes(tree: FileTree) -> frozenset[str]:
-    return frozenset(blob.sha256 for blob in tree.files.values())
+def _hashes(tree: FileTree, source: TraceSource) -> frozenset[str]:
+    return frozenset(tree.files[path].sha256 for path in source.files)

@@ -11,9 +11,10 @@ from workspaces.traces.masking import mask
 
 def add_to(data: dict[str, Any], revision: Revision) -> None:
     evidence, runs = revision.workspace.evidence, traces.of(revision)
-    account = accounts.account(evidence, [run.summary for run in runs])
     elsewhere = evidence.traces_elsewhere
-    data["trace"] = asdict(account) | {"held_in": mask(elsewhere.text) if elsewhere else None}
+    data["trace"] = asdict(traces.account(revision, runs)) | {
+        "held_in": mask(elsewhere.text) if elsewhere else None
+    }
     data["attachments"] = [
         {
             "name": attachment.name,

@@ -69,8 +69,24 @@ def findings(traces: list[Trace]) -> list[Finding]:
     return [finding for trace in traces for finding in trace.findings]
 
 
+def account(revision: Revision, traces: list[Trace]) -> accounts.Account:
+    """A run that was attached again, longer or in another format, counts once, by its fullest record."""
+    fullest: dict[str, int] = {}  # a run's id, and the snapshot that holds that record
+    for trace in sorted(traces, key=_fullness):
+        fullest |= dict.fromkeys(filter(None, trace.source.run_ids), trace.snapshot_id)
+    counted = [
+        trace.summary
+        for trace in traces
+        if all(fullest[id] == trace.snapshot_id for id in trace.source.run_ids if id)
+    ]
+    return accounts.account(revision.workspace.evidence, counted)
+
+
+def _fullness(trace: Trace) -> tuple[int, int]:
+    return (trace.summary.tokens.total or 0, trace.summary.events) if trace.summary else (-1, -1)
+
+
 def refresh(revision: Revision) -> None:
     """The caller holds the submission's lock."""
-    account = accounts.account(revision.workspace.evidence, [trace.summary for trace in _load(revision)])
-    revision.trace_account = asdict(account)
+    revision.trace_account = asdict(account(revision, _load(revision)))
     revision.save(update_fields=["trace_account"])

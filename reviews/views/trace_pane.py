@@ -18,7 +18,7 @@ from workspaces.traces.filters import MAX_SEARCH_LENGTH
 from workspaces.traces.index import EventPage, Filter, TraceIndex
 
 PAGE_SIZE = 40
-_CONTEXT = 3  # events shown before the one that a link names
+_CONTEXT = 3  # the fewest events shown before the one that a link names
 _FILTERS = ("kind", "tool", "failed", "q", "file", "stage")
 KINDS = {
     "reading": "Reading",
@@ -117,7 +117,8 @@ def _filter(filters: dict[str, str]) -> Filter:
 def _page(index: TraceIndex, query: dict[str, str], where: Filter, wanted: int) -> tuple[EventPage, int]:
     """A page and the event to choose on it: the one asked for, else the nearest that the filters leave."""
     if wanted:
-        before = index.page(wanted - 1, limit=_CONTEXT, backwards=True, where=where).events
+        room = max(_CONTEXT, PAGE_SIZE - len(index.page(wanted, limit=PAGE_SIZE, where=where).events))
+        before = index.page(wanted - 1, limit=room, backwards=True, where=where).events
         page = index.page(before[0].sequence if before else wanted, limit=PAGE_SIZE, where=where)
         sequences = [event.sequence for event in page.events]
         return page, min(

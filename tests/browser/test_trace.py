@@ -49,7 +49,9 @@ def test_add_a_trace_move_by_keyboard_cite_an_event_and_find_it_in_the_pdf(
     with page.expect_download(timeout=120_000) as download:
         page.get_by_role("link", name="Download the PDF").click(timeout=120_000)
     text = " ".join(acting.pages_of(download.value.path().read_bytes()))
-    assert "run.jsonl#event=8.1 Event 6 · Bash · succeeded $ HF_TOKEN=«masked» python src/tab_wave.py …" in text
+    assert (
+        "run.jsonl#event=8.1 Event 6 · Bash · succeeded $ HF_TOKEN=«masked» python src/tab_wave.py …" in text
+    )
     assert "rel_error 0.048" in text
 
 

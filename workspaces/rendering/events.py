@@ -1,7 +1,7 @@
 """A trace's event as parts for a template, and as a quotation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
@@ -37,21 +37,27 @@ class ShownText:
 
 
 def show_texts(event: Event) -> list[ShownText]:
-    """What was asked is shown from its start, what came back at its end, and what was only read is folded."""
+    """What was asked shows its start and what came back its end. A file that was read is all folded."""
     if event.kind != "tool":
+        adds_to_title = event.output and (event.kind != "status" or event.output.head.strip() != event.title)
         lines = 3 if event.kind == "reasoning" else LINES_SHOWN
-        return [_from_start("output", event.output, terminal.html, lines)] if event.output else []
+        return [_from_start("output", event.output, terminal.html, lines)] if adds_to_title else []
     is_reading = event.activity == "reading" and event.outcome != "failed"
+    is_written = event.activity == "writing" and event.outcome == "succeeded"
+    is_quiet = (is_reading or is_written) and not event.command
     texts = []
     if event.input and event.input.head.strip() != event.title:
         texts.append(
             _from_start("input", event.input, terminal.html, 0 if is_reading and not event.command else 5)
         )
     if event.diff:
-        texts.append(_from_start("diff", event.diff, _diff, 2 * LINES_SHOWN))
+        head = event.diff.head.removeprefix(f"--- {event.title}\n+++ {event.title}\n@@\n")
+        diff = replace(event.diff, head=head, length=event.diff.length - len(event.diff.head) + len(head))
+        texts.append(_from_start("diff", diff, _diff, 2 * LINES_SHOWN))
     if event.output:
-        is_receipt = event.activity == "writing" and event.outcome == "succeeded" and not event.command
-        texts.append(_to_end(event.output, 0 if is_reading or is_receipt else LINES_SHOWN))
+        texts.append(
+            _to_end(event.output, 0 if is_quiet else LINES_SHOWN // 2 if is_reading else LINES_SHOWN)
+        )
     return texts
 
 

@@ -11,6 +11,7 @@ from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Job
 from tests import acting, making, tracing
 from tests.tracing import SECRET
+from tests.workspaces.traces import builders as b
 
 
 def test_an_attachment_is_no_revision_and_its_events_are_cited(owner, challenge, submission, case, as_user):
@@ -65,6 +66,15 @@ def test_the_same_trace_is_not_added_twice_and_other_files_are_left_out(owner, s
     }
     assert not tracing.attach(owner, submission, tracing.session(), "renamed.jsonl").result["is_new"]
     assert submission.latest.trace_account["runs"] == 1
+
+
+def test_a_run_that_is_attached_again_counts_once(owner, challenge, as_user):
+    early, late = b.stream_result(1.0, 10), b.stream_result(3.0, 30)
+    submission = acting.submit(owner, challenge, {"run.jsonl": b.claude_stream(early)})
+    tracing.attach(owner, submission, b.claude_stream(early, late))
+    tracing.attach(owner, submission, b.claude_stream(early, session="another"))
+    assert submission.latest.trace_account["cost_usd"] == 4.0
+    assert "3 of 3 · run.jsonl (added later)" in tracing.view(as_user(owner), submission)
 
 
 def test_a_file_that_is_no_trace_is_refused(owner, submission, as_user):

@@ -76,7 +76,8 @@ def test_one_paper_keeps_its_folders_names_and_two_teams_stay_apart(owner, chall
     "path", ["repo/log/actions.json", "repo/a/b/log/actions.json", "a/b/log/actions.json"]
 )
 def test_a_recorder_log_with_another_workspace_starts_no_second_one(owner, challenge, path):
-    submission = acting.submit(owner, challenge, making.inside("repo", making.logbook()) | {path: LOG})
+    files = making.inside("repo", making.logbook()) | {path: LOG}
+    submission = acting.submit(owner, challenge, making.inside("wrapper", files))
     assert filed(challenge) == [("team", "", making.PAPER, "trackio")]
     assert submission.latest.trace_account["runs"] == 1
 
