@@ -198,6 +198,18 @@ class Completion:
 
 
 @dataclass(frozen=True, slots=True)
+class ListedTrace:
+    """A trace as the workspace describes it, whether or not its events are there."""
+
+    id: str
+    title: str
+    path: str
+    at: str
+    model: str = ""
+    seconds: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Evidence:
     format: str
     format_label: str
@@ -206,6 +218,8 @@ class Evidence:
     paper_ids: tuple[str, ...] = ()
     paper_hints: tuple[str, ...] = ()  # ids mentioned in passing: offered to a person, never used unasked
     space_id: str = ""
+    listed_traces: tuple[ListedTrace, ...] = ()
+    traces_elsewhere: Remark | None = None  # where the workspace says that its traces are kept
     pages: tuple[Page, ...] = ()
     targets: tuple[Target, ...] = ()
     supporting: tuple[Target, ...] = ()  # other pages that a case may link to

@@ -405,7 +405,12 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("import", "Import"), ("refresh", "Refresh"), ("report", "Report")],
+                        choices=[
+                            ("attach", "Attach"),
+                            ("import", "Import"),
+                            ("refresh", "Refresh"),
+                            ("report", "Report"),
+                        ],
                         max_length=20,
                     ),
                 ),
@@ -653,6 +658,7 @@ class Migration(migrations.Migration):
                 ("number", models.PositiveIntegerField()),
                 ("is_latest", models.BooleanField(default=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("trace_account", models.JSONField(default=dict)),
                 ("gate_recorded", models.BooleanField(null=True)),
                 ("gate_result", models.CharField(blank=True, max_length=10)),
                 ("anchor_counts", models.JSONField(default=dict)),
@@ -774,6 +780,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("title", models.CharField(max_length=300)),
+                (
+                    "domain",
+                    models.CharField(
+                        blank=True, help_text="The benchmark's field of research.", max_length=200
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "challenge",
@@ -862,6 +874,43 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-number"],
             },
+        ),
+        migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.CharField(max_length=300)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="attachments",
+                        to="workspaces.snapshot",
+                    ),
+                ),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="attachments",
+                        to="reviews.submission",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Verdict",
@@ -1053,5 +1102,11 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="report",
             constraint=models.UniqueConstraint(fields=("submission", "number"), name="one_report_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="attachment",
+            constraint=models.UniqueConstraint(
+                fields=("submission", "snapshot"), name="one_attachment_per_snapshot"
+            ),
         ),
     ]

@@ -47,4 +47,34 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.CreateModel(
+            name="Trace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("position", models.PositiveIntegerField()),
+                ("source_json", models.TextField()),
+                ("version", models.PositiveSmallIntegerField()),
+                ("summary_json", models.TextField(blank=True)),
+                ("index_sha256", models.CharField(blank=True, max_length=64)),
+                ("error", models.CharField(blank=True, help_text="Why there is no index.", max_length=100)),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="traces",
+                        to="workspaces.snapshot",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("snapshot", "position"), name="one_trace_per_position")
+                ],
+            },
+        ),
     ]
