@@ -26,6 +26,7 @@ from workspaces.traces import attached, lone
 from workspaces.trees import Blob, FileTree, join
 
 IGNORED_FOLDERS = frozenset({".git", "__MACOSX"})
+_ENDING = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?|jsonl?(\.zst)?|eval)$", re.IGNORECASE)
 _MAX_LINK_HOPS = 20
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError)
 
@@ -72,9 +73,7 @@ def open_upload(
             raise RefusedError(f"The archive is damaged or cut short ({error}). Pack it again.") from error
         except OSError as error:
             raise RefusedError(f"The upload could not be read: {error.strerror or error}.") from error
-        upload = collector.finish(
-            re.sub(r"(?i)\.(zip|tgz|tar(\.(gz|bz2|xz))?|jsonl?(\.zst)?|eval)$", "", name)
-        )
+        upload = collector.finish(_ENDING.sub("", name))
         yield replace(upload, place=clean(source.resolve().parent.name)) if source.is_dir() else upload
 
 

@@ -170,6 +170,7 @@ class Target:
     shown: tuple[str, ...] = ()  # the files that present it
     files: tuple[str, ...] = ()  # every file that it rests on, present or not
     source: str = ""  # the locator to open beside it
+    paper_figure: str = ""  # the paper's own image that it was compared with, if the upload has it
     recorded_as_met: bool = False  # its status says so; an author's quoted words never do
     named_metric: str = ""  # what a bare number in its own rule bounds
     scripts: tuple[str, ...] = ()  # files that its runner or its credited run names

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from workspaces.text import byte_size
 
 MAX_PATH_LENGTH = 1000
+MAX_PAPER_BYTES = 100_000_000
 # Small archives of repetitive text expand a great deal and harm nobody.
 EXPANSION_ALLOWANCE = 100_000_000
 

@@ -5,7 +5,8 @@ from functools import cached_property
 import msgspec
 from django.db import models
 
-from workspaces import evidence, indexing, readers, store
+from workspaces import checks, evidence, indexing, readers, store
+from workspaces.analysis import Analysis, analyse, load
 from workspaces.evidence import Evidence, Finding
 from workspaces.metrics import MetricIndex
 from workspaces.traces import accounts, attached, events
@@ -39,6 +40,8 @@ class Workspace(models.Model):
     root = models.TextField(blank=True)
     evidence_json = models.TextField()
     evidence_version = models.PositiveSmallIntegerField()
+    analysis_sha256 = models.CharField(max_length=64, blank=True)
+    analysis_version = models.PositiveSmallIntegerField(default=0)
 
     def __str__(self) -> str:
         return str(self.snapshot)
@@ -62,6 +65,17 @@ class Workspace(models.Model):
     @cached_property
     def metrics(self) -> MetricIndex:
         return MetricIndex(self.tree, self.evidence)
+
+    @property
+    def analysis(self) -> Analysis | None:
+        """None until the checks of this release have run."""
+        return load(self.analysis_sha256) if self.analysis_version == checks.VERSION else None
+
+    def analyse(self) -> Analysis:
+        if self.analysis_version != checks.VERSION:
+            self.analysis_sha256, self.analysis_version = analyse(self.tree, self.evidence), checks.VERSION
+            self.save(update_fields=["analysis_sha256", "analysis_version"])
+        return load(self.analysis_sha256)
 
 
 class Trace(models.Model):

@@ -1,6 +1,7 @@
 """`reproof check`: read and check an upload, with no database, storing nothing."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,12 @@ def check(
     ] = None,
     anchors: Annotated[Path | None, typer.Option(metavar="FILE", help="Anchors to apply.")] = None,
     paper: Annotated[str, typer.Option(metavar="ID", help="Whose claims and anchors to use.")] = "",
+    previous: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="The revision before this one.")
+    ] = None,
+    paper_pdf: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The paper, for its figures.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 on a failed gate, rule or anchor.")
@@ -27,8 +34,9 @@ def check(
     from reviews.sheets.claims import read_claims
     from reviews.sheets.files import MAX_BYTES, SheetError
     from workspaces.archives import open_upload
-    from workspaces.discovery import discover
-    from workspaces.limits import Limits, RefusedError
+    from workspaces.checks import Context, Revision
+    from workspaces.discovery import Discovery, discover
+    from workspaces.limits import MAX_PAPER_BYTES, Limits, RefusedError
 
     reading = claims
     try:
@@ -37,18 +45,26 @@ def check(
         anchor_rows = read_anchors(read_file(anchors, MAX_BYTES)) if anchors else []
     except SheetError as error:
         fail(*(f"{reading}: {problem}" for problem in error.problems))
-    try:
-        with (
-            progress_bar() as progress,
-            open_upload(path, Limits.from_environment(), progress=progress) as upload,
-        ):
-            discovery = discover(upload)
-            rows = [
-                check_result.describe(found, claim_lists, anchor_rows, paper)
-                for found in discovery.workspaces
-            ]
-    except RefusedError as error:
-        fail(f"{path}: {error}")
+    pdf = read_file(paper_pdf, MAX_PAPER_BYTES) if paper_pdf else None
+    with ExitStack() as stack:
+        progress = stack.enter_context(progress_bar())
+
+        def opened(source: Path) -> Discovery:
+            try:
+                upload = open_upload(source, Limits.from_environment(), progress=progress)
+                return discover(stack.enter_context(upload))
+            except RefusedError as error:
+                fail(f"{source}: {error}")
+
+        discovery, earlier = opened(path), opened(previous).workspaces if previous else []
+        if earlier and len(earlier) + len(discovery.workspaces) > 2:
+            fail("--previous compares one workspace with one other.")
+        before = Revision(earlier[0].tree, earlier[0].read()) if earlier else None
+        context = Context(paper_pdf=pdf, previous=before)
+        rows = [
+            check_result.describe(found, claim_lists, anchor_rows, paper, context)
+            for found in discovery.workspaces
+        ]
     if as_json:
         typer.echo(json.dumps({"workspaces": rows, "notes": discovery.notes}, indent=2, allow_nan=False))
     else:

@@ -3,6 +3,7 @@
 import math
 import posixpath
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -10,15 +11,23 @@ from reproof.cli import check_traces
 from reviews.scoring import alignment, anchors
 from reviews.sheets.anchors import AnchorRow
 from reviews.sheets.claims import PaperClaims
-from workspaces import numbers, paper_ids
+from workspaces import checks, numbers, paper_ids
+from workspaces.checks.tracing import TracedNumber, trace_numbers
 from workspaces.discovery import Found
 from workspaces.evidence import Completion, Evidence, Finding, OwnRule
 from workspaces.metrics import MetricIndex
+from workspaces.traces.masking import mask
 
 Row = dict[str, Any]
 
 
-def describe(found: Found, claim_lists: list[PaperClaims], anchor_rows: list[AnchorRow], paper: str) -> Row:
+def describe(
+    found: Found,
+    claim_lists: list[PaperClaims],
+    anchor_rows: list[AnchorRow],
+    paper: str,
+    context: checks.Context,
+) -> Row:
     evidence, describer = found.read(), _Describer(found)
     ids = [paper_ids.normalise(paper)] if paper else list(found.paper_ids(evidence))
     findings = list(evidence.findings)
@@ -37,15 +46,18 @@ def describe(found: Found, claim_lists: list[PaperClaims], anchor_rows: list[Anc
         )
         anchor_rows = [row for row in anchor_rows if row.paper.casefold() in aliases]
     index = MetricIndex(found.tree, evidence)
+    findings += checks.run_checks(found.tree, evidence, replace(context, claims=claims))
+    tracing = trace_numbers(found.tree, evidence)
+    findings += [Finding("check-limit", "info", note, subject="numbers") for note in tracing.notes]
     return {
         **describer.workspace(evidence),
         "claims": describer.claims(claims, evidence),
         "anchors": [describer.anchor(row.spec, index) for row in anchor_rows],
-        "numbers": [],
+        "numbers": [describer.number(number) for number in tracing.numbers],
         **check_traces.describe(found.tree, evidence, describer.at, findings),
         "findings": [
-            {"code": f.code, "severity": f.severity, "message": f.message, "at": describer.at(f.at)}
-            for f in findings
+            {"code": f.code, "severity": f.severity, "message": mask(f.message), "at": describer.at(f.at)}
+            for f in checks.by_usefulness(findings)
         ],
     }
 
@@ -154,6 +166,17 @@ class _Describer:
             }
             for text, found in zip(texts, suggested, strict=True)
         ]
+
+    def number(self, number: TracedNumber) -> Row:
+        source = number.source
+        return {
+            "text": number.text,
+            "at": self.at(number.at),
+            "result": number.result,
+            "source": source and self.at(source.at),
+            "key": source and mask(source.key),
+            "others": [self.at(other.at) for other in number.others],
+        }
 
     def anchor(self, spec: anchors.AnchorSpec, index: MetricIndex) -> Row:
         measured = anchors.observe(spec, index)[0]

@@ -5,6 +5,7 @@ from collections import Counter
 from reproof.cli import check_traces
 from reproof.cli.check_result import Row
 from reproof.cli.terminal import say
+from workspaces.checks.tracing.results import LABELS
 from workspaces.text import count, one_line
 
 _MARKS = {
@@ -40,6 +41,9 @@ def show(row: Row) -> None:
         _heading("Is the result faithful? Anchors")
     for anchor in row["anchors"]:
         _marked(anchor["result"], f"{anchor['id']}: {anchor['why']}")
+    if results := Counter(number["result"] for number in row["numbers"]):
+        _heading(f"{count(len(row['numbers']), 'number')} in the write-up")
+        say("  " + ", ".join(f"{LABELS[result]}: {results[result]}" for result in LABELS))
     if row["findings"]:
         _heading(count(len(row["findings"]), "finding"))
     for finding in row["findings"]:

@@ -5,11 +5,12 @@ import hashlib
 import io
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from PIL import Image, ImageDraw
+import pydyf
 
 from workspaces.readers.paper_replication import layout
 from workspaces.readers.paper_replication.matrix import COLUMNS
@@ -195,11 +196,41 @@ def figure_cell(title: str, html: str, raw: str = "") -> str:
     )
 
 
-def one_page_pdf(*lines: str) -> bytes:
-    page, file = Image.new("L", (1240, 700), "white"), io.BytesIO()
-    ImageDraw.Draw(page).multiline_text((100, 120), "\n".join(lines), font_size=34, spacing=24)
-    page.save(file, "PDF", resolution=150, creationDate=_START.timetuple(), modDate=_START.timetuple())
+def paper_pdf(*pages: Sequence[str | Sequence[float]]) -> bytes:
+    """Each page is a list of lines of text and of curves, which are given as heights from 0 to 1."""
+    document = pydyf.PDF()
+    font = pydyf.Dictionary(
+        {"Type": "/Font", "Subtype": "/Type1", "BaseFont": "/Times-Roman", "Encoding": "/WinAnsiEncoding"}
+    )
+    document.add_object(font)
+    for parts in pages:
+        commands, y = [], 760.0
+        for part in parts:
+            if isinstance(part, str):
+                y -= 18
+                commands.append(f"BT /F 12 Tf 90 {y} Td <{part.encode('cp1252', 'replace').hex()}> Tj ET")
+            else:
+                y -= 160
+                points = (
+                    f"{100 + 380 * n / len(part):.1f} {y + 10 + 120 * h:.1f}" for n, h in enumerate(part)
+                )
+                commands.append(f"0.5 w 90 {y} 400 140 re S 1.2 w {next(points)} m {' l '.join(points)} l S")
+        content = pydyf.Stream([command.encode() for command in commands])
+        document.add_object(content)
+        resources = pydyf.Dictionary({"Font": pydyf.Dictionary({"F": font.reference})})
+        page = {
+            "Type": "/Page",
+            "Parent": document.pages.reference,
+            "MediaBox": pydyf.Array([0, 0, 595, 842]),
+        }
+        document.add_page(pydyf.Dictionary(page | {"Contents": content.reference, "Resources": resources}))
+    file = io.BytesIO()
+    document.write(file)
     return file.getvalue()
+
+
+def one_page_pdf(*lines: str) -> bytes:
+    return paper_pdf(lines)
 
 
 _SCRIPT = '''"""Synthetic stand-in for the code behind {locator}."""

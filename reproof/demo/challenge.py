@@ -21,9 +21,8 @@ def load_demo(owner: User) -> Challenge:
         sheet = loading.Sheet(kind, f"{kind}.csv", text.encode())
         loading.load(owner, challenge, sheet, reason="Written for the demo", here=True)
     for paper in challenge.papers.all():
-        papers.attach_pdf(
-            owner, paper, content.paper_pdf(paper.title, [c.text for c in paper.current_claims])
-        )
+        if pdf := content.paper_pdfs().get(paper.public_id):
+            papers.attach_pdf(owner, paper, pdf)
     with tempfile.TemporaryDirectory() as folder:
         for participant, paper_id, make in content.SUBMISSIONS:
             archive = Path(folder, f"{participant}.zip")

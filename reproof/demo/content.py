@@ -1,9 +1,8 @@
 """The demo's papers, claims, anchors and submissions. All of it is invented."""
 
 import math
-import textwrap
 
-from reproof.demo.builders import Files, Logbook, Replication, cell, figure_cell, one_page_pdf, run_cell
+from reproof.demo.builders import Files, Logbook, Replication, cell, figure_cell, paper_pdf, run_cell
 from reproof.demo.plots import Curve, line_plot, plotly_figure
 from reproof.demo.trace import waves_trace
 
@@ -27,9 +26,27 @@ viscosity,demo-flows,2,Viscosity,*viscosity*:lambda_2,relative_error,0.01,<=,10%
 """
 
 
-def paper_pdf(title: str, claims: list[str]) -> bytes:
-    plain = (claim.replace("$", "").replace("\\", "").replace("ö", "oe") for claim in claims)
-    return one_page_pdf(title, *(line for claim in plain for line in textwrap.wrap(claim, 64)))
+def paper_pdfs() -> dict[str, bytes]:
+    steps = [step / 80 - 1 for step in range(161)]
+    waves = paper_pdf(
+        [
+            WAVES,
+            "",
+            "1 Introduction",
+            "An invented paper. Its results are in Figure 1, Figure 2 and Table 1.",
+        ],
+        [
+            [(1 + _shock(40)(x)) / 2 for x in steps],
+            "Figure 1: Burgers' equation at t = 0.5. The relative error is 0.07%.",
+            [_soliton(4)(5 * x) / 4 for x in steps],
+            "Figure 2: The Schrödinger equation at t = 0.79. The relative error is 0.2%.",
+        ],
+        ["Table 1: With 1000 and 10000 points, the error is 6% and 0.07%.", "", "4 Implicit steps"],
+    )
+    flows = paper_pdf(
+        [FLOWS, "", "Table 1: Advection is 0.999 against 1.", "Table 2: Viscosity is 0.0104 against 0.01."]
+    )
+    return {"demo-waves": waves, "demo-flows": flows}
 
 
 def waves_workspace() -> Files:
@@ -55,10 +72,10 @@ def waves_workspace() -> Files:
         "fig_schrodinger",
         "Figure 2, Schrödinger equation",
         "rel_l2_error <= 0.05",
-        {"rel_l2_error": "0.048"},
+        {"rel_l2_error": "0.048037"},
         output=line_plot("Schrödinger, |h| at t = 0.79", "x", (-5, 5), _soliton(4), _soliton(3.55)),
         note=(
-            "We trained with `src/fig_schrodinger.py` and reach a relative error of 0.048 on the full grid. "
+            "We trained with `src/fig_schrodinger.py` and reach a relative error of 0.04804 on the full grid. "
             "The modulus $|h| = \\sqrt{u^2 + v^2}$ follows the reference, though the peak is a little low."
         ),
         settings={"seed": 0, "steps": 20000, "refinement_steps": 500},

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
-from reviews.domain import access, decisions, jobs, observations, traces
+from reviews.domain import access, decisions, findings, jobs, observations, traces
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Challenge, Job, LinkChoice, Paper, Revision, Submission, User
 from reviews.scoring import alignment, anchors
@@ -20,8 +21,14 @@ _DERIVED = ["link", "target_ids", "anchor_keys", "recorded", "rule_result", "anc
 
 
 def refresh_papers(user: User, challenge: Challenge, papers: Sequence[Paper], *, here: bool = False) -> None:
-    """Call within the transaction that changed them: the job commits with the change."""
-    ids = list(Submission.objects.filter(paper__in=set(papers)).order_by("pk").values_list("pk", flat=True))
+    refresh_submissions(user, challenge, Submission.objects.filter(paper__in=set(papers)), here=here)
+
+
+def refresh_submissions(
+    user: User, challenge: Challenge, submissions: QuerySet[Submission], *, here: bool = False
+) -> None:
+    """Call within the transaction that changed their papers: the job commits with the change."""
+    ids = list(submissions.order_by("pk").values_list("pk", flat=True))
     if not ids:
         return
     here = here or len(ids) <= _FEW_SUBMISSIONS
@@ -39,6 +46,7 @@ def run_refresh(job: Job, progress: Progress) -> dict[str, Any]:
             submission = Submission.objects.get(pk=submission_id)
             submission.lock()
             refresh(submission.latest)
+        findings.recheck(submission)
     return {}
 
 
@@ -48,7 +56,8 @@ def refresh(revision: Revision) -> None:
     revision.claim_list = paper.claim_list if paper else None
     revision.gate_recorded = completion.recorded if completion else None
     revision.gate_result = completion.result.value if completion else ""
-    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result"])
+    revision.checked = False  # until `findings.recheck` has seen the new context
+    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
     traces.refresh(revision)
     wanted = _wanted_cases(revision)
     revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True)

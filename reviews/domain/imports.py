@@ -11,7 +11,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 from django.db import transaction
 
-from reviews.domain import access, cases, jobs, papers
+from reviews.domain import access, cases, findings, jobs, papers
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Job, Paper, Participant, Revision, Submission, User
 from workspaces import indexing, ingest, paper_ids
@@ -100,9 +100,16 @@ def _import_or_explain(job: Job, found: Found, progress: Progress) -> dict[str, 
         evidence = found.read()
         ingest.store_files(found.tree, progress)
         indexed = ingest.index_traces(found.tree, progress)
-        return {"name": found.name, **_register(job, found, evidence, indexed)}
+        outcome = _register(job, found, evidence, indexed)
     except Exception as error:
         return {"name": found.name, "outcome": "failed", "message": jobs.explain(error)}
+    try:
+        if not (submission := Submission.objects.get(pk=outcome["submission"])).latest.checked:
+            progress(f"Checking {found.name}", 0, 0)
+            findings.recheck(submission)
+    except Exception as error:
+        outcome["message"] += f" It is imported, but not checked. {jobs.explain(error)}"
+    return {"name": found.name, **outcome}
 
 
 @transaction.atomic

@@ -79,7 +79,8 @@ class Plan:
         warnings = [f"These columns are ignored: {ignored}."] if ignored else []
         if reviewed:
             warnings.append(
-                f"This retires or reopens {count(reviewed, 'reviewed case')}. Verdicts are kept, but no longer count."
+                f"This retires or reopens {count(reviewed, 'reviewed case')}. "
+                "Their verdicts are kept, but no longer count."
             )
         return warnings
 

@@ -14,8 +14,6 @@ from workspaces import paper_ids, store
 from workspaces.rendering import pdfs
 from workspaces.text import one_line
 
-MAX_PDF_BYTES = 100_000_000
-
 
 def find_all(challenge: Challenge, ids: Sequence[str]) -> list[Paper]:
     """The papers that `ids` name, in their order."""
@@ -103,6 +101,7 @@ def attach_pdf(user: User, paper: Paper, data: bytes) -> None:
     paper.pdf_sha256 = store.put_bytes(data).sha256
     paper.save(update_fields=["pdf_sha256"])
     AuditEntry.write(user, paper.challenge, "paper.pdf", paper, sha256=paper.pdf_sha256)
+    cases.refresh_papers(user, paper.challenge, [paper])  # its figures are compared with the results
 
 
 def discard_if_unused(paper: Paper) -> None:

@@ -5,8 +5,8 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from reviews.domain import decisions, observations, report_traces
-from reviews.models import Case, Decision, Observation, Revision, Verdict
+from reviews.domain import decisions, findings, observations, report_traces
+from reviews.models import Case, Decision, Finding, Observation, Revision, Verdict
 from reviews.reports import figures
 from workspaces.evidence import Evidence, Result, Target
 from workspaces.traces.masking import mask
@@ -48,7 +48,9 @@ def build(revision: Revision) -> Data:
         "anchors": [_anchor(observation) for observation in observed],
         "cases": [_case(case, history[case.key], observed) for case in cases if not case.retired],
         "retired_cases": [_case(c, history[c.key], observed) for c in cases if c.retired and history[c.key]],
-        "findings": [asdict(finding) for finding in evidence.findings],
+        "findings": [
+            _finding(row) for row in findings.in_order(findings.visible(revision, to_reviewer=True))
+        ],
     }
     data["gaps"] = _gaps(data, evidence)
     report_traces.add_to(data, revision)
@@ -68,6 +70,19 @@ def review_digest(revision: Revision) -> str:
     anchors = revision.observations.order_by("anchor").values_list("anchor", "outcome", "value")
     attachments = revision.submission.attachments.order_by("pk").values_list("pk", flat=True)
     return digest([revision.pk, list(verdicts), list(cases), list(anchors), *attachments])
+
+
+def _finding(row: Finding) -> Data:
+    # A report may be published, so it does not name the other participant.
+    message = "Much of its text is also in another submission." if row.other_id else row.message
+    dismissed = row.dismissal and {"by": str(row.dismissal.author), "reason": row.dismissal.reason}
+    return {
+        "code": row.code,
+        "severity": row.severity,
+        "message": message,
+        "at": row.at,
+        "dismissed": dismissed,
+    }
 
 
 def _anchor(observation: Observation) -> Data:
@@ -180,6 +195,9 @@ def _gaps(data: Data, evidence: Evidence) -> list[Data]:
         ],
         "Changed since the agent recorded it": list(
             {h.path: 1 for h in evidence.hashes if h.state == "changed"}
+        ),
+        "Problems that the checks found, listed at the end": list(
+            {f["code"]: 1 for f in data["findings"] if f["severity"] == "problem" and not f["dismissed"]}
         ),
         "Files absent from the upload": list(completion.absent) if completion else [],
     }

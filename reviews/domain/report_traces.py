@@ -25,7 +25,6 @@ def add_to(data: dict[str, Any], revision: Revision) -> None:
         }
         for attachment in revision.submission.attachments.select_related("author", "snapshot").order_by("pk")
     ]
-    data["findings"] += [asdict(finding) for finding in traces.findings(runs)]
     for finding in data["findings"]:
         finding["message"] = mask(finding["message"])
     if missing := accounts.missing(evidence, [run.source for run in runs]):

@@ -26,6 +26,7 @@ def set_paper(user: User, submission: Submission, paper_id: str) -> None:
     submission.paper = papers.find_or_create(challenge, [paper_id], title, learned=True)
     submission.save(update_fields=["paper"])
     AuditEntry.write(user, challenge, "submission.paper", submission, paper=paper_id)
-    cases.refresh(revision)
+    cases.refresh(revision)  # so that nothing refers to the earlier paper needlessly
+    cases.refresh_submissions(user, challenge, Submission.objects.filter(pk=submission.pk))
     if earlier:
         papers.discard_if_unused(earlier)

@@ -662,6 +662,13 @@ class Migration(migrations.Migration):
                 ("gate_recorded", models.BooleanField(null=True)),
                 ("gate_result", models.CharField(blank=True, max_length=10)),
                 ("anchor_counts", models.JSONField(default=dict)),
+                ("checked", models.BooleanField(default=False)),
+                (
+                    "signature",
+                    models.BinaryField(
+                        default=b"", help_text="Of its text, for finding near-identical ones."
+                    ),
+                ),
                 (
                     "claim_list",
                     models.ForeignKey(
@@ -750,6 +757,45 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
+        migrations.CreateModel(
+            name="Dismissal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("key", models.CharField(max_length=64)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "basis",
+                    models.CharField(
+                        help_text="A digest of the finding's words and its file.", max_length=64
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dismissals",
+                        to="reviews.revision",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
         migrations.AddField(
             model_name="case",
             name="revision",
@@ -763,6 +809,35 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="bindings", to="reviews.revision"
             ),
+        ),
+        migrations.CreateModel(
+            name="Band",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.BigIntegerField()),
+                (
+                    "challenge",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.challenge",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="bands",
+                        to="reviews.revision",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Submission",
@@ -873,6 +948,57 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["-number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "key",
+                    models.CharField(help_text="A digest of the code, locator and subject.", max_length=64),
+                ),
+                ("code", models.CharField(max_length=40)),
+                ("severity", models.CharField(max_length=10)),
+                ("message", models.TextField()),
+                ("at", models.TextField(blank=True)),
+                ("subject", models.TextField(blank=True)),
+                ("targets", models.JSONField(default=list)),
+                (
+                    "dismissal",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.dismissal",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="findings",
+                        to="reviews.revision",
+                    ),
+                ),
+                (
+                    "other",
+                    models.ForeignKey(
+                        help_text="The one it resembles.",
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.submission",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
@@ -1079,6 +1205,10 @@ class Migration(migrations.Migration):
             model_name="case",
             constraint=models.UniqueConstraint(fields=("revision", "key"), name="one_case_per_claim"),
         ),
+        migrations.AddIndex(
+            model_name="band",
+            index=models.Index(fields=["challenge", "key"], name="reviews_ban_challen_5b3282_idx"),
+        ),
         migrations.AddConstraint(
             model_name="submission",
             constraint=models.UniqueConstraint(
@@ -1102,6 +1232,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="report",
             constraint=models.UniqueConstraint(fields=("submission", "number"), name="one_report_per_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="finding",
+            constraint=models.UniqueConstraint(fields=("revision", "key"), name="one_finding_per_key"),
         ),
         migrations.AddConstraint(
             model_name="attachment",

@@ -2,6 +2,7 @@ from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
 from reviews.models.cases import Case, Decision, LinkChoice, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
+from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
 from reviews.models.observations import Binding, Observation
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
@@ -12,6 +13,7 @@ __all__ = [
     "Anchor",
     "Attachment",
     "AuditEntry",
+    "Band",
     "Binding",
     "Case",
     "Challenge",
@@ -19,6 +21,8 @@ __all__ = [
     "ClaimEntry",
     "ClaimList",
     "Decision",
+    "Dismissal",
+    "Finding",
     "Invitation",
     "Job",
     "LinkChoice",

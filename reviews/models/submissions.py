@@ -71,6 +71,8 @@ class Revision(models.Model):
     gate_recorded = models.BooleanField(null=True)
     gate_result = models.CharField(max_length=10, blank=True)
     anchor_counts = models.JSONField(default=dict)
+    checked = models.BooleanField(default=False)
+    signature = models.BinaryField(default=b"", help_text="Of its text, for finding near-identical ones.")
 
     class Meta:
         constraints = [

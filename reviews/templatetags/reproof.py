@@ -9,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from workspaces import numbers, text
+from workspaces.checks.tracing.results import LABELS
 from workspaces.evidence import Clause, OwnRule
 from workspaces.locators import Locator
 from workspaces.rendering import markdown
@@ -63,7 +64,12 @@ def anchor_tally(counts: dict[str, int]) -> SafeString:
 @register.filter
 def tally(counts: dict[str, int]) -> str:
     """Such as "11 accepted, 18 replaced"."""
-    words = {"match": "matching", "line_endings": "matching but for line endings"}
+    words = {
+        "match": "matching",
+        "line_endings": "matching but for line endings",
+        **LABELS,
+        "no_source": "with no source found",
+    }
     return ", ".join(f"{number:,} {words.get(name, name)}" for name, number in counts.items() if number)
 
 
@@ -184,7 +190,8 @@ def frame_url(links: Links, at: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def passage(context: dict[str, Any], value: str, at: str) -> SafeString:
-    return markdown.render(value, Locator.parse(at).path, context["links"])
+    locator = Locator.parse(at)
+    return markdown.render(value, locator.path, context["links"], (locator.lines or (1,))[0])
 
 
 @register.inclusion_tag("parts/gauge.html")

@@ -12,7 +12,7 @@ from reviews.domain import access, cases, observations, verdicts
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.verdicts import Judgement, Seen
 from reviews.models import Case, Decision
-from reviews.views import panes
+from reviews.views import panes, paper_places
 from reviews.views.base import Request, errors_as_messages, go_to, number_in
 from reviews.views.desk import Desk
 from reviews.views.review import Refusal, Review
@@ -41,14 +41,6 @@ class Exhibit:
     @property
     def has_output(self) -> bool:
         return self.target.path in self.target.shown
-
-    @property
-    def replaced(self) -> list[Run]:
-        return [run for run in self.runs if run.standing == "replaced" and not run.same_output]
-
-    @property
-    def failed(self) -> list[Run]:
-        return [run for run in self.runs if run.standing == "failed"]
 
 
 def desk(request: Request, pk: int) -> HttpResponse:
@@ -129,6 +121,7 @@ def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 20
     targets, order = case.targets, [row.case for row in desk.inventory]
     index = order.index(case) if case in order else len(order)
     source = next(filter(None, [*(o.at for o in observed), *(target.source for target in targets)]), "")
+    places = paper_places.of_case(case)
     newest = None if desk.revision.is_latest else desk.submission.latest
     return desk.render(
         "desk/case.html",
@@ -138,6 +131,9 @@ def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 20
         next=next(iter(order[index + 1 :]), None),
         newest=newest and (newest.cases.filter(key=case.key).first() or newest),
         targets=targets,
+        places=places,
+        paper_figure=next((found for found in places if found.place.kind == "Figure"), None),
+        **desk.leads(case.target_ids),
         exhibits=[_exhibit(desk, case, target) for target in targets[:MOST_TARGETS_SHOWN]],
         observations=observed,
         other_anchors=sum(desk.revision.anchor_counts.values()) - len(observed),

@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from reviews.domain import access, traces
-from reviews.models import Case, Decision, Revision
+from reviews.domain import access, findings, traces
+from reviews.models import Case, Decision, Finding, Revision
 from reviews.views.base import Request
 from workspaces.rendering.files import parse_locator, show_file
 from workspaces.rendering.links import Links
@@ -26,8 +26,12 @@ class InventoryRow:
 
 
 def links_for(revision: Revision) -> Links:
-    routes = (reverse(name, args=[revision.pk]) for name in ("open", "raw", "frame"))
-    return Links(revision.workspace.tree, revision.workspace.evidence, *routes)
+    open_route, raw_route, frame_route = (
+        reverse(name, args=[revision.pk]) for name in ("open", "raw", "frame")
+    )
+    workspace = revision.workspace
+    numbers = workspace.analysis.numbers_by_path if workspace.analysis else {}
+    return Links(workspace.tree, workspace.evidence, open_route, raw_route, frame_route, numbers)
 
 
 def revision_of(request: Request, pk: int) -> Revision:
@@ -52,6 +56,22 @@ class Desk:
         """The present cases, then the retired ones that someone reviewed."""
         cases = self.revision.cases.select_related("decision")
         return [self._row(case) for case in cases if not case.retired or (case.standing and self.may_review)]
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return findings.in_order(findings.visible(self.revision, to_reviewer=self.may_review))
+
+    @property
+    def open_findings(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.dismissal is None]
+
+    def leads(self, target_ids: list[str] | None = None) -> dict[str, list[Finding]]:
+        """The few findings to show at once, for a case or for the whole submission, and the rest."""
+        ordered = findings.in_order(self.open_findings, target_ids)
+        return {
+            "first_findings": ordered[: findings.SHOWN_FIRST],
+            "later_findings": ordered[findings.SHOWN_FIRST :],
+        }
 
     def _row(self, case: Case) -> InventoryRow:
         decision = case.standing

@@ -1,6 +1,7 @@
 """Submitted bytes, served so that nothing in them runs with the site's rights."""
 
 import posixpath
+from contextlib import suppress
 from typing import IO
 
 from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
@@ -9,12 +10,13 @@ from django.templatetags.static import static
 from django.views.decorators.clickjacking import xframe_options_sameorigin
 
 from reviews.domain import access, traces
+from reviews.views import paper_places
 from reviews.views.base import Request
 from reviews.views.desk import revision_of
 from reviews.views.papers import paper_of
 from workspaces import store
 from workspaces.locators import Locator
-from workspaces.rendering import figures, pdfs
+from workspaces.rendering import figures, paper_pages, pdfs
 from workspaces.rendering.files import parse_locator
 from workspaces.trees import FileTree, suffix
 
@@ -46,6 +48,16 @@ def paper_page(request: Request, pk: int, number: int) -> HttpResponse:
     if not (sha256 := paper_of(request, pk).pdf_sha256):
         raise Http404
     return _pdf_page(store.open_blob(sha256), number)
+
+
+def paper_figure(request: Request, pk: int) -> HttpResponse:
+    sha256 = paper_of(request, pk).pdf_sha256
+    for found in paper_places.locate(sha256, request.GET.get("name", "")) if sha256 else ():
+        with store.open_blob(sha256) as file, suppress(pdfs.UnreadablePdfError):
+            return HttpResponse(
+                paper_pages.figure_png(file, found.place, found.page), content_type="image/png"
+            )
+    raise Http404
 
 
 @xframe_options_sameorigin

@@ -11,7 +11,7 @@ from django.utils.cache import patch_vary_headers
 from reviews.views import trace_pane
 from reviews.views.base import Request, number_in
 from reviews.views.desk import Desk
-from workspaces import store
+from workspaces import searching, store
 from workspaces.rendering import pdfs
 from workspaces.rendering.files import parse_locator
 from workspaces.text import clean
@@ -24,13 +24,23 @@ def source(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
     at = clean(request.GET.get("at", "")) or desk.evidence.write_up or next(iter(desk.links.tree))
     if parse_locator(desk.links.tree, at).event:
-        return _show(desk, trace_pane.build(desk))
-    return _show(desk, desk.source_pane(at, as_source="source" in request.GET))
+        return show(desk, trace_pane.build(desk))
+    pane = desk.source_pane(at, as_source="source" in request.GET)
+    if "number" in request.GET and (analysis := desk.revision.workspace.analysis):
+        index = number_in(request.GET["number"])
+        pane["number"] = next(iter(analysis.tracing.numbers[index:]), None)
+    return show(desk, pane)
+
+
+def search(request: Request, pk: int) -> HttpResponse:
+    desk, query = Desk.of(request, pk), clean(request.GET.get("q", "")).strip()[:200]
+    found = searching.search(desk.links.tree, query) if len(query) >= searching.SHORTEST_QUERY else None
+    return show(desk, {"tab": "search", "query": query, "search": found})
 
 
 def files(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
-    return _show(desk, files_pane(desk, request.GET.get("folder", ""), clean(request.GET.get("q", ""))))
+    return show(desk, files_pane(desk, request.GET.get("folder", ""), clean(request.GET.get("q", ""))))
 
 
 def files_pane(desk: Desk, folder: str = "", query: str = "") -> dict[str, Any]:
@@ -66,14 +76,14 @@ def runs(request: Request, pk: int) -> HttpResponse:
     shown = [run for run in desk.evidence.runs if not wanted or wanted & set(run.targets)]
     start = number_in(request.GET.get("start"))
     later = start + MOST_LISTED if len(shown) > start + MOST_LISTED else None
-    return _show(
+    return show(
         desk, {"tab": "runs", "runs": shown[start:][:MOST_LISTED], "filtered": bool(wanted), "later": later}
     )
 
 
 def trace(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
-    return _show(desk, trace_pane.build(desk))
+    return show(desk, trace_pane.build(desk))
 
 
 def paper(request: Request, pk: int) -> HttpResponse:
@@ -82,10 +92,10 @@ def paper(request: Request, pk: int) -> HttpResponse:
         with store.open_blob(sha256) as file, suppress(pdfs.UnreadablePdfError):
             page_count = pdfs.page_count(file)
     number = min(max(1, number_in(request.GET.get("page"))), page_count)
-    return _show(desk, {"tab": "paper", "page": number, "page_count": page_count})
+    return show(desk, {"tab": "paper", "page": number, "page_count": page_count})
 
 
-def _show(desk: Desk, pane: dict[str, Any]) -> HttpResponse:
+def show(desk: Desk, pane: dict[str, Any]) -> HttpResponse:
     response = desk.render(
         f"pane/{pane['tab']}.html" if desk.request.htmx else "desk/pane_alone.html", pane=pane
     )

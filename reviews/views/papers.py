@@ -13,6 +13,7 @@ from reviews.domain import access, papers
 from reviews.domain.errors import ActionError
 from reviews.models import Anchor, Challenge, ClaimList, Paper, PaperAlias, Role
 from reviews.views.base import Form, Request, challenge_of, errors_in, page
+from workspaces.limits import MAX_PAPER_BYTES
 from workspaces.text import byte_size, clean
 
 PAGE_SIZE = 50
@@ -91,10 +92,8 @@ def _save(request: Request, challenge: Challenge, paper: Paper | None) -> HttpRe
             saved = papers.save(
                 request.user, challenge, paper, title=title, ids=re.split(r"[,;]|(?<!:)\s", ids)
             )
-            if pdf and pdf.size > papers.MAX_PDF_BYTES:
-                raise ActionError(
-                    f"The PDF is larger than the limit of {byte_size(papers.MAX_PDF_BYTES)}.", "pdf"
-                )
+            if pdf and pdf.size > MAX_PAPER_BYTES:
+                raise ActionError(f"The PDF is larger than the limit of {byte_size(MAX_PAPER_BYTES)}.", "pdf")
             if pdf:
                 papers.attach_pdf(request.user, saved, pdf.read())
             return redirect(saved)

@@ -1,5 +1,6 @@
 """The pages on a submission as a whole: its two gates, its assumptions and its reports."""
 
+from collections import Counter
 from typing import Any
 
 from django.http import HttpResponse
@@ -31,6 +32,7 @@ def overview(request: Request, pk: int) -> HttpResponse:
         desk,
         "overview",
         present=present,
+        **desk.leads(),
         may_attach=attachments.may_attach(desk.member, desk.submission),
         missing_traces=accounts.missing(desk.evidence, [run.source for run in traces.of(desk.revision)]),
         first_open=next((row.case for row in present if not row.is_mine), None),
@@ -59,7 +61,15 @@ def fidelity(request: Request, pk: int) -> HttpResponse:
 def notes(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
     documents = [show_file(Locator(path), desk.links) for path in desk.evidence.assumptions]
-    return _show(desk, "notes", documents=documents, trace_findings=traces.findings(traces.of(desk.revision)))
+    analysis = desk.revision.workspace.analysis
+    return _show(
+        desk,
+        "notes",
+        documents=documents,
+        dismissed=[finding for finding in desk.findings if finding.dismissal],
+        tracing=analysis and analysis.tracing,
+        number_counts=dict(Counter(number.result for number in analysis.tracing.numbers)) if analysis else {},
+    )
 
 
 def _show(desk: Desk, section: str, **context: Any) -> HttpResponse:

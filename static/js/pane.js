@@ -22,7 +22,7 @@ function settle() {
   const { view: name, url } = view().dataset;
   for (const link of document.querySelectorAll("[data-tab]")) link.ariaCurrent = link.dataset.tab === name ? "true" : null;
   if (url) tab(name).href = url; // so that a tab returns to where it was
-  // Someone who reads the paper beside each claim finds it at the same page on the next.
+  // Someone who reads the paper beside each claim finds it open on the next: where that claim points, or as it was.
   if (name === "paper") sessionStorage.setItem(PAPER_KEY, url);
   else sessionStorage.removeItem(PAPER_KEY);
   const marked = lines().flatMap((line, index) => (line.classList.contains("marked") ? [index] : []));
@@ -126,5 +126,5 @@ export function start(options) {
   const paper = sessionStorage.getItem(PAPER_KEY);
   applyWidth();
   settle();
-  if (paper && !pane.closest(".alone")) open(paper, { focus: false });
+  if (paper && !pane.closest(".alone")) open(tab("paper").search ? tab("paper").href : paper, { focus: false });
 }

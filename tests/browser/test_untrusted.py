@@ -34,7 +34,7 @@ def test_a_script_in_a_page_figure_or_file_name_gains_nothing(owner, challenge, 
     expect(page.frame_locator("iframe").locator("#out")).to_have_text("blocked blocked blocked blocked")
     page.get_by_text("press", exact=True).click()
     page.keyboard.press("/")
-    expect(page.get_by_label("Find a file by name")).to_be_focused()
+    expect(page.get_by_label("Search the files")).to_be_focused()
     page.keyboard.type("onerror\n")
     expect(page.locator("#pane img")).to_have_attribute("alt", NAME)
     page.keyboard.press("c")

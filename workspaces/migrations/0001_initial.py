@@ -37,6 +37,8 @@ class Migration(migrations.Migration):
                 ("root", models.TextField(blank=True)),
                 ("evidence_json", models.TextField()),
                 ("evidence_version", models.PositiveSmallIntegerField()),
+                ("analysis_sha256", models.CharField(blank=True, max_length=64)),
+                ("analysis_version", models.PositiveSmallIntegerField(default=0)),
                 (
                     "snapshot",
                     models.OneToOneField(

@@ -1,8 +1,11 @@
 """Where the things that a rendered file mentions can be opened. The caller supplies the routes."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from urllib.parse import urlencode
 
+from workspaces.checks.tracing import TracedNumber
 from workspaces.evidence import Evidence
 from workspaces.traces.masking import mask
 from workspaces.trees import MAX_PARSED_BYTES, FileTree
@@ -15,6 +18,14 @@ class Links:
     open_route: str
     raw_route: str
     frame_route: str
+    numbers: Mapping[str, Sequence[tuple[int, TracedNumber]]] = field(default_factory=dict)  # by file
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.tree:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
 
     def text(self, path: str, limit: int = MAX_PARSED_BYTES) -> str:
         """A file's text as it may be shown: likely secrets masked, and every line in its place."""

@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 from workspaces import references
 from workspaces.rendering import code, maths
 from workspaces.rendering.links import Links
+from workspaces.rendering.mentions import Mentions
 
 MAX_LENGTH = 1_000_000
 
@@ -62,14 +63,13 @@ _ELEMENT = re.compile(
     r'<pre(?: lang="(?P<language>[^"]*)")?><code>(?P<block>[^<]*)</code></pre>'
     r'|<span data-math-style="(?P<style>\w+)">(?P<tex>[^<]*)</span>'
     r'|<img(?P<image>(?: \w+="[^"]*")*)>'
-    r'|<a href="(?P<href>[^"]*)">(?:<code>(?P<linked_code>[^<]*)</code>)?'
-    r"|<code>(?P<code>[^<]*)</code>"
+    r'|<a href="(?P<href>[^"]*)">'
     r"|<(?P<slash>/?)(?P<tag>table|h[1-6])>"
 )
 
 
-def render(text: str, path: str, links: Links) -> SafeString:
-    """`path` is the file that holds `text`; relative references start there."""
+def render(text: str, path: str, links: Links, first_line: int = 1) -> SafeString:
+    """`path` is the file that holds `text`, from `first_line` on. Relative references start there."""
     extensions, options = comrak.ExtensionOptions(), comrak.RenderOptions()
     extensions.table = extensions.strikethrough = extensions.autolink = True
     extensions.math_dollars = extensions.math_latex = True
@@ -82,6 +82,7 @@ def render(text: str, path: str, links: Links) -> SafeString:
     schemes = {"http", "https", "mailto", "data"}
     markup = nh3.clean(markup, tags=_TAGS, attributes=_ATTRIBUTES, url_schemes=schemes, link_rel=None)
     markup = _ELEMENT.sub(_Finisher(posixpath.dirname(path), links), markup)
+    markup = Mentions(links, path, first_line, first_line + text.count("\n")).mark(markup)
     if len(text) > MAX_LENGTH:
         markup += '<p class="cut">The rest is too long to show here. Open the source.</p>'
     return mark_safe(markup)
@@ -105,11 +106,7 @@ class _Finisher:
             }
             return self._image(attributes.get("src", ""), attributes.get("alt") or "Figure")
         if "href" in part:
-            inner = format_html("<code>{}</code>", part["linked_code"]) if "linked_code" in part else ""
-            return self._link(part["href"]) + inner
-        if "code" in part:
-            path = references.resolve(self.links.tree, part["code"], self.folder)
-            return self._opening(path) + found[0] + "</a>" if path else found[0]
+            return self._link(part["href"])
         if part["tag"] == "table":
             return "</table></div>" if part["slash"] else '<div class="scroll" tabindex="0"><table>'
         # A submitted heading must not outrank the page's own.

@@ -46,7 +46,7 @@ def show_cells(page: Page, links: Links) -> list[ShownCell]:
             parts = [Part("frame", at, title=cell.title or "Figure")] if html else []
             parts += [_part(block, page.path, links) for block in blocks if block not in html]
         else:
-            parts = [Part("prose", at, markdown.render(body, page.path, links))]
+            parts = [Part("prose", at, markdown.render(body, page.path, links, cell.first_line))]
         # Trackio titles a cell with its first line unless told otherwise.
         repeats = cell.kind == "markdown" and _letters(body[:400]).startswith(_letters(cell.title))
         shown.append(ShownCell(cell, at, "" if repeats else mask(cell.title), parts))
@@ -56,7 +56,7 @@ def show_cells(page: Page, links: Links) -> list[ShownCell]:
 def _part(block: Block, path: str, links: Links) -> Part:
     at, lines = at_lines(path, block.first_line, block.last_line), block.text.split("\n")
     if block.language is None:
-        return Part("prose", at, markdown.render(block.text, path, links))
+        return Part("prose", at, markdown.render(block.text, path, links, block.first_line))
     if block.language in OUTPUT_LANGUAGES:
         end = code.html_block("\n".join(lines[-OUTPUT_LINES_SHOWN:]))
         return Part("output", at, end, lines_left_out=max(0, len(lines) - OUTPUT_LINES_SHOWN))

@@ -16,7 +16,7 @@ class UnreadablePdfError(Exception):
 
 
 @contextmanager
-def _opened(file: IO[bytes]) -> Iterator[Any]:
+def opened(file: IO[bytes]) -> Iterator[Any]:
     import pypdfium2
 
     with PDFIUM_LOCK:
@@ -28,14 +28,14 @@ def _opened(file: IO[bytes]) -> Iterator[Any]:
 
 
 def page_count(file: IO[bytes]) -> int:
-    with _opened(file) as document:
+    with opened(file) as document:
         return len(document)
 
 
 def page_png(file: IO[bytes], number: int) -> bytes:
     """Page `number`, counted from 1."""
     image = io.BytesIO()
-    with _opened(file) as document:
+    with opened(file) as document:
         page = document[number - 1]
         page.render(scale=_LONGEST_SIDE / max(page.get_size())).to_pil().save(image, "PNG", compress_level=3)
     return image.getvalue()
@@ -43,6 +43,6 @@ def page_png(file: IO[bytes], number: int) -> bytes:
 
 def attachment(file: IO[bytes], name: str) -> bytes:
     """Empty if the PDF has no attachment of that name."""
-    with _opened(file) as document:
+    with opened(file) as document:
         attached = map(document.get_attachment, range(document.count_attachments()))
         return next((bytes(found.get_data()) for found in attached if found.get_name() == name), b"")

@@ -37,6 +37,9 @@ def routes(challenge, submission, job, report):
         "report-issue": ([submission.pk], REVIEWERS),
         **dict.fromkeys(("revision", "gate", "fidelity", "notes"), (revision, OWN)),
         **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame"), (revision, OWN)),
+        **dict.fromkeys(("search", "changes", "diff"), (revision, OWN)),
+        "dismiss": (revision, REVIEWERS),
+        "paper-figure": (paper, EVERYONE),
         "bind": ([*revision, anchor], REVIEWERS),
         "case": (case, OWN),
         **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
@@ -50,7 +53,8 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     files = making.inside("a", making.replication()) | making.inside("b", making.logbook(paper="x"))
     job = acting.upload(submitter, challenge, files | {"todo.md": b""})
     submission = job.revisions.earliest("pk").submission
-    papers.attach_pdf(owner, submission.paper, one_page_pdf("Paper"))
+    acting.upload(submitter, challenge, making.replication("0.01"), revises=submission)
+    papers.attach_pdf(owner, submission.paper, one_page_pdf("Figure 1: A plot"))
     people.invite(owner, challenge, "reviewer")
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
@@ -68,7 +72,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     }
     clients = {role: as_user(user) for role, user in users.items()}
     for name, (arguments, allowed) in table.items():
-        url = reverse(name, args=arguments) + "?at=todo.md"
+        url = reverse(name, args=arguments) + "?at=todo.md&name=Figure+1"
         assert Client().get(url).url.startswith("/sign-in/?next="), name
         for role, client in clients.items():
             status = client.get(url).status_code

@@ -71,7 +71,7 @@ def test_paths_open_in_the_pane_and_remote_images_are_not_loaded():
     markup = render(
         "`src/__init__.py` [index](#/index) ![plot](plots/a%20b.png) ![far](https://example.org/a.png)"
     )
-    assert '<a href="/open?at=src%2F__init__.py" data-pane><code>src/__init__.py</code></a>' in markup
+    assert '<a href="/open?at=src%2F__init__.py" data-pane>src/__init__.py</a>' in markup
     assert "pages%2Findex.md" in markup
     assert re.findall('<img[^>]* src="([^"]*)"', markup) == ["/raw?at=plots%2Fa+b.png"]
     assert "held elsewhere, not loaded" in markup

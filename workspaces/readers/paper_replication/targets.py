@@ -75,11 +75,23 @@ def _target(
         shown=tuple(filter(None, (note, output))),
         files=tuple(dict.fromkeys(one_line(path, 1000) for path in files)),
         source=sources[0],
+        paper_figure=_paper_figure(records, row),
         recorded_as_met=row.matched,
         named_metric=one_line(row["comparison_metric"]),
         scripts=_scripts(records, row),
         report_marks=tuple(one_line(mark, 1000) for mark in (row["report_anchor"], row.output) if mark),
     )
+
+
+def _paper_figure(records: Records, row: MatrixRow) -> str:
+    """A comparison records the reference by its place on the agent's computer, so its hash comes first."""
+    comparison, tree = records.comparison(row), records.layout.tree
+    compared = as_object(comparison.fields.get("metrics")) if comparison else {}
+    sha256, recorded = (as_text(compared.get(f"reference_{key}")) for key in ("sha256", "path"))
+    if not (sha256 or recorded):
+        return ""
+    named = (path for path in tree if f"/{paths.normalise(recorded)}".endswith(f"/{path}"))
+    return next((path for path in tree if tree.sha256(path) == sha256), None) or next(named, "")
 
 
 def _scripts(records: Records, row: MatrixRow) -> tuple[str, ...]:

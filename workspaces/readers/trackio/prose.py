@@ -24,7 +24,7 @@ _VERDICT_WORD = re.compile(
     r"\b(verified|falsified|inconclusive|refuted|confirmed|supported|reproduced|blocked)\b", re.IGNORECASE
 )
 _LIMITING = re.compile(
-    r"\b(limitations?|caveats?|unexecuted|out of scope|"
+    r"\b(limitations?|caveats?|unexecuted|untested|out of scope|"
     r"(not|never) (been |independently |directly )?(run|rerun|tested|executed|attempted|measured|trained|"
     r"reproduced|replicated|verified|claimed|available)|"
     r"(does|do|did|could|can) ?not (independently )?"
@@ -41,6 +41,11 @@ def claim_numbers(title: str, slug: str) -> tuple[int, ...]:
     for first, last in re.findall(r"(\d+)(?:(?:[-–]|\s*to\s*)(\d+))?", found[1]):
         numbers.extend(range(int(first), int(last) + 1) if last and int(last) > int(first) else [int(first)])
     return tuple(dict.fromkeys(numbers))
+
+
+def claims_mentioned(text: str) -> set[int]:
+    named = {number for found in _CLAIMS.finditer(text) for number in claim_numbers(found[0], "")}
+    return named | {int(number) for number in re.findall(r"\bC(\d{1,2})\b", text)}
 
 
 def is_summary(slug: str, title: str) -> bool:
@@ -80,7 +85,7 @@ def stated_limits(path: str, blocks: list[Block]) -> list[Remark]:
     return [
         Remark(one_line(sentence, 400), paragraph.at)
         for paragraph in _paragraphs(path, blocks)
-        if paragraph.text[0] not in "#|" and _LIMITING.search(paragraph.text)
+        if paragraph.text[0] != "#" and _LIMITING.search(paragraph.text)
         for sentence in _sentences(paragraph.text)
         if len(sentence) > 30 and _LIMITING.search(sentence)
     ]
@@ -103,5 +108,5 @@ def _paragraphs(path: str, blocks: list[Block]) -> Iterator[Remark]:
 
 
 def _sentences(text: str) -> list[str]:
-    plain = re.sub(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`", "", text)
+    plain = re.sub(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`", "", text).strip("| ").replace(" | ", " · ")
     return re.split(r"(?<=[.!?])\s+(?=[A-Z])", plain)

@@ -36,6 +36,7 @@ def read(tree: FileTree, root: str) -> Evidence:
     pages: list[Page] = []
     units: dict[str, Target] = {}
     runs: list[Run] = []
+    limits: list[Remark] = []
     for entry in manifest.entries():
         title = entry.title or heading(source.text(entry.path)) or entry.slug
         page = Page(
@@ -48,10 +49,12 @@ def read(tree: FileTree, root: str) -> Evidence:
         cells = (replace(c, typed=bool(c.command) and not _was_recorded(c, blocks[c])) for c in page.cells)
         pages.append(replace(page, cells=tuple(cells)))
         units[unit.id] = unit
+        if unit.is_summary:
+            limits += prose.stated_limits(page.path, [block for cell in blocks.values() for block in cell])
         runs.extend(_runs(unit, blocks))
     if not pages:
         source.note("unreadable", "The logbook has no pages.", manifest.path or "")
-    targets = [unit for unit in units.values() if unit.claim_numbers]
+    targets = [_with_limits(unit, limits) for unit in units.values() if unit.claim_numbers]
     targets = targets or [unit for unit in units.values() if not unit.is_summary]
     chosen = {target.id for target in targets}
     title = manifest.title or (pages[0].title if pages else "Untitled logbook")
@@ -109,6 +112,13 @@ def _unit(
         files=tuple(dict.fromkeys([page.path, *cited])),
         source=next((path for path in cited if suffix(path) not in _PICTURES), page.path),
     )
+
+
+def _with_limits(target: Target, limits: list[Remark]) -> Target:
+    """Authors often admit a claim's limits only in their summary or conclusion."""
+    about = [limit for limit in limits if prose.claims_mentioned(limit.text) & set(target.claim_numbers)]
+    passages = [*target.passages[:1], *about, *target.passages[1:]]
+    return replace(target, passages=tuple(passages[:MAX_LIMITS_QUOTED]))
 
 
 def _was_recorded(cell: Cell, blocks: list[Block]) -> bool:

@@ -1,0 +1,142 @@
+"""Run the checks on a submission, and let a reviewer dismiss what they find."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from django.db import transaction
+
+from reviews.domain import access, likeness, traces
+from reviews.domain.errors import ActionError
+from reviews.models import AuditEntry, Dismissal, Finding, Revision, Submission, User
+from workspaces import checks, evidence, store
+from workspaces.locators import path_of
+from workspaces.text import one_line
+from workspaces.traces.masking import mask
+
+SHOWN_FIRST = 3
+MAX_REASON = 2000
+
+
+def recheck(submission: Submission) -> None:
+    """Check the latest revision. The slow part holds no lock, so call this outside any transaction."""
+    revision = submission.latest
+    workspace, context = revision.workspace, _context(revision)
+    found = [
+        *workspace.evidence.findings,
+        *workspace.analyse().findings,
+        *checks.run_context_checks(workspace.tree, workspace.evidence, context),
+        *traces.findings(traces.of(revision)),
+    ]
+    signature = likeness.signature_of(revision, context.claims)
+    with transaction.atomic():
+        access.lock(submission.challenge)  # findings of likeness touch two submissions
+        submission.lock()
+        if Revision.objects.filter(pk=revision.pk, is_latest=True).update(checked=True, signature=signature):
+            Finding.objects.filter(other=submission, revision__is_latest=True).delete()
+        else:
+            Revision.objects.filter(pk=revision.pk).update(checked=True)
+        revision.findings.all().delete()
+        rows = [_row(revision, finding) for finding in found]
+        for other, share in likeness.register(revision, signature):
+            rows += [
+                _row(one, likeness.describe(two.submission, share), two.submission)
+                for one, two in ((revision, other), (other, revision))
+            ]
+        Finding.objects.bulk_create(rows, ignore_conflicts=True, batch_size=200)
+        for touched in {row.revision for row in rows}:
+            _apply_dismissals(touched)
+
+
+def _context(revision: Revision) -> checks.Context:
+    paper, earlier = revision.submission.paper, previous(revision)
+    return checks.Context(
+        claims=[entry.text for entry in paper.current_claims] if paper else (),
+        paper_pdf=store.read(paper.pdf_sha256) if paper and paper.pdf_sha256 else None,
+        previous=files_of(earlier) if earlier else None,
+    )
+
+
+def previous(revision: Revision) -> Revision | None:
+    return revision.submission.revisions.filter(number=revision.number - 1).first()
+
+
+def files_of(revision: Revision) -> checks.Revision:
+    return checks.Revision(revision.workspace.tree, revision.workspace.evidence)
+
+
+def _row(revision: Revision, found: evidence.Finding, other: Submission | None = None) -> Finding:
+    found = replace(found, message=mask(found.message))
+    return Finding(
+        revision=revision,
+        key=_digest(found.key),
+        code=found.code,
+        severity=found.severity,
+        message=found.message,
+        at=found.at,
+        subject=one_line(found.subject, 1000),
+        targets=list(found.targets),
+        other=other,
+    )
+
+
+def _digest(parts: Sequence[str | None]) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _basis(finding: Finding, revision: Revision) -> str:
+    return _digest([finding.message, revision.workspace.tree.sha256(path_of(finding.at))])
+
+
+def _apply_dismissals(revision: Revision) -> None:
+    """A dismissal holds in later revisions while the finding says the same about the same file."""
+    made = Dismissal.objects.filter(
+        revision__submission=revision.submission_id, revision__number__lte=revision.number
+    )
+    latest = {dismissal.key: dismissal for dismissal in made.order_by("revision__number", "pk")}
+    rows = list(revision.findings.filter(key__in=made.values("key")))
+    for row in rows:
+        dismissal = latest[row.key]
+        row.dismissal = dismissal if dismissal.reason and dismissal.basis == _basis(row, revision) else None
+    Finding.objects.bulk_update(rows, ["dismissal"])
+
+
+def in_order(rows: Iterable[Finding], target_ids: Iterable[str] | None = None) -> list[Finding]:
+    """Most useful first. Given a case's targets, only what bears on that case."""
+    by_plain = {row.plain: row for row in rows}
+    ordered = [by_plain[found] for found in checks.by_usefulness(by_plain, target_ids)]
+    if target_ids is None:
+        return ordered
+    # What concerns the whole submission would repeat on every case; only the gravest is worth that.
+    return [row for row in ordered if row.targets or row.severity == "problem"]
+
+
+def visible(revision: Revision, *, to_reviewer: bool) -> list[Finding]:
+    """A submitter learns nothing of other submissions, or of what reviewers made of a finding."""
+    rows = list(revision.findings.select_related("dismissal__author"))
+    if not to_reviewer:
+        rows = [row for row in rows if row.other_id is None]
+        for row in rows:
+            row.dismissal = None
+    return rows
+
+
+@transaction.atomic
+def dismiss(user: User, revision: Revision, key: str, reason: str | None) -> None:
+    """No reason at all restores the finding."""
+    submission = revision.submission
+    access.require_reviewer(user, submission)
+    submission.lock()
+    finding = revision.findings.filter(key=key).first()
+    if finding is None:
+        raise ActionError("That finding is no longer there.")
+    if reason is not None and not (0 < len(reason.strip()) <= MAX_REASON):
+        raise ActionError(f"Say why the finding does not matter, in up to {MAX_REASON:,} characters.")
+    dismissal = revision.dismissals.create(
+        author=user, key=key, reason=one_line(reason or "", MAX_REASON), basis=_basis(finding, revision)
+    )
+    action = "finding.dismissed" if reason else "finding.restored"
+    AuditEntry.write(user, submission.challenge, action, dismissal, code=finding.code)
+    for later in submission.revisions.filter(number__gte=revision.number):
+        _apply_dismissals(later)
