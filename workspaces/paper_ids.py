@@ -1,6 +1,7 @@
 """The ids by which a paper is known."""
 
 import re
+import unicodedata
 
 from workspaces.text import one_line
 
@@ -8,12 +9,21 @@ _ARXIV_MENTION = re.compile(
     r"arxiv(?:\.org/(?:abs|pdf|e-print|src|html)/|[\s:._-]{0,3})(\d{4}\.\d{4,5})(?!\d)", re.IGNORECASE
 )
 _ARXIV_ID = re.compile(r"(\d?\d)(0[1-9]|1[0-2])[.,](\d{1,5})(?:v\d+)?")
+# What a spreadsheet makes of an arXiv id that it takes for a number, and of a formula that failed.
+_GROUPED = re.compile(r"^(\d)[ .,'](\d{3})[.,](\d{1,5})$")
+_EXPONENT = re.compile(r"(\d)[.,](\d{4,})[eE]\+?0*3")
+_NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|n/?a|nan|null|none|-?inf(inity)?|[-–—]", re.IGNORECASE)
 _OPENREVIEW_URL = re.compile(r"openreview\.net/\w+\?id=([\w-]+)", re.IGNORECASE)
 
 
 def normalise(text: str) -> str:
     """The bare id in a tag, URL or spreadsheet cell. Compare the results without regard to case."""
-    text = one_line(text, 200)
+    text = one_line(unicodedata.normalize("NFKC", text[:1000]), 200)
+    if _NO_VALUE.fullmatch(text):
+        return ""
+    text = _GROUPED.sub(r"\1\2.\3", text)
+    if found := _EXPONENT.fullmatch(text):
+        text = f"{found[1]}{found[2][:3]}.{found[2][3:].rstrip('0') or 0}"
     if found := _ARXIV_MENTION.search(text) or _OPENREVIEW_URL.search(text):
         text = found[1]
     text = re.sub(r"(?i)^(paper-|arxiv:\s*|openreview:\s*|')", "", text)

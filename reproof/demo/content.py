@@ -75,7 +75,7 @@ def waves_workspace() -> Files:
         {"rel_l2_error": "0.048037"},
         output=line_plot("Schrödinger, |h| at t = 0.79", "x", (-5, 5), _soliton(4), _soliton(3.55)),
         note=(
-            "We trained with `src/fig_schrodinger.py` and reach a relative error of 0.04804 on the full grid. "
+            "With `src/fig_schrodinger.py` we reach a relative error of 0.04804 on the full grid. "
             "The modulus $|h| = \\sqrt{u^2 + v^2}$ follows the reference, though the peak is a little low."
         ),
         settings={"seed": 0, "steps": 20000, "refinement_steps": 500},

@@ -22,6 +22,8 @@ _HEADINGS = {
     **dict.fromkeys(("position", "number", "claim_number", "no"), "position"),
     **dict.fromkeys(("claim", "claims"), "claim"),  # the text or the position, whichever is not there
 }
+# Also after a comment or a code fence, so that the error is about the JSON and not about a table.
+_JSON_START = re.compile(r'\s*((//|```).*\s*)?(\{|\[\s*[\[\]{"])')
 _ID_FIELDS = ("orid", "openreview_id", "paper", "paper_id", "arxiv", "arxiv_id", "alphaxiv", "pid")
 
 
@@ -34,7 +36,7 @@ class PaperClaims:
 
 def read_claims(data: bytes) -> list[PaperClaims]:
     text = "" if is_workbook(data) else text_of(data)
-    papers = _from_json(text) if re.match(r'\s*(\{|\[\s*[\[\]{"])', text) else _from_table(data)
+    papers = _from_json(text) if _JSON_START.match(text) else _from_table(data)
     problems, seen = [], set[str]()
     for paper in papers:
         name = f"Paper {paper.ids[0]}" if paper.ids else "The list"
@@ -110,7 +112,7 @@ def _paper(record: dict[str, Any], claims: Any) -> PaperClaims:
 
 
 def _from_table(data: bytes) -> list[PaperClaims]:
-    table = read_table(data, _HEADINGS, needed=())
+    table = read_table(data, _HEADINGS, example=("paper", "text"))
     text_column = "text" if "text" in table.columns else "claim"
     if text_column not in table.columns or "threshold" in map(snake, table.header):
         raise SheetError(f"Row {table.line}: a claim list needs the columns paper and text.")

@@ -28,12 +28,9 @@ def text_of(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     check_size(len(data))
-    best = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, enable_fallback=False)
-    match = min(
-        best, key=lambda match: ("utf_8" not in match.could_be_from_charset, match.chaos), default=None
-    )
+    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None or "\0" in str(match):
-        raise SheetError("This is neither text nor an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
+        raise SheetError("This is not plain text, nor an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
     return str(match)
 
 
@@ -46,14 +43,19 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
-def read_table(data: bytes, names: Mapping[str, str], needed: tuple[str, ...]) -> tables.Table:
-    """`names` maps each accepted heading to its column; the `needed` columns must be there."""
+def read_table(
+    data: bytes, names: Mapping[str, str], needed: tuple[str, ...] = (), example: tuple[str, ...] = ()
+) -> tables.Table:
+    """`names` maps each accepted heading to its column; the `needed` columns must be there.
+
+    `example` is a header to suggest where no one column is needed.
+    """
     check_size(len(data))
     sheets = _workbook_sheets(data) if is_workbook(data) else [_text_sheet(text_of(data), names)]
     found = [table for lines in sheets if (table := tables.find_table(lines, names))]
     complete = [table for table in found if set(needed) <= set(table.columns)]
     if not found:
-        raise SheetError(f"No header row was found. It needs at least: {', '.join(needed)}.")
+        raise SheetError(f"No header row was found. It needs the columns {', '.join(needed or example)}.")
     if len(complete) > 1:
         raise SheetError("Several sheets of the workbook hold such a table. Keep one.")
     table = (complete or found)[0]

@@ -34,7 +34,7 @@ _STATES = {
     "match": ("good", "✓", "hash matches"),
     "line_endings": ("good", "≈", "hash matches but for line endings"),
     "changed": ("bad", "✕", "changed since recorded"),
-    "absent": ("unsure", "–", "absent"),
+    "absent": ("unsure", "○", "absent"),
 }
 
 

@@ -30,7 +30,7 @@ def test_a_draft_survives_a_reload_and_a_closed_tab_until_it_is_saved(reviewer, 
     expect(later.locator("h1")).to_contain_text("Heat")
     verdict = Verdict.objects.get()
     assert (verdict.value, verdict.citations[0]["at"][-6:]) == ("inconclusive", "#L5-L6")
-    assert later.evaluate("localStorage.length + sessionStorage.length") == 0
+    assert "draft:" not in later.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
 def test_an_old_tab_is_refused_visibly_and_keeps_its_text(reviewer, case, page_of):

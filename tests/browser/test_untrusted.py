@@ -32,7 +32,7 @@ def test_a_script_in_a_page_figure_or_file_name_gains_nothing(owner, challenge, 
     expect(page.locator(".exhibit")).to_contain_text(f"<script>{MARK}</script>")
     page.locator("iframe").scroll_into_view_if_needed()
     expect(page.frame_locator("iframe").locator("#out")).to_have_text("blocked blocked blocked blocked")
-    page.get_by_text("press", exact=True).click()
+    page.locator("main").get_by_text("press", exact=True).click()
     page.keyboard.press("/")
     expect(page.get_by_label("Search the files")).to_be_focused()
     page.keyboard.type("onerror\n")
