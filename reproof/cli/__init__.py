@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from reproof.cli import challenge, check, serve, verify
+from reproof.cli import challenge, check, score, serve, verify
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -24,6 +24,7 @@ app.command()(challenge.load)
 app.command()(challenge.export)
 app.command()(challenge.report)
 app.command()(verify.verify)
+app.command()(score.score)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from reviews.domain import access, cases
+from reviews.domain import access, cases, rubrics
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Paper, PaperAlias, Role, User
 from workspaces import paper_ids, store
@@ -63,6 +63,7 @@ def save(user: User, challenge: Challenge, paper: Paper | None, *, title: str, i
     paper.save()
     paper.aliases.all().delete()
     for twin in twins:
+        rubrics.absorb(user, paper, twin)
         _absorb(paper, twin)
     find_or_create(challenge, wanted)
     AuditEntry.write(

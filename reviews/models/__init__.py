@@ -5,6 +5,7 @@ from reviews.models.jobs import Job
 from reviews.models.observations import Binding, Observation
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
 from reviews.models.reports import Report
+from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.submissions import Participant, Revision, Submission
 
 __all__ = [
@@ -12,3 +13,4 @@ __all__ = [
     "Invitation", "Job", "LinkChoice", "Membership", "Observation", "Paper", "PaperAlias", "Participant",
     "Report", "Revision", "Role", "Submission", "Tag", "User", "Verdict",
 ]  # fmt: skip
+__all__ += ["Grade", "MachineGrading", "RubricVersion"]
