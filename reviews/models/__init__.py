@@ -1,3 +1,4 @@
+from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
 from reviews.models.cases import Case, Decision, LinkChoice, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
@@ -9,8 +10,30 @@ from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.submissions import Participant, Revision, Submission
 
 __all__ = [
-    "Anchor", "AuditEntry", "Binding", "Case", "Challenge", "Claim", "ClaimEntry", "ClaimList", "Decision",
-    "Invitation", "Job", "LinkChoice", "Membership", "Observation", "Paper", "PaperAlias", "Participant",
-    "Report", "Revision", "Role", "Submission", "Tag", "User", "Verdict",
+    "Anchor",
+    "Attachment",
+    "AuditEntry",
+    "Binding",
+    "Case",
+    "Challenge",
+    "Claim",
+    "ClaimEntry",
+    "ClaimList",
+    "Decision",
+    "Invitation",
+    "Job",
+    "LinkChoice",
+    "Membership",
+    "Observation",
+    "Paper",
+    "PaperAlias",
+    "Participant",
+    "Report",
+    "Revision",
+    "Role",
+    "Submission",
+    "Tag",
+    "User",
+    "Verdict",
 ]  # fmt: skip
 __all__ += ["Grade", "MachineGrading", "RubricVersion"]
