@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from reproof.cli import site
+from reproof.cli import rubrics, site
 from reproof.cli.terminal import fail, progress_bar, read_file, say
 
 if TYPE_CHECKING:
@@ -61,17 +61,29 @@ def import_(
 
 def load(
     name: Name,
-    kind: Annotated[Literal["claims", "anchors"], typer.Argument(metavar="KIND", help="claims or anchors.")],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or xlsx; for claims, JSON too.")],
+    kind: Annotated[
+        Literal["claims", "anchors", "rubric", "judge"],
+        typer.Argument(metavar="KIND", help="claims, anchors, rubric or judge."),
+    ],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="CSV or xlsx; for claims, JSON too; else JSON.")
+    ],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how it is read, and change nothing.")
     ] = False,
     paper: Annotated[str, typer.Option(metavar="ID", help="The paper, if the file does not name it.")] = "",
     reason: Annotated[str, typer.Option(help="Why earlier versions change.")] = "",
+    participant: Annotated[str, typer.Option(metavar="NAME", help="Whose work a judge graded.")] = "",
     demo: site.Demo = False,
 ) -> None:
-    """Load official claims or anchors: all of the file, or none of it."""
+    """Load official claims, anchors, a rubric or a judge's grades: all of the file, or none of it."""
     with site.opened(demo=demo):
+        if kind == "rubric":
+            rubrics.load_rubric(name, file, paper_id=paper, reason=reason, dry_run=dry_run)
+            return
+        if kind == "judge":
+            rubrics.load_grades(name, file, paper_id=paper, participant=participant, dry_run=dry_run)
+            return
         from reviews.domain import challenges, loading, people
         from reviews.models import Challenge
         from reviews.sheets.files import MAX_BYTES, SheetError
@@ -111,16 +123,20 @@ def _show_plan(plan: "Plan", *, in_full: bool) -> None:
 
 def export(
     name: Name,
-    kind: Annotated[Literal["cases"], typer.Argument(metavar="KIND", help="cases.")],
+    kind: Annotated[Literal["cases", "grades"], typer.Argument(metavar="KIND", help="cases or grades.")],
     file_format: Annotated[Literal["csv", "json"], typer.Option("--format")] = "csv",
     demo: site.Demo = False,
 ) -> None:
-    """Write a challenge's cases to standard output, in UTF-8."""
+    """Write a challenge's cases or rubric grades to standard output, in UTF-8."""
     with site.opened(demo=demo):
-        from reviews.domain import exports, people
+        from reviews.domain import exports, grade_exports, people
 
-        rows = exports.case_rows(people.site_owner(), _existing(name))
-        sys.stdout.buffer.write(exports.render(rows, exports.CASE_COLUMNS, file_format).encode())
+        list_rows, columns = {
+            "cases": (exports.case_rows, exports.CASE_COLUMNS),
+            "grades": (grade_exports.rows, grade_exports.COLUMNS),
+        }[kind]
+        rows = list_rows(people.site_owner(), _existing(name))
+        sys.stdout.buffer.write(exports.render(rows, columns, file_format).encode())
 
 
 def report(

@@ -22,7 +22,9 @@ def load_rubric(name: str, file: Path, *, paper_id: str, reason: str, dry_run: b
 
     upload, challenge = _read(file), challenges.find(name)
     paper = rubric_matching.paper_for(
-        challenge or Challenge(), named=paper_id or upload.content.paper_id, folder=file.absolute().parent.name
+        challenge or Challenge(),
+        named=paper_id or upload.content.paper_id,
+        folder=file.absolute().parent.name,
     )
     is_new = not paper.pk
     if dry_run:

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def score(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An AgentActionBench or PaperBench JSON file.")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="An AgentActionBench or PaperBench JSON file.")
+    ],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Score a rubric or a judge's grades, stage by stage. Exits with 2 if the file is refused."""

@@ -4,7 +4,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from reproof.demo import content
+from reproof.demo import content, rubric
 from reviews.domain import challenges, imports, jobs, loading, papers
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, User
@@ -33,4 +33,5 @@ def load_demo(owner: User) -> Challenge:
             job = imports.start(owner, challenge, archive, paper_id=paper_id, participant=participant)
             if jobs.perform(job, imports.run).error:
                 raise ActionError(f"The demo could not be loaded: {job.error}")
+    rubric.load(owner, challenge)
     return challenge

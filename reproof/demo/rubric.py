@@ -11,7 +11,12 @@ _ITEMS = (
     ("Paper Observation", 1, "The agent has read how the residual loss is defined.", "Section 2"),
     ("Plan Writing", 2, "The plan lists both equations and the error to be reached on each.", None),
     ("Code Implementation", 5, "The loss adds the equation's residual to the boundary error.", "Section 2"),
-    ("Code Implementation", 3, "The implicit time stepper is implemented for $\\Delta t = 0.8$.", "Section 4"),
+    (
+        "Code Implementation",
+        3,
+        "The implicit time stepper is implemented for $\\Delta t = 0.8$.",
+        "Section 4",
+    ),
     ("Command Execution", 4, "The Schrödinger network is trained with both optimizer stages in full.", None),
     ("Command Execution", 2, "The sweep over collocation points is run at all four sizes.", "Table 1"),
     ("Result Matching", 3, "The relative $L_2$ error on Burgers' equation is below 1%.", "Figure 1"),
@@ -20,8 +25,11 @@ _ITEMS = (
 
 
 def load(owner: User, challenge: Challenge) -> None:
-    """The model is too easily pleased: it fails only the item that the submission itself calls out of scope."""
-    rows = [{"criteria": text, "score": weight, "type": stage, "comment": hint} for stage, weight, text, hint in _ITEMS]
+    """The model is too easily pleased: it fails only what the submission calls out of scope."""
+    rows = [
+        {"criteria": text, "score": weight, "type": stage, "comment": hint}
+        for stage, weight, text, hint in _ITEMS
+    ]
     graded = [
         {**row, "passed": False, "explanation": "The log has no such code."}
         if row["comment"] == "Section 4"

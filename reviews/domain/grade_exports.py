@@ -58,7 +58,11 @@ def _by_people(
     for key, grades in scorecards.standing(revision.grades.select_related("author")).items():
         for grade in grades:
             if card and key in card.items:
-                version, item, result = card.version.version, card.items[key], scorecards.settle(grades).result.value
+                version, item, result = (
+                    card.version.version,
+                    card.items[key],
+                    scorecards.settle(grades).result.value,
+                )
             else:
                 version, items = earlier(grade.rubric_version_id)
                 item, result = items[key], "retired"
@@ -98,4 +102,10 @@ def _by_models(revision: Revision, card: Scorecard | None) -> Iterator[Row]:
 
 
 def _item(item: Item) -> Row:
-    return {"item": item.path, "item_text": item.text, "stage": item.stage, "weight": item.weight, "share": item.share}
+    return {
+        "item": item.path,
+        "item_text": item.text,
+        "stage": item.stage,
+        "weight": item.weight,
+        "share": item.share,
+    }

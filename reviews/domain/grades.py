@@ -48,7 +48,7 @@ def give(user: User, revision: Revision, item_key: str, answer: Answer, *, seen:
     grade = Grade(item_key=item_key, value=answer.value)
     if answer.value:
         grade.note, grade.is_ruling = clean(answer.note).replace("\r\n", "\n").strip(), answer.is_ruling
-        grade.citations = [citations.cite(revision.workspace, at) for at in dict.fromkeys(answer.citations)]
+        grade.citations = [citations.cite(revision, at) for at in dict.fromkeys(answer.citations)]
     return _record(user, revision, version, grade)
 
 
@@ -89,5 +89,7 @@ def _record(user: User, revision: Revision, version: RubricVersion, grade: Grade
     grade.author, grade.revision, grade.rubric_version = user, revision, version
     grade.save()
     action = "grade.undone" if grade.undoes_id else "grade.given"
-    AuditEntry.write(user, revision.submission.challenge, action, grade, item=grade.item_key, value=grade.value)
+    AuditEntry.write(
+        user, revision.submission.challenge, action, grade, item=grade.item_key, value=grade.value
+    )
     return grade

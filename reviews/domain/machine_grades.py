@@ -30,10 +30,14 @@ def plan(revision: Revision, upload: rubrics.Upload) -> Plan:
         raise ActionError("Say which paper this submission is about first.")
     version, warnings = rubrics.current(paper), []
     if content.system and content.system.casefold() != submission.participant.name.casefold():
-        warnings.append(f"The file grades “{content.system}”; this submission is by {submission.participant}.")
+        warnings.append(
+            f"The file grades “{content.system}”; this submission is by {submission.participant}."
+        )
     if content.paper_id and not paper.aliases.filter(key=content.paper_id.casefold()).exists():
         warnings.append(f"The file names paper “{content.paper_id}”; this is paper {paper.public_id}.")
-    if version and (others := len(content.rubric.items) - len(rubric_keys.matches(content.rubric, version.rubric))):
+    if version and (
+        others := len(content.rubric.items) - len(rubric_keys.matches(content.rubric, version.rubric))
+    ):
         warnings.append(
             f"The paper's rubric lacks {count(others, 'item')} of this file. "
             "The model's score is worked out on the file's own rubric."

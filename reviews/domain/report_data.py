@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from reviews.domain import decisions, observations, report_traces
+from reviews.domain import decisions, observations, report_traces, rubric_report
 from reviews.models import Case, Decision, Observation, Revision, Verdict
 from reviews.reports import figures
 from workspaces.evidence import Evidence, Result, Target
@@ -49,8 +49,9 @@ def build(revision: Revision) -> Data:
         "cases": [_case(case, history[case.key], observed) for case in cases if not case.retired],
         "retired_cases": [_case(c, history[c.key], observed) for c in cases if c.retired and history[c.key]],
         "findings": [asdict(finding) for finding in evidence.findings],
+        "rubric": rubric_report.build(revision),
     }
-    data["gaps"] = _gaps(data, evidence)
+    data["gaps"] = _gaps(data, evidence) + rubric_report.gaps(data["rubric"])
     report_traces.add_to(data, revision)
     return data
 
@@ -67,7 +68,16 @@ def review_digest(revision: Revision) -> str:
     )
     anchors = revision.observations.order_by("anchor").values_list("anchor", "outcome", "value")
     attachments = revision.submission.attachments.order_by("pk").values_list("pk", flat=True)
-    return digest([revision.pk, list(verdicts), list(cases), list(anchors), *attachments])
+    return digest(
+        [
+            revision.pk,
+            list(verdicts),
+            list(cases),
+            list(anchors),
+            *rubric_report.state(revision),
+            *attachments,
+        ]
+    )
 
 
 def _anchor(observation: Observation) -> Data:

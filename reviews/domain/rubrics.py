@@ -43,14 +43,18 @@ class Plan:
 
     @property
     def status(self) -> str:
-        return "new" if not self.previous else "unchanged" if self.previous.rubric == self.rubric else "changed"
+        return (
+            "new" if not self.previous else "unchanged" if self.previous.rubric == self.rubric else "changed"
+        )
 
     @property
     def summary(self) -> str:
         whole = f"{self.rubric.format_label} of {count(len(self.rubric.items), 'item')}"
         if self.status != "changed":
             return f"{whole}: {self.status}"
-        return f"{whole}: {len(self.added):,} new, {len(self.removed):,} removed, {self.reweighed:,} reweighed"
+        return (
+            f"{whole}: {len(self.added):,} new, {len(self.removed):,} removed, {self.reweighed:,} reweighed"
+        )
 
 
 def current(paper: Paper | None) -> RubricVersion | None:
@@ -114,4 +118,6 @@ def absorb(user: User, paper: Paper, twin: Paper) -> None:
 def _publish(user: User, paper: Paper, version: RubricVersion, reason: str) -> None:
     version.author, version.paper, version.reason = user, paper, reason
     version.save()
-    AuditEntry.write(user, paper.challenge, "rubric.published", version, version=version.version, reason=reason)
+    AuditEntry.write(
+        user, paper.challenge, "rubric.published", version, version=version.version, reason=reason
+    )

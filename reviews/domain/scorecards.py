@@ -43,7 +43,7 @@ def standing(grades: Iterable[G]) -> dict[str, list[G]]:
 
 
 def settle(grades: Sequence[Given]) -> Mark:
-    """One item's result. While people disagree it is open; an organizer's ruling sets earlier grades aside."""
+    """One item's result. It is open while people disagree; an organizer's ruling outranks earlier ones."""
     start = max((at for at, grade in enumerate(grades) if grade.is_ruling), default=0)
     values = {grade.value for grade in grades[start:]}
     return Mark(Result.DISPUTED) if len(values) > 1 else _MARKS[values.pop()] if values else UNREVIEWED

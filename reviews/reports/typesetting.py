@@ -12,7 +12,7 @@ from typing import Any
 from django.conf import settings
 from django.template.loader import render_to_string
 
-from reviews.reports import figures
+from reviews.reports import figures, rubric_items
 from reviews.reports.signatures import ATTACHMENT
 from workspaces.evidence import Evidence
 from workspaces.trees import FileTree
@@ -68,6 +68,7 @@ def to_html(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> str:
     context = {
         **data,
         "cases": cases,
+        "rubric_items": rubric_items.printed(data["rubric"]),
         "missed": [anchor for anchor in data["anchors"] if anchor["result"] == "outside"],
         "unmet": [c for c in (data["completion"] or {}).get("conditions", ()) if c["result"] != "pass"],
         "decisions": [case["decision"] for case in cases if case["decision"]],

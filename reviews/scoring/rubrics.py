@@ -114,7 +114,9 @@ class Rubric:
 
     def only(self, stage: str) -> "Rubric":
         """Pruned to one stage and weighed again, as PaperBench's Code-Dev variant is."""
-        return self.weighed(self.format, self.title, [i for i in self.items if i.stage == stage], self.branches)
+        return self.weighed(
+            self.format, self.title, [i for i in self.items if i.stage == stage], self.branches
+        )
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,9 @@ def read_rubric(data: bytes) -> RubricFile:
     stated = _number(about.get("final_score", about.get("score")))
     worked_out = rubrics.score(rubric, reader.marks).total
     if stated is not None and reader.marks and abs(stated - worked_out.low) > _ROUNDING:
-        reader.warnings.append(f"The file states a score of {stated:.6g}; its items give {worked_out.low:.6g}.")
+        reader.warnings.append(
+            f"The file states a score of {stated:.6g}; its items give {worked_out.low:.6g}."
+        )
     if not worked_out.share:
         reader.warnings.append("No item has any weight, so every score is 0.")
     config = about.get("completer_config")
@@ -63,7 +65,9 @@ def _parse(data: bytes) -> Any:
     try:
         return json.loads(data)
     except json.JSONDecodeError as error:
-        raise SheetError(f"Line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}).") from error
+        raise SheetError(
+            f"Line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."
+        ) from error
     except UnicodeDecodeError as error:
         raise SheetError("The file is not JSON text in UTF-8. Save it as that.") from error
     except RecursionError as error:
@@ -123,7 +127,9 @@ class _Reader:
             if weight != _number(row.get("score")):
                 forced.append(f"item {path} ({_shown(row.get('score'))} as {weight})")
             text, stage = self._requirement(path, row, "criteria"), _stage(row.get("type"))
-            item = Item(path, text, stage, self._weight(path, "score", weight), hint=_text(row.get("comment")))
+            item = Item(
+                path, text, stage, self._weight(path, "score", weight), hint=_text(row.get("comment"))
+            )
             if not isinstance(passed := row.get("passed"), int | float | None) or passed not in (0, 1, None):
                 self._refuse(path, f"“passed” is {_shown(passed)}; it must be true or false")
                 passed = None
@@ -205,7 +211,9 @@ class _Reader:
     def _weight(self, path: str, name: str, value: Any) -> float:
         weight = _number(value)
         if weight is None or not 0 <= weight <= MAX_WEIGHT:
-            self._refuse(path, f"“{name}” is {_shown(value)}; a weight is a number from 0 to {MAX_WEIGHT:.0e}")
+            self._refuse(
+                path, f"“{name}” is {_shown(value)}; a weight is a number from 0 to {MAX_WEIGHT:.0e}"
+            )
             return 0.0
         return weight
 

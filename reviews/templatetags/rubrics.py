@@ -27,7 +27,9 @@ _PLAIN = {"unreviewed": "Not graded", "hidden": "Graded by someone else", "": "W
 def graded(result: str) -> SafeString:
     if result in _PLAIN:
         return format_html('<span class="muted">{}</span>', _PLAIN[result])
-    return format_html('<span class="state {}"><span aria-hidden="true">{}</span>&nbsp;{}</span>', *_RESULTS[result])
+    return format_html(
+        '<span class="state {}"><span aria-hidden="true">{}</span>&nbsp;{}</span>', *_RESULTS[result]
+    )
 
 
 @register.filter

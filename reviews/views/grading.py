@@ -86,7 +86,7 @@ def _move(desk: Desk, key: str, *, onward: bool, **context: Any) -> HttpResponse
 
 
 def _refuse(desk: Desk, key: str, error: ActionError) -> HttpResponse:
-    """Only the notice is replaced, so all that was typed stays. Once shown a newer grade, they may replace it."""
+    """Only the notice is swapped in, so the note stays. Once shown a newer grade, they may replace it."""
     newer = grades.last_by(desk.request.user, desk.revision, key) if error.field == "seen" else None
     status = 409 if isinstance(error, OutdatedError) else 422
     return retarget(desk.render("rubrics/refusal.html", status=status, error=error, newer=newer), "#refusal")
@@ -131,7 +131,8 @@ def _about(queue: Queue, row: Row) -> dict[str, Any]:
         "written": mine and (mine if mine.value else mine.undoes),
         "history": [(grade, grade in standing) for grade in reversed(given if may_see else own)],
         "opinions": _opinions(card, row),
-        "may_rule": desk.member.organizes and (row.result == Result.DISPUTED or bool(mine and mine.is_ruling)),
+        "may_rule": desk.member.organizes
+        and (row.result == Result.DISPUTED or bool(mine and mine.is_ruling)),
     }
 
 

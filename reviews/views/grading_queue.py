@@ -93,7 +93,9 @@ class Queue:
     @cached_property
     def base_url(self) -> str:
         """Ready for one more parameter."""
-        return f"{reverse('grading', args=[self.desk.revision.pk])}?{self.filters}{'&' if self.filters else ''}"
+        return (
+            f"{reverse('grading', args=[self.desk.revision.pk])}?{self.filters}{'&' if self.filters else ''}"
+        )
 
     def url(self, row: Row | None) -> str:
         return f"{self.base_url}item={row.item.key}" if row else self.base_url[:-1]

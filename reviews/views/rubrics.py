@@ -43,7 +43,9 @@ class UploadForm(Form):
         except signing.BadSignature:
             self.add_error("file", "Choose a file.")
         except SheetError as error:
-            self.add_error(None, forms.ValidationError(["Nothing was loaded.", *error.problems[:_MOST_SHOWN]]))
+            self.add_error(
+                None, forms.ValidationError(["Nothing was loaded.", *error.problems[:_MOST_SHOWN]])
+            )
         return None
 
     @property
@@ -95,5 +97,7 @@ def load_grades(request: Request, pk: int) -> HttpResponse:
                 messages.success(request, "The model's grades are imported. They do not count as a person's.")
                 return redirect(revision)
             plan = machine_grades.plan(revision, upload)
-            return page(request, challenge, "rubrics/preview_grades.html", upload=upload, plan=plan, **context)
+            return page(
+                request, challenge, "rubrics/preview_grades.html", upload=upload, plan=plan, **context
+            )
     return page(request, challenge, "rubrics/load_grades.html", **context)

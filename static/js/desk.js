@@ -6,13 +6,15 @@ import * as verdict from "./verdict.js";
 const help = document.getElementById("keys");
 const keysOn = document.getElementById("keys-on");
 const citationBox = document.querySelector("[data-takes-citation]");
+const gradeForm = document.getElementById("grade");
 
 function cite() {
   const at = pane.chosenLocator();
   if (at && citationBox) {
     citationBox.value = at;
     citationBox.closest("details").open = true;
-  } else if (at) verdict.cite(at);
+  } else if (at && gradeForm) document.dispatchEvent(new CustomEvent("cite", { detail: at }));
+  else if (at) verdict.cite(at);
 }
 
 const actions = { help: () => help.showModal(), widen: pane.toggleWidth, cite };
@@ -60,6 +62,6 @@ keysOn.addEventListener("change", () => localStorage.setItem("keys-off", keysOn.
 const inventory = document.querySelector(".inventory");
 const current = inventory.querySelector("[aria-current]");
 if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
-pane.start({ canCite: Boolean(citationBox || document.getElementById("verdict")) });
+pane.start({ canCite: Boolean(citationBox || gradeForm || document.getElementById("verdict")) });
 verdict.start();
 document.getElementById("main").focus({ preventScroll: true });

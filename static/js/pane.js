@@ -12,7 +12,7 @@ const lines = () => [...pane.querySelectorAll("[data-line]")];
 let canCite = false;
 let chosen = null; // indexes into lines(): where the choice started, and its moving end
 
-async function open(url, { focus = true } = {}) {
+export async function open(url, { focus = true } = {}) {
   await htmx.ajax("GET", url, { source: pane, target: pane });
   settle();
   if (focus) body().focus();

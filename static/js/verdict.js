@@ -29,15 +29,17 @@ function countTags() {
   form().querySelector("[data-tag-count]").textContent = count ? ` (${count})` : "";
 }
 
-function chip(at) {
+const chip = (at) => citationChip(at, form().dataset.open, keep);
+
+export function citationChip(at, openUrl, onRemove) {
   const label = at.replace(/^[^#]*\/(?!page\.md)/, "").replace("/page.md", "");
-  const link = create("a", { href: `${form().dataset.open}?${new URLSearchParams({ at })}`, textContent: label, title: at });
+  const link = create("a", { href: `${openUrl}?${new URLSearchParams({ at })}`, textContent: label, title: at });
   const remove = create("button", { type: "button", className: "plain", textContent: "×", ariaLabel: `Remove citation ${at}` });
   const item = create("span", { className: "citation" });
   link.dataset.pane = "";
   remove.addEventListener("click", () => {
     item.remove();
-    keep();
+    onRemove();
   });
   item.append(create("input", { type: "hidden", name: "citations", value: at }), link, remove);
   return item;
