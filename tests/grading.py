@@ -12,7 +12,14 @@ def row(text, weight=1, stage="Code Implementation", **more):
 
 
 def leaf(text, weight=1, stage="Code Development", **more):
-    return {"id": "same", "requirements": text, "weight": weight, "sub_tasks": [], "task_category": stage, **more}
+    return {
+        "id": "same",
+        "requirements": text,
+        "weight": weight,
+        "sub_tasks": [],
+        "task_category": stage,
+        **more,
+    }
 
 
 def branch(text, weight, *children):
@@ -36,7 +43,9 @@ def encoded(content):
 
 
 def attach(user, paper, content=ROWS, reason="A test", **options):
-    return rubrics.load(user, paper, rubrics.Upload.read("r.json", encoded(content)), reason=reason, **options)
+    return rubrics.load(
+        user, paper, rubrics.Upload.read("r.json", encoded(content)), reason=reason, **options
+    )
 
 
 def import_grades(user, submission, content):

@@ -93,7 +93,10 @@ def test_a_note_outlives_a_skip_a_reload_an_old_tab_and_a_sign_out(traced, revie
     expect(note).to_have_value("marmalade")
     page.keyboard.press("y")
     expect(heading).to_have_text(CODE)
-    assert list(Grade.objects.values_list("value", "note")) == [("fail", "From another tab"), ("pass", "marmalade")]
+    assert list(Grade.objects.values_list("value", "note")) == [
+        ("fail", "From another tab"),
+        ("pass", "marmalade"),
+    ]
 
     page.get_by_role("search", name="Items").get_by_label("Stage").select_option("Paper Observation")
     expect(heading).to_have_text(READ)
