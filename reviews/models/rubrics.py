@@ -74,7 +74,7 @@ class MachineGrading(RubricRecord):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.model or "An unnamed model"
+        return self.model or "an unnamed model"
 
     @cached_property
     def marks(self) -> dict[str, rubrics.Mark]:

@@ -31,6 +31,9 @@ def identify(rubric: Rubric, earlier: Iterable[Rubric] = ()) -> Rubric:
 
 def matches(rubric: Rubric, other: Rubric) -> dict[str, str]:
     """For the path of each item that `other` has too, its key there."""
+    ours, theirs = ([(item.path, item.stage, item.text) for item in r.items] for r in (rubric, other))
+    if ours == theirs and rubric.branches == other.branches:  # the usual case, and asked at every key press
+        return {item.path: item.key for item in other.items}
     keys: dict[str, str] = {}
     _inherit(rubric, other, keys)
     return keys
