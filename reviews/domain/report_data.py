@@ -101,6 +101,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "text": case.text,
         "self_declared": case.self_declared,
         "links_confirmed_by": str(case.link.author) if case.link else None,
+        "rests_on_citations": not case.target_ids and any(verdict.citations for verdict in current),
         "targets": [_target(case.revision, target) for target in case.targets],
         "recorded": mask(case.recorded) or None,
         "own_rule": case.rule_result or None,
@@ -165,7 +166,9 @@ def _gaps(data: Data, evidence: Evidence) -> list[Data]:
         "Reviewers disagree": in_state(Decision.State.DISPUTED),
         "Changed since it was reviewed": in_state(Decision.State.STALE),
         "Not addressed by the submission": names([case for case in unlinked if case["links_confirmed_by"]]),
-        "No target was found": names([case for case in unlinked if not case["links_confirmed_by"]]),
+        "No target was found": names(
+            [case for case in unlinked if not (case["links_confirmed_by"] or case["rests_on_citations"])]
+        ),
         "Breaks its own rule": names([case for case in cases if case["own_rule"] == Result.FAIL]),
         "Own rule could not be evaluated": names(
             [case for case in cases if case["own_rule"] == Result.UNKNOWN]

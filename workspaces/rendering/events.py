@@ -51,9 +51,7 @@ def show_texts(event: Event) -> list[ShownText]:
             _from_start("input", event.input, terminal.html, 0 if is_reading and not event.command else 5)
         )
     if event.diff:
-        head = event.diff.head.removeprefix(f"--- {event.title}\n+++ {event.title}\n@@\n")
-        diff = replace(event.diff, head=head, length=event.diff.length - len(event.diff.head) + len(head))
-        texts.append(_from_start("diff", diff, _diff, 2 * LINES_SHOWN))
+        texts.append(_from_start("diff", _changes(event), _diff, 2 * LINES_SHOWN))
     if event.output:
         texts.append(
             _to_end(event.output, 0 if is_quiet else LINES_SHOWN // 2 if is_reading else LINES_SHOWN)
@@ -83,7 +81,7 @@ def quotation(event: Event) -> str:
         return "\n".join([*lines, _opening(event.output, LINES_SHOWN)]).strip()
     lines.append(f"$ {_opening(event.input, 4)}" if event.command else event.title)
     if event.diff or (event.wrote and not event.command):
-        lines.append(_opening(event.diff or event.input, LINES_SHOWN))
+        lines.append(_opening(_changes(event) or event.input, LINES_SHOWN))
     elif event.output:
         text = (event.output.tail or event.output.head).rstrip()
         end = _last(text, LINES_SHOWN)
@@ -91,8 +89,14 @@ def quotation(event: Event) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _changes(event: Event) -> Preview:
+    """The diff, less a header that only repeats the title."""
+    head = event.diff.head.removeprefix(f"--- {event.title}\n+++ {event.title}\n@@\n")
+    return replace(event.diff, head=head, length=event.diff.length - len(event.diff.head) + len(head))
+
+
 def _opening(preview: Preview, lines: int) -> str:
-    text = preview.head.strip()
+    text = preview.head.rstrip().lstrip("\n")
     start = _first(text, lines)
     return terminal.plain(start) + (" …" if preview.tail or start != text else "")
 

@@ -40,6 +40,16 @@ def test_an_attachment_is_no_revision_and_its_events_are_cited(owner, challenge,
     assert SECRET not in str(verdict.citations)
 
 
+def test_a_claim_judged_on_a_trace_alone_is_not_called_unaddressed(owner, challenge):
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    submission = acting.submit(owner, challenge, {"run.jsonl": tracing.session()}, paper_id=making.PAPER)
+    acting.judge(owner, acting.case_of(submission), citations=["run.jsonl#event=4.1"])
+    text = " ".join(acting.pages_of(acting.issue(owner, submission)[1]))
+    assert "Verified by Site owner. It was judged on the evidence cited below." in text
+    assert "/repo/src/tab_wave.py -steps = 900 +steps = 9" in text
+    assert "No target was found: claim 2." in text
+
+
 def test_a_decision_is_stale_once_its_cited_trace_changes(owner, challenge, submission):
     acting.submit(owner, challenge, making.replication() | {"run.jsonl": tracing.session()})
     acting.judge(owner, acting.case_of(submission), citations=["run.jsonl#event=6.1"])
