@@ -90,21 +90,20 @@ def _unwrap(document: Any) -> tuple[list[Any] | Node, Node]:
         raise SheetError("The rubric has no items.")
     if isinstance(document, list) and any(isinstance(row, dict) and "criteria" in row for row in document):
         return document, about
-    if _holds_claim_verdicts(document):
-        raise SheetError("This file holds verdicts on claims: it is not a rubric grading or a rubric.")
+    if _is_about_claims(document):
+        raise SheetError(
+            "This file holds claims or verdicts on claims: it is not a rubric grading or a rubric."
+        )
     raise SheetError(
         "This is not a rubric or a rubric grading. An AgentActionBench list has items with “criteria”; "
         "a PaperBench tree has “requirements” and “sub_tasks”."
     )
 
 
-def _holds_claim_verdicts(document: Any) -> bool:
+def _is_about_claims(document: Any) -> bool:
     records = [document, *document.values()] if isinstance(document, dict) else document
     return isinstance(records, list) and any(
-        isinstance(claim, dict) and "verdict" in claim
-        for record in records
-        if isinstance(record, dict) and isinstance(record.get("claims"), list)
-        for claim in record["claims"]
+        isinstance(record, dict) and isinstance(record.get("claims"), list) for record in records
     )
 
 
