@@ -56,7 +56,7 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
         and decisions.confirmation_required(revision),
         is_ruling=judgement.is_ruling,
     )
-    if case.link_id is None:
+    if case.link_id is None and (case.target_ids or not cited):  # what is cited does address the claim
         case.link = case.link_choices.create(author=user, claim_text=case.text, target_ids=case.target_ids)
         case.save(update_fields=["link"])
     return _record(user, case, verdict)

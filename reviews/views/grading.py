@@ -14,7 +14,7 @@ from reviews.domain import exports, grade_exports, grades, scorecards
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.scorecards import Scorecard
 from reviews.models import Role
-from reviews.scoring.rubrics import Result
+from reviews.scoring.rubrics import Mark, Result
 from reviews.views import panes
 from reviews.views.base import Request, challenge_of, go_to, number_in
 from reviews.views.desk import Desk
@@ -136,6 +136,7 @@ def _about(queue: Queue, row: Row) -> dict[str, Any]:
     }
 
 
-def _opinions(card: Scorecard, row: Row) -> list[tuple[str, Any]]:
+def _opinions(card: Scorecard, row: Row) -> list[tuple[str, Mark]]:
     """A model's grade is for someone who has given their own."""
-    return [(str(o.grading), o.mark(row.item)) for o in card.opinions] if row.is_mine else []
+    marks = [(str(o.grading), o.mark(row.item)) for o in card.opinions] if row.is_mine else []
+    return [(model, mark) for model, mark in marks if mark.result != Result.UNREVIEWED]
