@@ -129,7 +129,7 @@ def test_query_counts_do_not_grow_with_the_traces(owner, challenge, client, djan
         (reverse("trace", args=[revision.pk]), 6),
         (reverse("trace-text", args=[revision.pk]) + "?at=1.json%23event=1.1", 4),
         (revision.get_absolute_url(), 11),
-        (challenge.get_absolute_url(), 8),
+        (challenge.get_absolute_url(), 9),
     ]:
         with django_assert_num_queries(queries):
             assert client.get(url).getvalue() is not None

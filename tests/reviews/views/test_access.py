@@ -7,7 +7,7 @@ from django.urls import get_resolver, reverse
 from reproof.demo.builders import one_page_pdf
 from reviews.domain import challenges, papers, people, reports
 from reviews.models import Anchor, Invitation, Job, User
-from tests import acting, making
+from tests import acting, making, tracing
 
 EVERYONE = "organizer reviewer submitter other"
 OWN = "organizer reviewer submitter"
@@ -37,6 +37,8 @@ def routes(challenge, submission, job, report):
         "report-issue": ([submission.pk], REVIEWERS),
         **dict.fromkeys(("revision", "gate", "fidelity", "notes"), (revision, OWN)),
         **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame"), (revision, OWN)),
+        **dict.fromkeys(("trace", "trace-text"), (revision, OWN)),
+        "trace-attach": ([submission.pk], "organizer submitter"),
         "bind": ([*revision, anchor], REVIEWERS),
         "case": (case, OWN),
         **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
@@ -48,6 +50,7 @@ def routes(challenge, submission, job, report):
 def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitter, as_user):
     acting.load(owner, challenge, "anchors", acting.ANCHORS)
     files = making.inside("a", making.replication()) | making.inside("b", making.logbook(paper="x"))
+    files["a/todo.md"] = tracing.session()
     job = acting.upload(submitter, challenge, files | {"todo.md": b""})
     submission = job.revisions.earliest("pk").submission
     papers.attach_pdf(owner, submission.paper, one_page_pdf("Paper"))
@@ -68,7 +71,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     }
     clients = {role: as_user(user) for role, user in users.items()}
     for name, (arguments, allowed) in table.items():
-        url = reverse(name, args=arguments) + "?at=todo.md"
+        url = reverse(name, args=arguments) + "?at=todo.md" + "%23event=1.1" * (name == "trace-text")
         assert Client().get(url).url.startswith("/sign-in/?next="), name
         for role, client in clients.items():
             status = client.get(url).status_code
