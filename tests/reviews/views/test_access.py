@@ -7,7 +7,7 @@ from django.urls import get_resolver, reverse
 from reproof.demo.builders import one_page_pdf
 from reviews.domain import challenges, papers, people, reports
 from reviews.models import Anchor, Invitation, Job, User
-from tests import acting, making
+from tests import acting, making, tracing
 
 EVERYONE = "organizer reviewer submitter other"
 OWN = "organizer reviewer submitter"
@@ -40,6 +40,8 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(("search", "changes", "diff"), (revision, OWN)),
         "dismiss": (revision, REVIEWERS),
         "paper-figure": (paper, EVERYONE),
+        **dict.fromkeys(("trace", "trace-text"), (revision, OWN)),
+        "trace-attach": ([submission.pk], "organizer submitter"),
         "bind": ([*revision, anchor], REVIEWERS),
         **dict.fromkeys(("grading", "grade", "grade-undo"), (revision, REVIEWERS)),
         "grades-load": (revision, ORGANIZER),
@@ -57,7 +59,8 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     files = making.inside("a", making.replication()) | making.inside("b", making.logbook(paper="x"))
     job = acting.upload(submitter, challenge, files | {"todo.md": b""})
     submission = job.revisions.earliest("pk").submission
-    acting.upload(submitter, challenge, making.replication("0.01"), revises=submission)
+    revised = making.replication("0.01") | {"todo.md": tracing.session()}
+    acting.upload(submitter, challenge, revised, revises=submission)
     papers.attach_pdf(owner, submission.paper, one_page_pdf("Figure 1: A plot"))
     people.invite(owner, challenge, "reviewer")
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
@@ -76,7 +79,8 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     }
     clients = {role: as_user(user) for role, user in users.items()}
     for name, (arguments, allowed) in table.items():
-        url = reverse(name, args=arguments) + "?at=todo.md&name=Figure+1"
+        url = reverse(name, args=arguments) + "?name=Figure+1&at=todo.md"
+        url += "%23event=1.1" * (name == "trace-text")
         assert Client().get(url).url.startswith("/sign-in/?next="), name
         for role, client in clients.items():
             status = client.get(url).status_code
