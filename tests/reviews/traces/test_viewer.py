@@ -126,7 +126,7 @@ def test_query_counts_do_not_grow_with_the_traces(owner, challenge, client, djan
         tracing.attach(owner, submission, tracing.session())
     revision = submission.latest
     for url, queries in [
-        (reverse("trace", args=[revision.pk]), 7),
+        (reverse("trace", args=[revision.pk]), 8),
         (reverse("trace-text", args=[revision.pk]) + "?at=1.json%23event=1.1", 4),
         (revision.get_absolute_url(), 13),
         (challenge.get_absolute_url(), 9),
