@@ -10,6 +10,7 @@ from reviews.views import (
     claims,
     files,
     findings,
+    grading,
     jobs,
     loading,
     panes,
@@ -17,6 +18,7 @@ from reviews.views import (
     people,
     reports,
     revisions,
+    rubrics,
     traces,
     uploads,
     verification,
@@ -34,6 +36,8 @@ challenge = [
     path("settings/", challenges.policy, name="policy"),
     path("settings/key/", challenges.signing_key, name="signing-key"),
     path("cases.csv", challenges.export_cases, name="export-cases"),
+    path("grades.csv", grading.export, {"file_format": "csv"}, name="export-grades"),
+    path("grades.json", grading.export, {"file_format": "json"}, name="export-grades-json"),
 ]
 paper = [
     path("", papers.detail, name="paper"),
@@ -41,6 +45,7 @@ paper = [
     path("page/<int:number>.png", files.paper_page, name="paper-page"),
     path("figure.png", files.paper_figure, name="paper-figure"),
     path("claims/", claims.edit, name="claims-edit"),
+    path("rubric/", rubrics.load_rubric, name="rubric-load"),
     path("anchors/new/", anchors.edit, name="anchor-add"),
     path("anchors/<int:anchor_pk>/", anchors.edit, name="anchor-edit"),
 ]
@@ -54,6 +59,10 @@ revision = [
     path("changes/", findings.changes, name="changes"),
     path("changes/file/", findings.diff, name="diff"),
     path("search/", panes.search, name="search"),
+    path("rubric/", grading.show, name="grading"),
+    path("rubric/grade/", grading.give, name="grade"),
+    path("rubric/undo/", grading.undo, name="grade-undo"),
+    path("rubric/import/", rubrics.load_grades, name="grades-load"),
     path("open/", panes.source, name="open"),
     path("files/", panes.files, name="files"),
     path("runs/", panes.runs, name="runs"),

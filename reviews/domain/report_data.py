@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from reviews.domain import decisions, findings, observations, report_traces
+from reviews.domain import decisions, findings, observations, report_traces, rubric_report
 from reviews.models import Case, Decision, Finding, Observation, Revision, Verdict
 from reviews.reports import figures
 from workspaces.evidence import Evidence, Result, Target
@@ -51,8 +51,9 @@ def build(revision: Revision) -> Data:
         "findings": [
             _finding(row) for row in findings.in_order(findings.visible(revision, to_reviewer=True))
         ],
+        "rubric": rubric_report.build(revision),
     }
-    data["gaps"] = _gaps(data, evidence)
+    data["gaps"] = _gaps(data, evidence) + rubric_report.gaps(data["rubric"])
     report_traces.add_to(data, revision)
     return data
 
@@ -69,7 +70,16 @@ def review_digest(revision: Revision) -> str:
     )
     anchors = revision.observations.order_by("anchor").values_list("anchor", "outcome", "value")
     attachments = revision.submission.attachments.order_by("pk").values_list("pk", flat=True)
-    return digest([revision.pk, list(verdicts), list(cases), list(anchors), *attachments])
+    return digest(
+        [
+            revision.pk,
+            list(verdicts),
+            list(cases),
+            list(anchors),
+            *rubric_report.state(revision),
+            *attachments,
+        ]
+    )
 
 
 def _finding(row: Finding) -> Data:
@@ -117,6 +127,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "self_declared": case.self_declared,
         "is_suggested": case.is_suggested,
         "links_confirmed_by": str(case.link.author) if case.link else None,
+        "rests_on_citations": not case.target_ids and any(verdict.citations for verdict in current),
         "targets": [_target(case.revision, target) for target in case.targets],
         "recorded": mask(case.recorded) or None,
         "own_rule": case.rule_result or None,
@@ -181,7 +192,9 @@ def _gaps(data: Data, evidence: Evidence) -> list[Data]:
         "Reviewers disagree": in_state(Decision.State.DISPUTED),
         "Changed since it was reviewed": in_state(Decision.State.STALE),
         "Not addressed by the submission": names([case for case in unlinked if case["links_confirmed_by"]]),
-        "No target was found": names([case for case in unlinked if not case["links_confirmed_by"]]),
+        "No target was found": names(
+            [case for case in unlinked if not (case["links_confirmed_by"] or case["rests_on_citations"])]
+        ),
         "Breaks its own rule": names([case for case in cases if case["own_rule"] == Result.FAIL]),
         "Own rule could not be evaluated": names(
             [case for case in cases if case["own_rule"] == Result.UNKNOWN]

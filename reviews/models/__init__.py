@@ -7,6 +7,7 @@ from reviews.models.jobs import Job
 from reviews.models.observations import Binding, Observation
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
 from reviews.models.reports import Report
+from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.submissions import Participant, Revision, Submission
 
 __all__ = [
@@ -39,3 +40,4 @@ __all__ = [
     "User",
     "Verdict",
 ]  # fmt: skip
+__all__ += ["Grade", "MachineGrading", "RubricVersion"]
