@@ -758,6 +758,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="MachineGrading",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("file_name", models.CharField(max_length=300)),
+                ("sha256", models.CharField(max_length=64)),
+                ("tree", models.JSONField()),
+                ("model", models.CharField(blank=True, max_length=200)),
+                (
+                    "system",
+                    models.CharField(
+                        blank=True, help_text="Whose work the file says it grades.", max_length=200
+                    ),
+                ),
+                ("grades", models.JSONField(help_text="By position path.")),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="machine_gradings",
+                        to="reviews.revision",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Dismissal",
             fields=[
                 (
@@ -838,6 +880,109 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="RubricVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("file_name", models.CharField(max_length=300)),
+                ("sha256", models.CharField(max_length=64)),
+                ("tree", models.JSONField()),
+                ("version", models.PositiveIntegerField()),
+                ("reason", models.TextField()),
+                ("item_count", models.PositiveIntegerField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "paper",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rubric_versions",
+                        to="reviews.paper",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-version"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Grade",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("item_key", models.CharField(max_length=16)),
+                (
+                    "value",
+                    models.CharField(blank=True, choices=[("pass", "Pass"), ("fail", "Fail")], max_length=10),
+                ),
+                ("note", models.TextField(blank=True)),
+                (
+                    "citations",
+                    models.JSONField(
+                        default=list, help_text="Each has its locator (at) and a quotation (text)."
+                    ),
+                ),
+                (
+                    "is_ruling",
+                    models.BooleanField(
+                        default=False, help_text="An organizer's, which settles earlier grades."
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "undoes",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="undone_by",
+                        to="reviews.grade",
+                    ),
+                ),
+                (
+                    "revision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="grades",
+                        to="reviews.revision",
+                    ),
+                ),
+                (
+                    "rubric_version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reviews.rubricversion",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
         ),
         migrations.CreateModel(
             name="Submission",
@@ -1208,6 +1353,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="band",
             index=models.Index(fields=["challenge", "key"], name="reviews_ban_challen_5b3282_idx"),
+        ),
+        migrations.AddConstraint(
+            model_name="rubricversion",
+            constraint=models.UniqueConstraint(fields=("paper", "version"), name="one_rubric_per_version"),
+        ),
+        migrations.AddIndex(
+            model_name="grade",
+            index=models.Index(fields=["revision", "item_key"], name="reviews_gra_revisio_2bd0db_idx"),
         ),
         migrations.AddConstraint(
             model_name="submission",
