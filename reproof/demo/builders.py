@@ -13,18 +13,11 @@ from typing import Any
 import pydyf
 
 from workspaces.readers.paper_replication import layout
+from workspaces.readers.paper_replication.gate import REQUIRED_POLICIES
 from workspaces.readers.paper_replication.matrix import COLUMNS
 
 Files = dict[str, bytes]
 _START = datetime(2026, 3, 2, 9, tzinfo=UTC)
-_POLICIES = (
-    "paper_assets_reference_only",
-    "artifact_provenance_required",
-    "comparison_evidence_required",
-    "manual_artifact_claims_forbidden",
-    "baseline_method_evidence_required",
-    "baseline_pattern_matching_forbidden",
-)
 
 
 @dataclass
@@ -122,7 +115,10 @@ class Replication:
             "paper_slug": _slug(self.title),
             "source_mode": "latex-first",
             "source": {"location": self.source},
-            "policies": {"baseline_method_policy": "paper-faithful", **dict.fromkeys(_POLICIES, True)},
+            "policies": {
+                "baseline_method_policy": "paper-faithful",
+                **dict.fromkeys(REQUIRED_POLICIES, True),
+            },
             "reproduce": {"command": "bash scripts/reproduce_all.sh"},
         }
         texts = dict.fromkeys(layout.SPEC_DOCUMENTS, "# Notes\n\nAs in the paper.\n") | {

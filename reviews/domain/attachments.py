@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
 
-from reviews.domain import access, imports, jobs, traces
+from reviews.domain import access, findings, imports, jobs, traces
 from reviews.models import AuditEntry, Job, Membership, Submission, User
 from workspaces import indexing, ingest
 from workspaces.archives import Progress, open_upload
@@ -52,6 +52,7 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
         ingest.store_files(tree, progress)
         runs = {_hashes(upload.tree, found) for found in sources}
         is_new = _register(job, tree, ingest.index_traces(tree, progress), runs)
+    findings.recheck(Submission.objects.get(pk=job.payload["submission"]))
     return {"traces": len(sources), "is_new": is_new, "left_out": len(upload.tree) - len(tree)}
 
 

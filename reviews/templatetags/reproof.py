@@ -9,7 +9,6 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from workspaces import numbers, text
-from workspaces.checks.tracing.results import LABELS
 from workspaces.evidence import Clause, OwnRule
 from workspaces.locators import Locator
 from workspaces.rendering import markdown
@@ -67,7 +66,7 @@ def tally(counts: dict[str, int]) -> str:
     words = {
         "match": "matching",
         "line_endings": "matching but for line endings",
-        **LABELS,
+        "too_short": "too short to tell",
         "no_source": "with no source found",
     }
     return ", ".join(f"{number:,} {words.get(name, name)}" for name, number in counts.items() if number)

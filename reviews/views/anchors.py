@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from reviews.domain import anchors, observations
 from reviews.models import Role
 from reviews.scoring.anchors import COMPARATORS, MEASURES
-from reviews.sheets.anchors import AnchorError, read_anchor
+from reviews.sheets.anchors import COLUMNS, AnchorError, read_anchor
 from reviews.views.base import Request, errors_in, page
 from reviews.views.claims import VersionForm
 from reviews.views.papers import paper_of
@@ -32,17 +32,7 @@ class AnchorForm(VersionForm):
     comparator = forms.ChoiceField(choices=[(name, SYMBOLS[name]) for name in COMPARATORS])
     threshold = forms.CharField(help_text="Such as 0.01 or 1%.")
     source = forms.CharField(required=False, help_text="Where the threshold comes from.")
-    field_order = [
-        "id",
-        "label",
-        "claim",
-        "metric",
-        "measure",
-        "reference",
-        "comparator",
-        "threshold",
-        "source",
-    ]
+    field_order = list(COLUMNS)
 
     def clean(self) -> dict[str, Any]:
         try:

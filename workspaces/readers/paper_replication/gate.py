@@ -21,7 +21,7 @@ _REQUIRED_FILES = (
     paths.SOURCE_HASHES,
 )
 _REQUIRED_SETTINGS = (("paper_title",), ("paper_slug",), ("source_mode",), ("source", "location"))
-_REQUIRED_POLICIES = (
+REQUIRED_POLICIES = (
     "paper_assets_reference_only",
     "artifact_provenance_required",
     "comparison_evidence_required",
@@ -87,7 +87,7 @@ def _check_manifest(records: Records, sheet: Sheet) -> None:
     for keys in _REQUIRED_SETTINGS:
         sheet.require("manifest", as_text(records.setting(*keys)), f"{'.'.join(keys)} is empty.", at)
     policies = as_object(records.setting("policies"))
-    for name in _REQUIRED_POLICIES:
+    for name in REQUIRED_POLICIES:
         sheet.require("manifest", policies.get(name) is True, f"policies.{name} is not true.", at)
     faithful = policies.get("baseline_method_policy") == "paper-faithful"
     sheet.require("manifest", faithful, "policies.baseline_method_policy is not paper-faithful.", at)
