@@ -187,4 +187,12 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
         with CaptureQueriesContext(connection) as queries:
             assert client.get(reverse(name, args=[argument])).status_code == 200
         counts[name] = len(queries)
-    assert counts == {"challenge": 0}
+    assert counts == {
+        "challenge": 9,
+        "papers": 6,
+        "export-cases": 7,
+        "paper": 12,
+        "revision": 12,
+        "fidelity": 8,
+        "case": 11,
+    }

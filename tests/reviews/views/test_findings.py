@@ -48,12 +48,12 @@ def test_a_dismissal_needs_a_reason_reaches_the_report_and_can_be_taken_back(own
     submission, client = submit(owner, challenge, making.replication(error="0.9")), as_user(owner)
     url, form = reverse("dismiss", args=[submission.latest.pk]), {"key": Finding.objects.get().key}
     assert "Say why" in client.post(url, form, follow=True).text
-    assert "rule-broken" in acting.pages_of(acting.issue(owner, submission)[1])[0]
+    assert "listed at the end: rule-broken" in acting.pages_of(acting.issue(owner, submission)[1])[0]
     client.post(url, form | {"reason": "A unit mix-up"})
     assert client.get(case_of(submission).get_absolute_url()).context["first_findings"] == []
     first, *others = acting.pages_of(acting.issue(owner, submission)[1])
-    assert "rule-broken" not in first
-    assert "dismissed by Site owner: A unit mix-up" in " ".join(others)
+    assert "Problems that the checks found" not in first
+    assert "dismissed by Site owner: A unit mix-up" in " ".join([first, *others])
     client.post(url, form | {"restore": ""})
     assert Finding.objects.get().dismissal is None
 
