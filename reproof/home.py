@@ -6,6 +6,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 DEFAULT_PORT = 8000
+DATABASE_FILE = "reproof.sqlite3"
 
 
 def data_folder() -> Path:
@@ -18,6 +19,12 @@ def data_folder() -> Path:
 
 def demo_folder() -> Path:
     return data_folder() / "demo"
+
+
+def has_only_demo() -> bool:
+    """Whether the demo is the only site that has been set up here."""
+    has_site = os.environ.get("DATABASE_URL") or (data_folder() / DATABASE_FILE).exists()
+    return not has_site and demo_folder().exists()
 
 
 def switch_to_demo() -> None:

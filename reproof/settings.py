@@ -85,7 +85,7 @@ TEMPLATES = [
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.db_url_config(url)
     if (url := env.str("DATABASE_URL", default=""))
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "reproof.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / home.DATABASE_FILE}
 }
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from reproof import home
 from reproof.cli import rubrics, site
 from reproof.cli.terminal import fail, progress_bar, read_file, say
 
@@ -132,7 +133,7 @@ def export(
     demo: site.Demo = False,
 ) -> None:
     """Write a challenge's cases or rubric grades to standard output, in UTF-8."""
-    with site.opened(demo=demo):
+    with site.opened(demo=demo or home.has_only_demo()):
         from reviews.domain import exports, grade_exports, people
 
         list_rows, columns = {
@@ -153,7 +154,7 @@ def report(
     demo: site.Demo = False,
 ) -> None:
     """Write one signed PDF for each submission. Exits with 1 if any failed."""
-    with site.opened(demo=demo):
+    with site.opened(demo=demo or home.has_only_demo()):
         from reviews.domain import access, challenges, jobs, people, reports
         from reviews.models import Report
         from reviews.reports import keys, typesetting

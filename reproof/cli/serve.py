@@ -63,7 +63,7 @@ def login(
     demo: site.Demo = False,
 ) -> None:
     """Print a new sign-in link for the site's owner. It works once, within a day."""
-    with site.opened(demo=demo):
+    with site.opened(demo=demo or home.has_only_demo()):
         from reviews.domain import people
         from reviews.models import User
 

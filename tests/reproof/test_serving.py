@@ -25,7 +25,7 @@ def test_the_demo_shows_both_formats_and_both_misses_with_data_of_its_own(site):
         get = signed_in(site.first_link)
         assert "Synthetic" in get(f"{address}/challenges/demo/")
         pages = [get(f"{address}/submissions/{number}/") for number in (1, 2, 3)]
-        signed_in(site.run("login", "--demo").stdout.strip())
+        signed_in(site.run("login").stdout.strip())
     assert ("4.8% &gt; 1%" in pages[0], "16.4% &gt; 10%" in pages[1], "Trackio logbook" in pages[2]) == (
         True,
     ) * 3
