@@ -61,6 +61,7 @@ revision = [
     path("search/", panes.search, name="search"),
     path("rubric/", grading.show, name="grading"),
     path("rubric/grade/", grading.give, name="grade"),
+    path("rubric/grade-all/", grading.give_all, name="grade-all"),
     path("rubric/undo/", grading.undo, name="grade-undo"),
     path("rubric/import/", rubrics.load_grades, name="grades-load"),
     path("open/", panes.source, name="open"),

@@ -43,7 +43,7 @@ class Upload:
     name: str
     tree: FileTree
     skipped_links: tuple[str, ...] = ()  # links inside the upload that lead to a folder or to nothing
-    place: str = ""  # the name of the folder around an uploaded folder
+    place: str = ""  # the name of the folder around it, if it was given by its path
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,11 @@ def open_upload(
         except OSError as error:
             raise RefusedError(f"The upload could not be read: {error.strerror or error}.") from error
         upload = collector.finish(_ENDING.sub("", name))
-        yield replace(upload, place=clean(source.resolve().parent.name)) if source.is_dir() else upload
+        yield (
+            replace(upload, place=clean(source.resolve().parent.name))
+            if name == source.resolve().name
+            else upload
+        )
 
 
 def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member], int]:
@@ -94,7 +98,10 @@ def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member]
     if lone.is_trace(source, name):
         return iter([_Member(name, source.stat().st_size, on_disk=source)]), 1
     if not zipfile.is_zipfile(source):
-        raise RefusedError("This is not a folder, a zip or a tar archive, nor a trace, or it was cut short.")
+        raise RefusedError(
+            "This is not a folder, a zip, a tar or a trace (as UTF-8 text, .zst or .eval), "
+            "or it was cut short."
+        )
     with zipfile.ZipFile(source) as archive:
         listed = [info for info in archive.infolist() if not info.is_dir()]
     limits.check_contents(len(listed), sum(info.file_size for info in listed), source.stat().st_size)

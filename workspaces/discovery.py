@@ -14,7 +14,10 @@ from workspaces.text import count, one_line
 from workspaces.traces.discovery import find_traces
 from workspaces.trees import FileTree, ancestors, is_within, relative
 
-_ANYONES_NAMES = ("workspace", "repo", "repository", "space", "logbook", "submission", "replication")
+_ANYONES_NAMES = (
+    *("workspace", "repo", "repository", "space", "logbook", "submission", "replication"),
+    *("trajectory", "trace", "actions", "agent", "log", "logs"),
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,7 @@ class Filing:
     paper_id: str
     domain: str
     participant: str
+    folder: str
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ def discover(upload: Upload) -> Discovery:
     for root, filing in zip(roots, filings, strict=True):
         # The largest folder that holds no other workspace; a root that holds others keeps its own.
         folder = next((f for f in reversed(ancestors(root.path)) if holds[f] == 1), root.path)
+        if filing:  # a neighbouring paper whose log is missing is no part of this one
+            folder = next((f for f in ancestors(root.home) if posixpath.basename(f) == filing.folder), folder)
         workspace = _cut_out(tree, root, folder, _telling_name(upload, wrapper))
         found.append(replace(workspace, filing=filing))
     found.sort(key=lambda workspace: workspace.folder.split("/"))
@@ -98,7 +104,9 @@ def _filings(upload: Upload, roots: list[Root]) -> list[Filing | None]:
     filings: list[Filing | None] = []
     for root in roots:
         domain, paper = posixpath.split(next((f for f in ancestors(root.home) if f in papers), ""))
-        filing = Filing(paper_ids.normalise(paper), one_line(posixpath.basename(domain), 200), upload.name)
+        filing = Filing(
+            paper_ids.normalise(paper), one_line(posixpath.basename(domain), 200), upload.name, paper
+        )
         filings.append(filing if filing.paper_id else None)
     return filings
 

@@ -46,6 +46,8 @@ def check(
     except SheetError as error:
         fail(*(f"{reading}: {problem}" for problem in error.problems))
     pdf = read_file(paper_pdf, MAX_PAPER_BYTES) if paper_pdf else None
+    if pdf is not None and b"%PDF-" not in pdf[:1024]:
+        fail(f"{paper_pdf}: this is not a PDF.")
     with ExitStack() as stack:
         progress = stack.enter_context(progress_bar())
 

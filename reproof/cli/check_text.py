@@ -24,7 +24,11 @@ def show(row: Row) -> None:
     say(f"{row['format']} in {row['name']}, {count(row['files'], 'file')}, digest {row['digest']}")
     say(f"Paper: {', '.join(row['paper_ids']) or 'not named in the files'}")
     standings = Counter(run["standing"] for run in row["runs"])
-    say(count(len(row["runs"]), "run") + "".join(f", {number} {name}" for name, number in standings.items()))
+    if standings:
+        say(
+            count(len(row["runs"]), "run")
+            + "".join(f", {number} {name}" for name, number in standings.items())
+        )
     _show_gate(row)
     check_traces.show(row)
     _heading(count(len(row["targets"]), "target"))

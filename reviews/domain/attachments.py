@@ -48,11 +48,14 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
         sources = find_traces(upload.tree)
         if not sources:
             raise RefusedError("No agent's trace was found in it.")
+        submission = Submission.objects.get(pk=job.payload["submission"])
+        known = _known(submission)
+        sources = [found for found in sources if _hashes(upload.tree, found) not in known] or sources
         tree = attached.placed(upload.tree.only([path for found in sources for path in found.files]))
         ingest.store_files(tree, progress)
         runs = {_hashes(upload.tree, found) for found in sources}
         is_new = _register(job, tree, ingest.index_traces(tree, progress), runs)
-    findings.recheck(Submission.objects.get(pk=job.payload["submission"]))
+    findings.recheck(submission)
     return {"traces": len(sources), "is_new": is_new, "left_out": len(upload.tree) - len(tree)}
 
 
@@ -60,7 +63,7 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
 def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns], runs: set[frozenset[str]]) -> bool:
     submission = Submission.objects.get(pk=job.payload["submission"])
     submission.lock()
-    if runs <= {_hashes(trace.snapshot.tree, trace.source) for trace in traces.of(submission.latest)}:
+    if runs <= _known(submission):
         return False
     snapshot = ingest.record_traces(tree, indexed)
     attachment = submission.attachments.create(author=job.author, snapshot=snapshot, name=job.title)
@@ -68,6 +71,10 @@ def _register(job: Job, tree: FileTree, indexed: list[indexing.Columns], runs: s
     for revision in submission.revisions.select_related("workspace"):
         traces.refresh(revision)
     return True
+
+
+def _known(submission: Submission) -> set[frozenset[str]]:
+    return {_hashes(trace.snapshot.tree, trace.source) for trace in traces.of(submission.latest)}
 
 
 def _hashes(tree: FileTree, source: TraceSource) -> frozenset[str]:

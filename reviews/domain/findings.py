@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -17,6 +17,8 @@ from workspaces.traces.masking import mask
 
 SHOWN_FIRST = 3
 MAX_REASON = 2000
+MAX_REVISIONS_COMPARED = 10
+REVISION_CODES = ("tolerance-loosened", "target-dropped", "result-dropped")
 
 
 def recheck(submission: Submission) -> None:
@@ -27,6 +29,7 @@ def recheck(submission: Submission) -> None:
         *workspace.evidence.findings,
         *workspace.analyse().findings,
         *checks.run_context_checks(workspace.tree, workspace.evidence, context),
+        *_since_earlier_revisions(revision),
         *traces.findings(traces.of(revision)),
     ]
     signature = likeness.signature_of(revision, context.claims)
@@ -56,6 +59,21 @@ def _context(revision: Revision) -> checks.Context:
         paper_pdf=store.read(paper.pdf_sha256) if paper and paper.pdf_sha256 else None,
         previous=files_of(earlier) if earlier else None,
     )
+
+
+def _since_earlier_revisions(revision: Revision) -> Iterator[evidence.Finding]:
+    """A further, trivial upload must not wipe out a loosened rule or a dropped target."""
+    workspace, earlier = (
+        revision.workspace,
+        revision.submission.revisions.filter(number__lt=revision.number - 1),
+    )
+    # The first revision is compared however many follow it.
+    chosen = {*earlier.order_by("-number")[:MAX_REVISIONS_COMPARED], *earlier.filter(number=1)}
+    for older in sorted(chosen, key=lambda other: -other.number):
+        context = checks.Context(previous=files_of(older))
+        for found in checks.run_context_checks(workspace.tree, workspace.evidence, context):
+            if found.code in REVISION_CODES:
+                yield replace(found, message=f"Against revision {older.number}: {found.message}")
 
 
 def previous(revision: Revision) -> Revision | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from uuid import uuid4
 
 from django.db import transaction
 
@@ -53,6 +54,23 @@ def give(user: User, revision: Revision, item_key: str, answer: Answer, *, seen:
 
 
 @transaction.atomic
+def give_all(user: User, revision: Revision, item_keys: Collection[str], answer: Answer) -> Grade:
+    """One grade for many items that they have not graded, such as a whole branch that was never run."""
+    access.require_reviewer(user, revision.submission)
+    version = _lock(revision)
+    _validate(answer, None)
+    if not (note := clean(answer.note).strip()):
+        raise ActionError("Say why all of these get the same grade.", "note")
+    held = {grade.item_key: grade.value for grade in revision.grades.filter(author=user)}
+    known = {item.key for item in version.rubric.items}
+    if not item_keys or any(key not in known or held.get(key) for key in item_keys):
+        raise OutdatedError("The list changed since it was shown. Look at it again.")
+    batch = uuid4()
+    given = (Grade(item_key=key, value=answer.value, note=note, batch=batch) for key in item_keys)
+    return _record(user, revision, version, *given)
+
+
+@transaction.atomic
 def undo(user: User, revision: Revision, *, seen: int) -> Grade:
     """Puts back what they held before grade `seen`, by adding a record: nothing is erased."""
     access.require_reviewer(user, revision.submission)
@@ -62,9 +80,15 @@ def undo(user: User, revision: Revision, *, seen: int) -> Grade:
         raise ActionError("There is nothing to undo.")
     if step.pk != seen:
         raise OutdatedError("You have graded in another tab since. Reload to see what would be undone.")
-    before = revision.grades.filter(author=user, item_key=step.item_key, pk__lt=step.pk).last() or Grade()
-    restored = {name: getattr(before, name) for name in ("value", "note", "citations", "is_ruling")}
-    return _record(user, revision, version, Grade(item_key=step.item_key, undoes=step, **restored))
+    own = list(revision.grades.filter(author=user))
+    steps = [grade for grade in own if step.batch and grade.batch == step.batch] or [step]
+    before = {grade.item_key: grade for grade in own if grade.pk < steps[0].pk}
+    undone = []
+    for grade in steps:
+        earlier = before.get(grade.item_key, Grade())
+        restored = {name: getattr(earlier, name) for name in ("value", "note", "citations", "is_ruling")}
+        undone.append(Grade(item_key=grade.item_key, undoes=grade, **restored))
+    return _record(user, revision, version, *undone)
 
 
 def _lock(revision: Revision) -> RubricVersion:
@@ -85,11 +109,11 @@ def _validate(answer: Answer, last: Grade | None) -> None:
         raise ActionError(f"Cite at most {MAX_CITATIONS} places.", "citations")
 
 
-def _record(user: User, revision: Revision, version: RubricVersion, grade: Grade) -> Grade:
-    grade.author, grade.revision, grade.rubric_version = user, revision, version
-    grade.save()
-    action = "grade.undone" if grade.undoes_id else "grade.given"
-    AuditEntry.write(
-        user, revision.submission.challenge, action, grade, item=grade.item_key, value=grade.value
-    )
-    return grade
+def _record(user: User, revision: Revision, version: RubricVersion, *given: Grade) -> Grade:
+    for grade in given:
+        grade.author, grade.revision, grade.rubric_version = user, revision, version
+    first = Grade.objects.bulk_create(given, batch_size=500)[0]
+    action = "grade.undone" if first.undoes_id else "grade.given"
+    challenge = revision.submission.challenge
+    AuditEntry.write(user, challenge, action, first, item=first.item_key, value=first.value, items=len(given))
+    return first

@@ -160,7 +160,9 @@ def _known_submission(job: Job, found: Found, evidence: Evidence, ids: list[str]
         same_bytes = same_bytes & theirs
     if asked["paper_id"] or found.filing:
         same_bytes = same_bytes.filter(paper=None) | same_bytes.filter(paper=paper)
-    same_title = theirs.filter(title=found.title(evidence))
+    # A title made up from a file's name says nothing about whether two uploads are one attempt.
+    has_title = evidence.targets or evidence.paper_title or asked["participant"]
+    same_title = theirs.filter(title=found.title(evidence)) if has_title else known.none()
     return (
         same_bytes.first()
         or (theirs.filter(paper=paper).first() if paper else None)

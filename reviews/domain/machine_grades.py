@@ -38,6 +38,8 @@ def plan(revision: Revision, upload: rubrics.Upload) -> Plan:
     if version and (
         others := len(content.rubric.items) - len(rubric_keys.matches(content.rubric, version.rubric))
     ):
+        if others == len(content.rubric.items):
+            raise ActionError(f"No item of this file is in the rubric of paper {paper.public_id}.", "file")
         warnings.append(
             f"The paper's rubric lacks {count(others, 'item')} of this file. "
             "The model's score is worked out on the file's own rubric."

@@ -72,7 +72,9 @@ def save(user: User, challenge: Challenge, paper: Paper | None, *, title: str, i
     for twin in twins:
         rubrics.absorb(user, paper, twin)
         _absorb(paper, twin)
-    find_or_create(challenge, wanted)
+    paper.aliases.filter(key__in=map(str.casefold, wanted)).delete()
+    for paper_id in wanted:
+        paper.aliases.create(challenge=challenge, key=paper_id.casefold(), text=paper_id)
     AuditEntry.write(
         user, challenge, "paper.saved", paper, title=title, ids=wanted, merged=list(map(str, twins))
     )

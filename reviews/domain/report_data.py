@@ -53,6 +53,7 @@ def build(revision: Revision) -> Data:
         ],
         "rubric": rubric_report.build(revision),
     }
+    data["findings"] = list({json.dumps(finding): finding for finding in data["findings"]}.values())
     data["gaps"] = _gaps(data, evidence) + rubric_report.gaps(data["rubric"])
     report_traces.add_to(data, revision)
     return data

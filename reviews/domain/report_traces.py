@@ -21,6 +21,7 @@ def add_to(data: dict[str, Any], revision: Revision) -> None:
             "by": str(attachment.author),
             "at": attachment.created_at.isoformat(timespec="seconds"),
             "files": {path: blob.sha256 for path, blob in attachment.snapshot.tree.files.items()},
+            "folder": "/".join(next(iter(attachment.snapshot.tree)).split("/")[:2]),
             "digest": attachment.snapshot.digest,
         }
         for attachment in revision.submission.attachments.select_related("author", "snapshot").order_by("pk")

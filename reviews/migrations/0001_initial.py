@@ -947,6 +947,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "batch",
+                    models.UUIDField(
+                        help_text="Shared by grades given in one step, and undone in one.", null=True
+                    ),
+                ),
+                (
                     "author",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,

@@ -52,6 +52,7 @@ class Grade(Record):
     note = models.TextField(blank=True)
     citations = models.JSONField(default=list, help_text="Each has its locator (at) and a quotation (text).")
     is_ruling = models.BooleanField(default=False, help_text="An organizer's, which settles earlier grades.")
+    batch = models.UUIDField(null=True, help_text="Shared by grades given in one step, and undone in one.")
     undoes = models.OneToOneField("self", null=True, on_delete=models.PROTECT, related_name="undone_by")
 
     class Meta:

@@ -10,7 +10,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from reviews.domain import access, challenges, exports, reports
-from reviews.models import Case, Decision, Finding, PaperAlias, Revision, Role
+from reviews.models import Case, Decision, Finding, PaperAlias, Revision, Role, RubricVersion
 from reviews.reports import keys
 from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page
 from workspaces.text import clean
@@ -18,11 +18,13 @@ from workspaces.text import clean
 PAGE_SIZE = 50
 _UNDECIDED = Case.objects.filter(revision=OuterRef("pk"), retired=False).exclude(decision__state="decided")
 _PROBLEMS = Finding.objects.filter(revision=OuterRef("pk"), severity="problem", dismissal=None)
+_TWINS = Finding.objects.filter(revision=OuterRef("pk"), code="near-identical", dismissal=None)
 _FILTERS = {
     "": ("All", Q()),
     "missed": ("Missed an anchor", Q(anchor_counts__has_key="outside")),
     "unfinished": ("Gate fails", Q(gate_result="fail")),
     "problem": ("Problem found", Q(Exists(_PROBLEMS))),
+    "twin": ("Near-identical", Q(Exists(_TWINS))),
     "open": ("Claims undecided", Q(Exists(_UNDECIDED))),
     "paper": ("Paper needed", Q(submission__paper=None)),
 }
@@ -54,7 +56,9 @@ def submissions(request: Request, slug: str) -> HttpResponse:
     latest = access.revisions_for(request.user).filter(submission__challenge=challenge, is_latest=True)
     query, show = clean(request.GET.get("q", "")).strip(), request.GET.get("show", "")
     reviews = access.require(request.user, challenge).reviews
-    filters = {name: found for name, found in _FILTERS.items() if reviews or name not in ("open", "problem")}
+    filters = {
+        name: found for name, found in _FILTERS.items() if reviews or name not in ("open", "problem", "twin")
+    }
     matching = _search(latest, query).filter(filters.get(show, filters[""])[1])
     ids = matching.order_by("submission").values_list("pk", flat=True)
     rows = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -63,6 +67,8 @@ def submissions(request: Request, slug: str) -> HttpResponse:
         Revision.objects.filter(pk__in=list(rows))
         .select_related("submission__participant", "submission__paper")
         .annotate(
+            has_twin=Exists(_TWINS),
+            has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("submission__paper"))),
             has_problem=Exists(_PROBLEMS),
             case_count=Count("cases", present),
             decided_count=Count("cases", present & Q(cases__decision__state=Decision.State.DECIDED)),

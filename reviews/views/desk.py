@@ -68,7 +68,9 @@ class Desk:
     def leads(self, target_ids: list[str] | None = None) -> dict[str, list[Finding]]:
         """The few findings to show at once, for a case or for the whole submission, and the rest."""
         ordered = findings.in_order(self.open_findings, target_ids)
+        dismissed = findings.in_order((row for row in self.findings if row.dismissal), target_ids)
         return {
+            "dismissed_findings": dismissed,
             "first_findings": ordered[: findings.SHOWN_FIRST],
             "later_findings": ordered[findings.SHOWN_FIRST :],
         }

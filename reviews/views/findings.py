@@ -9,9 +9,8 @@ from reviews.views import panes
 from reviews.views.base import Request, errors_as_messages, number_in
 from reviews.views.desk import Desk, revision_of
 from workspaces.checks import Revision, revisions
+from workspaces.rendering import diffs
 from workspaces.traces.masking import mask
-
-_DIFF_CLASSES = {"@": "place", "+": "added", "-": "removed"}
 
 
 @require_POST
@@ -44,7 +43,7 @@ def changes(request: Request, pk: int) -> HttpResponse:
         comparison=comparison,
         files=files[: panes.MOST_LISTED],
         left_out=len(files[panes.MOST_LISTED :]),
-        findings=[row for row in desk.open_findings if row.code.endswith(("-loosened", "-dropped"))],
+        findings=[row for row in desk.open_findings if row.code in findings.REVISION_CODES],
     )
 
 
@@ -65,5 +64,10 @@ def _pair(desk: Desk) -> tuple[Revision, Revision]:
 def _diff_pane(before: Revision, after: Revision, path: str) -> dict[str, object]:
     found = revisions.diff_file(before.tree, after.tree, path)
     masked = mask("\n".join(found.lines), keep_lines=True).split("\n") if found.lines else []
-    lines = [(_DIFF_CLASSES.get(line[:1], ""), line) for line in masked]
-    return {"tab": "diff", "path": path, "lines": lines, "note": found.note, "is_present": path in after.tree}
+    return {
+        "tab": "diff",
+        "path": path,
+        "lines": diffs.marked(masked),
+        "note": found.note,
+        "is_present": path in after.tree,
+    }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
@@ -16,10 +17,10 @@ from reviews.domain.scorecards import Scorecard
 from reviews.models import Role
 from reviews.scoring.rubrics import Mark, Result
 from reviews.views import panes
-from reviews.views.base import Request, challenge_of, go_to, number_in
+from reviews.views.base import Request, challenge_of, errors_as_messages, go_to, number_in
 from reviews.views.desk import Desk
 from reviews.views.grading_queue import Queue, Row
-from workspaces.text import clean
+from workspaces.text import clean, count
 
 
 def grading_desk(request: Request, pk: int) -> Desk:
@@ -50,6 +51,22 @@ def give(request: Request, pk: int) -> HttpResponse:
     except ActionError as error:
         return _refuse(desk, key, error)
     return _move(desk, key, onward=bool(answer.value))
+
+
+@require_POST
+def give_all(request: Request, pk: int) -> HttpResponse:
+    """Grades the listed items, if they are still as many as were shown."""
+    desk, posted = grading_desk(request, pk), request.POST
+    queue = _queue(desk)
+    keys = [row.item.key for row in queue.listed] if queue else []
+    with errors_as_messages(request):
+        answer = grades.Answer(posted.get("value", "?"), posted.get("note", ""))
+        grades.give_all(
+            request.user, desk.revision, keys if len(keys) == number_in(posted.get("count")) else [], answer
+        )
+        messages.success(request, f"Graded {count(len(keys), 'item')}. Undo takes them all back.")
+        return redirect("grading", pk)
+    return redirect(queue.url(None)) if queue else redirect("grading", pk)
 
 
 @require_POST
@@ -123,7 +140,10 @@ def _about(queue: Queue, row: Row) -> dict[str, Any]:
     may_see = row.is_mine or desk.member.organizes
     return {
         "item": row.item,
-        "ancestors": card.rubric.ancestors(row.item),
+        "ancestors": [
+            (".".join(row.item.path.split(".")[:depth]), text)
+            for depth, text in enumerate(card.rubric.ancestors(row.item), 1)
+        ],
         "previous": queue.before(row),
         "next": queue.after(row),
         "mine": mine,

@@ -1,5 +1,6 @@
 """A rubric's items as one grader sees them: heaviest first, filtered, and a page at a time."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
@@ -56,6 +57,8 @@ class Queue:
         return rows
 
     def _mentions(self, item: Item, word: str) -> bool:
+        if re.fullmatch(r"(\d+\.)+", word):  # a branch, such as "2.1."
+            return item.path.startswith(word)
         texts = (item.text, *self.card.rubric.ancestors(item))
         return f"{item.path}.".startswith(f"{word}.") or any(word in text.casefold() for text in texts)
 

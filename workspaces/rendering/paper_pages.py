@@ -16,7 +16,7 @@ _MARGIN = 8
 
 _SPELLINGS = {
     "Table": r"tab(?:le|\.)",
-    "Figure": r"fig(?:ure|\.)?",
+    "Figure": r"fig(?:ure|s?\.)?",
     "Theorem": r"theorem|thm\.?",
     "Proposition": r"prop(?:osition|\.)",
     "Lemma": "lemma",
@@ -28,7 +28,7 @@ _SPELLINGS = {
 }
 _NUMBER = r"(?:[A-Z]\.)?\d{1,3}(?:\.\d{1,3})*"
 _NAMED = re.compile(
-    rf"\b(?i:({'|'.join(_SPELLINGS.values())})s?) ?({_NUMBER}(?:(?:,| and) {_NUMBER})*)(?!\d)"
+    rf"\b(?i:({'|'.join(_SPELLINGS.values())})s?) ?({_NUMBER}(?:(?:, | and |[-–]){_NUMBER})*)(?!\d)"
 )
 
 Box = tuple[float, float, float, float]  # left, bottom, right, top

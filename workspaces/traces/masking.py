@@ -46,7 +46,7 @@ _KEY_BODY = r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?:[\w\s+/=\\:,→]|-
 _NAMED_VALUE = (
     r"""(?i)(?:(?:api[_-]?key|access[_-]?key|secret(?:[_-]?key)?|token)\\?["']?\]? *[=:] *\\?["']?"""
     r"|bearer +|wandb login +|--(?:api-key|token) +)([\w+/-]{16,}=*)",
-    r"""(?i)passw(?:or)?d\\?["']?\]? *[=:] *\\?["']?([^\s"'\\()\[\]{}$,;]{6,})""",
+    r"""(?i)(?:passw(?:or)?d\\?["']?\]? *[=:] *|--password +)\\?["']?([^\s"'\\()\[\]{}$,;]{6,})""",
 )
 _DIGIT = re.compile(rb"\d")
 

@@ -109,7 +109,7 @@ def test_the_end_of_the_judges_view_is_marked_for_a_stage(owner, challenge, clie
         owner, challenge, {"log.json": b.recorder_log(b.read_action("p", "a"), *writes)}
     )
     page = view(client, submission, stage="Code Implementation")
-    before, after = page.split("view ended inside this event")
+    before, after = page.split("view ended inside the event below")
     assert (numbers(before), numbers(after)) == ([2, 3], [4, 5])
     assert "ran out at event 4. It saw nothing of 1 event." in words(page)
     assert "This stage fits" in view(client, submission, stage="Paper Observation")

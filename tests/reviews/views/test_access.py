@@ -43,7 +43,7 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(("trace", "trace-text"), (revision, OWN)),
         "trace-attach": ([submission.pk], "organizer submitter"),
         "bind": ([*revision, anchor], REVIEWERS),
-        **dict.fromkeys(("grading", "grade", "grade-undo"), (revision, REVIEWERS)),
+        **dict.fromkeys(("grading", "grade", "grade-all", "grade-undo"), (revision, REVIEWERS)),
         "grades-load": (revision, ORGANIZER),
         "rubric-load": (paper, ORGANIZER),
         **dict.fromkeys(("export-grades", "export-grades-json"), (slug, ORGANIZER)),

@@ -95,7 +95,11 @@ def test_a_revision_shows_a_loosened_rule_with_its_diff(owner, challenge, as_use
     revision = submit(owner, challenge, making.replication(tolerance="rel_error <= 0.05")).latest
     page = as_user(owner).get(reverse("changes", args=[revision.pk]))
     assert codes(page.context["findings"]) == ["tolerance-loosened"]
-    assert re.search(r'class="removed">-tab_wave.*0\.01.*class="added">\+tab_wave.*0\.05', page.text)
+    assert re.search(
+        r'class="removed">-tab_wave.*<mark>0.01<.*class="added">\+tab_wave.*<mark>0.05<', page.text
+    )
+    later = submit(owner, challenge, making.replication() | {"note.txt": b"A trivial change"}).latest
+    assert later.findings.get(code="tolerance-loosened").message.startswith("Against revision 1")
 
 
 def test_near_identical_work_is_pointed_out_to_reviewers_alone(owner, challenge, submitter, as_user):
@@ -164,6 +168,7 @@ def test_search_finds_text_in_any_file_masks_secrets_and_says_what_it_left(
     [
         ("It holds (Tab. 2).", [3]),
         ("Propositions 2 and 3.1 (Section 4)", [2, 3, 2]),
+        ("(Figs. 1 and 12, Tables 2-3)", [2, None, 3, None]),
         ("See Figure 12.", [None]),
         ("No reference, for 2 tables.", []),
     ],

@@ -4,6 +4,7 @@ import io
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
+from reproof.demo.builders import one_page_pdf
 from reviews.models import Anchor, Paper
 from tests import acting, making
 
@@ -94,3 +95,25 @@ def test_exported_text_stays_text_in_a_spreadsheet(owner, challenge, as_user):
         (row["participant"], row["paper"], row["claim_text"]) for row in csv.DictReader(io.StringIO(content))
     ]
     assert rows == [("'@team", "2601.00010", "'=2+3"), ("'@team", "2601.00010", "Schrödinger, “v2”")]
+
+
+def test_adding_or_editing_a_paper_leaves_one_paper_with_its_ids(owner, challenge, as_user):
+    client = as_user(owner)
+    client.post("/challenges/spring/papers/new/", {"ids": f"arXiv: {making.PAPER}"})
+    paper = Paper.objects.get()
+    form = {
+        "title": "Waves",
+        "ids": f"{making.PAPER}, Ab3dEf7hIj",
+        "pdf": ContentFile(one_page_pdf("A"), "a.pdf"),
+    }
+    client.post(reverse("paper-edit", args=[paper.pk]), form)
+    assert (
+        acting.submit(owner, challenge, making.logbook(paper="ab3def7hij")).paper
+        == Paper.objects.get()
+        == paper
+    )
+    assert (list(map(str, paper.aliases.all())), Paper.objects.get().title) == (
+        [making.PAPER, "Ab3dEf7hIj"],
+        "Waves",
+    )
+    assert "belongs to “Waves”" in client.post("/challenges/spring/papers/new/", {"ids": making.PAPER}).text
