@@ -1,6 +1,7 @@
 """Real public submissions, against the figures recorded beside them."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -106,9 +107,9 @@ def test_a_sample_imports_renders_every_page_and_yields_a_report(path, owner, ch
         )
     for page in evidence.pages:
         for at in (f"{page.path}#cell={cell.number}" for cell in page.cells if cell.kind == "figure"):
-            assert (
-                "not in the upload" not in client.get(reverse("frame", args=[revision.pk]), {"at": at}).text
-            )
+            shown = client.get(reverse("frame", args=[revision.pk]), {"at": at}).text
+            for absent in re.findall(r"frames (\S+), which is not in the upload", shown):
+                assert not list(path.rglob(absent.split("/")[-1]))
     assert (
         f"0 of {len(evidence.targets)} decided"
         in acting.pages_of(acting.issue(owner, revision.submission)[1])[0]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reviews.sheets.files import SheetError, is_workbook, read_table, text_of
@@ -48,7 +48,19 @@ def read_claims(data: bytes) -> list[PaperClaims]:
         problems.append("The file holds no claims.")
     if problems:
         raise SheetError(*problems)
-    return papers
+    return _kept_apart(papers)
+
+
+def _kept_apart(papers: list[PaperClaims]) -> list[PaperClaims]:
+    """A conference lists a talk beside its poster, with one arXiv id and claims of its own for each.
+
+    They stay two papers. The shared id goes to the one whose main id is more than a programme number.
+    """
+    owners = {paper.ids[0].casefold(): paper for paper in papers if paper.ids}
+    for paper in sorted(owners.values(), key=lambda listed: listed.ids[0].isdecimal()):
+        for paper_id in paper.ids[1:]:
+            owners.setdefault(paper_id.casefold(), paper)
+    return [replace(p, ids=tuple(i for i in p.ids if owners[i.casefold()] is p)) for p in papers]
 
 
 def problems_in(claims: tuple[str, ...]) -> list[str]:

@@ -55,3 +55,9 @@ def test_each_shape(content, ids, title):
 def test_problems_name_their_cause(content, problem):
     with pytest.raises(SheetError, match=problem):
         read(content)
+
+
+def test_a_talk_and_its_poster_stay_two_papers_though_they_share_an_arxiv_id():
+    listed = [{"orid": orid, "alphaxiv": "2601.00010", "claims": [orid]} for orid in ("71000", "Ab3dEf7hIj")]
+    papers = read_claims(json.dumps(listed).encode())
+    assert [paper.ids for paper in papers] == [("71000",), ("Ab3dEf7hIj", "2601.00010")]
