@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from workspaces.checks import tex
@@ -15,8 +16,15 @@ _CODE = re.compile(r"<!--.*?(?:-->|\Z)|(`[^`\n]++`)", re.DOTALL)
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*+)([^<>]*+)>")
 _INVISIBLE = re.compile(
     r"display: ?none|visibility: ?hidden|(?:font-size|opacity)[:=] ?[\"']?(?:0(?:\.0\d*)?|1px)(?![\d.])"
-    r"|(?<![\w-])color[:=] ?[\"']?(?:white|transparent|#fff(?:fff)?\b|rgba?\(255, ?255, ?255)"
+    r"|(?<![\w-])color[:=] ?[\"']?transparent"
     r"|(?:left|top|text-indent): ?-\d{4}|\shidden(?:[\s=]|$)",
+    re.IGNORECASE,
+)
+_WHITE = re.compile(r"(?<![\w-])color[:=] ?[\"']?(?:white|#fff(?:fff)?\b|rgba?\(255, ?255, ?255)", re.I)
+_BACKGROUND = re.compile(r"(?:background(?:-color|-image)?:|bgcolor=)[ \"']{0,3}+([^;\"']{1,40})", re.I)
+_PALE = re.compile(
+    r"white|snow|ivory|transparent|none|inherit|initial|unset|#f{3}\b|#(?:f[\da-f]){3}"
+    r"|rgba?\((?:2[45]\d\D{1,2}){3}|rgba\([\d, ]{5,15}, ?0\)",
     re.IGNORECASE,
 )
 _CLASS_RULE = re.compile(r"\.([\w-]{1,60}+) ?\{([^{}]{0,500}+)\}")
@@ -49,20 +57,46 @@ def in_tex(text: str) -> Iterator[Stretch]:
 
 
 def _invisible_elements(text: str) -> Iterator[Stretch]:
-    rules = _CLASS_RULE.findall(text) if "<style" in text else []
-    classes = {name for name, rule in rules if _INVISIBLE.search(rule)}
     name, start, depth = "", 0, 0
-    for tag in _TAG.finditer(text):
+    for tag, invisible in _tags(text):
         if depth and tag[2].lower() == name:
             depth += -1 if tag[1] else 1
             if not depth:
                 yield start, _plain(text[start : tag.start()])
-        elif not depth and not tag[1] and tag[2].lower() not in _NO_CONTENT and not tag[3].endswith("/"):
-            named = _CLASSES.search(tag[3])
-            if _INVISIBLE.search(tag[3]) or (named and classes.intersection(named[1].split())):
-                name, start, depth = tag[2].lower(), tag.start(), 1
+        elif not depth and invisible:
+            name, start, depth = tag[2].lower(), tag.start(), 1
     if depth:
         yield start, _plain(text[start:])
+
+
+def _tags(text: str) -> Iterator[tuple[re.Match[str], bool]]:
+    """Each tag, and whether it hides what it opens. White text shows on the nearest coloured background."""
+    classes: dict[str, set[str]] = {}
+    for name, rule in _CLASS_RULE.findall(text) if "<style" in text else []:
+        classes.setdefault(name, set()).update(_traits(rule))
+    depths = Counter[str]()
+    backgrounds = [("", 0, False)]  # the element, its depth among its namesakes, and whether it is coloured
+    for tag in _TAG.finditer(text):
+        name = tag[2].lower()
+        if tag[1]:
+            if backgrounds[-1][:2] == (name, depths[name]):
+                backgrounds.pop()
+            depths[name] -= 1
+            yield tag, False
+        elif name not in _NO_CONTENT and not tag[3].endswith("/"):
+            depths[name] += 1
+            named = _CLASSES.search(tag[3])
+            traits = _traits(tag[3]).union(*(classes.get(c, ()) for c in (named[1].split() if named else ())))
+            if traits & {"pale", "coloured"}:
+                backgrounds.append((name, depths[name], "coloured" in traits))
+            yield tag, "invisible" in traits or ("white" in traits and not backgrounds[-1][2])
+
+
+def _traits(style: str) -> set[str]:
+    traits = {name for name, sign in (("invisible", _INVISIBLE), ("white", _WHITE)) if sign.search(style)}
+    if background := _BACKGROUND.search(style):
+        traits.add("pale" if _PALE.match(background[1]) else "coloured")
+    return traits
 
 
 def _invisible_characters(text: str) -> Iterator[Stretch]:
