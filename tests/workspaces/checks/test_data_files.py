@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import random
 
 import numpy as np
 import pytest
@@ -17,6 +18,15 @@ def array(values, **options):
     return file.getvalue()
 
 
+def archive(**arrays):
+    np.savez_compressed(file := io.BytesIO(), **arrays)
+    return file.getvalue()
+
+
+def frame(values):
+    return lines([",id", *(f"{row},{value}" for row, value in enumerate(values))])
+
+
 def lines(values):
     return "".join(f"{value}\n" for value in values)
 
@@ -27,6 +37,11 @@ SPLITS = {
     "text": lambda a, b: {"data/train_ids.txt": lines(["id", *a]), "data/test_ids.txt": lines(["id", *b])},
     "folder": lambda a, b: {"splits/train.txt": lines(a), "splits/test.txt": lines(b)},
     "arrays": lambda a, b: {"train_indices.npy": array(a), "test_indices.npy": array(b)},
+    "nested": lambda a, b: {"run.json": json.dumps({"train": {"indices": a}, "test": {"indices": b}})},
+    "eval": lambda a, b: {"run.json": json.dumps({"train_idx": a, "eval_idx": b})},
+    "archive": lambda a, b: {"run.npz": archive(train_idx=a, test_idx=b, weights=[0.5])},
+    "pandas": lambda a, b: {"train_ids.csv": frame(a), "test_ids.csv": frame(b)},
+    "unnamed": lambda a, b: {"train_ids.csv": lines([0, *a]), "test_ids.csv": lines([0, *b])},
     "table": lambda a, b: {
         "rows.csv": lines(
             ["id,split,fold", *(f"{n},train,0" for n in a), *(f"{n},test,0" for n in b), f"{a[0]},test,1"]
@@ -55,6 +70,53 @@ def test_lists_that_are_not_of_examples():
 def test_two_lists_that_count_from_zero_may_index_different_data():
     [found] = findings(logbook("Text.") | SPLITS["keys"]([0, 1, 2, 3], [0, 1]))
     assert found.severity == "warning"
+
+
+def drawn(size, among):
+    return random.Random(size).sample(range(among), size)
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        ({"train_idx": drawn(5000, 50_000), "test_idx": drawn(1000, 10_000)}, "may index different data"),
+        ({"train_idx": [4, 7], "test_idx": [7], "train_file": "a", "test_file": "b"}, "different sources"),
+        ({"train": {"ids": [4, 7], "source": "a"}, "test": {"ids": [7], "source": "b"}}, "different sources"),
+        ({"train_subjects": [4, 7], "test_subjects": [7, 8]}, "groups of examples"),
+        ({"train_idx": [4, 7], "eval_idx": [7]}, "evaluating on training data"),
+    ],
+)
+def test_an_overlap_with_an_honest_reading_is_a_warning_that_gives_it(record, reason):
+    [found] = findings(logbook("Text.") | {"run.json": json.dumps(record)})
+    assert found.severity == "warning"
+    assert reason in found.message
+
+
+@pytest.mark.parametrize("order", [drawn(1000, 1000), list(range(1000))], ids=["shuffled", "in order"])
+def test_a_leak_in_a_split_of_one_set(order):
+    record = {"train_idx": order[:800], "test_idx": order[790:], "train_file": "a", "test_file": "a"}
+    [found] = findings(logbook("Text.") | {"run.json": json.dumps(record)})
+    assert found.severity == "problem"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"splits.json": json.dumps({"train": [1000, 28, 28], "test": [200, 28, 28]})},
+        {"split_sizes.json": json.dumps({"train": [80, 50, 30], "test": [30, 20, 10]})},
+        {"splits.json": json.dumps({"train_subjects": [4, 7], "test_subjects": [8]})},
+        {"runs.csv": "id,split,acc\n1,train,0.99\n1,test,0.91\n"},
+        {"run.npz": archive(train_idx=[1], test_idx=[1])[:-30]},
+        {"run.npz": archive(train_idx=np.array([1], object), test_idx=np.array([1], object))},
+    ],
+)
+def test_files_that_list_no_shared_example(files):
+    assert findings(logbook("Text.") | files) == []
+
+
+def test_an_archive_that_unpacks_to_too_much_is_said_to_be_left_out():
+    [found] = findings(logbook("Text.") | {"run.npz": archive(train_idx=np.zeros(10**6, int), test_idx=[0])})
+    assert (found.code, found.at) == ("check-limit", "run.npz")
 
 
 def test_pickled_or_damaged_arrays_are_not_loaded():
