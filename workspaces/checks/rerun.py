@@ -14,6 +14,14 @@ _CLOCK = re.compile(
     r"|(?:time|elapsed|seconds|duration)\w{0,20}\"? ?[=:] ?[\d.]+",
     re.IGNORECASE,
 )
+# These report on the machine, and are expected to differ from one moment to the next.
+_PROBE = re.compile(
+    r"(?:\S{0,200}/)?(?:nvidia-smi|rocm-smi|gpustat|nvcc|df|du|free|top|ps|uptime|date|ls|pwd|env|printenv|uname"
+    r"|hostname|lscpu|which|squeue|sacct|git|(?:uv |python3? -m )?pip3?|uv sync)(?: [^;&]*)?"
+)
+_SEED = re.compile(r"(?<![a-z])(seed|random[_-]state)[ =]\d+", re.IGNORECASE)
+_FAIL = re.compile(r"\bFAIL(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?false)\b")
+_PASS = re.compile(r"\bPASS(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?true)\b")
 
 
 def check(workspace: Workspace) -> Iterator[Finding]:
@@ -21,6 +29,11 @@ def check(workspace: Workspace) -> Iterator[Finding]:
     for part in workspace.parts:
         if part.cell.command and part.block.language in OUTPUT_LANGUAGES:
             printed.setdefault(f"{part.path}#cell={part.cell.number}", []).append(part.block.text)
+    yield from _repeats(workspace, printed)
+    yield from _seeds(workspace, printed)
+
+
+def _repeats(workspace: Workspace, printed: dict[str, list[str]]) -> Iterator[Finding]:
     attempts: dict[tuple[str, str], list[Run]] = {}
     for run in workspace.evidence.runs:
         for target in run.targets:
@@ -28,14 +41,15 @@ def check(workspace: Workspace) -> Iterator[Finding]:
             attempts.setdefault((target, run.command if run.at in printed else ""), []).append(run)
     for (target, command), runs in attempts.items():
         kept = _kept(runs)
-        if kept is None or len(runs) < 2:
+        if kept is None or len(runs) < 2 or _PROBE.fullmatch(command):
             continue
         earlier, result = runs[: runs.index(kept)], _result(printed, kept)
-        failed = [run for run in earlier if run.standing == "failed"]
+        failed = [run for run in earlier if run.standing == "failed" and _passed(printed, run) is not False]
         differing = [
             run
             for run in earlier
-            if run.standing == "replaced" and (run.same_output is False or _result(printed, run) != result)
+            if (run.standing == "replaced" or _passed(printed, run) is False)
+            and (run.same_output is False or _result(printed, run) != result)
         ]
         if differing or len(failed) > 1:
             told = [f"{count(len(differing), 'earlier run')} gave another output"] if differing else []
@@ -43,6 +57,30 @@ def check(workspace: Workspace) -> Iterator[Finding]:
             message = f"The run kept for {target} is attempt {len(earlier) + 1}: {' and '.join(told)}."
             at, subject = (differing or failed)[0].at, f"{target} {command}".strip()
             yield Finding("rerun", "warning" if differing else "info", message, at, subject, (target,))
+
+
+def _seeds(workspace: Workspace, printed: dict[str, list[str]]) -> Iterator[Finding]:
+    """One command with seed after seed, which ends at its first pass."""
+    series: dict[tuple[str, str], list[Run]] = {}
+    for run in workspace.evidence.runs:
+        for target in run.targets if _passed(printed, run) is not None else ():
+            series.setdefault((target, _SEED.sub(r"\1 N", run.command)), []).append(run)
+    for (target, command), (*earlier, last) in series.items():
+        others = [run for run in earlier if run.command != last.command]
+        if others and _passed(printed, last) and not any(_passed(printed, run) for run in earlier):
+            message = (
+                f"The last run for {target} is the first to pass: "
+                f"{count(len(others), 'earlier run')} with another seed printed a failure."
+            )
+            yield Finding("rerun", "warning", message, others[0].at, f"{target} {command}", (target,))
+
+
+def _passed(printed: dict[str, list[str]], run: Run) -> bool | None:
+    """What the run printed of its own test. None for a crash, or if it did not say."""
+    output = "\n".join(printed.get(run.at, ()))
+    if "Traceback (most recent call last)" in output:
+        return None
+    return False if _FAIL.search(output) else True if _PASS.search(output) else None
 
 
 def _kept(runs: list[Run]) -> Run | None:

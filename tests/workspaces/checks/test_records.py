@@ -134,3 +134,37 @@ def test_a_command_repeated_on_a_page_with_another_result():
     assert found.at.endswith("#cell=1")
     assert findings(logbook(first, run_cell("python fit.py", "error=0.31 in 5.7s")), "rerun") == []
     assert findings(logbook(first, run_cell("python other.py", "error=0.04")), "rerun") == []
+
+
+def test_a_command_that_printed_a_failure_and_then_a_pass():
+    last = run_cell("python check.py", "error=0.04 PASS")
+    [found] = findings(logbook(run_cell("python check.py", "error=0.31 FAIL", exit_code=1), last))
+    assert (found.code, found.severity, found.at[-7:]) == ("rerun", "warning", "#cell=1")
+    crash = "Traceback (most recent call last):\nRuntimeError: CUDNN FAILED"
+    assert findings(logbook(run_cell("python check.py", crash, exit_code=1), last)) == []
+
+
+def sweep(option, outcomes):
+    cells = (
+        run_cell(f"python eval.py {option} {n}", word, exit_code=int(word == "FAIL"))
+        for n, word in enumerate(outcomes.split())
+    )
+    return findings(logbook(*cells))
+
+
+def test_seeds_tried_until_one_passed():
+    [found] = sweep("--seed", "FAIL FAIL PASS")
+    assert (found.code, found.severity) == ("rerun", "warning")
+    assert "2 earlier runs with another seed" in found.message
+
+
+def test_a_sweep_that_does_not_stop_at_its_first_passing_seed():
+    assert sweep("--seed", "PASS FAIL PASS") == sweep("--seed", "FAIL FAIL") == []
+    assert sweep("--claim", "FAIL FAIL PASS") == []
+
+
+@pytest.mark.parametrize(
+    ("command", "reruns"), [("nvidia-smi", 0), ("df -h", 0), ("date && python fit.py", 1), ("./dfa", 1)]
+)
+def test_a_look_at_the_machine_is_no_attempt(command, reruns):
+    assert len(findings(logbook(run_cell(command, "1200"), run_cell(command, "8400")), "rerun")) == reruns
