@@ -6,16 +6,18 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from workspaces import references
 from workspaces.checks.base import Part, Workspace
 from workspaces.checks.constants import constant_outcomes
 from workspaces.evidence import Finding
-from workspaces.locators import at_lines
+from workspaces.locators import at_lines, path_of
 from workspaces.text import one_line
 from workspaces.trees import suffix
 
 MAX_SCRIPT_BYTES = 500_000
 MAX_PER_SCRIPT = 3
 
+_MODULE = re.compile(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
 _TEST_FILE = re.compile(r"test_.*|.*_test\.py|conftest\.py")
 
 
@@ -27,10 +29,11 @@ def check(workspace: Workspace) -> Iterator[Finding]:
         if part.cell.command and suffix(block.title) == ".py" and not _is_test(block.title):
             first_seen.setdefault(block.text.strip(), part)
             captured.setdefault(block.text.strip(), []).extend(workspace.owners_of(part.path))
+    modules = _modules_run(workspace)
     for path in workspace.own_files:
-        if suffix(path) == ".py" and workspace.targets_of(path) and not _is_test(path):
+        if suffix(path) == ".py" and (workspace.targets_of(path) or path in modules) and not _is_test(path):
             source = workspace.text(path, MAX_SCRIPT_BYTES)
-            targets = [*workspace.targets_of(path), *captured.pop(source.strip(), ())]
+            targets = [*workspace.targets_of(path), *modules.get(path, ()), *captured.pop(source.strip(), ())]
             yield from _findings(workspace, source, path, 1, targets)
     for source, targets in captured.items():
         part = first_seen[source]
@@ -38,6 +41,23 @@ def check(workspace: Workspace) -> Iterator[Finding]:
             workspace.skip(f"{part.block.title} is too long.", at_lines(part.path, part.block.first_line))
         else:
             yield from _findings(workspace, part.block.text, part.path, part.block.first_line, targets)
+
+
+def _modules_run(workspace: Workspace) -> dict[str, list[str]]:
+    """The files that runs start with `python -m`, and those runs' targets."""
+    modules: dict[str, list[str]] = {}
+    for run in workspace.evidence.runs:
+        folder = posixpath.dirname(path_of(run.at))
+        for module in _MODULE.findall(run.command):
+            stem = module.replace(".", "/")
+            names = (f"{root}{stem}{end}" for root in ("", "src/") for end in ("/__main__.py", ".py"))
+            if path := next(
+                filter(None, (references.resolve(workspace.tree, n, folder) for n in names)), None
+            ):
+                modules.setdefault(path, []).extend(
+                    t for t in run.targets if t in workspace.evidence.linkable
+                )
+    return modules
 
 
 def _is_test(path: str) -> bool:

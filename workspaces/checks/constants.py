@@ -6,18 +6,25 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from workspaces.checks.guards import is_guard
 from workspaces.text import snake
 
 _FLAG = re.compile(
     r"(\w*_)?(passed|passes|accepted|verified|reproduced|holds|matched)|((all|\w*(check|test|claim)\w*)_)?pass"
-    r"|(all_|claim\w*_)?(ok|success|supported)|within_tol(erance)?"
+    r"|(all_|claim\w*_)?(ok|success|supported)|within_tol(erance)?|claim\w*_confirmed"
+    r"|(meets|satisfies)_\w+|(threshold|tolerance|criterion|criteria|target|bound)_(met|satisfied)"
 )
 _RECORD = re.compile(r"(\w*_)?(acceptance|checks|criteria|gates)(_(checks|criteria|results))?")
 _VERDICT_NAME = re.compile(r"(\w*_)?(verdict|status|outcome|result)")
-_VERDICT = re.compile(r"pass(ed)?|verified|falsified|matched|reproduced|confirmed|supported|refuted", re.I)
+_VERDICT = re.compile(
+    r"pass(ed)?|verified|falsified|matched|reproduced|confirmed|support(s|ed)|refuted", re.I
+)
 _CHECKER = re.compile(r"_?(check|verify|validate|passes|accept|within_tol)\w*")
-_ABOUT_INPUT = re.compile(r"exists|is_?file|is_?dir|argv|\bis (not )?None|isinstance")
+_LOOKUP = re.compile(r"(?:^|_)(?:query|filter|where|select|find|count|exclude|search)(?:_|$)")
+_PRINTED_PASS = re.compile(r"(.{0,200}?)[\s:=>-]{0,9}\b(PASS(?:ED)?|VERIFIED|REPRODUCED|CONFIRMED)\W{0,9}")
+_OTHER_OUTCOME = re.compile(r"\b(?:FAIL|FALSIFIED|REFUTED|NOT [A-Z])")
 _NOT_ENTERED = (ast.IfExp, ast.Compare, ast.Lambda, ast.Name, ast.Constant, ast.BinOp)
+_PRINTED = "the printed outcome"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -34,7 +41,23 @@ def constant_outcomes(module: ast.Module) -> list[Outcome]:
         if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
             settings[_name(node)] += 1
     found = {outcome for outcome, own in candidates if settings[outcome.name] <= own}
+    if any(outcome.name == _PRINTED for outcome in found) and _may_fail(module):
+        found = {outcome for outcome in found if outcome.name != _PRINTED}
     return sorted(found)
+
+
+def _may_fail(module: ast.Module) -> bool:
+    """Whether a script can print a failure too, or calls something for the sake of its test."""
+    nodes = list(ast.walk(module))
+    testing = {node.name for node in nodes if isinstance(node, _FUNCTIONS) and any(map(is_guard, node.body))}
+    for node in nodes:
+        match node:
+            case ast.Constant(value=str(text)) if _OTHER_OUTCOME.search(text):
+                return True
+            case ast.Expr(value=ast.Call(func=called)):
+                if (name := _name(called)) in testing or _CHECKER.fullmatch(name) or name.startswith("test"):
+                    return True
+    return False
 
 
 def _in_body(body: list[ast.stmt], decided: bool) -> Iterator[tuple[Outcome, bool]]:
@@ -51,10 +74,11 @@ def _in_body(body: list[ast.stmt], decided: bool) -> Iterator[tuple[Outcome, boo
         elif isinstance(statement, ast.For | ast.While | ast.With):
             yield from _in_body(statement.body, decided)
         elif isinstance(statement, ast.Try):
-            yield from _in_body(statement.body, True)
+            yield from _in_body(statement.body, decided or bool(statement.handlers))
+            yield from _in_body(statement.finalbody, decided)
         elif not isinstance(statement, ast.Assert | ast.Match):
             yield from _in_statement(statement, decided)
-        decided = decided or _is_guard(statement)
+        decided = decided or is_guard(statement)
 
 
 def _in_checker(function: ast.stmt) -> Iterator[tuple[Outcome, bool]]:
@@ -71,6 +95,10 @@ def _in_statement(statement: ast.stmt, decided: bool) -> Iterator[tuple[Outcome,
     pending: list[ast.AST] = [statement]
     while pending:
         node = pending.pop()
+        if isinstance(node, ast.Call) and _LOOKUP.search(snake(_name(node.func))):
+            continue
+        if not decided and (word := _printed_pass(node)):
+            yield Outcome(statement.lineno, _PRINTED, repr(word)), False
         for name, value in _bindings(node):
             constant = _constant(value)
             if not decided and constant is not None and _is_outcome(name, constant):
@@ -80,6 +108,18 @@ def _in_statement(statement: ast.stmt, decided: bool) -> Iterator[tuple[Outcome,
                 yield from ((Outcome(item.lineno, key, "True"), False) for key, item in entries)
         if not isinstance(node, _NOT_ENTERED):
             pending.extend(ast.iter_child_nodes(node))
+
+
+def _printed_pass(node: ast.AST) -> str | None:
+    """The word that ends a printed line, unless it labels a number as in `3 PASSED`."""
+    match node:
+        case ast.Call(func=ast.Name(id="print"), args=[*_, last] as arguments):
+            pieces = last.values if isinstance(last, ast.JoinedStr) else [last]
+            text = _constant(pieces[-1]) if pieces else None
+            if isinstance(text, str) and (found := _PRINTED_PASS.fullmatch(text.strip())):
+                follows_value = len(pieces) + len(arguments) > 2 and text.strip().startswith(found[2])
+                return None if follows_value or text.rstrip().endswith((":", "=", "?")) else found[2]
+    return None
 
 
 def _bindings(node: ast.AST) -> list[tuple[str, ast.expr]]:
@@ -118,22 +158,3 @@ def _is_outcome(name: str, value: bool | str) -> bool:
         is_label = snake(name) == snake(value)  # as in VERIFIED = "verified"
         return not is_label and bool(_VERDICT.fullmatch(value) and _VERDICT_NAME.fullmatch(snake(name)))
     return value and bool(_FLAG.fullmatch(snake(name)))
-
-
-def _is_guard(statement: ast.stmt) -> bool:
-    """Whether the script stops here unless a result is as it should be."""
-    match statement:
-        case ast.Assert(test=test):
-            return not _ABOUT_INPUT.search(ast.unparse(test))
-        case ast.If(test=test, body=[*_, last]) if isinstance(
-            last, ast.Raise | ast.Return | ast.Continue
-        ) or (_calls(last, "exit")):
-            return not _ABOUT_INPUT.search(ast.unparse(test))
-        case ast.For(body=body) | ast.While(body=body) | ast.With(body=body):
-            return any(map(_is_guard, body))
-    return _calls(statement, "assert") or _calls(statement, "require")
-
-
-def _calls(statement: ast.stmt, word: str) -> bool:
-    call = statement.value if isinstance(statement, ast.Expr) else None
-    return isinstance(call, ast.Call) and word in _name(call.func)

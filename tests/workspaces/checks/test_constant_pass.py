@@ -12,8 +12,27 @@ CONSTANT = [
     'if __name__ == "__main__":\n    save(verdict="VERIFIED")',
     "def check_bound(values):\n    return True",
     'if not path.exists():\n    raise SystemExit\nrecord = {"status": "FALSIFIED"}',
+    'try:\n    fit()\nfinally:\n    save({"passed": True})',
+    'assert x.shape[0] == 2048\nsave({"passed": True})',
+    'def main(args):\n    if args.dry_run:\n        return\n    return {"verdict": "VERIFIED"}',
+    'print("Claim 1: PASS")',
+    'print(f"error={error}: PASS")',
+    'result = {"status": "supports"}',
+    'result = {"meets_threshold": True}',
 ]
 MEASURED = [
+    'try:\n    compare()\n    save({"passed": True})\nexcept ValueError:\n    save({"passed": False})',
+    'try:\n    assert error < 1\nfinally:\n    close()\nsave({"passed": True})',
+    'assert x.shape[0] == 2048 and error < 1\nsave({"passed": True})',
+    'assert error < 1 / x.shape[0]\nsave({"passed": True})',
+    'assert violations.shape[0] == 0\nsave({"passed": True})',
+    'def main(args):\n    if error > args.limit:\n        return\n    return {"verdict": "VERIFIED"}',
+    'assert error < 1\nprint("Claim 1: PASS")',
+    'def bound():\n    assert error < 1\nbound()\nprint("Claim 1: PASS")',
+    'def good():\n    print("PASS")\ndef bad():\n    print("FAIL")',
+    'print(f"{n} PASSED")\nprint("PASSED:", n)\nprint("first pass")',
+    'result = {"meets_threshold": error < 1}',
+    'rows = df.query_rows(passed=True)\nruns.find({"status": "passed"})',
     'result = {"passed": error < 0.1, "verbose": True}',
     "passed = True\nfor error in errors:\n    if error > 1:\n        passed = False",
     "all_ok = True\nfor error in errors:\n    all_ok &= error < 1",
@@ -70,3 +89,15 @@ def test_a_script_is_never_run(tmp_path):
 def test_a_script_that_cannot_be_parsed_is_said_to_be_left_out(source):
     [found] = findings(logbook("See `fit.py`.") | {"fit.py": source})
     assert (found.code, found.at) == ("check-limit", "fit.py#L1")
+
+
+def test_a_constant_in_a_try_that_catches_nothing():
+    source = 'try:\n    save({"passed": True})\nfinally:\n    close()'
+    assert [found.at for found in findings(logbook("See `fit.py`.") | {"fit.py": source})] == ["fit.py#L2"]
+
+
+@pytest.mark.parametrize("path", ["lab/cli.py", "src/lab/cli.py", "lab/cli/__main__.py"])
+def test_a_module_that_a_page_runs_is_read_and_its_neighbour_is_not(path):
+    scripts = dict.fromkeys((path, "lab/other.py"), "passed = True")
+    [found] = findings(logbook(run_cell("uv run python -m lab.cli --out results", "done")) | scripts)
+    assert (found.at, found.targets) == (f"{path}#L1", ("claim-1-speed",))
