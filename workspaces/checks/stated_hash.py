@@ -21,7 +21,11 @@ from workspaces.trees import suffix
 _HASH = re.compile(r"(?<![\w/])[0-9a-fA-F]{64}(?![\w/])")
 _LISTING = re.compile(r"\s*[0-9a-fA-F]{64} [ *]?(\S.*)")
 _SAYS_SHA = re.compile(r"sha-?256|checksum", re.IGNORECASE)
-_OF_SOMETHING_ELSE = re.compile(r"\b(previous|earlier|old|before|was|canonical|payload|upstream)\b", re.I)
+_OF_SOMETHING_ELSE = re.compile(
+    r"\b(?:previous|earlier|old|before|canonical|payload|upstream)\b"
+    r"|\bwas (?:\w{1,20} from\b|(?:originally |formerly |sha-?256)?\W{0,4}[0-9a-f]{64})",
+    re.IGNORECASE,
+)
 _PATH_KEYS = ("path", "file", "filename", "name")
 
 

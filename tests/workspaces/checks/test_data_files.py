@@ -155,3 +155,15 @@ def test_a_hash_of_something_else(text):
 
 def test_a_listing_of_another_folder_says_nothing_of_a_namesake():
     assert findings(logbook("Text.") | {"old/space.sha256": f"{'ab' * 32}  README.md\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "reported"),
+    [
+        ("The file `out/a.csv` was written by the run (SHA-256 `HASH`).", 1),
+        ("The SHA-256 of `out/a.csv` was `HASH` until the fix.", 0),
+        ("`out/a.csv` was extracted from the release (SHA-256 `HASH`).", 0),
+    ],
+)
+def test_the_past_tense_excuses_only_a_former_hash_or_a_source(text, reported):
+    assert len(findings(logbook(text.replace("HASH", "ab" * 32)) | {"out/a.csv": DATA})) == reported
