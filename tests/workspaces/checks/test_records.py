@@ -168,3 +168,18 @@ def test_a_sweep_that_does_not_stop_at_its_first_passing_seed():
 )
 def test_a_look_at_the_machine_is_no_attempt(command, reruns):
     assert len(findings(logbook(run_cell(command, "1200"), run_cell(command, "8400")), "rerun")) == reruns
+
+
+@pytest.mark.parametrize(
+    ("body", "reported"),
+    [
+        ("TODO: fill in", 1),
+        ("- Equations:\n- Code:", 1),
+        ("- **Equations:** TBD\n- **Code:**", 1),
+        ("- Equations: 3\n- Code:", 0),
+        ("- Equations:\n  - the update rule", 0),
+        ("The update rule. TODO: add the page", 0),
+    ],
+)
+def test_a_paper_trace_that_is_an_unfilled_form(body, reported):
+    assert len(findings(with_trace(f"# Trace\n\n{body}\n"), "empty-paper-trace")) == reported
