@@ -74,6 +74,7 @@ def _item(card: Scorecard, item: Item, grades: list[Grade]) -> Data:
                 "note": grade.note,
                 "citations": grade.citations,
                 "is_ruling": grade.is_ruling,
+                "with_others": grade.batch is not None,
             }
             for grade in grades
         ],

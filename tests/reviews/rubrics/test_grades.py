@@ -193,3 +193,25 @@ def test_the_commands_load_a_rubric_and_a_judges_file_and_export_them(site, tmp_
     assert "takes the rubric" in site.run("load", "spring", "judge", judge, "--paper", making.PAPER).stdout
     rows = json.loads(site.run("export", "spring", "grades", "--format", "json").stdout)
     assert sum(r["share"] * r["reward"] for r in rows) == pytest.approx(0.7)
+
+
+def test_listed_items_are_graded_together_printed_once_and_undone_together(owner, submission, as_user):
+    client, revision = as_user(owner), submission.latest
+    url, form = reverse("grade-all", args=[revision.pk]), {"value": "fail", "note": "Never run", "count": 2}
+    grade(owner, submission, READ)
+    for wrong, said in (({"count": 3}, "list changed"), ({"note": " "}, "Say why")):
+        assert said in client.post(f"{url}?q=is", form | wrong, follow=True).text
+    assert range_of(submission) == (0.2, 1)
+
+    assert "Graded 2 items" in client.post(f"{url}?q=is", form, follow=True).text
+    assert range_of(submission) == (0.2, 0.2)
+    text = " ".join(acting.pages_of(acting.issue(owner, submission)[1]))
+    assert (text.count("Never run"), "2 ITEMS GRADED TOGETHER · 80%" in text) == (1, True)
+
+    client.post(reverse("grade-undo", args=[revision.pk]), {"step": Grade.objects.last().pk})
+    assert range_of(submission) == (0.2, 1)
+
+
+def test_a_judges_file_for_another_paper_is_refused(owner, submission):
+    with pytest.raises(ActionError, match="No item of this file"):
+        import_grades(owner, submission, judged(True, rows=[row("Something else")]))

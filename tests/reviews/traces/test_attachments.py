@@ -131,3 +131,12 @@ def test_each_role_on_each_route(owner, challenge, as_user, role, reading, attac
     if user and attaching != 200:
         with pytest.raises(PermissionDenied):
             tracing.attach(user, submission, tracing.session())
+
+
+def test_a_folder_sent_again_adds_only_its_new_traces(owner, submission):
+    tracing.attach(owner, submission, tracing.session())
+    both = making.zipped(
+        {"run.jsonl": tracing.session(), "actions.json": b.recorder_log(b.execute_action("ls", ""))}
+    )
+    assert tracing.attach(owner, submission, both, name="traces.zip").result["traces"] == 1
+    assert submission.latest.trace_account["runs"] == 2

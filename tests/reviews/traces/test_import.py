@@ -156,3 +156,19 @@ def test_a_sum_that_leaves_out_a_run_says_so(owner, challenge, as_user):
 def test_the_demo_has_a_trace_with_a_failed_job(owner, challenge):
     account = acting.submit(owner, challenge, content.waves_workspace()).latest.trace_account
     assert (account["failed_background_jobs"], account["cost_usd"]) == (1, 1.37)
+
+
+def test_a_paper_without_a_log_is_no_part_of_its_neighbour(owner, challenge):
+    files = {
+        "ML/alpha/log/actions.json": LOG,
+        "ML/beta/notes.md": b"Unfinished",
+        "Bio/c/log/actions.json": LOG,
+    }
+    acting.upload(owner, challenge, files)
+    assert [list(s.latest.workspace.tree) for s in challenge.submissions.all()] == [["log/actions.json"]] * 2
+
+
+def test_two_traces_of_a_common_name_are_not_taken_for_revisions(owner, challenge):
+    for output in ("one", "two"):
+        acting.upload(owner, challenge, tracing.session(output), name="trajectory.jsonl")
+    assert [submission.revisions.count() for submission in challenge.submissions.all()] == [1, 1]

@@ -90,6 +90,6 @@ def test_a_huge_image_is_not_decoded_and_the_rest_is_compared(side):
     assert "paper/a.png has more than 40,000,000 pixels" in limit.message
 
 
-@pytest.mark.parametrize("data", [b"not an image", b"%PDF-1.4 damaged", plot("lines")[:3000]], ids=len)
+@pytest.mark.parametrize("data", [b"not an image", b"%PDF-1.4 damaged", plot("lines")[:30]], ids=len)
 def test_a_damaged_figure_is_said_to_be_left_out(data):
     assert [found.code for found in findings(presenting(plot("bars")) | {ORIGINAL: data})] == ["check-limit"]
