@@ -65,4 +65,6 @@ def test_commands_take_a_lone_trace_and_refuse_another_file(site, tmp_path):
     assert (row["tool_calls"], row["failed_commands"], row["cost_usd"]) == (1, 1, None)
     assert row["tokens"] == dict.fromkeys(("input", "cache_read", "cache_write", "output"))
     assert "1 imported" in site.run("import", "spring", trace).stdout
-    assert "nor a trace" in site.run("check", making.write(tmp_path / "a.json", '{"a": 1}'), code=2).stderr
+    assert (
+        "a tar or a trace" in site.run("check", making.write(tmp_path / "a.json", '{"a": 1}'), code=2).stderr
+    )
