@@ -63,17 +63,14 @@ def _context(revision: Revision) -> checks.Context:
 
 def _since_earlier_revisions(revision: Revision) -> Iterator[evidence.Finding]:
     """A further, trivial upload must not wipe out a loosened rule or a dropped target."""
-    workspace, earlier = (
-        revision.workspace,
-        revision.submission.revisions.filter(number__lt=revision.number - 1),
-    )
+    workspace = revision.workspace
+    earlier = revision.submission.revisions.filter(number__lt=revision.number - 1)
     # The first revision is compared however many follow it.
     chosen = {*earlier.order_by("-number")[:MAX_REVISIONS_COMPARED], *earlier.filter(number=1)}
     for older in sorted(chosen, key=lambda other: -other.number):
         context = checks.Context(previous=files_of(older))
         for found in checks.run_context_checks(workspace.tree, workspace.evidence, context):
-            if found.code in REVISION_CODES:
-                yield replace(found, message=f"Against revision {older.number}: {found.message}")
+            yield replace(found, message=f"Against revision {older.number}: {found.message}")
 
 
 def previous(revision: Revision) -> Revision | None:

@@ -195,3 +195,15 @@ def test_the_papers_figure_stands_beside_the_reproduced_one(owner, challenge, as
     assert f'/revisions/{submission.latest.pk}/paper/?page=2" data-pane data-tab="paper"' in page
     image = Image.open(io.BytesIO(client.get(re.search(r'src="([^"]*figure.png[^"]*)"', page)[1]).content))
     assert 2 < image.width / image.height < 3  # one figure and its caption, not the page
+
+
+def test_a_failed_comparison_with_an_older_revision_is_said(owner, challenge, monkeypatch):
+    def check(workspace, context):
+        if context.previous and "1.txt" in context.previous.tree:
+            raise ValueError
+        return []
+
+    monkeypatch.setitem(runner.CONTEXT_CHECKS, "dropped targets", check)
+    for number in (1, 2, 3):
+        revision = submit(owner, challenge, making.replication() | {f"{number}.txt": b"1"}).latest
+    assert revision.findings.get(code="check-failed").message.startswith("Against revision 1")
