@@ -17,6 +17,10 @@ def data_folder() -> Path:
     )
 
 
+def keys_folder() -> Path:
+    return Path(os.environ.get("REPROOF_KEYS") or data_folder() / "keys").expanduser().resolve()
+
+
 def demo_folder() -> Path:
     return data_folder() / "demo"
 
@@ -30,7 +34,7 @@ def has_only_demo() -> bool:
 def switch_to_demo() -> None:
     """Give this process and its children the demo's own data, whatever services the real site uses."""
     os.environ.update(REPROOF_DATA=str(demo_folder()), REPROOF_DEMO="1")
-    for name in ("DATABASE_URL", "CELERY_BROKER_URL"):
+    for name in ("DATABASE_URL", "CELERY_BROKER_URL", "REPROOF_S3_BUCKET", "REPROOF_KEYS"):
         os.environ.pop(name, None)
 
 

@@ -1,6 +1,6 @@
 """The child process of `serve` that runs jobs when there is no broker.
 
-The job table is the queue. With a broker, this only sends again the jobs that seem to have been lost.
+The job table is the queue. With a broker, this only does the upkeep that every worker does too.
 """
 
 import logging
@@ -9,11 +9,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 _POLL_SECONDS = 0.2
-_RESEND_SECONDS = 60
+_UPKEEP_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -45,30 +46,53 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def main() -> None:
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    import django
-    from django.conf import settings
+def _repeat(work: Callable[[], None], seconds: float) -> NoReturn:
     from django.db import close_old_connections
-
-    import reproof.celery  # noqa: F401
-
-    django.setup()
-    from reviews import tasks
-    from reviews.domain import jobs
 
     while True:
         try:
             close_old_connections()
-            for job_id in jobs.waiting():
-                if settings.CELERY_BROKER_URL:
-                    jobs.send(job_id)
-                else:
-                    tasks.run_job.apply((job_id,))
-        except Exception:
-            logger.exception("The job runner will try again.")
+            work()
+        except Exception as error:
+            logger.error("The job runner will try again: %s", error)
             time.sleep(5)
-        time.sleep(_RESEND_SECONDS if settings.CELERY_BROKER_URL else _POLL_SECONDS)
+        time.sleep(seconds)
+
+
+def start_upkeep() -> None:
+    """Drop unused copies of remote files, and send lost jobs again, for as long as this process lives."""
+    from django.conf import settings
+
+    from reviews.domain import jobs
+    from workspaces import store
+
+    def upkeep() -> None:
+        store.drop_unused_copies()
+        if settings.CELERY_BROKER_URL:
+            jobs.resend_lost()
+
+    threading.Thread(target=_repeat, args=(upkeep, _UPKEEP_SECONDS), daemon=True).start()
+
+
+def main() -> None:
+    (watch := threading.Thread(target=_exit_with_parent, daemon=True)).start()
+    import django
+    from django.conf import settings
+
+    import reproof.celery  # noqa: F401
+
+    django.setup()
+    start_upkeep()
+    if settings.CELERY_BROKER_URL:
+        watch.join()
+    from reviews import tasks
+    from reviews.domain import jobs
+
+    def run_waiting() -> None:
+        for job_id in jobs.waiting():
+            tasks.run_job.apply((job_id,), throw=True)
+
+    _repeat(run_waiting, _POLL_SECONDS)
 
 
 if __name__ == "__main__":

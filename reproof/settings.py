@@ -17,7 +17,7 @@ env = environ.Env()
 
 DATA_DIR = home.data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-KEYS_DIR = DATA_DIR / "keys"
+KEYS_DIR = home.keys_folder()
 UPLOADS_DIR = DATA_DIR / "uploads"
 _PACKAGE = Path(__file__).resolve().parent
 ASSETS_DIR = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").exists() else _PACKAGE.parent
@@ -97,11 +97,24 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+
+def _storage(folder: Path) -> dict[str, Any]:
+    """The folder itself or, given a bucket, the prefix of that name in it."""
+    if not (bucket := env.str("REPROOF_S3_BUCKET", default="")):
+        return {"BACKEND": "workspaces.store.AtomicFolderStorage", "OPTIONS": {"location": folder}}
+    options = {
+        "bucket_name": bucket,
+        "location": f"{env.str('REPROOF_S3_PREFIX', default='').strip('/')}/{folder.name}".lstrip("/"),
+        "endpoint_url": env.str("REPROOF_S3_ENDPOINT", default="") or None,
+        "region_name": env.str("REPROOF_S3_REGION", default="") or None,
+        "max_memory_size": 10_000_000,  # a larger download goes through a temporary file
+    }
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
+
+
 STORAGES = {
-    "default": {
-        "BACKEND": "workspaces.store.AtomicFolderStorage",
-        "OPTIONS": {"location": DATA_DIR / "store"},
-    },
+    "default": _storage(DATA_DIR / "store"),
+    "uploads": _storage(UPLOADS_DIR),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 STATIC_URL = "/static/"
@@ -127,6 +140,11 @@ SESAME_MAX_AGE = 24 * 3600
 SESAME_TOKEN_NAME = "token"
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
+# A worker takes from all of these unless it is given -Q. Earlier releases sent their jobs to "celery".
+CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in ("imports", "reports", "celery")}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3}
+CELERY_TASK_PUBLISH_RETRY = False  # a request does not wait for the broker: lost messages are sent again
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

@@ -15,4 +15,4 @@ HANDLERS: dict[str, jobs.Handler] = {
 def run_job(job_id: int) -> None:
     """Does nothing if the job is finished or in other hands, so a message may arrive twice."""
     if job := jobs.claim(job_id):
-        jobs.perform(job, HANDLERS[job.kind])
+        jobs.perform(job, HANDLERS[job.kind], patient=True)

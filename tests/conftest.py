@@ -4,6 +4,7 @@ from hypothesis import HealthCheck, settings
 from reviews.domain import challenges, people
 from tests import acting, making
 from tests.running import Site
+from tests.services import at_scale, bucket, database, postgres, redis, s3  # noqa: F401
 
 settings.register_profile(
     "seeded",

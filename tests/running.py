@@ -5,14 +5,25 @@ import re
 import socket
 import subprocess
 import sys
+import textwrap
 import time
 from contextlib import contextmanager
+
+_SHELL = """
+import django, reproof.celery
+django.setup()
+from django.core.files import File
+from reviews.domain import imports, jobs, people, reports, verdicts
+from reviews.models import *
+"""
 
 
 class Site:
     def __init__(self, folder, command=(sys.executable, "-m", "reproof"), **environment):
         self.folder, self.command, self.data = folder, list(command), folder / "data"
-        inherited = {k: v for k, v in os.environ.items() if not re.match("DATABASE_URL|DJANGO_|REPROOF_", k)}
+        inherited = {
+            k: v for k, v in os.environ.items() if not re.match("DATABASE_URL|DJANGO_|REPROOF_|AWS_", k)
+        }
         self.environment = inherited | {"REPROOF_DATA": str(self.data), **environment}
 
     def run(self, *arguments, code=0):
@@ -22,6 +33,19 @@ class Site:
         )
         assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stdout + done.stderr
         return done
+
+    def shell(self, code):
+        """What some Python prints, run against this site with its models and domain modules at hand."""
+        done = subprocess.run(
+            [sys.executable, "-c", _SHELL + textwrap.dedent(code)],
+            env=self.environment,
+            cwd=self.folder,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
 
     @contextmanager
     def serving(self, *arguments):

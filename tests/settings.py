@@ -4,7 +4,8 @@ import shutil
 import tempfile
 
 os.environ["REPROOF_DATA"] = tempfile.mkdtemp(prefix="reproof-tests-")
-os.environ.pop("CELERY_BROKER_URL", None)
+for _name in ("CELERY_BROKER_URL", "REPROOF_S3_BUCKET", "REPROOF_KEYS"):
+    os.environ.pop(_name, None)
 atexit.register(shutil.rmtree, os.environ["REPROOF_DATA"], ignore_errors=True)
 
 from reproof.settings import *  # noqa: E402, F403

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from workspaces import store
+from workspaces import outages, store
 from workspaces.archives import Progress
 from workspaces.traces.discovery import find_traces
 from workspaces.traces.events import VERSION
@@ -45,6 +45,8 @@ def index(tree: FileTree, source: TraceSource) -> Columns:
                 file.seek(0)
                 store.put(sha256, file)
     except Exception as error:
+        if outages.describe(error):
+            raise
         logger.exception("A trace could not be indexed.")
         return columns | {"error": type(error).__name__}
     return columns | {"index_sha256": sha256, "summary_json": msgspec.json.encode(summary).decode()}

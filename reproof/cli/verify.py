@@ -23,7 +23,7 @@ def verify(
 
     data = read_file(pdf, signatures.MAX_PDF_BYTES)
     of_site, of_demo = (
-        keys.Keyring(folder / "keys").trusted() for folder in (home.data_folder(), home.demo_folder())
+        keys.Keyring(folder).trusted() for folder in (home.keys_folder(), home.demo_folder() / "keys")
     )
     try:
         trusted = keys.fingerprints_in(read_file(cert, keys.MAX_FILE_BYTES)) if cert else of_site | of_demo

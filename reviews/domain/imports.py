@@ -1,18 +1,15 @@
 """Turn an upload into submissions and revisions."""
 
-import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
 from django.db import transaction
 
 from reviews.domain import access, cases, findings, jobs, papers
 from reviews.domain.errors import ActionError
+from reviews.domain.waiting_room import held as held
+from reviews.domain.waiting_room import hold as hold
 from reviews.models import AuditEntry, Challenge, Job, Paper, Participant, Revision, Submission, User
 from workspaces import indexing, ingest, paper_ids
 from workspaces.archives import Progress, open_upload
@@ -51,30 +48,6 @@ def start(
         revises=revises.pk if revises else None,
         **place,
     )
-
-
-def _waiting_room() -> FileSystemStorage:
-    return FileSystemStorage(settings.UPLOADS_DIR)
-
-
-def hold(file: "File[Any]") -> str:
-    """Keep an uploaded file until its job runs."""
-    try:
-        Limits.from_environment().check_upload(file.size)
-    except RefusedError as error:
-        raise ActionError(str(error), "archive") from error
-    return _waiting_room().save(secrets.token_hex(16), file)
-
-
-@contextmanager
-def held(job: Job) -> Iterator[Path]:
-    """What a job is to read. An uploaded file is removed afterwards."""
-    waiting = job.payload.get("upload")
-    try:
-        yield Path(_waiting_room().path(waiting) if waiting else job.payload["path"])
-    finally:
-        if waiting:
-            _waiting_room().delete(waiting)
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from datetime import timedelta
 from typing import Any
 
@@ -14,8 +15,10 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from reviews.domain import waiting_room
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, Job, User
+from workspaces import outages
 from workspaces.archives import Progress, no_progress
 from workspaces.limits import RefusedError
 from workspaces.text import one_line
@@ -23,12 +26,14 @@ from workspaces.text import one_line
 TASK_NAME = "reviews.run_job"
 LEASE = timedelta(seconds=45)
 MAX_ATTEMPTS = 3
+PATIENCE = timedelta(days=1)  # with a full disk, or a database or store that does not answer
 _BEAT_SECONDS = 10
 _PROGRESS_SECONDS = 0.3
 
 Handler = Callable[[Job, Progress], dict[str, Any]]
 
 logger = logging.getLogger(__name__)
+_unforeseen: ContextVar[list[Exception]] = ContextVar("unforeseen")  # what the job in hand has met
 
 
 def create(
@@ -45,7 +50,25 @@ def create(
 
 
 def send(job_id: int) -> None:
-    current_app.send_task(TASK_NAME, args=[job_id])
+    queue = _queue_of(Job.objects.values_list("kind", flat=True).get(pk=job_id))
+    current_app.send_task(TASK_NAME, args=[job_id], queue=queue)
+
+
+def _queue_of(kind: str) -> str:
+    """Reports have a queue of their own, so that nobody waits for one behind a thousand imports."""
+    return "reports" if kind == Job.Kind.REPORT else "imports"
+
+
+def resend_lost() -> None:
+    """A job that waits though its queue is empty has lost its message, or its worker."""
+    by_queue: dict[str, list[int]] = {}
+    for job_id, kind in _claimable().order_by("pk").values_list("pk", "kind"):
+        by_queue.setdefault(_queue_of(kind), []).append(job_id)
+    for queue, job_ids in by_queue.items():
+        with current_app.connection_for_write() as broker:
+            is_empty = not current_app.amqp.queues[queue](broker).queue_declare().message_count
+        for job_id in job_ids if is_empty else ():
+            send(job_id)
 
 
 def _claimable() -> QuerySet[Job]:
@@ -65,35 +88,81 @@ def claim(job_id: int) -> Job | None:
     return Job.objects.get(pk=job_id)
 
 
-def perform(job: Job, handler: Handler, show: Progress = no_progress) -> Job:
-    last_written = 0.0
+def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient: bool = False) -> Job:
+    """With `patient`, a job that meets an outage is left to be taken up again, instead of failing."""
+    last_written, started = 0.0, time.monotonic()
 
     def progress(step: str, done: int, total: int) -> None:
         nonlocal last_written
         show(step, done, total)
         if time.monotonic() - last_written > _PROGRESS_SECONDS:
             last_written = time.monotonic()
-            Job.objects.filter(pk=job.pk).update(step=one_line(step), done=done, total=total)
+            _still_ours(job).update(step=one_line(step), done=done, total=total)
 
     job.state, job.error = Job.State.FAILED, "It was interrupted."
+    unforeseen: list[Exception] = []
+    token, may_succeed_later = _unforeseen.set(unforeseen), True
     try:
         if job.attempts > MAX_ATTEMPTS:
             raise ActionError(f"Its process stopped {MAX_ATTEMPTS} times while working on it.")
         with _beating(job):
             job.result = handler(job, progress)
-        job.state, job.error = Job.State.DONE, ""
-    except (ActionError, RefusedError) as error:
+        job.state, job.error, may_succeed_later = Job.State.DONE, "", bool(unforeseen)
+    except ActionError as error:
         job.error = str(error)
+    except RefusedError as error:
+        job.error, may_succeed_later = str(error), False
     except Exception as error:
         job.error = explain(error)
+    except BaseException:
+        if patient:  # the worker is being stopped, and another will take the job when its lease ends
+            job.state, job.error = Job.State.RUNNING, ""
+        raise
     finally:
-        job.save(update_fields=["state", "error", "result"])
+        _unforeseen.reset(token)
+        outage = next(filter(None, map(outages.describe, unforeseen)), "")
+        if patient and outage and timezone.now() - job.created_at < PATIENCE:
+            _postpone(job, outage)
+        else:
+            saved = _still_ours(job).update(state=job.state, error=job.error, result=job.result)
+            if saved and not may_succeed_later:  # only now does the row say that the upload is done with
+                _release(job)
+    seconds = round(time.monotonic() - started, 3)
+    details = {"job": job.pk, "kind": job.kind, "state": job.state, "seconds": seconds}
+    logger.info("Job %s is %s.", job.pk, job.state, extra=details)
     return job
 
 
+def _still_ours(job: Job) -> QuerySet[Job]:
+    """Nothing, if this process stalled past its lease and another has claimed the job since."""
+    return Job.objects.filter(pk=job.pk, attempts=job.attempts)
+
+
+def _postpone(job: Job, outage: str) -> None:
+    """Let the lease run out, later each time. An outage is not the job's fault, so it costs no attempt."""
+    now = timezone.now()
+    job.state, job.error, job.step = Job.State.RUNNING, "", f"{outage} This will be tried again"
+    _still_ours(job).update(
+        step=job.step,
+        done=0,
+        total=0,
+        result=job.result,
+        heartbeat=now + (now - job.created_at) / 4,
+        attempts=job.attempts - 1,
+    )
+
+
+def _release(job: Job) -> None:
+    try:
+        waiting_room.release(job)
+    except Exception:
+        logger.exception("The upload of job %s stays until `reproof fsck --clean` removes it.", job.pk)
+
+
 def explain(error: Exception) -> str:
-    """Log an unforeseen error, and say what a user can be told of it."""
+    """Log an unforeseen error, and say what a user can be told of it. The job's upload is then kept."""
     logger.error("A job failed.", exc_info=error)
+    _unforeseen.get([]).append(error)
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     return f"Reproof could not finish this ({cause}). The site's log has the details."
 
@@ -106,7 +175,7 @@ def _beating(job: Job) -> Iterator[None]:
     def beat() -> None:
         while not finished.wait(_BEAT_SECONDS):
             with suppress(DatabaseError):
-                Job.objects.filter(pk=job.pk).update(heartbeat=timezone.now())
+                _still_ours(job).update(heartbeat=timezone.now())
             connection.close()
 
     threading.Thread(target=beat, daemon=True).start()
