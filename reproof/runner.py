@@ -75,6 +75,8 @@ def start_upkeep() -> None:
 
 
 def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)  # people who wait for a page come before work in the background
     (watch := threading.Thread(target=_exit_with_parent, daemon=True)).start()
     import django
     from django.conf import settings

@@ -28,6 +28,7 @@ def serve(
         from waitress.server import create_server
 
         from reproof.demo.challenge import load_demo
+        from reproof.warming import warm_up
         from reproof.wsgi import application
         from reviews.domain import people, reports
         from reviews.reports import typesetting
@@ -37,6 +38,7 @@ def serve(
         reports.keyring().site_key()
         if demo:
             load_demo(owner)
+        warm_up()
         largest = Limits.from_environment().upload_bytes + _FORM_OVERHEAD
         try:
             server = create_server(
