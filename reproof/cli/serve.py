@@ -24,7 +24,9 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on. Set REPROOF_URL too.")] = "127.0.0.1",
 ) -> None:
     """Migrate, then start the site and its jobs."""
-    with site.opened(demo=demo):
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    # The runner starts first, so that it has loaded by the time the first page is asked for.
+    with site.opened(demo=demo), runner.supervised():
         from waitress.server import create_server
 
         from reproof.demo.challenge import load_demo
@@ -55,8 +57,6 @@ def serve(
             say("For a new sign-in link, run: reproof login")
         if problem := typesetting.missing_library():
             say(problem, colour="yellow", err=True)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with runner.supervised():
         server.run()
 
 
