@@ -1,9 +1,22 @@
 """Who may see and do what. Every list, page, count and export starts from one of these queries."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from reviews.models import Case, Challenge, Job, Membership, Paper, Report, Revision, Role, Submission, User
+from reviews.models import (
+    Case,
+    Challenge,
+    Conflict,
+    Job,
+    Membership,
+    Paper,
+    Reading,
+    Report,
+    Revision,
+    Role,
+    Submission,
+    User,
+)
 
 REVIEWING = (Role.ORGANIZER, Role.REVIEWER)
 UPLOADING = (Role.ORGANIZER, Role.SUBMITTER)
@@ -19,7 +32,9 @@ def papers_for(user: User) -> QuerySet[Paper]:
 
 def submissions_for(user: User) -> QuerySet[Submission]:
     own = Q(participant__user=user, challenge__in=challenges_for(user))
-    return Submission.objects.filter(Q(challenge__in=challenges_for(user, REVIEWING)) | own)
+    return Submission.objects.filter(
+        Q(challenge__in=challenges_for(user, REVIEWING)) | own, withdrawn_at=None
+    )
 
 
 def revisions_for(user: User) -> QuerySet[Revision]:
@@ -30,15 +45,55 @@ def cases_for(user: User) -> QuerySet[Case]:
     return Case.objects.filter(revision__submission__in=submissions_for(user))
 
 
-def reviewable_by(user: User) -> QuerySet[Submission]:
-    """The submissions whose verdicts a person may read and give: never their own."""
-    return Submission.objects.filter(challenge__in=challenges_for(user, REVIEWING)).exclude(
-        participant__user=user
+def too_close(user: User) -> Q:
+    """Selects a person's own submissions, and those with which they have a conflict."""
+    conflicts = Conflict.objects.filter(user=user)
+    names = conflicts.filter(
+        paper=None, challenge=OuterRef("challenge"), name_key=OuterRef("participant__name_key")
     )
+    papers = conflicts.filter(paper__isnull=False).values("paper")
+    return Q(participant__user=user) | Q(Exists(names)) | Q(paper__in=papers)
+
+
+def reviewable_by(user: User) -> QuerySet[Submission]:
+    """The submissions on which a person may give verdicts and, as `unblinded` allows, read them."""
+    reviewed = Submission.objects.filter(challenge__in=challenges_for(user, REVIEWING), withdrawn_at=None)
+    return reviewed.exclude(too_close(user))
+
+
+def present_cases(member: Membership) -> QuerySet[Case]:
+    """The cases of each latest revision that a member may review."""
+    reviewable = reviewable_by(member.user).filter(challenge=member.challenge_id)
+    return Case.objects.filter(revision__submission__in=reviewable, revision__is_latest=True, retired=False)
+
+
+def unblinded(member: Membership) -> Q:
+    """Of the cases that a member may review, selects those whose verdicts, state and opinion they may see."""
+    return Q(pk__isnull=False) if member.organizes else _judged_or_released(member.user)
+
+
+def _judged_or_released(user: User) -> Q:
+    return Q(pk__in=Reading.objects.filter(user=user).values("case")) | Q(decision__released=True)
+
+
+def sees_verdicts(member: Membership, case: Case) -> bool:
+    reviewable = Case.objects.filter(pk=case.pk, revision__submission__in=reviewable_by(member.user))
+    return reviewable.filter(unblinded(member)).exists()
+
+
+def reportable_by(user: User) -> QuerySet[Submission]:
+    """A report prints every verdict and opinion, so a blind reviewer first judges those claims."""
+    judged = Q(decision__isnull=False) | Q(opinion__isnull=False)
+    hidden = Case.objects.filter(
+        judged, revision__submission=OuterRef("pk"), revision__is_latest=True, retired=False
+    ).exclude(_judged_or_released(user))
+    blind = challenges_for(user, (Role.REVIEWER,)).filter(blind=True)
+    return reviewable_by(user).exclude(Q(challenge__in=blind) & Q(Exists(hidden)))
 
 
 def reports_for(user: User) -> QuerySet[Report]:
-    return Report.objects.filter(submission__in=reviewable_by(user))
+    own = submissions_for(user).filter(participant__user=user, challenge__shares_reports=True)
+    return Report.objects.filter(Q(submission__in=reportable_by(user)) | Q(submission__in=own, released=True))
 
 
 def jobs_for(user: User) -> QuerySet[Job]:
@@ -54,6 +109,7 @@ def require(user: User, challenge: Challenge, *roles: Role) -> Membership:
     membership = Membership.objects.filter(user=user, challenge=challenge, role__in=roles or Role).first()
     if membership is None:
         raise PermissionDenied(f"Only {' and '.join(f'{role}s' for role in roles) or 'members'} can do this.")
+    membership.user, membership.challenge = user, challenge
     return membership
 
 
@@ -61,6 +117,8 @@ def require_reviewer(user: User, submission: Submission) -> Membership:
     membership = require(user, submission.challenge, *REVIEWING)
     if submission.participant.user_id == user.pk:
         raise PermissionDenied("Nobody reviews their own submission.")
+    if not may_review(user, submission):
+        raise PermissionDenied("You have a conflict with this submission, or it was withdrawn.")
     return membership
 
 

@@ -9,8 +9,20 @@ from django.db.models import QuerySet
 
 from reviews.domain import access, decisions, findings, jobs, observations, traces
 from reviews.domain.errors import ActionError, OutdatedError
-from reviews.models import AuditEntry, Case, Challenge, Job, LinkChoice, Paper, Revision, Submission, User
-from reviews.scoring import alignment, anchors
+from reviews.models import (
+    Assignment,
+    AuditEntry,
+    Case,
+    Challenge,
+    Job,
+    LinkChoice,
+    Paper,
+    Pick,
+    Revision,
+    Submission,
+    User,
+)
+from reviews.scoring import alignment, anchors, statements
 from workspaces.archives import Progress
 from workspaces.evidence import Result
 from workspaces.text import count
@@ -18,6 +30,7 @@ from workspaces.text import count
 # So few are refreshed within the request, so that the next page already shows the change.
 _FEW_SUBMISSIONS = 10
 _DERIVED = ["link", "target_ids", "anchor_keys", "recorded", "rule_result", "anchor_outcome"]
+_DERIVED += ["says_falsified", "has_problem"]
 
 
 def refresh_papers(user: User, challenge: Challenge, papers: Sequence[Paper], *, here: bool = False) -> None:
@@ -67,8 +80,20 @@ def refresh(revision: Revision) -> None:
         unique_fields=["revision", "key"],
         update_fields=["position", "text", "retired", "suggestions"],
     )
+    _carry_work(revision)
     observations.rebuild(revision)
     update(revision)
+
+
+def _carry_work(revision: Revision) -> None:
+    """Move what was picked or assigned to the same claims of the latest revision."""
+    if revision.number == 1 or not revision.is_latest:
+        return
+    present = dict(revision.cases.values_list("key", "pk"))
+    for model in (Pick, Assignment):
+        earlier = model.objects.filter(decisions.up_to(revision), case__key__in=present)
+        for pk, key in earlier.exclude(case__revision=revision).values_list("pk", "case__key"):
+            model.objects.filter(pk=pk).update(case=present[key])
 
 
 def _wanted_cases(revision: Revision) -> list[Case]:
@@ -130,6 +155,8 @@ def update(revision: Revision) -> None:
         )
         results = [target.own_rule.result if target.own_rule else Result.UNKNOWN for target in targets]
         case.rule_result = Result.of_all(results).value if any(target.own_rule for target in targets) else ""
+        case.says_falsified = statements.says_falsified(case.recorded)
+    findings.mark_problems(revision, cases)
     Case.objects.bulk_update(cases, _DERIVED, batch_size=100)
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])

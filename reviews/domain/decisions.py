@@ -7,13 +7,14 @@ still holds, so nothing is copied and a decision can always be worked out again.
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviews.domain import traces
 from reviews.domain.access import REVIEWING
-from reviews.models import Case, Challenge, Decision, Observation, Revision, Verdict
+from reviews.models import Case, Challenge, Decision, Observation, Pick, Reading, Result, Revision, Verdict
 from workspaces.evidence import Evidence, Target
 from workspaces.rendering.files import parse_locator
 
@@ -117,37 +118,70 @@ def settle(revision: Revision, cases: Sequence[Case]) -> None:
     """The caller holds the submission's lock."""
     verdicts = history(revision, (case.key for case in cases))
     Decision.objects.filter(case__in=cases).delete()
-    if any(verdicts.values()):
-        observed, confirm = (
-            list(revision.observations.select_related("anchor")),
-            confirmation_required(revision),
-        )
-        decided = (_decide(case, latest_of_each(verdicts[case.key]), observed, confirm) for case in cases)
-        Decision.objects.bulk_create(filter(None, decided))
+    if not any(verdicts.values()):
+        return
+    observed, confirm = list(revision.observations.select_related("anchor")), confirmation_required(revision)
+    wanted = dict(Pick.objects.filter(case__in=cases).values_list("case", "reviews"))
+    results = Result.objects.filter(up_to(revision), ended_by=None)
+    released = set(results.values_list("case__key", "case__text", "value"))
+    decided, readings = [], []
+    for case in cases:
+        latest = latest_of_each(verdicts[case.key])
+        standing = [verdict for verdict in latest if not changes_since(verdict, case, observed)]
+        readings += _readings(case, verdicts[case.key], standing)
+        if standing:
+            needed = max(revision.submission.challenge.reviews_needed, wanted.get(case.pk, 1))
+            decision = _decide(case, standing, needed, confirm)
+            decision.released = (case.key, case.text, decision.final) in released
+            decided.append(decision)
+        elif latest:
+            changes = changes_since(latest[-1], case, observed)
+            decided.append(
+                Decision(case=case, state=Decision.State.STALE, value=latest[-1].value, changes=changes)
+            )
+    Decision.objects.bulk_create(decided)
+    Reading.objects.bulk_create(
+        readings, update_conflicts=True, unique_fields=["case", "user"], update_fields=["stands"]
+    )
 
 
-def _decide(
-    case: Case, verdicts: list[Verdict], observed: list[Observation], confirm: bool
-) -> Decision | None:
-    if not verdicts:
-        return None
-    standing = [verdict for verdict in verdicts if not changes_since(verdict, case, observed)]
-    if not standing:
-        changes = changes_since(verdicts[-1], case, observed)
-        return Decision(case=case, state=Decision.State.STALE, value=verdicts[-1].value, changes=changes)
+def _readings(case: Case, verdicts: list[Verdict], standing: list[Verdict]) -> list[Reading]:
+    first = {verdict.author_id: verdict for verdict in reversed(verdicts)}
+    stands = {verdict.author_id for verdict in standing}
+    return [
+        Reading(case=case, user_id=pk, first_value="" if v.is_ruling else v.value, stands=pk in stands)
+        for pk, v in first.items()
+    ]
+
+
+def _decide(case: Case, standing: list[Verdict], needed: int, confirm: bool) -> Decision:
+    """A ruling stands in for the reviews still needed, but never for the second person on a Falsified."""
     decision = Decision(case=case, state=Decision.State.DISPUTED, reviewed_by=[v.author_id for v in standing])
-    last_ruling = max((index for index, verdict in enumerate(standing) if verdict.is_ruling), default=0)
-    if len({verdict.value for verdict in standing[last_ruling:]}) == 1:
+    rulings = [index for index, verdict in enumerate(standing) if verdict.is_ruling]
+    if len({verdict.value for verdict in standing[max(rulings, default=0) :]}) == 1:
         agreeing = [verdict for verdict in standing if verdict.value == standing[-1].value]
         unconfirmed = confirm and len(agreeing) == 1 and agreeing[0].needs_confirmation
-        decision.state = Decision.State.AWAITING if unconfirmed else Decision.State.DECIDED
+        waits = unconfirmed or (len(standing) < needed and not rulings)
+        decision.state = Decision.State.AWAITING if waits else Decision.State.DECIDED
         decision.value, decision.decided_by = agreeing[0].value, [verdict.author_id for verdict in agreeing]
     return decision
 
 
+def all_released(revision: Revision) -> bool:
+    """Whether there has been a release, and no present case has a verdict that is still pending."""
+    pending = Decision.objects.filter(case__revision=revision, case__retired=False, released=False)
+    return revision.submission.challenge.releases.exists() and not pending.exists()
+
+
+def resettle(cases: QuerySet[Case]) -> None:
+    """Work out again the decisions of those that have one. Call within a transaction."""
+    judged = cases.filter(decision__isnull=False).select_related("revision__submission__challenge")
+    ordered = judged.order_by("revision__submission", "revision")
+    for revision, together in groupby(ordered, key=lambda case: case.revision):
+        revision.submission.lock()
+        settle(revision, list(revision.cases.filter(pk__in=[case.pk for case in together])))
+
+
 def resettle_falsified(challenge: Challenge) -> None:
     """After a change of policy or members, which may lift or restore the need for a second person."""
-    falsified = Case.objects.filter(revision__submission__challenge=challenge, decision__value="falsified")
-    for case in falsified.select_related("revision__submission"):
-        case.revision.submission.lock()
-        settle(case.revision, [case])
+    resettle(Case.objects.filter(revision__submission__challenge=challenge, decision__value="falsified"))

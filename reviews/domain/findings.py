@@ -9,7 +9,7 @@ from django.db import transaction
 
 from reviews.domain import access, likeness, traces
 from reviews.domain.errors import ActionError
-from reviews.models import AuditEntry, Dismissal, Finding, Revision, Submission, User
+from reviews.models import AuditEntry, Case, Dismissal, Finding, Revision, Submission, User
 from workspaces import checks, evidence, store
 from workspaces.locators import path_of
 from workspaces.text import one_line
@@ -48,7 +48,7 @@ def recheck(submission: Submission) -> None:
                 for one, two in ((revision, other), (other, revision))
             ]
         Finding.objects.bulk_create(rows, ignore_conflicts=True, batch_size=200)
-        for touched in {row.revision for row in rows}:
+        for touched in {revision, *(row.revision for row in rows)}:
             _apply_dismissals(touched)
 
 
@@ -115,6 +115,23 @@ def _apply_dismissals(revision: Revision) -> None:
         dismissal = latest[row.key]
         row.dismissal = dismissal if dismissal.reason and dismissal.basis == _basis(row, revision) else None
     Finding.objects.bulk_update(rows, ["dismissal"])
+    cases = list(revision.cases.all())
+    Case.objects.bulk_update(mark_problems(revision, cases), ["has_problem"], batch_size=100)
+
+
+def mark_problems(revision: Revision, cases: Sequence[Case]) -> list[Case]:
+    """Set `has_problem`, and return the cases that this changes. One about no target bears on them all."""
+    about = list(
+        revision.findings.filter(severity="problem", dismissal=None).values_list("targets", flat=True)
+    )
+    changed = [
+        case
+        for case in cases
+        if case.has_problem != any(not targets or set(targets) & set(case.target_ids) for targets in about)
+    ]
+    for case in changed:
+        case.has_problem = not case.has_problem
+    return changed
 
 
 def in_order(rows: Iterable[Finding], target_ids: Iterable[str] | None = None) -> list[Finding]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.domain import access, jobs, report_data
+from reviews.domain import access, decisions, jobs, report_data
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Job, Report, Submission, User
 from reviews.reports import keys, signatures, typesetting
@@ -41,6 +42,10 @@ def keyring() -> keys.Keyring:
 
 def start(user: User, submission: Submission, *, here: bool = False) -> Job:
     access.require_reviewer(user, submission)
+    if not access.reportable_by(user).filter(pk=submission.pk).exists():
+        raise PermissionDenied(
+            "A report shows other verdicts. First give your own on the claims that have one."
+        )
     title = f"Report on {submission}"
     return jobs.create(
         user, submission.challenge, Job.Kind.REPORT, title, here=here, submission=submission.pk
@@ -73,6 +78,7 @@ def _issue(user: User, submission: Submission) -> Report | None:
             number=previous.number + 1 if previous else 1,
             signing_key=key,
             review_digest=report_data.review_digest(revision),
+            released=decisions.all_released(revision),
         )
     report.content_digest = report_data.digest([data, key, report.review_digest])
     if previous and previous.content_digest == report.content_digest:

@@ -1,12 +1,14 @@
-"""Say which paper a submission is about."""
+"""Say which paper a submission is about, and withdraw or restore it."""
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.utils import timezone
 
 from reviews.domain import access, cases, papers
 from reviews.domain.errors import ActionError
-from reviews.models import AuditEntry, Submission, User
+from reviews.models import AuditEntry, Role, Submission, User
 from workspaces import paper_ids
+from workspaces.text import one_line
 
 
 @transaction.atomic
@@ -30,3 +32,26 @@ def set_paper(user: User, submission: Submission, paper_id: str) -> None:
     cases.refresh_submissions(user, challenge, Submission.objects.filter(pk=submission.pk))
     if earlier:
         papers.discard_if_unused(earlier)
+
+
+@transaction.atomic
+def withdraw(user: User, submission: Submission, reason: str) -> None:
+    """It leaves every list, count and result. Its files and verdicts are kept."""
+    if not reason.strip():
+        raise ActionError("Say why it is withdrawn.", "reason")
+    _set_withdrawn(user, submission, True, reason=one_line(reason, 2000))
+
+
+@transaction.atomic
+def restore(user: User, submission: Submission) -> None:
+    _set_withdrawn(user, submission, False)
+
+
+def _set_withdrawn(user: User, submission: Submission, withdrawn: bool, **details: str) -> None:
+    access.require(user, submission.challenge, Role.ORGANIZER)
+    submission.lock()
+    if withdrawn != bool(submission.withdrawn_at):
+        submission.withdrawn_at = timezone.now() if withdrawn else None
+        submission.save(update_fields=["withdrawn_at"])
+        action = "submission.withdrawn" if withdrawn else "submission.restored"
+        AuditEntry.write(user, submission.challenge, action, submission, **details)

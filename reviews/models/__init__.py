@@ -1,43 +1,63 @@
+from reviews.models.assignments import Assignment, Batch, Conflict, Pick, Plan
 from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
-from reviews.models.cases import Case, Decision, LinkChoice, Tag, Verdict
+from reviews.models.cases import Case, Decision, LinkChoice, Reading, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
 from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
+from reviews.models.messages import Message
 from reviews.models.observations import Binding, Observation
+from reviews.models.opinions import Assessment, Opinion
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
+from reviews.models.releases import Release, Result
 from reviews.models.reports import Report
 from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
-from reviews.models.submissions import Participant, Revision, Submission
+from reviews.models.saved_views import SavedView
+from reviews.models.submissions import Participant, Revision, Submission, SubmissionTag
 
 __all__ = [
     "Anchor",
+    "Assessment",
+    "Assignment",
     "Attachment",
     "AuditEntry",
     "Band",
+    "Batch",
     "Binding",
     "Case",
     "Challenge",
     "Claim",
     "ClaimEntry",
     "ClaimList",
+    "Conflict",
     "Decision",
     "Dismissal",
     "Finding",
+    "Grade",
     "Invitation",
     "Job",
     "LinkChoice",
+    "MachineGrading",
     "Membership",
+    "Message",
     "Observation",
+    "Opinion",
     "Paper",
     "PaperAlias",
     "Participant",
+    "Pick",
+    "Plan",
+    "Reading",
+    "Release",
     "Report",
+    "Result",
     "Revision",
     "Role",
+    "RubricVersion",
+    "SavedView",
     "Submission",
+    "SubmissionTag",
     "Tag",
     "User",
     "Verdict",
-]  # fmt: skip
-__all__ += ["Grade", "MachineGrading", "RubricVersion"]
+]

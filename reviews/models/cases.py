@@ -2,6 +2,8 @@ from django.db import models
 from django.urls import reverse
 
 from reviews.models.base import Record
+from reviews.models.challenges import User
+from reviews.models.opinions import Opinion
 from reviews.models.papers import Claim
 from reviews.models.submissions import Revision
 from workspaces.evidence import Target
@@ -27,6 +29,10 @@ class Case(models.Model):
     recorded = models.TextField(blank=True)
     rule_result = models.CharField(max_length=10, blank=True)
     anchor_outcome = models.CharField(max_length=10, blank=True)
+    says_falsified = models.BooleanField(default=False, help_text="In the author's own words.")
+    has_problem = models.BooleanField(default=False, help_text="A grave finding bears on it.")
+    opinion = models.ForeignKey(Opinion, null=True, on_delete=models.SET_NULL, related_name="+")
+    judge_verdict = models.CharField(max_length=20, blank=True, help_text="What that opinion counts as.")
 
     class Meta:
         ordering = ["retired", "position", "pk"]
@@ -144,12 +150,30 @@ class Decision(models.Model):
     )
     reviewed_by = models.JSONField(default=list, help_text="Ids of all whose verdict still stands.")
     changes = models.JSONField(default=list, help_text="If stale: what is no longer as it was.")
+    released = models.BooleanField(default=False, help_text="The standing result has this value.")
 
     def __str__(self) -> str:
         if self.state == self.State.AWAITING:
-            return "Falsified, awaiting confirmation"
+            return f"{self.get_value_display()}, awaiting confirmation"
         return self.get_value_display() if self.state == self.State.DECIDED else self.get_state_display()
 
     @property
     def final(self) -> str | None:
         return self.value if self.state == self.State.DECIDED else None
+
+
+class Reading(models.Model):
+    """That a person has judged a case, in this revision or an earlier one. Derived from the verdicts."""
+
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="readings")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="readings")
+    first_value = models.CharField(
+        max_length=20, blank=True, help_text="Given before they saw the others. Empty for a ruling."
+    )
+    stands = models.BooleanField(help_text="Their last verdict is neither withdrawn nor stale.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "user"], name="one_reading_per_person")]
+
+    def __str__(self) -> str:
+        return f"{self.user} on {self.case}"

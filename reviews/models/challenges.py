@@ -16,7 +16,19 @@ class Challenge(models.Model):
     slug = models.SlugField(max_length=100, unique=True, allow_unicode=True)
     name = models.CharField(max_length=200)
     synthetic = models.BooleanField(default=False)
+    guidance = models.TextField(blank=True, help_text="What the organizers want every member to know.")
+    takes_uploads = models.BooleanField(default=True, help_text="From submitters. Organizers always may.")
+    blind = models.BooleanField(default=True)
     confirm_falsified = models.BooleanField(default=True)
+    reviews_needed = models.PositiveSmallIntegerField(default=1)
+    lease_minutes = models.PositiveSmallIntegerField(default=30)
+    reply_days = models.PositiveSmallIntegerField(default=3)
+    points_verified = models.PositiveSmallIntegerField(default=2)
+    points_falsified = models.PositiveSmallIntegerField(default=2)
+    points_toy = models.PositiveSmallIntegerField(default=1)
+    points_inconclusive = models.PositiveSmallIntegerField(default=0)
+    public = models.BooleanField(default=False, help_text="Anyone may read its released results.")
+    shares_reports = models.BooleanField(default=False, help_text="With submitters, once released.")
     signing_key = models.CharField(
         max_length=64, blank=True, help_text="A fingerprint; empty for the site's key."
     )
@@ -31,6 +43,16 @@ class Challenge(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("challenge", args=[self.slug])
 
+    @property
+    def points(self) -> dict[str, int]:
+        """What each verdict earns."""
+        return {
+            "verified": self.points_verified,
+            "falsified": self.points_falsified,
+            "toy": self.points_toy,
+            "inconclusive": self.points_inconclusive,
+        }
+
 
 class Role(models.TextChoices):
     ORGANIZER = "organizer"
@@ -42,6 +64,8 @@ class Membership(models.Model):
     challenge = models.ForeignKey(Challenge, on_delete=models.CASCADE, related_name="memberships")
     user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="memberships")
     role = models.CharField(max_length=20, choices=Role)
+    hours = models.FloatField(null=True, help_text="Offered for reviewing, in all.")
+    topics = models.CharField(max_length=500, blank=True, help_text="Separated by commas.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_role_per_challenge")]
@@ -60,6 +84,11 @@ class Membership(models.Model):
     @property
     def uploads(self) -> bool:
         return self.role != Role.REVIEWER
+
+    @property
+    def is_blind(self) -> bool:
+        """Nothing that they see of a case may depend on its verdicts until they have given their own."""
+        return self.challenge.blind and not self.organizes
 
 
 class Invitation(models.Model):

@@ -21,6 +21,7 @@ class Report(Record):
     review_digest = models.CharField(
         max_length=64, help_text="Of the decisions, to tell when it is outdated."
     )
+    released = models.BooleanField(default=False, help_text="It prints no verdict that was still pending.")
     warnings = models.JSONField(default=list)
 
     class Meta:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
@@ -12,6 +14,7 @@ class Participant(models.Model):
 
     challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="participants")
     name = models.CharField(max_length=200)
+    name_key = models.CharField(max_length=600, default="", help_text="In lower case, to match conflicts.")
     key = models.CharField(max_length=620)
     user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
 
@@ -20,6 +23,10 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.name_key = self.name.casefold()
+        super().save(*args, **kwargs)
 
 
 class Submission(models.Model):
@@ -32,6 +39,7 @@ class Submission(models.Model):
     title = models.CharField(max_length=300)
     domain = models.CharField(max_length=200, blank=True, help_text="The benchmark's field of research.")
     created_at = models.DateTimeField(auto_now_add=True)
+    withdrawn_at = models.DateTimeField(null=True, help_text="It then counts nowhere, and nobody opens it.")
 
     class Meta:
         constraints = [
@@ -55,6 +63,20 @@ class Submission(models.Model):
     def lock(self) -> None:
         """Whoever changes its cases, verdicts or reports holds this until the transaction ends."""
         self.refresh_from_db(from_queryset=Submission.objects.select_for_update(no_key=True))
+
+
+class SubmissionTag(models.Model):
+    """An organizer's word for a group of submissions, such as "held-out"."""
+
+    submission = models.ForeignKey(Submission, on_delete=models.CASCADE, related_name="tags")
+    name = models.CharField(max_length=60, help_text="Lower case.")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["submission", "name"], name="one_tag_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Revision(models.Model):

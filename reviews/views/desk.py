@@ -44,7 +44,7 @@ class Desk:
     def __init__(self, request: Request, revision: Revision) -> None:
         self.request, self.revision, self.submission = request, revision, revision.submission
         self.member = access.require(request.user, self.submission.challenge)
-        self.may_review = self.member.reviews and self.submission.participant.user_id != request.user.pk
+        self.may_review = self.member.reviews and access.may_review(request.user, self.submission)
         self.evidence, self.links = revision.workspace.evidence, links_for(revision)
 
     @classmethod

@@ -1,0 +1,42 @@
+from django.db import models
+
+from reviews.models.base import Record
+from reviews.models.challenges import Challenge
+from reviews.models.submissions import Submission
+
+
+class Assessment(Record):
+    """One model's reading of one submission. Its author is whoever loaded it or asked for it."""
+
+    challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="assessments")
+    submission = models.ForeignKey(
+        Submission,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="assessments",
+        help_text="Empty until its Space is imported.",
+    )
+    space_id = models.CharField(max_length=300, blank=True, db_index=True, help_text="Lower case.")
+    model = models.CharField(max_length=200, blank=True)
+    judged_at = models.DateTimeField(null=True)
+    commit = models.CharField(max_length=64, blank=True, help_text="Of the Space, when it was judged.")
+    overall = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.model or "an unnamed model"
+
+
+class Opinion(models.Model):
+    """A model's verdict on one wording of a claim. It is never a decision."""
+
+    assessment = models.ForeignKey(Assessment, on_delete=models.PROTECT, related_name="opinions")
+    position = models.PositiveIntegerField()
+    claim_text = models.TextField()
+    value = models.CharField(max_length=20, blank=True, help_text="A verdict; empty for an unknown word.")
+    reasons = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["position", "pk"]
+
+    def __str__(self) -> str:
+        return self.value.capitalize() or "No verdict"
