@@ -11,10 +11,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import NoReturn
 
 _POLL_SECONDS = 0.2
-_UPKEEP_SECONDS = 5
+_RESEND_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -47,12 +48,14 @@ def _exit_with_parent() -> None:
 
 
 def _repeat(work: Callable[[], None], seconds: float) -> NoReturn:
-    from django.db import close_old_connections
+    from django.db import close_old_connections, connection
 
     while True:
         try:
             close_old_connections()
             work()
+            if seconds > _RESEND_SECONDS:
+                connection.close()
         except Exception as error:
             logger.error("The job runner will try again: %s", error)
             time.sleep(5)
@@ -60,18 +63,20 @@ def _repeat(work: Callable[[], None], seconds: float) -> NoReturn:
 
 
 def start_upkeep() -> None:
-    """Drop unused copies of remote files, and send lost jobs again, for as long as this process lives."""
+    """Send lost jobs again, and drop what nobody needs any more, for as long as this process lives."""
     from django.conf import settings
 
-    from reviews.domain import jobs
+    from reviews.domain import jobs, waiting_room
     from workspaces import store
 
-    def upkeep() -> None:
-        store.drop_unused_copies()
-        if settings.CELERY_BROKER_URL:
-            jobs.resend_lost()
-
-    threading.Thread(target=_repeat, args=(upkeep, _UPKEEP_SECONDS), daemon=True).start()
+    chores: list[tuple[Callable[[], None], float]] = [
+        (store.drop_unused_copies, 60),
+        (lambda: waiting_room.drop_strays(older_than=timedelta(days=1)), 3600),
+    ]
+    if settings.CELERY_BROKER_URL:
+        chores.append((jobs.resend_lost, _RESEND_SECONDS))
+    for chore in chores:
+        threading.Thread(target=_repeat, args=chore, daemon=True).start()
 
 
 def main() -> None:

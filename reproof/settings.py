@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from reproof import home
 from reviews.reports.keys import write_once
@@ -30,7 +31,10 @@ SECRET_KEY = env.str("REPROOF_SECRET_KEY", default="") or (
 SITE_URL = env.str("REPROOF_URL", default="").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(SITE_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SITE_URL.startswith("https://")
+# An hour at first: browsers cannot be made to forget it, and the preload list takes no less than a year.
+SECURE_HSTS_SECONDS = env.int("REPROOF_HSTS_SECONDS", default=3600) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so the demo would otherwise sign people out of a real site on the same computer.
 SESSION_COOKIE_NAME = "demo_sessionid" if env.bool("REPROOF_DEMO", default=False) else "sessionid"
 CSRF_FAILURE_VIEW = "reviews.views.errors.form_expired"
@@ -47,6 +51,10 @@ INSTALLED_APPS = [
     "reviews",
 ]
 MIDDLEWARE = [
+    "reproof.health.probes",
+    "reproof.logs.requests",
+    "reproof.middleware.BehindTls",
+    "reproof.middleware.Outages",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "reproof.middleware.content_security_policy",
@@ -87,6 +95,8 @@ DATABASES: dict[str, dict[str, Any]] = {
     if (url := env.str("DATABASE_URL", default=""))
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / home.DATABASE_FILE}
 }
+if not DATABASES["default"].get("ENGINE", "").endswith(("sqlite3", "postgresql")):
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # In the default mode a transaction that reads and then writes fails at once if an import is writing.
@@ -102,7 +112,10 @@ def _storage(folder: Path) -> dict[str, Any]:
     """The folder itself or, given a bucket, the prefix of that name in it."""
     if not (bucket := env.str("REPROOF_S3_BUCKET", default="")):
         return {"BACKEND": "workspaces.store.AtomicFolderStorage", "OPTIONS": {"location": folder}}
+    from botocore.config import Config
+
     options = {
+        "client_config": Config(connect_timeout=5, retries={"mode": "standard"}),
         "bucket_name": bucket,
         "location": f"{env.str('REPROOF_S3_PREFIX', default='').strip('/')}/{folder.name}".lstrip("/"),
         "endpoint_url": env.str("REPROOF_S3_ENDPOINT", default="") or None,
@@ -152,13 +165,33 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 TIME_ZONE = "UTC"
 USE_I18N = False
 
+_LOG_FORMAT = env.str("REPROOF_LOG_FORMAT", default="").lower() or "plain"
+_LOG_LEVEL = env.str("REPROOF_LOG_LEVEL", default="").upper() or "WARNING"
+if _LOG_FORMAT not in ("plain", "json"):
+    raise ImproperlyConfigured("REPROOF_LOG_FORMAT must be plain or json.")
+if _LOG_LEVEL not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+    raise ImproperlyConfigured("REPROOF_LOG_LEVEL must be debug, info, warning or error.")
+_FORMATTERS = {
+    "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
+    "json": {
+        "()": "pythonjsonlogger.json.JsonFormatter",
+        "fmt": ["levelname", "name", "message"],
+        "rename_fields": {"levelname": "level", "name": "logger"},
+        "timestamp": "time",
+    },
+}
+CELERY_WORKER_HIJACK_ROOT_LOGGER = _LOG_FORMAT == "plain"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "formatters": {"chosen": _FORMATTERS[_LOG_FORMAT]},
+    "filters": {"request_id": {"()": "reproof.logs.RequestId"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": ["request_id"]}
+    },
+    "root": {"handlers": ["stderr"], "level": "ERROR" if _LOG_LEVEL == "ERROR" else "WARNING"},
     "loggers": {
+        **{name: {"level": _LOG_LEVEL} for name in ("reproof", "reviews", "workspaces")},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
         "fontTools": {"level": "ERROR"},

@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from django.conf import settings as django_settings
 from hypothesis import HealthCheck, settings
 
 from reviews.domain import challenges, people
@@ -15,6 +18,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _empty_waiting_room():
+    """An upload outlasts a job that fails, and would outlast its test."""
+    yield
+    shutil.rmtree(django_settings.UPLOADS_DIR, ignore_errors=True)
 
 
 @pytest.fixture

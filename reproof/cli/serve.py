@@ -27,6 +27,10 @@ def serve(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     # The runner starts first, so that it has loaded by the time the first page is asked for.
     with site.opened(demo=demo), runner.supervised():
+        from reproof import safety
+
+        if problems := safety.problems(host):
+            fail(*problems)
         from waitress.server import create_server
 
         from reproof.demo.challenge import load_demo
@@ -55,7 +59,7 @@ def serve(
             say(f"Sign in with this link, which works once: {_sign_in_link(owner)}", bold=True)
         else:
             say("For a new sign-in link, run: reproof login")
-        if problem := typesetting.missing_library():
+        for problem in filter(None, [typesetting.missing_library(), *safety.warnings()]):
             say(problem, colour="yellow", err=True)
         server.run()
 

@@ -14,32 +14,40 @@ Demo = Annotated[bool, typer.Option("--demo", help="Use the demo's data instead 
 
 
 @contextmanager
-def opened(*, demo: bool = False) -> Iterator[None]:
+def opened(*, demo: bool = False, migrate: bool = True) -> Iterator[None]:
     """Set Django up, migrate if need be, and turn foreseeable errors into messages."""
     if demo:
         home.switch_to_demo()
     os.environ["DJANGO_SETTINGS_MODULE"] = "reproof.settings"
     import django
-    from django.core.exceptions import PermissionDenied
+    from django.core.exceptions import ImproperlyConfigured, PermissionDenied
     from django.db import OperationalError
 
     try:
         django.setup()
     except OSError as error:
         fail(f"The data folder cannot be used ({error}). Set REPROOF_DATA to another.")
+    except ImproperlyConfigured as error:
+        fail(str(error))
     from reviews.domain.errors import ActionError
+    from workspaces import outages
     from workspaces.limits import RefusedError
 
     try:
-        _migrate()
+        if migrate:
+            bring_up_to_date()
         yield
     except OperationalError as error:
         fail(f"The database cannot be used: {error}")
     except (ActionError, PermissionDenied, RefusedError) as error:
         fail(str(error))
+    except Exception as error:
+        if outage := outages.describe(error):
+            fail(f"{outage} ({error})")
+        raise
 
 
-def _migrate() -> None:
+def bring_up_to_date() -> None:
     from django.conf import settings
     from django.core.files import locks
     from django.core.management import call_command
@@ -48,6 +56,22 @@ def _migrate() -> None:
 
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:  # two first commands may start together
         locks.lock(lock, locks.LOCK_EX)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)
+        with _locked_across_machines():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False)
+
+
+@contextmanager
+def _locked_across_machines() -> Iterator[None]:
+    from django.db import connection
+
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('reproof migrate'))")
+    try:
+        yield
+    finally:
+        connection.close()  # which ends the lock

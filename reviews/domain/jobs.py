@@ -111,7 +111,8 @@ def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient
     except ActionError as error:
         job.error = str(error)
     except RefusedError as error:
-        job.error, may_succeed_later = str(error), False
+        job.error, may_succeed_later = str(error), bool(outages.describe(error))  # in unpacking, say
+        unforeseen.append(error)
     except Exception as error:
         job.error = explain(error)
     except BaseException:
@@ -156,7 +157,7 @@ def _release(job: Job) -> None:
     try:
         waiting_room.release(job)
     except Exception:
-        logger.exception("The upload of job %s stays until `reproof fsck --clean` removes it.", job.pk)
+        logger.exception("The upload of job %s could not be removed yet.", job.pk)
 
 
 def explain(error: Exception) -> str:
@@ -164,7 +165,8 @@ def explain(error: Exception) -> str:
     logger.error("A job failed.", exc_info=error)
     _unforeseen.get([]).append(error)
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-    return f"Reproof could not finish this ({cause}). The site's log has the details."
+    outage = "" if isinstance(error, OSError) else outages.describe(error)
+    return f"{outage or f'Reproof could not finish this ({cause}).'} The site's log has the details."
 
 
 @contextmanager

@@ -4,16 +4,21 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage, storages
+from django.db.models import Q
+from django.utils import timezone
 
 from reviews.domain.errors import ActionError
 from reviews.models import Job
 from workspaces.limits import Limits, RefusedError
+
+KEPT_FOR_A_RETRY = timedelta(days=14)
 
 
 def storage() -> Storage:
@@ -54,3 +59,23 @@ def held(job: Job) -> Iterator[Path]:
 def release(job: Job) -> None:
     if name := job.payload.get("upload"):
         storage().delete(name)
+
+
+def names() -> list[str]:
+    try:
+        return storage().listdir("")[1]
+    except FileNotFoundError:
+        return []
+
+
+def drop_strays(older_than: timedelta) -> None:
+    """Remove uploads that never got a job, or whose job failed long ago."""
+    now, found = timezone.now(), names()
+    wanted = Job.objects.filter(
+        Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(created_at__gt=now - KEPT_FOR_A_RETRY)
+    )
+    payloads = wanted.filter(payload__has_key="upload").values_list("payload", flat=True) if found else ()
+    for name in set(found) - {payload["upload"] for payload in payloads}:
+        with suppress(FileNotFoundError):
+            if storage().get_modified_time(name) < now - older_than:
+                storage().delete(name)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
+from workspaces import outages
 from workspaces.checks import (
     claim_pages,
     constant_pass,
@@ -99,6 +100,8 @@ def _run(name: str, check: Callable[[], Iterable[Finding]], workspace: Workspace
                 break
             found.setdefault(finding.key, replace(finding, message=one_line(finding.message, 600)))
     except Exception as error:
+        if outages.describe(error):  # no fault of these files, so it must not be kept as their result
+            raise
         logger.exception("The check for %s failed", name)
         message = f"The check for {name} could not finish ({type(error).__name__}), so it may miss something."
         notes.append(Finding("check-failed", "warning", message, subject=name))

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 
+from workspaces import outages
 from workspaces.checks.base import Workspace
 from workspaces.checks.tracing.prose import lines_with_numbers
 from workspaces.checks.tracing.results import TracedNumber, Tracing
@@ -30,6 +31,8 @@ def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = Tru
                 workspace.skip(f"Only the first {MAX_NUMBERS:,} numbers were traced.")
                 break
     except Exception as error:
+        if outages.describe(error):  # no fault of these files, so it must not be kept as their result
+            raise
         logger.exception("Number tracing failed")
         workspace.skip(f"Number tracing could not finish ({type(error).__name__}).")
     notes = list(dict.fromkeys(remark.text for remark in workspace.skipped))

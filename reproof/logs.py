@@ -1,0 +1,47 @@
+"""One log record for each request, and an id that ties other records to it."""
+
+import logging
+import secrets
+import time
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from django.http import HttpRequest, HttpResponse
+
+if TYPE_CHECKING:  # logging is set up before the models that the middleware imports can be loaded
+    from reproof.middleware import View
+
+logger = logging.getLogger("reproof.requests")
+_request_id: ContextVar[str] = ContextVar("request_id", default="")
+
+
+class RequestId(logging.Filter):
+    def filter(self, record: logging.LogRecord) -> bool:
+        vars(record).pop("request", None)  # Django's own records carry it, query string and all
+        if request_id := _request_id.get():
+            record.request_id = request_id
+        return True
+
+
+def requests(get_response: "View") -> "View":
+    def middleware(request: HttpRequest) -> HttpResponse:
+        started, token = time.monotonic(), _request_id.set(request_id := secrets.token_hex(8))
+        try:
+            response = get_response(request)
+            response["X-Request-ID"] = request_id
+            if logger.isEnabledFor(logging.INFO) and (match := request.resolver_match):
+                # The route and not the path: the paths of invitations and password resets are secrets.
+                details = {
+                    "method": request.method,
+                    "route": f"/{match.route}",
+                    "pk": match.kwargs.get("pk"),
+                    "status": response.status_code,
+                    "seconds": round(time.monotonic() - started, 3),
+                    "user": getattr(getattr(request, "_cached_user", None), "pk", None),
+                }
+                logger.info("%s /%s %s", request.method, match.route, response.status_code, extra=details)
+            return response
+        finally:
+            _request_id.reset(token)
+
+    return middleware
