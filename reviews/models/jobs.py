@@ -11,6 +11,7 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         ATTACH = "attach"
         IMPORT = "import"
+        PURGE = "purge"
         REFRESH = "refresh"
         REPORT = "report"
 

@@ -40,6 +40,7 @@ class Submission(models.Model):
     domain = models.CharField(max_length=200, blank=True, help_text="The benchmark's field of research.")
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True, help_text="It then counts nowhere, and nobody opens it.")
+    purged_at = models.DateTimeField(null=True, help_text="Its files are then gone for good.")
 
     class Meta:
         constraints = [
