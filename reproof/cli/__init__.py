@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from reproof.cli import challenge, check, score, serve, verify
+from reproof.cli import check, export, import_, load, report, score, serve, verify
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -19,10 +19,10 @@ app = typer.Typer(
 app.command()(serve.serve)
 app.command()(serve.login)
 app.command()(check.check)
-app.command("import")(challenge.import_)
-app.command()(challenge.load)
-app.command()(challenge.export)
-app.command()(challenge.report)
+app.command("import")(import_.import_)
+app.command()(load.load)
+app.command()(export.export)
+app.command()(report.report)
 app.command()(verify.verify)
 app.command()(score.score)
 

@@ -1,0 +1,51 @@
+"""`reproof report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reproof import home
+from reproof.cli import site
+from reproof.cli.challenge import Name, existing
+from reproof.cli.terminal import fail, progress_bar, read_file, say
+
+
+def report(
+    name: Name,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the PDFs.")],
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Sign with this PKCS#12 file from now on.")
+    ] = None,
+    passphrase: Annotated[str, typer.Option(envvar="REPROOF_KEY_PASSPHRASE", help="The key file's.")] = "",
+    demo: site.Demo = False,
+) -> None:
+    """Write one signed PDF for each submission. Exits with 1 if any failed."""
+    with site.opened(demo=demo or home.has_only_demo()):
+        from reviews.domain import access, challenges, jobs, people, reports
+        from reviews.models import Report
+        from reviews.reports import keys, typesetting
+        from workspaces import store
+
+        owner, challenge, failed = people.site_owner(), existing(name), False
+        if problem := typesetting.missing_library():
+            fail(problem, code=1)
+        if key:
+            challenges.set_signing_key(owner, challenge, read_file(key, keys.MAX_FILE_BYTES), passphrase)
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            fail(f"{out}: {error.strerror}.")
+        for submission in access.reviewable_by(owner).filter(challenge=challenge).order_by("pk"):
+            with progress_bar() as progress:
+                job = jobs.perform(reports.start(owner, submission, here=True), reports.run, progress)
+            if job.error:
+                failed = True
+                say(f"Submission {submission.pk}: {job.error}", colour="red", err=True)
+                continue
+            issued = Report.objects.get(uuid=job.result["report"])
+            (out / issued.filename).write_bytes(store.read(issued.sha256))
+            say(str(out / issued.filename))
+            for warning in issued.warnings:
+                say(warning, colour="yellow", err=True)
+        raise typer.Exit(1 if failed else 0)
