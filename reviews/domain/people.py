@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviews.domain import access, decisions
@@ -37,7 +37,8 @@ def invite(user: User, challenge: Challenge, role: str, note: str = "") -> str:
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now()).select_related("challenge").order_by("pk")
+    current = Q(expires_at__gt=timezone.now()) | Q(expires_at=None)
+    return Invitation.objects.filter(current).select_related("challenge").order_by("pk")
 
 
 def find_invitation(token: str) -> Invitation | None:

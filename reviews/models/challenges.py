@@ -4,9 +4,11 @@ from django.urls import reverse
 
 
 class User(AbstractUser):
-    """The superuser is the site's owner, who may create challenges."""
+    """The superuser is the site's owner, who may create challenges. `email` is set only once it is proven."""
 
     name = models.CharField(max_length=150, blank=True, help_text="As it should appear in signed reports.")
+    wants_digest = models.BooleanField(default=True)
+    digest_sent_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name or self.username
@@ -66,6 +68,8 @@ class Membership(models.Model):
     role = models.CharField(max_length=20, choices=Role)
     hours = models.FloatField(null=True, help_text="Offered for reviewing, in all.")
     topics = models.CharField(max_length=500, blank=True, help_text="Separated by commas.")
+    email = models.EmailField(blank=True, help_text="As the organizers list it, in lower case. Not proven.")
+    invited_as = models.CharField(max_length=200, blank=True, help_text="The name in the organizers' list.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["challenge", "user"], name="one_role_per_challenge")]
@@ -92,13 +96,25 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """A link that makes one person a member. Only its hash is kept."""
+    """A link that makes a member. The database alone does not give the link: see `people.token_of`."""
 
     challenge = models.ForeignKey(Challenge, on_delete=models.CASCADE, related_name="invitations")
     role = models.CharField(max_length=20, choices=Role)
     note = models.CharField(max_length=200, blank=True)
     token_hash = models.CharField(max_length=64, unique=True)
-    expires_at = models.DateTimeField()
+    nonce = models.CharField(max_length=32, blank=True, db_index=True, help_text="If it can be shown again.")
+    expires_at = models.DateTimeField(null=True)
+    reusable = models.BooleanField(default=False, help_text="For anyone, until it is revoked.")
+
+    # What the organizers' list says of the person, for their membership.
+    email = models.EmailField(blank=True)
+    hours = models.FloatField(null=True)
+    topics = models.CharField(max_length=500, blank=True)
+    conflicts = models.JSONField(default=list, help_text="Names, and paper ids after “paper:”.")
+    participant = models.CharField(max_length=200, blank=True)
+
+    mailed_at = models.DateTimeField(null=True)
+    mail_error = models.CharField(max_length=300, blank=True)
 
     def __str__(self) -> str:
-        return self.note or self.role
+        return self.note or self.email or self.role

@@ -10,7 +10,9 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         ATTACH = "attach"
+        DIGEST = "digest"
         IMPORT = "import"
+        INVITE = "invite"
         PURGE = "purge"
         REFRESH = "refresh"
         REPORT = "report"
@@ -26,6 +28,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     title = models.CharField(max_length=300)
     payload = models.JSONField()
+    group = models.UUIDField(null=True, db_index=True, help_text="Shared by imports that were sent together.")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     heartbeat = models.DateTimeField(null=True)

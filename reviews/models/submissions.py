@@ -86,6 +86,8 @@ class Revision(models.Model):
     is_latest = models.BooleanField(default=True)
     workspace = models.ForeignKey(Workspace, on_delete=models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="revisions")
+    space_id = models.CharField(max_length=300, blank=True, help_text="If it was fetched from the Hub.")
+    space_commit = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     # Derived, so that lists need not open the evidence. Empty where there is no such thing.
