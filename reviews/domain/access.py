@@ -37,6 +37,11 @@ def submissions_for(user: User) -> QuerySet[Submission]:
     )
 
 
+def withdrawn_for(user: User) -> QuerySet[Submission]:
+    organized = challenges_for(user, (Role.ORGANIZER,))
+    return Submission.objects.filter(challenge__in=organized, withdrawn_at__isnull=False)
+
+
 def revisions_for(user: User) -> QuerySet[Revision]:
     return Revision.objects.filter(submission__in=submissions_for(user))
 

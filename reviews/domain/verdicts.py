@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from reviews.domain import access, cases, citations, decisions, observations
+from reviews.domain import access, cases, citations, decisions, observations, work
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Tag, User, Verdict
 from workspaces.text import clean
@@ -59,6 +59,7 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
     if case.link_id is None and (case.target_ids or not cited):  # what is cited does address the claim
         case.link = case.link_choices.create(author=user, claim_text=case.text, target_ids=case.target_ids)
         case.save(update_fields=["link"])
+    work.finish(user, case)
     return _record(user, case, verdict)
 
 

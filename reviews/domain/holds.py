@@ -1,0 +1,39 @@
+"""Who holds which case now, and how many more readers a case can take."""
+
+from typing import Any
+
+from django.db.models import Case as Switch
+from django.db.models import Count, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.functions import Coalesce, Greatest
+from django.utils import timezone
+
+from reviews.models import Assignment, Case, Challenge, Reading
+
+
+def live() -> QuerySet[Assignment]:
+    """A lease that has run out holds nothing, so no job is needed to end it."""
+    lasting = Q(state__in=(Assignment.State.ASSIGNED, Assignment.State.PARKED))
+    return Assignment.objects.filter(
+        lasting | Q(state=Assignment.State.LEASED, expires_at__gt=timezone.now())
+    )
+
+
+def with_room(cases: QuerySet[Case], challenge: Challenge) -> QuerySet[Any]:
+    """Adds the verdicts that a case is `lacking`, the `room` that its holders leave, and its `readers`.
+
+    A dispute lacks none: it is for an organizer.
+    """
+    judged, held = _count(Reading.objects.filter(stands=True)), _count(live())
+    wanted = Greatest(Coalesce("pick__reviews", 1), Value(challenge.reviews_needed))
+    lacking = Switch(
+        When(decision__state__in=("decided", "disputed"), then=Value(0)),
+        When(decision__state="awaiting", then=Greatest(wanted - judged, 1)),
+        default=wanted,
+        output_field=IntegerField(),
+    )
+    return cases.annotate(lacking=lacking, room=F("lacking") - held, readers=judged + held)
+
+
+def _count(rows: QuerySet[Any]) -> Coalesce:
+    counted = rows.filter(case=OuterRef("pk")).order_by().values("case").annotate(n=Count("pk")).values("n")
+    return Coalesce(Subquery(counted), 0)

@@ -1,0 +1,70 @@
+"""What waits for one member. Their pages and their digest say the same."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.db.models import Q
+from django.urls import reverse
+
+from reviews.domain import correspondence, triage, triage_filters
+from reviews.models import Membership, Message
+from workspaces.text import count, one_line
+
+_MOST_MESSAGES = 20
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    url: str  # a path on this site
+
+
+def items(member: Membership) -> list[Item]:
+    return [*_as_submitter(member), *(_as_reviewer(member) if member.reviews else ())]
+
+
+def _as_submitter(member: Membership) -> Iterator[Item]:
+    for message in correspondence.unanswered(member).select_related("case__revision__submission")[
+        :_MOST_MESSAGES
+    ]:
+        about = f"{str(message.case).lower()} of “{one_line(message.case.revision.submission.title, 80)}”"
+        if message.kind == Message.Kind.QUESTION:
+            text = f"A reviewer has a question on {about}"
+        else:
+            text = (
+                f"Reviewers found {about} falsified. You can answer until {message.due_at:%d %b, %H:%M} UTC"
+            )
+        yield Item(text, f"{message.case.get_absolute_url()}#correspondence")
+
+
+def _as_reviewer(member: Membership) -> Iterator[Item]:
+    slug, mine = member.challenge.slug, triage_filters.mine(member)
+    table = reverse("cases", args=[slug])
+    read = mine["judged"][1]
+
+    def rows(**filters: str) -> str:
+        return f"{table}?{urlencode(filters)}"
+
+    wanted: dict[str, tuple[Q, str]] = {
+        "{} for you to review": (mine["waiting"][1], reverse("work", args=[slug])),
+        "{} that you judged went stale": (read & Q(seen_state="stale"), rows(mine="judged", state="stale")),
+        "{} on which you were overruled, not yet released": (
+            mine["overruled"][1] & Q(decision__released=False),
+            rows(mine="overruled", state="pending"),
+        ),
+    }
+    if member.organizes:
+        wanted["{} on which reviewers disagree"] = (
+            Q(seen_state="disputed"),
+            reverse("disputes", args=[slug]),
+        )
+        wanted["{} decided and not yet released"] = (
+            triage.STATES["pending"][1],
+            reverse("release", args=[slug]),
+        )
+    relevant = triage.cases(member).filter(Q(decision__isnull=False) | mine["waiting"][1])
+    counts = triage.tally(relevant, {text: selects for text, (selects, _) in wanted.items()})
+    for text, (_, url) in wanted.items():
+        if counts[text]:
+            yield Item(text.format(count(counts[text], "case")), url)
