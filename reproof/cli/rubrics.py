@@ -1,4 +1,4 @@
-"""`reproof load` for rubrics and for a judge's grades. The caller has opened the site."""
+"""`reproof load` for rubrics and for a judge's verdicts or grades. The caller has opened the site."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from reproof.cli.terminal import fail, read_file, say
 
 if TYPE_CHECKING:
     from reviews.domain.rubrics import Upload
+    from reviews.sheets.judge_records import JudgeFile
 
 _NOTHING = " Nothing was loaded."
 
@@ -48,6 +49,45 @@ def load_rubric(name: str, file: Path, *, paper_id: str, reason: str, dry_run: b
 
 
 def load_grades(name: str, file: Path, *, paper_id: str, participant: str, dry_run: bool) -> None:
+    """A judge's file holds either verdicts on claims or grades on a rubric. Its content says which."""
+    from reviews.sheets.files import SheetError
+    from reviews.sheets.judge_records import MAX_BYTES, NoRecordsError, read_records
+
+    try:
+        records = read_records(read_file(file, MAX_BYTES))
+    except NoRecordsError:
+        _load_rubric_grades(name, file, paper_id=paper_id, participant=participant, dry_run=dry_run)
+    except SheetError as error:
+        fail(*(f"{file.name}: {problem}" for problem in error.problems))
+    else:
+        _load_verdicts(name, file, records, dry_run=dry_run)
+
+
+def _load_verdicts(name: str, file: Path, records: "JudgeFile", *, dry_run: bool) -> None:
+    from django.db import transaction
+
+    from reviews.domain import challenges, judge_records, people
+    from reviews.models import Challenge
+    from workspaces.text import count, one_line
+
+    challenge = challenges.find(name)
+    if dry_run:
+        plan = judge_records.plan(challenge or Challenge(), records)
+    else:
+        with transaction.atomic():
+            owner = people.site_owner()
+            into = challenge or challenges.create(owner, name)
+            plan = judge_records.load(owner, into, records, name=one_line(file.name))
+        if challenge is None:
+            say(f"Created the challenge “{into}”.", err=True)
+    for row in plan.rows if dry_run else ():
+        given = f"{count(len(row.record.claims), 'claim')}, {count(row.points, 'point')}"
+        say(f"{row.status:<18} {row.record.space_id}  {given}")
+    _warn(*plan.warnings)
+    say(f"{plan.summary}.{_NOTHING if dry_run else ''}")
+
+
+def _load_rubric_grades(name: str, file: Path, *, paper_id: str, participant: str, dry_run: bool) -> None:
     from reviews.domain import challenges, machine_grades, people, rubric_matching
 
     upload = _read(file)

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviews.domain import access, decisions, findings, jobs, observations, traces
+from reviews.domain import access, decisions, findings, jobs, observations, opinions, traces
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import (
     Assignment,
@@ -30,7 +30,7 @@ from workspaces.text import count
 # So few are refreshed within the request, so that the next page already shows the change.
 _FEW_SUBMISSIONS = 10
 _DERIVED = ["link", "target_ids", "anchor_keys", "recorded", "rule_result", "anchor_outcome"]
-_DERIVED += ["says_falsified", "has_problem"]
+_DERIVED += ["says_falsified", "has_problem", "opinion", "judge_verdict"]
 
 
 def refresh_papers(user: User, challenge: Challenge, papers: Sequence[Paper], *, here: bool = False) -> None:
@@ -157,6 +157,7 @@ def update(revision: Revision) -> None:
         case.rule_result = Result.of_all(results).value if any(target.own_rule for target in targets) else ""
         case.says_falsified = statements.says_falsified(case.recorded)
     findings.mark_problems(revision, cases)
+    opinions.mark(revision, cases)
     Case.objects.bulk_update(cases, _DERIVED, batch_size=100)
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])

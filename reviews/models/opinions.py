@@ -2,7 +2,7 @@ from django.db import models
 
 from reviews.models.base import Record
 from reviews.models.challenges import Challenge
-from reviews.models.submissions import Submission
+from reviews.models.submissions import Revision, Submission
 
 
 class Assessment(Record):
@@ -21,9 +21,35 @@ class Assessment(Record):
     judged_at = models.DateTimeField(null=True)
     commit = models.CharField(max_length=64, blank=True, help_text="Of the Space, when it was judged.")
     overall = models.TextField(blank=True)
+    quality = models.CharField(max_length=20, blank=True)
+    fingerprint = models.CharField(max_length=64, blank=True, help_text="Of a loaded record's content.")
+    revision = models.ForeignKey(
+        Revision,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="assessments",
+        help_text="What was read, if the model was asked here. Empty for a loaded record.",
+    )
+    prompt_version = models.CharField(max_length=40, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["challenge", "fingerprint"],
+                condition=~models.Q(fingerprint=""),
+                name="one_assessment_per_record",
+            ),
+            models.UniqueConstraint(
+                fields=["revision", "model", "prompt_version"], name="one_assessment_per_model_and_prompt"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.model or "an unnamed model"
+
+    @property
+    def is_loaded(self) -> bool:
+        return self.revision_id is None
 
 
 class Opinion(models.Model):
@@ -33,6 +59,7 @@ class Opinion(models.Model):
     position = models.PositiveIntegerField()
     claim_text = models.TextField()
     value = models.CharField(max_length=20, blank=True, help_text="A verdict; empty for an unknown word.")
+    said = models.CharField(max_length=60, blank=True, help_text="The model's word, if it counts as another.")
     reasons = models.TextField(blank=True)
 
     class Meta:

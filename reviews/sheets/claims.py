@@ -81,13 +81,17 @@ def tidy(claim: str) -> str:
     return one_line(claim, MAX_CLAIM_LENGTH + 2)
 
 
-def _from_json(text: str) -> list[PaperClaims]:
+def parse_json(text: str) -> Any:
     try:
-        value = json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise SheetError(f"Line {error.lineno}: this is not valid JSON ({error.msg}).") from error
     except (ValueError, RecursionError) as error:
         raise SheetError("The JSON is nested too deeply or holds too long a number.") from error
+
+
+def _from_json(text: str) -> list[PaperClaims]:
+    value = parse_json(text)
     if isinstance(value, list):
         if any(_claims_of(as_object(item)) is not None for item in value):
             return [_paper(as_object(item), _claims_of(as_object(item))) for item in value]

@@ -23,20 +23,20 @@ class SheetError(Exception):
         self.problems = problems
 
 
-def text_of(data: bytes) -> str:
+def text_of(data: bytes, limit: int = MAX_BYTES) -> str:
     """Spreadsheets save text as UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_bytes
 
-    check_size(len(data))
+    check_size(len(data), limit)
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None or "\0" in str(match):
         raise SheetError("This is not plain text, nor an .xlsx workbook. Save it as CSV (UTF-8) or .xlsx.")
     return str(match)
 
 
-def check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise SheetError(f"The file has {byte_size(size)}; the limit is {byte_size(MAX_BYTES)}.")
+def check_size(size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise SheetError(f"The file has {byte_size(size)}; the limit is {byte_size(limit)}.")
 
 
 def is_workbook(data: bytes) -> bool:

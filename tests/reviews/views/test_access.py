@@ -26,6 +26,7 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(
             ("paper-add", "load", "people", "policy", "signing-key", "export-cases"), (slug, ORGANIZER)
         ),
+        "opinions-load": (slug, ORGANIZER),
         "member-role": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
         "invitation-revoke": ([*slug, Invitation.objects.get().pk], ORGANIZER),
         "paper": (paper, EVERYONE),

@@ -192,7 +192,7 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
         "papers": 6,
         "export-cases": 7,
         "paper": 12,
-        "revision": 13,
+        "revision": 14,
         "fidelity": 9,
-        "case": 12,
+        "case": 13,
     }

@@ -1,0 +1,114 @@
+"""Which of the models' opinions count, for a case and for a submission.
+
+A loaded record is the challenge's own judge, so it outranks a model that was asked here.
+"""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+
+from reviews.models import Assessment, Case, Opinion, Revision, Submission
+
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+
+
+@lru_cache(maxsize=1024)
+def wording(text: str) -> str:
+    """A claim's text without what copying changes: case, spacing, typography and the full stop."""
+    plain = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
+    return " ".join(plain.split()).rstrip(". ")
+
+
+def standing_records() -> QuerySet[Assessment]:
+    """Of each Space's loaded records the one judged last, and of several such the one loaded last."""
+    loaded = Assessment.objects.filter(revision=None)
+    rivals = loaded.filter(challenge=OuterRef("challenge"), space_id=OuterRef("space_id"))
+    newest = rivals.order_by(F("judged_at").desc(nulls_last=True), "-pk").values("pk")[:1]
+    return loaded.alias(newest=Subquery(newest)).filter(newest=F("pk"))
+
+
+def counting(submissions: QuerySet[Submission]) -> QuerySet[Assessment]:
+    """The one assessment behind each submission's `judge_points`: its Space's record.
+
+    Two judges' points cannot be ranked together. So only in a challenge with no loaded record does a model
+    that was asked here count: the one that spoke last on the latest revision.
+    """
+    loaded = Assessment.objects.filter(challenge=OuterRef("challenge"), revision=None)
+    spoken = Opinion.objects.filter(assessment__revision=OuterRef("revision")).order_by("-pk")
+    asked = (
+        Assessment.objects.filter(~Exists(loaded), submission__in=submissions, revision__is_latest=True)
+        .alias(last=Subquery(spoken.values("assessment")[:1]))
+        .filter(last=F("pk"))
+    )
+    records = standing_records().filter(submission__in=submissions)
+    return Assessment.objects.filter(Q(pk__in=records.values("pk")) | Q(pk__in=asked.values("pk")))
+
+
+def scoring(submissions: QuerySet[Submission]) -> QuerySet[Opinion]:
+    """What earns `judge_points`: a record as judged, whatever has become of the claim list since.
+
+    Of a model that was asked here, only its standing opinion on each official claim.
+    """
+    official = Case.objects.filter(opinion=OuterRef("pk"), retired=False, claim__isnull=False)
+    return Opinion.objects.filter(
+        Q(assessment__revision=None) | Q(Exists(official)), assessment__in=counting(submissions)
+    )
+
+
+def bearing_on(revisions: Sequence[Revision]) -> dict[int, list[Opinion]]:
+    """By revision id, those that count first: its Space's record, then what was asked here, newest first."""
+    latest = {revision.submission_id: revision.pk for revision in revisions if revision.is_latest}
+    records = standing_records().filter(submission__in=latest).values("pk")
+    asked = Assessment.objects.filter(revision__in=revisions).values("pk")
+    opinions = Opinion.objects.filter(
+        assessment__in=Assessment.objects.filter(Q(pk__in=records) | Q(pk__in=asked))
+    )
+    found = defaultdict(list)
+    for opinion in sorted(opinions.select_related("assessment"), key=_rank):
+        assessment = opinion.assessment
+        found[assessment.revision_id or latest[assessment.submission_id or 0]].append(opinion)
+    return found
+
+
+def _rank(opinion: Opinion) -> tuple[bool, int]:
+    return (False, opinion.position) if opinion.assessment.is_loaded else (True, -opinion.pk)
+
+
+def about(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
+    """Those on this very wording. Where case alone tells two claims apart, the exact text decides."""
+    wanted = wording(text)
+    alike = [opinion for opinion in opinions if wording(opinion.claim_text) == wanted]
+    exact = {opinion.assessment_id for opinion in alike if opinion.claim_text == text}
+    return [opinion for opinion in alike if opinion.claim_text == text or opinion.assessment_id not in exact]
+
+
+def mark(revision: Revision, cases: Sequence[Case]) -> None:
+    """Give each case its opinion, for the caller to save. Records that waited for this Space now attach."""
+    submission = revision.submission
+    if submission.space_id:
+        Assessment.objects.filter(
+            challenge=submission.challenge_id, space_id=submission.space_id, submission=None
+        ).update(submission=submission)
+    _choose(cases, bearing_on([revision]))
+
+
+def remark(revisions: Sequence[Revision]) -> None:
+    """After new opinions. The caller holds the submissions' locks."""
+    changed = _choose(list(Case.objects.filter(revision__in=revisions)), bearing_on(revisions))
+    Case.objects.bulk_create(  # several times as fast as bulk_update
+        changed, update_conflicts=True, unique_fields=["id"], update_fields=["opinion", "judge_verdict"]
+    )
+
+
+def _choose(cases: Sequence[Case], opinions: dict[int, list[Opinion]]) -> list[Case]:
+    """Returns those that changed."""
+    changed = []
+    for case in cases:
+        chosen = next(iter(about(case.text, opinions.get(case.revision_id, []))), None)
+        if case.opinion_id != (chosen and chosen.pk):
+            case.opinion, case.judge_verdict = chosen, chosen.value if chosen else ""
+            changed.append(case)
+    return changed
