@@ -1,6 +1,7 @@
 from django.contrib.auth import views as auth
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
+from reviews import result_urls
 from reviews.views import (
     accounts,
     anchors,
@@ -25,7 +26,7 @@ from reviews.views import (
     verification,
 )
 
-challenge = [
+challenge: list[URLPattern | URLResolver] = [
     path("", challenges.submissions, name="challenge"),
     path("upload/", uploads.upload, name="upload"),
     path("papers/", papers.index, name="papers"),
@@ -37,13 +38,12 @@ challenge = [
     path("invitations/<int:pk>/revoke/", people.revoke, name="invitation-revoke"),
     path("settings/", challenges.policy, name="policy"),
     path("settings/key/", challenges.signing_key, name="signing-key"),
-    path("cases.csv", challenges.export_cases, name="export-cases"),
-    path("grades.csv", grading.export, {"file_format": "csv"}, name="export-grades"),
-    path("grades.json", grading.export, {"file_format": "json"}, name="export-grades-json"),
+    path("", include(result_urls.challenge)),
 ]
-paper = [
+paper: list[URLPattern | URLResolver] = [
     path("", papers.detail, name="paper"),
     path("edit/", papers.edit, name="paper-edit"),
+    path("", include(result_urls.paper)),
     path("page/<int:number>.png", files.paper_page, name="paper-page"),
     path("figure.png", files.paper_figure, name="paper-figure"),
     path("claims/", claims.edit, name="claims-edit"),

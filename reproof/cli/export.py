@@ -8,21 +8,25 @@ import typer
 from reproof import home
 from reproof.cli import site
 from reproof.cli.challenge import Name, existing
+from reproof.cli.terminal import say
 
 
 def export(
     name: Name,
-    kind: Annotated[Literal["cases", "grades"], typer.Argument(metavar="KIND", help="cases or grades.")],
+    kind: Annotated[
+        Literal["cases", "leaderboard", "grades"],
+        typer.Argument(metavar="KIND", help="cases, leaderboard or grades."),
+    ],
     file_format: Annotated[Literal["csv", "json"], typer.Option("--format")] = "csv",
     demo: site.Demo = False,
 ) -> None:
-    """Write a challenge's cases or rubric grades to standard output, in UTF-8."""
+    """Write a challenge's cases, leaderboard or rubric grades to standard output, in UTF-8."""
     with site.opened(demo=demo or home.has_only_demo()):
-        from reviews.domain import exports, grade_exports, people
+        from reviews.domain import exports, people
 
-        list_rows, columns = {
-            "cases": (exports.case_rows, exports.CASE_COLUMNS),
-            "grades": (grade_exports.rows, grade_exports.COLUMNS),
-        }[kind]
-        rows = list_rows(people.site_owner(), existing(name))
-        sys.stdout.buffer.write(exports.render(rows, columns, file_format).encode())
+        owner, challenge, table = people.site_owner(), existing(name), exports.TABLES[kind]
+        sys.stdout.buffer.write(
+            exports.render(table.rows(owner, challenge), table.columns, file_format).encode()
+        )
+        if withheld := exports.withheld(owner, challenge, kind):
+            say(str(withheld), colour="yellow", err=True)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews.domain import access, scorecards
 from reviews.domain.scorecards import Scorecard
-from reviews.models import Challenge, Grade, MachineGrading, Revision, Role, RubricVersion, User
+from reviews.models import Challenge, Grade, MachineGrading, Revision, Role, RubricVersion, Submission, User
 from reviews.scoring import rubric_keys
 from reviews.scoring.rubrics import Item
 from workspaces.locators import Locator
@@ -25,9 +25,13 @@ Row = dict[str, Any]
 def rows(user: User, challenge: Challenge) -> Iterator[Row]:
     """Every grade that stands, on any revision: people's first, then each model's."""
     access.require(user, challenge, Role.ORGANIZER)
+    return rows_of(access.reviewable_by(user).filter(challenge=challenge))
+
+
+def rows_of(submissions: QuerySet[Submission]) -> Iterator[Row]:
     people, models = (kind.objects.filter(revision=OuterRef("pk")) for kind in (Grade, MachineGrading))
     revisions = (
-        Revision.objects.filter(submission__in=access.reviewable_by(user).filter(challenge=challenge))
+        Revision.objects.filter(submission__in=submissions)
         .filter(Exists(people) | Exists(models))
         .select_related("submission__participant", "submission__paper")
         .order_by("submission", "number")

@@ -6,10 +6,9 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from reviews.domain import access, challenges, exports, reports
+from reviews.domain import access, challenges, reports
 from reviews.models import Case, Decision, Finding, PaperAlias, Revision, Role, RubricVersion
 from reviews.reports import keys
 from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page
@@ -131,11 +130,3 @@ def signing_key(request: Request, slug: str) -> HttpResponse:
         challenges.set_signing_key(request.user, challenge, pkcs12, request.POST.get("passphrase", ""))
         messages.success(request, "New reports will be signed with this key. Earlier ones still verify.")
     return redirect("policy", slug)
-
-
-def export_cases(request: Request, slug: str) -> HttpResponse:
-    rows = exports.case_rows(request.user, challenge_of(request, slug, Role.ORGANIZER))
-    # Without the byte-order mark, Excel would not take the file for UTF-8.
-    content = exports.render(rows, exports.CASE_COLUMNS, "csv").encode("utf-8-sig")
-    headers = {"Content-Disposition": content_disposition_header(True, f"{slug}-cases.csv")}
-    return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)

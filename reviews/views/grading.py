@@ -7,17 +7,15 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.cache import patch_vary_headers
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 from django_htmx.http import retarget
 
-from reviews.domain import exports, grade_exports, grades, scorecards
+from reviews.domain import grades, scorecards
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.scorecards import Scorecard
-from reviews.models import Role
 from reviews.scoring.rubrics import Mark, Result
 from reviews.views import panes
-from reviews.views.base import Request, challenge_of, errors_as_messages, go_to, number_in
+from reviews.views.base import Request, errors_as_messages, go_to, number_in
 from reviews.views.desk import Desk
 from reviews.views.grading_queue import Queue, Row
 from workspaces.text import clean, count
@@ -77,16 +75,6 @@ def undo(request: Request, pk: int) -> HttpResponse:
     except ActionError as error:
         return _refuse(desk, "", error)
     return _move(desk, grade.item_key, onward=False, undone=grade.undoes)
-
-
-def export(request: Request, slug: str, file_format: str) -> HttpResponse:
-    rows = grade_exports.rows(request.user, challenge_of(request, slug, Role.ORGANIZER))
-    is_csv = file_format == "csv"
-    return HttpResponse(
-        exports.render(rows, grade_exports.COLUMNS, file_format).encode("utf-8-sig" if is_csv else "utf-8"),
-        content_type="text/csv; charset=utf-8" if is_csv else "application/json",
-        headers={"Content-Disposition": content_disposition_header(True, f"{slug}-grades.{file_format}")},
-    )
 
 
 def _queue(desk: Desk) -> Queue | None:

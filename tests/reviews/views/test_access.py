@@ -48,6 +48,13 @@ def routes(challenge, submission, job, report):
         "grades-load": (revision, ORGANIZER),
         "rubric-load": (paper, ORGANIZER),
         **dict.fromkeys(("export-grades", "export-grades-json"), (slug, ORGANIZER)),
+        **dict.fromkeys(("leaderboard", "results", "results-papers"), (slug, EVERYONE)),
+        **dict.fromkeys(("exports", "export-cases-json"), (slug, ORGANIZER)),
+        **dict.fromkeys(("export-leaderboard", "export-leaderboard-json"), (slug, ORGANIZER)),
+        "leaderboard-participant": ([*slug, submission.participant_id], ORGANIZER),
+        # Nothing of these is released; tests/reviews/results walks them once it is.
+        "results-participant": ([*slug, submission.participant_id], ""),
+        "results-paper": ([*slug, *paper], ""),
         "case": (case, OWN),
         **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
         **dict.fromkeys(("job", "leftover"), ([job.pk], OWN)),

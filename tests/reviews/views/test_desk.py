@@ -190,7 +190,7 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
     assert counts == {
         "challenge": 9,
         "papers": 6,
-        "export-cases": 7,
+        "export-cases": 12,
         "paper": 12,
         "revision": 14,
         "fidelity": 9,

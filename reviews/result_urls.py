@@ -1,0 +1,26 @@
+"""The routes of the Results tab, below a challenge's and a paper's address."""
+
+from django.urls import URLPattern, path
+
+from reviews.views import exports, leaderboard, published
+
+challenge = [
+    path("leaderboard/", leaderboard.board, name="leaderboard"),
+    path("leaderboard/<int:pk>/", leaderboard.participant, name="leaderboard-participant"),
+    path("results/", published.board, name="results"),
+    path("results/participants/<int:pk>/", published.participant, name="results-participant"),
+    path("results/papers/", published.papers, name="results-papers"),
+    path("results/papers/<int:pk>/", published.paper, name="results-paper"),
+    path("exports/", exports.index, name="exports"),
+    *(
+        path(
+            f"{kind}.{file_format}",
+            exports.download,
+            {"kind": kind, "file_format": file_format},
+            name=f"export-{kind}{suffix}",
+        )
+        for kind in ("cases", "leaderboard", "grades")
+        for file_format, suffix in (("csv", ""), ("json", "-json"))
+    ),
+]
+paper: list[URLPattern] = []

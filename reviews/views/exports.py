@@ -1,0 +1,38 @@
+"""A challenge's tables as CSV and JSON files."""
+
+from collections.abc import Iterable
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from reviews.domain import exports
+from reviews.models import Role
+from reviews.views.base import Request, challenge_of, page
+
+
+def index(request: Request, slug: str) -> HttpResponse:
+    challenge = challenge_of(request, slug, Role.ORGANIZER)
+    withheld = {kind: exports.withheld(request.user, challenge, kind) for kind in exports.TABLES}
+    return page(request, challenge, "results/exports.html", withheld=withheld)
+
+
+def download(request: Request, slug: str, kind: str, file_format: str) -> HttpResponse:
+    challenge, table = challenge_of(request, slug, Role.ORGANIZER), exports.TABLES[kind]
+    withheld = exports.withheld(request.user, challenge, kind)
+    # The name says it too, because it stays with the file.
+    name = f"{slug}-{kind}" + (f"-{withheld.rows}-withheld" if withheld else "")
+    response = as_file(table.rows(request.user, challenge), table.columns, name, file_format)
+    response["Reproof-Withheld-Rows"] = withheld.rows
+    return response
+
+
+def as_file(
+    rows: Iterable[exports.Row], columns: tuple[str, ...], name: str, file_format: str
+) -> HttpResponse:
+    is_csv = file_format == "csv"
+    return HttpResponse(
+        # Without the byte-order mark, Excel would not take the file for UTF-8.
+        exports.render(rows, columns, file_format).encode("utf-8-sig" if is_csv else "utf-8"),
+        content_type="text/csv; charset=utf-8" if is_csv else "application/json",
+        headers={"Content-Disposition": content_disposition_header(True, f"{name}.{file_format}")},
+    )
