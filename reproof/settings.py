@@ -152,6 +152,18 @@ SESAME_ONE_TIME = True
 SESAME_MAX_AGE = 24 * 3600
 SESAME_TOKEN_NAME = "token"
 
+REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Reproof",
+    "DESCRIPTION": "Review the evidence that coding agents leave when they reproduce a paper.",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "POSTPROCESSING_HOOKS": ["reviews.api.schema.tidy"],
+    "SORT_OPERATIONS": False,
+    "SORT_OPERATION_PARAMETERS": False,
+}
+
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
 # A worker takes from all of these unless it is given -Q. Earlier releases sent their jobs to "celery".
 CELERY_TASK_QUEUES = {name: {"routing_key": name} for name in ("imports", "reports", "celery")}

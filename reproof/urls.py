@@ -2,4 +2,7 @@ from django.urls import include, path
 
 import reproof.celery  # noqa: F401  (makes the site's Celery app the current one)
 
-urlpatterns = [path("", include("reviews.urls"))]
+urlpatterns = [path("api/", include("reviews.api.urls")), path("", include("reviews.urls"))]
+
+handler400 = "reviews.api.errors.bad_request"
+handler500 = "reviews.api.errors.server_error"

@@ -1,4 +1,4 @@
-"""How large an upload may be."""
+"""How large an upload may be, and how often one person may call the API."""
 
 import os
 from dataclasses import dataclass, fields
@@ -21,6 +21,7 @@ class Limits:
     unpacked_bytes: int = 4_000_000_000
     files: int = 50_000
     expansion: int = 100
+    requests_per_minute: int = 600
 
     @classmethod
     def from_environment(cls) -> "Limits":

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from reproof.cli import check, export, import_, load, report, score, serve, verify
+from reproof.cli import check, export, import_, load, report, score, serve, token, verify
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.command()(serve.serve)
 app.command()(serve.login)
+app.command()(token.token)
 app.command()(check.check)
 app.command("import")(import_.import_)
 app.command()(load.load)

@@ -25,8 +25,18 @@ def storage() -> Storage:
     return storages["uploads"]
 
 
+class Held(File[Any]):
+    """An upload that is put here ahead of the transaction that makes its job."""
+
+    def __init__(self, file: "File[Any]") -> None:
+        super().__init__(file, file.name)
+        self.place = hold(file)
+
+
 def hold(file: "File[Any]") -> str:
     """Keep an uploaded file until its job is over. The job's payload gives this name as `upload`."""
+    if isinstance(file, Held):
+        return file.place
     try:
         Limits.from_environment().check_upload(file.size)
     except RefusedError as error:

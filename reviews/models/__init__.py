@@ -14,8 +14,10 @@ from reviews.models.reports import Report
 from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.saved_views import SavedView
 from reviews.models.submissions import Participant, Revision, Submission, SubmissionTag
+from reviews.models.tokens import Allowance, RetryKey, Token
 
 __all__ = [
+    "Allowance",
     "Anchor",
     "Assessment",
     "Assignment",
@@ -51,6 +53,7 @@ __all__ = [
     "Release",
     "Report",
     "Result",
+    "RetryKey",
     "Revision",
     "Role",
     "RubricVersion",
@@ -58,6 +61,7 @@ __all__ = [
     "Submission",
     "SubmissionTag",
     "Tag",
+    "Token",
     "User",
     "Verdict",
 ]

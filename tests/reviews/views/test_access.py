@@ -73,7 +73,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     people.invite(owner, challenge, "reviewer")
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert names - PUBLIC - {"home", "account"} == set(table)
+    assert names - PUBLIC - {"home", "account", "tokens"} == set(table)
 
     outsider = User.objects.create_superuser("outsider")
     challenges.create(outsider, "Autumn")

@@ -1,0 +1,67 @@
+"""Challenges, and who is calling."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from reviews.api.base import Endpoint, operation
+from reviews.api.fields import Input, Link, Output
+from reviews.api.paging import Rows
+from reviews.domain import challenges
+from reviews.models import Membership, Role
+from workspaces.limits import Limits
+
+
+class Caller(Output):
+    username = serializers.CharField()
+    name = serializers.CharField()
+    read_only = serializers.BooleanField(help_text="Whether the token is.")  # type: ignore[assignment]
+    max_upload_bytes = serializers.IntegerField()
+    max_requests_per_minute = serializers.IntegerField()
+
+
+class Challenge(Output):
+    slug = serializers.CharField(source="challenge.slug")
+    name = serializers.CharField(source="challenge.name")
+    role = serializers.ChoiceField(Role.values, help_text="Yours.")
+    url = Link(source="challenge")
+
+
+class NewChallenge(Input):
+    name = serializers.CharField(max_length=200)
+
+
+class Me(Endpoint):
+    @operation("get_caller", Caller)
+    def get(self) -> dict[str, Any]:
+        """Whose token this is, and the site's limits."""
+        limits = Limits.from_environment()
+        return {
+            "username": self.user.username,
+            "name": str(self.user),
+            "read_only": getattr(self.request.auth, "read_only", False),
+            "max_upload_bytes": limits.upload_bytes,
+            "max_requests_per_minute": limits.requests_per_minute,
+        }
+
+
+class Challenges(Endpoint):
+    @operation("list_challenges", Challenge, many=True)
+    def get(self) -> Rows:
+        """The challenges that you are a member of."""
+        return self.user.memberships.select_related("challenge")
+
+    @operation("create_challenge", Challenge, body=NewChallenge, status=201)
+    def post(self, body: dict[str, Any]) -> Membership:
+        """Create a challenge.
+
+        Only the site's owner may, and becomes its organizer.
+        """
+        return self.member(challenges.create(self.user, body["name"]).slug)
+
+
+class OneChallenge(Endpoint):
+    @operation("get_challenge", Challenge)
+    def get(self, slug: str) -> Membership:
+        """One challenge."""
+        return self.member(slug)

@@ -1,0 +1,67 @@
+"""What every request passes: a token, the token's rights, the rate limit, and a readable body."""
+
+from collections.abc import Mapping
+from typing import IO, Any, cast
+
+from rest_framework import authentication, exceptions, negotiation, parsers, permissions, throttling
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from reviews.domain import tokens
+from reviews.models import Token, User
+from workspaces.limits import Limits
+
+
+class BearerToken(authentication.BaseAuthentication):
+    """The site's cookie never counts here, so no other site can make a browser call the API."""
+
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        if (token := tokens.use(secret.strip())) is None:
+            raise exceptions.AuthenticationFailed("That token is mistyped or revoked.")
+        return token.user, token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class TokenAllows(permissions.BasePermission):
+    message = "This token is read-only."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        token = request.auth
+        return isinstance(token, Token) and (
+            request.method in permissions.SAFE_METHODS or not token.read_only
+        )
+
+
+class PerPerson(throttling.BaseThrottle):
+    """All of a person's tokens share one allowance."""
+
+    def allow_request(self, request: Request, view: APIView) -> bool:
+        limit = Limits.from_environment().requests_per_minute
+        if wait := tokens.spend_request(cast(User, request.user), limit):
+            raise exceptions.Throttled(
+                wait, f"You have made {limit:,} requests this minute, which is the limit."
+            )
+        return True
+
+
+class JsonBody(parsers.JSONParser):
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
+        try:
+            return super().parse(stream, media_type, parser_context)
+        except RecursionError as error:
+            raise exceptions.ParseError("The JSON is nested too deeply.") from error
+
+
+class AlwaysJson(negotiation.DefaultContentNegotiation):
+    """Each address has one form, so a client that asks for a PDF is not refused before it gets one."""
+
+    def select_renderer(self, *args: Any, **kwargs: Any) -> tuple[JSONRenderer, str]:
+        return JSONRenderer(), JSONRenderer.media_type

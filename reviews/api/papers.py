@@ -1,0 +1,137 @@
+"""Papers, with their official claims and anchors."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from reviews import models
+from reviews.api.base import Endpoint, FileEndpoint, operation
+from reviews.api.fields import Id, Input, Link, Output, SheetFile, Text, Texts
+from reviews.api.paging import Rows
+from reviews.domain import access, loading, papers
+from reviews.models import Membership, Role
+from workspaces import paper_ids
+
+
+class Paper(Output):
+    id = serializers.IntegerField()
+    public_id = serializers.CharField(help_text="The alias by which it is shown and exported.")
+    aliases = Texts(source="aliases.all", help_text="Its arXiv and OpenReview ids.")
+    title = Text()
+    url = Link()
+
+
+class Claim(Output):
+    id = serializers.IntegerField(source="claim_id", help_text="It outlasts a change of wording or place.")
+    paper = serializers.IntegerField(source="claim_list.paper_id")
+    position = serializers.IntegerField(help_text="From 1.")
+    text = serializers.CharField()
+    version = serializers.IntegerField(source="claim_list.version", help_text="Of the paper's list.")
+
+
+class Anchor(Output):
+    key = serializers.CharField(help_text="The `id` column of the anchors file.")
+    paper = serializers.IntegerField(source="paper_id")
+    version = serializers.IntegerField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    metric = Text()
+    measure = serializers.CharField(help_text="`value`, `absolute_error` or `relative_error`.")
+    reference = Text(help_text="A decimal number, as text.")
+    comparator = serializers.CharField(help_text="`<=`, `<`, `>=` or `>`.")
+    threshold = serializers.CharField(help_text="A decimal number or a percentage, as text.")
+    source = Text()  # type: ignore[assignment]
+
+
+class Load(Output):
+    saved = serializers.BooleanField(help_text="False after a dry run.")
+    new = serializers.IntegerField(help_text="How many claim lists or anchors are.")
+    changed = serializers.IntegerField()
+    unchanged = serializers.IntegerField()
+    warnings = Texts()
+
+
+class SheetToLoad(Input):
+    file = SheetFile(help_text="CSV or xlsx; for claims, JSON too.")
+    paper_id = serializers.CharField(
+        max_length=200, default="", allow_blank=True, help_text="An alias, if the file names no paper."
+    )
+    reason = serializers.CharField(
+        max_length=2000, default="", allow_blank=True, help_text="Needed if earlier versions change."
+    )
+    dry_run = serializers.BooleanField(default=False, help_text="Only say what would change.")
+
+
+class PaperFilters(Input):
+    alias = serializers.CharField(required=False, max_length=200, help_text="An arXiv or OpenReview id.")
+
+
+class OfPaper(Input):
+    paper = Id(required=False)
+
+
+class Papers(Endpoint):
+    @operation("list_papers", Paper, query=PaperFilters, many=True)
+    def get(self, slug: str, query: dict[str, Any]) -> Rows:
+        """A challenge's papers."""
+        challenge = self.member(slug).challenge
+        found = access.papers_for(self.user).filter(challenge=challenge).prefetch_related("aliases")
+        if "alias" in query:
+            named = papers.find_all(challenge, [paper_ids.normalise(query["alias"])])
+            return found.filter(pk__in=[paper.pk for paper in named])
+        return found
+
+
+class OnePaper(Endpoint):
+    @operation("get_paper", Paper)
+    def get(self, id: int) -> models.Paper:
+        """One paper."""
+        return get_object_or_404(access.papers_for(self.user), pk=id)
+
+
+class Claims(FileEndpoint):
+    @operation("list_claims", Claim, query=OfPaper, many=True)
+    def get(self, slug: str, query: dict[str, Any]) -> Rows:
+        """The official claims, as they now stand."""
+        lists = models.ClaimList.objects.filter(paper__challenge=self.member(slug).challenge, **query)
+        newer = models.ClaimList.objects.filter(paper=OuterRef("paper"), version__gt=OuterRef("version"))
+        current = lists.exclude(Exists(newer))
+        return models.ClaimEntry.objects.filter(claim_list__in=current).select_related("claim_list")
+
+    @operation("load_claims", Load, body=SheetToLoad)
+    def post(self, slug: str, body: dict[str, Any]) -> dict[str, Any]:
+        """Load a claims file.
+
+        For organizers. All of it is loaded or none, and the same file twice changes nothing.
+        """
+        return _load(self.member(slug, Role.ORGANIZER), "claims", body)
+
+
+class Anchors(FileEndpoint):
+    @operation("list_anchors", Anchor, query=OfPaper, many=True)
+    def get(self, slug: str, query: dict[str, Any]) -> Rows:
+        """The anchors, as they now stand."""
+        anchors = models.Anchor.objects.filter(paper__challenge=self.member(slug).challenge, **query)
+        newer = models.Anchor.objects.filter(
+            paper=OuterRef("paper"), key=OuterRef("key"), pk__gt=OuterRef("pk")
+        )
+        return anchors.filter(withdrawn=False).exclude(Exists(newer))
+
+    @operation("load_anchors", Load, body=SheetToLoad)
+    def post(self, slug: str, body: dict[str, Any]) -> dict[str, Any]:
+        """Load an anchors file.
+
+        For organizers. All of it is loaded or none. Anchors that it leaves out stay as they are.
+        """
+        return _load(self.member(slug, Role.ORGANIZER), "anchors", body)
+
+
+def _load(member: Membership, kind: str, body: dict[str, Any]) -> dict[str, Any]:
+    sheet = loading.Sheet(kind, body["file"].name, body["file"].read(), body["paper_id"])
+    if body["dry_run"]:
+        plan = loading.plan(member.challenge, sheet)
+    else:
+        plan = loading.load(member.user, member.challenge, sheet, reason=body["reason"])
+    counts = {status: plan.number(status) for status in ("new", "changed", "unchanged")}
+    return {"saved": not body["dry_run"], "warnings": plan.warnings, **counts}

@@ -1,0 +1,61 @@
+"""Signed reports."""
+
+from uuid import UUID
+
+from django.http import FileResponse
+from django.shortcuts import get_object_or_404
+from rest_framework import serializers
+
+from reviews import models
+from reviews.api.base import Endpoint, operation
+from reviews.api.fields import Link, Output, Texts
+from reviews.api.jobs import Job
+from reviews.api.paging import Rows
+from reviews.domain import access, reports
+from workspaces import store
+
+
+class Report(Output):
+    """An issued PDF. It never changes; a later one supersedes it."""
+
+    id = serializers.UUIDField(source="uuid")
+    submission = serializers.IntegerField(source="submission_id")
+    revision = serializers.IntegerField(source="revision_id")
+    number = serializers.IntegerField()
+    sha256 = serializers.CharField(help_text="Of the PDF.")
+    warnings = Texts(help_text="What could not be printed.")
+    created_at = serializers.DateTimeField()
+    url = Link(help_text="The page that says whether it still stands.")
+
+
+class Reports(Endpoint):
+    @operation("list_reports", Report, many=True)
+    def get(self, id: int) -> Rows:
+        """The reports on a submission that you may read, oldest first."""
+        return list(access.reports_for(self.user).filter(submission=self.submission(id)).order_by("number"))
+
+    @operation("issue_report", Job, status=202)
+    def post(self, id: int) -> models.Job:
+        """Issue a signed report.
+
+        Follow the job, whose `report` then names it. If nothing changed since the last one, that is named.
+        """
+        return reports.start(self.user, self.submission(id))
+
+
+class OneReport(Endpoint):
+    @operation("get_report", Report)
+    def get(self, id: UUID) -> models.Report:
+        """One report."""
+        return get_object_or_404(access.reports_for(self.user), uuid=id)
+
+
+class ReportPdf(Endpoint):
+    @operation("download_report", "application/pdf")
+    def get(self, id: UUID) -> FileResponse:
+        """A report's PDF."""
+        report = get_object_or_404(access.reports_for(self.user), uuid=id)
+        file = store.open_blob(report.sha256)
+        return FileResponse(
+            file, as_attachment=True, filename=report.filename, content_type="application/pdf"
+        )

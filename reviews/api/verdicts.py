@@ -1,0 +1,141 @@
+"""People's verdicts, and the results that organizers released."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from reviews import models
+from reviews.api import guards
+from reviews.api.base import Endpoint, operation
+from reviews.api.cases import CaseInFull, case_for, shown_case
+from reviews.api.fields import Citation, Input, Masked, Output, Text, Texts, Word
+from reviews.api.paging import Rows
+from reviews.domain import access, decisions, releases, verdicts
+from reviews.models import Tag, User
+
+VALUES = models.Verdict.Value.values
+
+
+class Grounds(Output):
+    reasons = serializers.CharField()
+    reduced = Text(help_text="For Toy: what was scaled down.")
+    tags = Texts()
+    citations = Citation(many=True)
+
+
+class Verdict(Grounds):
+    """Nothing is ever changed: each person's last one counts."""
+
+    value = Word(VALUES, help_text="Null withdraws the author's earlier one.")
+    author = serializers.CharField()
+    is_mine = serializers.SerializerMethodField()
+    is_ruling = serializers.BooleanField()
+    case = serializers.IntegerField(source="case_id", help_text="It may be an earlier revision's.")
+    created_at = serializers.DateTimeField()
+
+    def get_is_mine(self, verdict: models.Verdict) -> bool:
+        return bool(verdict.author_id == self.context["request"].user.pk)
+
+
+class Result(Output):
+    """A decision as it was released."""
+
+    case = serializers.IntegerField(source="case_id")
+    position = serializers.IntegerField(source="case.position")
+    text = Masked(source="case.text")
+    value = serializers.ChoiceField(VALUES)
+    grounds = serializers.SerializerMethodField(
+        help_text="Of each reviewer who holds it, without their name."
+    )
+    released_at = serializers.DateTimeField(source="release.created_at")
+
+    @extend_schema_field(Grounds(many=True))
+    def get_grounds(self, result: models.Result) -> Any:
+        return Grounds(sorted(result.verdicts.all(), key=lambda verdict: verdict.pk), many=True).data
+
+
+class Withdrawal(Input):
+    seen = serializers.CharField(max_length=100, help_text="The case's `seen`, as you last read it.")
+
+
+class NewVerdict(Withdrawal):
+    value = serializers.ChoiceField(VALUES)
+    reasons = serializers.CharField(max_length=verdicts.MAX_REASONS)
+    reduced = serializers.CharField(
+        max_length=verdicts.MAX_REASONS, required=False, allow_blank=True, help_text="Needed for Toy."
+    )
+    tags = serializers.ListField(
+        child=serializers.ChoiceField(Tag.values), max_length=len(Tag), required=False
+    )
+    citations = serializers.ListField(
+        child=serializers.CharField(max_length=4000),
+        max_length=verdicts.MAX_CITATIONS,
+        required=False,
+        help_text="Locators.",
+    )
+    is_ruling = serializers.BooleanField(default=False, help_text="An organizer's, to settle a disagreement.")
+
+
+def _seen(user: User, case: models.Case, sent: str) -> verdicts.Seen:
+    sealed, _, fingerprint = sent.partition(".")
+    return verdicts.Seen(guards.unseal(sealed, verdicts.seen_now(user, case).verdict), fingerprint)
+
+
+class Verdicts(Endpoint):
+    @operation("list_verdicts", Verdict, many=True)
+    def get(self, id: int) -> Rows:
+        """A case's verdicts, oldest first.
+
+        A reviewer first gives their own, unless the decision is released. Never on your own work.
+        """
+        case = case_for(self.user, id)
+        member = access.require_reviewer(self.user, case.revision.submission)
+        if not access.sees_verdicts(member, case):
+            raise PermissionDenied("Give your own verdict on this case first.")
+        return decisions.history(case.revision, [case.key])[case.key]
+
+    @operation("give_verdict", CaseInFull, body=NewVerdict, status=201)
+    def post(self, id: int, body: dict[str, Any]) -> models.Case:
+        """Give or change your verdict.
+
+        Returns the case as it now stands. If your verdict, the claim, its links or its anchors changed since
+        you read `seen`, the answer is 409 and nothing is saved.
+        """
+        case = case_for(self.user, id)
+        seen = _seen(self.user, case, body.pop("seen"))
+        verdicts.give(self.user, case, verdicts.Judgement(**body), seen)
+        return shown_case(self.user, id)
+
+
+class Withdrawals(Endpoint):
+    @operation("withdraw_verdict", CaseInFull, body=Withdrawal)
+    def post(self, id: int, body: dict[str, Any]) -> models.Case:
+        """Withdraw your verdict.
+
+        It stays in the history. Returns the case as it now stands.
+        """
+        case = case_for(self.user, id)
+        verdicts.withdraw(self.user, case, _seen(self.user, case, body["seen"]))
+        return shown_case(self.user, id)
+
+
+class Results(Endpoint):
+    @operation("list_results", Result, many=True)
+    def get(self, id: int) -> Rows:
+        """A submission's released results.
+
+        This is all that its submitter learns of the verdicts. A claim that is open for review again is left
+        out for a reviewer who has not judged it.
+        """
+        submission = self.submission(id)
+        member = access.require(self.user, submission.challenge)
+        blind = (
+            access.present_cases(member)
+            .filter(revision__submission=submission)
+            .exclude(access.unblinded(member))
+        )
+        standing = releases.results_for(member).filter(case__revision__submission=submission)
+        shown = standing.exclude(case__key__in=blind.values("key")).order_by("case__position", "pk")
+        return list(shown.select_related("case", "release").prefetch_related("verdicts"))

@@ -1,0 +1,48 @@
+from django.db import models
+
+from reviews.models.challenges import User
+from reviews.models.jobs import Job
+
+
+class Token(models.Model):
+    """Lets a script act as one person. Only its hash is kept."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4, help_text="Its last characters, to tell it from the others.")
+    read_only = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+    used_on = models.DateField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Allowance(models.Model):
+    """How many API requests a person has made in one minute. It is a row so that every process shares it."""
+
+    user = models.OneToOneField(User, on_delete=models.CASCADE, related_name="+")
+    minute = models.PositiveIntegerField(default=0, help_text="Since 1970.")
+    requests = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.requests} by {self.user}"
+
+
+class RetryKey(models.Model):
+    """A client's name for one upload, so that sending it again starts no second job."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    key = models.CharField(max_length=200)
+    fingerprint = models.CharField(max_length=64, help_text="Of the file and all that was sent with it.")
+    job = models.ForeignKey(Job, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "key"], name="one_upload_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
