@@ -34,7 +34,13 @@ def has_only_demo() -> bool:
 def switch_to_demo() -> None:
     """Give this process and its children the demo's own data, whatever services the real site uses."""
     os.environ.update(REPROOF_DATA=str(demo_folder()), REPROOF_DEMO="1")
-    for name in ("DATABASE_URL", "CELERY_BROKER_URL", "REPROOF_S3_BUCKET", "REPROOF_KEYS"):
+    for name in (
+        "DATABASE_URL",
+        "CELERY_BROKER_URL",
+        "REPROOF_S3_BUCKET",
+        "REPROOF_KEYS",
+        "REPROOF_EMAIL_URL",
+    ):
         os.environ.pop(name, None)
 
 

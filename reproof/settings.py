@@ -163,6 +163,15 @@ SPECTACULAR_SETTINGS = {
     "SORT_OPERATIONS": False,
     "SORT_OPERATION_PARAMETERS": False,
 }
+_MAIL_URL = env.str("REPROOF_EMAIL_URL", default="")
+if SENDS_MAIL := bool(_MAIL_URL):
+    if urlsplit(_MAIL_URL).scheme not in ("smtp", "smtp+tls", "smtp+ssl", "consolemail", "filemail"):
+        raise ImproperlyConfigured("REPROOF_EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    globals().update({name: value for name, value in env.email_url_config(_MAIL_URL).items() if value})
+DEFAULT_FROM_EMAIL = env.str("REPROOF_EMAIL_FROM", default="") or (
+    f"Reproof <reproof@{urlsplit(SITE_URL).hostname or 'localhost'}>"
+)
+EMAIL_TIMEOUT = 20
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
 # A worker takes from all of these unless it is given -Q. Earlier releases sent their jobs to "celery".

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import URLPattern, URLResolver, include, path
 
-from reviews import result_urls
+from reviews import intake_urls, result_urls
 from reviews.views import (
     accounts,
     anchors,
@@ -17,26 +17,21 @@ from reviews.views import (
     loading,
     panes,
     papers,
-    people,
     reports,
     revisions,
     rubrics,
     tokens,
     traces,
-    uploads,
     verification,
 )
 
 challenge: list[URLPattern | URLResolver] = [
     path("", challenges.submissions, name="challenge"),
-    path("upload/", uploads.upload, name="upload"),
+    path("", include(intake_urls.challenge)),
     path("papers/", papers.index, name="papers"),
     path("papers/new/", papers.add, name="paper-add"),
     path("load/", loading.load, name="load"),
     path("opinions/load/", judge_records.load, name="opinions-load"),
-    path("people/", people.index, name="people"),
-    path("people/<int:pk>/role/", people.set_role, name="member-role"),
-    path("invitations/<int:pk>/revoke/", people.revoke, name="invitation-revoke"),
     path("settings/", challenges.policy, name="policy"),
     path("settings/key/", challenges.signing_key, name="signing-key"),
     path("", include(result_urls.challenge)),

@@ -7,6 +7,7 @@ import typer
 
 from reproof.cli import rubrics, site
 from reproof.cli.challenge import Name, create
+from reproof.cli.people import load_people
 from reproof.cli.terminal import fail, read_file, say
 
 if TYPE_CHECKING:
@@ -16,11 +17,14 @@ if TYPE_CHECKING:
 def load(
     name: Name,
     kind: Annotated[
-        Literal["claims", "anchors", "rubric", "judge"],
-        typer.Argument(metavar="KIND", help="claims, anchors, rubric or judge."),
+        Literal["claims", "anchors", "rubric", "judge", "people"],
+        typer.Argument(metavar="KIND", help="claims, anchors, rubric, judge or people."),
     ],
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV or xlsx; for claims, JSON too; else JSON.")
+        Path,
+        typer.Argument(
+            metavar="FILE", help="CSV or xlsx; for claims, JSON too; for a rubric or a judge, JSON."
+        ),
     ],
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how it is read, and change nothing.")
@@ -30,8 +34,11 @@ def load(
     participant: Annotated[str, typer.Option(metavar="NAME", help="Whose work a judge graded.")] = "",
     demo: site.Demo = False,
 ) -> None:
-    """Load official claims, anchors, a rubric or a judge's grades: all of the file, or none of it."""
+    """Load official claims, anchors, a rubric, a judge's grades or people: all of the file, or none of it."""
     with site.opened(demo=demo):
+        if kind == "people":
+            load_people(name, file, dry_run=dry_run)
+            return
         if kind == "rubric":
             rubrics.load_rubric(name, file, paper_id=paper, reason=reason, dry_run=dry_run)
             return

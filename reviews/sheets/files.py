@@ -51,7 +51,7 @@ def read_table(
     `example` is a header to suggest where no one column is needed.
     """
     check_size(len(data))
-    sheets = _workbook_sheets(data) if is_workbook(data) else [_text_sheet(text_of(data), names)]
+    sheets = workbook_sheets(data) if is_workbook(data) else [_text_sheet(text_of(data), names)]
     found = [table for lines in sheets if (table := tables.find_table(lines, names))]
     complete = [table for table in found if set(needed) <= set(table.columns)]
     if not found:
@@ -82,7 +82,7 @@ def _text_sheet(text: str, names: Mapping[str, str]) -> list[tables.Line]:
         raise SheetError(f"Row {error.line}: {error}.") from error
 
 
-def _workbook_sheets(data: bytes) -> list[list[tables.Line]]:
+def workbook_sheets(data: bytes) -> list[list[tables.Line]]:
     import openpyxl
 
     try:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -62,6 +63,11 @@ def page(request: Request, challenge: Challenge, template: str, **context: Any) 
     context |= {"challenge": challenge, "member": access.require(request.user, challenge)}
     refused = any(isinstance(value, forms.BaseForm) and value.errors for value in context.values())
     return render(request, template, context, status=422 if refused else 200)
+
+
+def site_of(request: HttpRequest) -> str:
+    """What a link begins with, if it is to be passed on."""
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def go_to(request: Request, url: str) -> HttpResponse:

@@ -1,7 +1,7 @@
 """A job's progress, and then its result."""
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, redirect
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.domain import access
@@ -26,5 +26,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
     if job.kind == Job.Kind.ATTACH:
         submission = get_object_or_404(access.submissions_for(request.user), pk=job.payload["submission"])
         return page(request, job.challenge, "jobs/attach.html", job=job, submission=submission)
+    if job.kind == Job.Kind.INVITE:
+        return redirect("invitations", job.challenge.slug)
     leftovers = list(job.leftovers.tree)[:_LEFTOVERS_LISTED] if job.leftovers else []
     return page(request, job.challenge, "jobs/import.html", job=job, leftovers=leftovers)

@@ -29,6 +29,10 @@ def routes(challenge, submission, job, report):
         "opinions-load": (slug, ORGANIZER),
         "member-role": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
         "invitation-revoke": ([*slug, Invitation.objects.get().pk], ORGANIZER),
+        "member": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
+        "conflict-lift": ([*slug, challenge.conflicts.get(participant="Nobody").pk], ORGANIZER),
+        **dict.fromkeys(("invite-list", "join-link"), (slug, ORGANIZER)),
+        **dict.fromkeys(("invitations", "invitations-csv", "invitations-send"), (slug, ORGANIZER)),
         "paper": (paper, EVERYONE),
         "paper-page": ([*paper, 1], EVERYONE),
         **dict.fromkeys(("paper-edit", "claims-edit", "anchor-add"), (paper, ORGANIZER)),
@@ -71,6 +75,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     acting.upload(submitter, challenge, revised, revises=submission)
     papers.attach_pdf(owner, submission.paper, one_page_pdf("Figure 1: A plot"))
     people.invite(owner, challenge, "reviewer")
+    people.declare_conflicts(owner, reviewer.memberships.get(), ["Nobody"])
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
     assert names - PUBLIC - {"home", "account", "tokens"} == set(table)

@@ -1,0 +1,19 @@
+"""How people and submissions come into a challenge."""
+
+from django.urls import path
+
+from reviews.views import invitations, people, uploads
+
+challenge = [
+    path("upload/", uploads.upload, name="upload"),
+    path("people/", people.index, name="people"),
+    path("people/<int:pk>/", people.edit, name="member"),
+    path("people/<int:pk>/role/", people.set_role, name="member-role"),
+    path("people/conflicts/<int:pk>/lift/", people.lift_conflict, name="conflict-lift"),
+    path("invitations/", invitations.index, name="invitations"),
+    path("invitations.csv", invitations.download, name="invitations-csv"),
+    path("invitations/list/", invitations.invite_list, name="invite-list"),
+    path("invitations/send/", invitations.send, name="invitations-send"),
+    path("invitations/join-link/", invitations.open_join_link, name="join-link"),
+    path("invitations/<int:pk>/revoke/", invitations.revoke, name="invitation-revoke"),
+]
