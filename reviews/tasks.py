@@ -1,12 +1,13 @@
 from celery import shared_task
 
-from reviews.domain import attachments, cases, imports, invitation_mail, jobs, reports
+from reviews.domain import attachments, cases, imports, invitation_mail, jobs, purging, reports
 from reviews.models import Job
 
 HANDLERS: dict[str, jobs.Handler] = {
     Job.Kind.ATTACH: attachments.run,
     Job.Kind.IMPORT: imports.run,
     Job.Kind.INVITE: invitation_mail.run,
+    Job.Kind.PURGE: purging.run,
     Job.Kind.REFRESH: cases.run_refresh,
     Job.Kind.REPORT: reports.run,
 }

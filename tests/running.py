@@ -8,8 +8,10 @@ import sys
 import textwrap
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
-_SHELL = """
+_SHELL = f"""
+import sys; sys.path.append({str(Path(__file__).parents[1])!r})
 import django, reproof.celery
 django.setup()
 from django.core.files import File
@@ -37,7 +39,7 @@ class Site:
     def shell(self, code):
         """What some Python prints, run against this site with its models and domain modules at hand."""
         done = subprocess.run(
-            [sys.executable, "-c", _SHELL + textwrap.dedent(code)],
+            script(code),
             env=self.environment,
             cwd=self.folder,
             capture_output=True,
@@ -68,6 +70,10 @@ class Site:
                 yield process
             finally:
                 process.terminate()
+
+
+def script(code):
+    return [sys.executable, "-c", _SHELL + textwrap.dedent(code)]
 
 
 def wait_for(condition, seconds=120):

@@ -48,13 +48,16 @@ class Server:
         self.process.wait()
 
 
-@pytest.fixture(scope="session")
-def postgres():
-    """The address of a PostgreSQL server, without a database's name."""
+def postgres_programs():
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    return Path(needs.program("initdb", *debian)).resolve().parent
+
+
+@contextmanager
+def running_postgres():
     import psycopg
 
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-    programs = Path(needs.program("initdb", *debian)).resolve().parent
+    programs = postgres_programs()
     as_user = {"user": "postgres"} if os.getuid() == 0 else {}  # it refuses to run as root
     with tempfile.TemporaryDirectory(prefix="reproof-postgres-") as scratch:
         if as_user:
@@ -87,6 +90,13 @@ def postgres():
         finally:
             server.process.send_signal(3)  # an immediate shutdown
             server.process.wait()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The address of a PostgreSQL server, without a database's name."""
+    with running_postgres() as url:
+        yield url
 
 
 @pytest.fixture

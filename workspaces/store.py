@@ -4,19 +4,24 @@ import errno
 import hashlib
 import io
 import os
+import re
 import shutil
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils import timezone
 
 from workspaces.trees import Blob
 
+HASH = re.compile(r"[0-9a-f]{64}")
 COPY_SECONDS = 600
 
 
@@ -89,12 +94,22 @@ def local_path(sha256: str) -> Path | None:
     return copy
 
 
-def drop_unused_copies() -> None:
+def drop_unused_copies(seconds: float = COPY_SECONDS) -> None:
     """This bounds the cache, and is how a purge reaches the caches of other machines."""
-    for copy in Path(_copies().location).glob("blobs/*/*"):
+    _drop(Path(_copies().location).glob("blobs/*/*"), seconds)
+
+
+def drop_partial_files(older_than: timedelta) -> None:
+    """What a process was writing when it was killed."""
+    if isinstance(default_storage, FileSystemStorage):
+        _drop(Path(default_storage.location).glob("blobs/*/*.part"), older_than.total_seconds())
+
+
+def _drop(paths: Iterator[Path], seconds: float) -> None:
+    for path in paths:
         with suppress(FileNotFoundError):
-            if time.time() - copy.stat().st_mtime > COPY_SECONDS:
-                copy.unlink()
+            if time.time() - path.stat().st_mtime > seconds:
+                path.unlink()
 
 
 def read(sha256: str) -> bytes:
@@ -109,3 +124,37 @@ def exists(sha256: str) -> bool:
 def delete(sha256: str) -> None:
     default_storage.delete(_name(sha256))
     _copies().delete(_name(sha256))
+
+
+def replace(sha256: str, file: IO[bytes]) -> None:
+    """Write it even if it seems to be there, since what is there may be damaged."""
+    default_storage.save(_name(sha256), File(file))
+    _copies().delete(_name(sha256))
+
+
+def fault(sha256: str) -> str:
+    """Reads the whole file, and says "missing", "damaged" or nothing."""
+    try:
+        with open_original(sha256) as file:
+            return "" if digest(file) == sha256 else "damaged"
+    except FileNotFoundError:
+        return "missing"
+
+
+def digest(file: IO[bytes], copy: IO[bytes] | None = None) -> str:
+    hashed = hashlib.sha256()
+    while chunk := file.read(1 << 20):
+        hashed.update(chunk)
+        if copy:
+            copy.write(chunk)
+    return hashed.hexdigest()
+
+
+def age(sha256: str) -> timedelta:
+    return timezone.now() - default_storage.get_modified_time(_name(sha256))
+
+
+def listing() -> Iterator[str]:
+    with suppress(FileNotFoundError):  # nothing was ever stored
+        for folder in default_storage.listdir("blobs")[0]:
+            yield from filter(HASH.fullmatch, default_storage.listdir(f"blobs/{folder}")[1])

@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from reproof.cli import check, export, import_, load, report, score, serve, token, verify
+from reproof.cli import check, export, import_, load, report, score, serve, token, upkeep, verify
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -26,6 +26,11 @@ app.command()(export.export)
 app.command()(report.report)
 app.command()(verify.verify)
 app.command()(score.score)
+app.command()(upkeep.backup)
+app.command()(upkeep.restore)
+app.command()(upkeep.fsck)
+app.command()(upkeep.reindex)
+app.command()(upkeep.rotate_key)
 
 
 def main() -> None:

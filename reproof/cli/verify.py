@@ -22,14 +22,20 @@ def verify(
     from reviews.reports import keys, signatures
 
     data = read_file(pdf, signatures.MAX_PDF_BYTES)
-    of_site, of_demo = (
-        keys.Keyring(folder).trusted() for folder in (home.keys_folder(), home.demo_folder() / "keys")
-    )
+    keyrings = [keys.Keyring(folder) for folder in (home.keys_folder(), home.demo_folder() / "keys")]
+    of_site, of_demo = (keyring.trusted() for keyring in keyrings)
     try:
         trusted = keys.fingerprints_in(read_file(cert, keys.MAX_FILE_BYTES)) if cert else of_site | of_demo
     except keys.UnusableKeyError as error:
         fail(f"{cert}: {error}")
     result = signatures.verify(data, trusted)
+    if not cert and any(keyring.retired_on(result.key) for keyring in keyrings):
+        with site.opened(demo=result.key not in of_site):
+            from reviews.domain import signing_keys
+
+            result = signing_keys.verify(data)
+        if result.message == signing_keys.NOT_ISSUED:
+            fail(f"{result.status.capitalize()}. {result.message}", code=1)
     signer = [f"Signed by: {result.signer} (certificate SHA-256 {result.key})"] if result.key else []
     if result.status == signatures.Status.UNKNOWN_SIGNER and not cert:
         signer.append("To check another site's report, get that site's certificate and pass it with --cert.")

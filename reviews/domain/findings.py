@@ -21,9 +21,9 @@ MAX_REVISIONS_COMPARED = 10
 REVISION_CODES = ("tolerance-loosened", "target-dropped", "result-dropped")
 
 
-def recheck(submission: Submission) -> None:
-    """Check the latest revision. The slow part holds no lock, so call this outside any transaction."""
-    revision = submission.latest
+def recheck(submission: Submission, revision: Revision | None = None) -> None:
+    """Check a revision, by default the latest. The slow part holds no lock: call it outside a transaction."""
+    revision = revision or submission.latest
     workspace, context = revision.workspace, _context(revision)
     found = [
         *workspace.evidence.findings,

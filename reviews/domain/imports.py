@@ -118,7 +118,7 @@ def _register(job: Job, found: Found, evidence: Evidence, indexed: list[indexing
 
 
 def _known_submission(job: Job, found: Found, evidence: Evidence, ids: list[str]) -> Submission | None:
-    asked, known = job.payload, job.challenge.submissions.order_by("pk")
+    asked, known = job.payload, job.challenge.submissions.filter(purged_at=None).order_by("pk")
     if asked["revises"]:
         return known.get(pk=asked["revises"])
     theirs = known.filter(participant__key=_participant(job, found, evidence).key)

@@ -1,6 +1,7 @@
 """Queue, claim and run background work. Every handler is safe to run twice."""
 
 import logging
+import random
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -106,6 +107,8 @@ def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient
         if job.attempts > MAX_ATTEMPTS:
             raise ActionError(f"Its process stopped {MAX_ATTEMPTS} times while working on it.")
         with _beating(job):
+            while _is_someone_alone(job):
+                time.sleep(_PROGRESS_SECONDS)
             job.result = handler(job, progress)
         job.state, job.error, may_succeed_later = Job.State.DONE, "", bool(unforeseen)
     except ActionError as error:
@@ -132,6 +135,35 @@ def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient
     details = {"job": job.pk, "kind": job.kind, "state": job.state, "seconds": seconds}
     logger.info("Job %s is %s.", job.pk, job.state, extra=details)
     return job
+
+
+@contextmanager
+def alone(job: Job) -> Iterator[None]:
+    """No other job works during the block, on any machine. Only a purge asks for this.
+
+    Each side first says that it is there and then looks for the other, so they cannot both go on.
+    """
+    try:
+        while True:
+            _still_ours(job).update(result={"alone": True})
+            if not (_is_someone_alone(job) or _alive(job).exclude(kind=Job.Kind.PURGE).exists()):
+                break
+            _still_ours(job).update(result={})
+            time.sleep(random.uniform(0.5, 1.5))
+        yield
+    finally:
+        _still_ours(job).update(result={})
+
+
+def _alive(but: Job) -> QuerySet[Job]:
+    now = timezone.now()  # a heartbeat far ahead is that of a postponed job
+    return Job.objects.filter(state=Job.State.RUNNING, heartbeat__range=(now - LEASE, now + LEASE)).exclude(
+        pk=but.pk
+    )
+
+
+def _is_someone_alone(but: Job) -> bool:
+    return _alive(but).filter(kind=Job.Kind.PURGE, result__has_key="alone").exists()
 
 
 def _still_ours(job: Job) -> QuerySet[Job]:

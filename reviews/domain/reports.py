@@ -47,14 +47,15 @@ def start(user: User, submission: Submission, *, here: bool = False) -> Job:
             "A report shows other verdicts. First give your own on the claims that have one."
         )
     title = f"Report on {submission}"
-    return jobs.create(
-        user, submission.challenge, Job.Kind.REPORT, title, here=here, submission=submission.pk
-    )
+    asked = {"submission": submission.pk, "site_key": keyring().site_key()}
+    return jobs.create(user, submission.challenge, Job.Kind.REPORT, title, here=here, **asked)
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:
     """If the last report already says all that there is to say, it is the result, and no other is issued."""
     submission = Submission.objects.get(pk=job.payload["submission"])
+    if (key := job.payload.get("site_key")) and key not in keyring().trusted():
+        raise ActionError("This worker lacks the site's signing key. Share the keys folder with it.")
     progress("Typesetting and signing", 0, 0)
     try:
         while (report := _issue(job.author, submission)) is None:

@@ -50,6 +50,8 @@ def restore(user: User, submission: Submission) -> None:
 def _set_withdrawn(user: User, submission: Submission, withdrawn: bool, **details: str) -> None:
     access.require(user, submission.challenge, Role.ORGANIZER)
     submission.lock()
+    if submission.purged_at and not withdrawn:
+        raise ActionError("Its files were purged, so it cannot be restored.")
     if withdrawn != bool(submission.withdrawn_at):
         submission.withdrawn_at = timezone.now() if withdrawn else None
         submission.save(update_fields=["withdrawn_at"])

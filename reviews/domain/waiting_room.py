@@ -1,5 +1,6 @@
 """Uploads that wait for their job. They are kept where every worker can reach them."""
 
+import re
 import secrets
 import shutil
 import tempfile
@@ -18,6 +19,7 @@ from reviews.domain.errors import ActionError
 from reviews.models import Job
 from workspaces.limits import Limits, RefusedError
 
+NAME = re.compile(r"[0-9a-f]{32}")
 KEPT_FOR_A_RETRY = timedelta(days=14)
 
 
@@ -81,9 +83,7 @@ def names() -> list[str]:
 def drop_strays(older_than: timedelta) -> None:
     """Remove uploads that never got a job, or whose job failed long ago."""
     now, found = timezone.now(), names()
-    wanted = Job.objects.filter(
-        Q(state__in=[Job.State.QUEUED, Job.State.RUNNING]) | Q(created_at__gt=now - KEPT_FOR_A_RETRY)
-    )
+    wanted = Job.objects.filter(Q(state__in=Job.UNFINISHED) | Q(created_at__gt=now - KEPT_FOR_A_RETRY))
     payloads = wanted.filter(payload__has_key="upload").values_list("payload", flat=True) if found else ()
     for name in set(found) - {payload["upload"] for payload in payloads}:
         with suppress(FileNotFoundError):

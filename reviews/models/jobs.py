@@ -23,6 +23,8 @@ class Job(models.Model):
         DONE = "done"
         FAILED = "failed"
 
+    UNFINISHED = (State.QUEUED, State.RUNNING)
+
     challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="jobs")
     author = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,6 +34,13 @@ def write_once(path: Path, make: Callable[[], bytes]) -> bytes:
             os.fsync(draft.fileno())
             os.link(draft.name, path)
     return path.read_bytes()
+
+
+def overwrite(path: Path, data: bytes) -> None:
+    """Others see the old contents or the new, never a part."""
+    draft = path.with_name(f".{secrets.token_hex(8)}")
+    write_once(draft, lambda: data)
+    draft.replace(path)
 
 
 def fingerprint(certificate: x509.Certificate) -> str:
@@ -78,6 +86,34 @@ class Keyring:
 
     def site_key(self) -> str:
         return write_once(self.folder / "site", lambda: self._generate().encode()).decode()
+
+    def current(self) -> str:
+        """The site's key, or nothing if it has none yet."""
+        return self.site_key() if (self.folder / "site").exists() else ""
+
+    def rotate(self) -> str:
+        old, new = self.site_key(), self._generate()
+        overwrite(self.folder / "site", new.encode())
+        write_once(self.folder / f"{old}.retired", lambda: datetime.now(UTC).isoformat().encode())
+        return new
+
+    def retired_on(self, key: str) -> datetime | None:
+        marker = self.folder / f"{key}.retired"
+        return datetime.fromisoformat(marker.read_text()) if marker.exists() else None
+
+    def site_keys(self) -> list[str]:
+        """The present one, then those that it replaced, the latest first."""
+        retired = {key: moment for key in self.trusted() if (moment := self.retired_on(key))}
+        return [self.site_key(), *sorted(retired, key=retired.__getitem__, reverse=True)]
+
+    def is_intact(self, key: str) -> bool:
+        """A retired key needs only its certificate."""
+        try:
+            if not self.retired_on(key):
+                pkcs12.load_key_and_certificates((self.folder / f"{key}.p12").read_bytes(), None)
+            return fingerprint(self.certificate(key)) == key
+        except (OSError, ValueError):
+            return False
 
     def add_pkcs12(self, data: bytes, passphrase: str) -> str:
         try:

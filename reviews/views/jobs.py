@@ -19,6 +19,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
             if job.finished
             else page(request, job.challenge, "jobs/progress.html", job=job)
         )
+    if job.kind == Job.Kind.PURGE:
+        return redirect("purge", job.payload["submission"])
     if job.kind == Job.Kind.REPORT:
         submission = get_object_or_404(access.reviewable_by(request.user), pk=job.payload["submission"])
         report = submission.reports.filter(uuid=job.result["report"]).first() if job.result else None

@@ -38,7 +38,7 @@ def load(request: Request, slug: str) -> HttpResponse:
     pending = request.session.get(_PENDING, {}).get(request.POST.get("sheet"))
     form = SheetForm.of(request, initial={"kind": "claims", **request.GET.dict()})
     try:
-        if pending:
+        if pending and store.exists(request.POST["sheet"]):
             return _confirm(
                 request, challenge, loading.Sheet(data=store.read(request.POST["sheet"]), **pending)
             )

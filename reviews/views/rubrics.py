@@ -40,7 +40,7 @@ class UploadForm(Form):
             self.reference = self.cleaned_data["previewed"]
             name, sha256 = signing.loads(self.reference, salt=salt)
             return rubrics.Upload.read(name, store.read(sha256))
-        except signing.BadSignature:
+        except (signing.BadSignature, FileNotFoundError):
             self.add_error("file", "Choose a file.")
         except SheetError as error:
             self.add_error(

@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.csrf import csrf_exempt
 
-from reviews.domain import reports
+from reviews.domain import reports, signing_keys
 from reviews.models import Report
 from reviews.reports import signatures
 from reviews.views.base import Form
@@ -30,11 +30,11 @@ class VerifyForm(Form):
 @login_not_required
 @csrf_exempt  # it changes nothing
 def verify(request: HttpRequest) -> HttpResponse:
-    form, keyring = VerifyForm.of(request), reports.keyring()
-    context = {"form": form, "site_key": keyring.site_key()}
+    form = VerifyForm.of(request)
+    context = {"form": form}
     if form.is_valid():
         pdf = form.cleaned_data["pdf"]
-        context["result"] = signatures.verify(pdf, keyring.trusted())
+        context["result"] = signing_keys.verify(pdf)
         context["standing"] = reports.standing_of_file(hashlib.sha256(pdf).hexdigest())
     return render(request, "verify/verify.html", context)
 
@@ -48,9 +48,10 @@ def status(request: HttpRequest, uuid: UUID) -> HttpResponse:
 
 @login_not_required
 def certificate(request: HttpRequest, key: str) -> HttpResponse:
-    if key not in reports.keyring().trusted():
+    """`site` gives all the keys that the site has had, so that its older reports verify offline too."""
+    keyring = reports.keyring()
+    if key != "site" and key not in keyring.trusted():
         raise Http404
+    pem = b"".join(map(keyring.certificate_pem, keyring.site_keys() if key == "site" else [key]))
     headers = {"Content-Disposition": f'attachment; filename="reproof-{key[:16]}.pem"'}
-    return HttpResponse(
-        reports.keyring().certificate_pem(key), content_type="application/x-pem-file", headers=headers
-    )
+    return HttpResponse(pem, content_type="application/x-pem-file", headers=headers)

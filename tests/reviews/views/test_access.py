@@ -39,6 +39,7 @@ def routes(challenge, submission, job, report):
         "anchor-edit": ([*paper, anchor], ORGANIZER),
         "submission": ([submission.pk], OWN),
         "submission-paper": ([submission.pk], ORGANIZER),
+        "purge": ([submission.pk], ORGANIZER),
         "report-issue": ([submission.pk], REVIEWERS),
         **dict.fromkeys(("revision", "gate", "fidelity", "notes"), (revision, OWN)),
         **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame"), (revision, OWN)),
@@ -78,7 +79,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     people.declare_conflicts(owner, reviewer.memberships.get(), ["Nobody"])
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert names - PUBLIC - {"home", "account", "tokens"} == set(table)
+    assert names - PUBLIC - {"home", "account", "site-keys", "tokens"} == set(table)
 
     outsider = User.objects.create_superuser("outsider")
     challenges.create(outsider, "Autumn")

@@ -1,0 +1,42 @@
+"""Replace the site's signing key, and judge a PDF in the light of that."""
+
+import hashlib
+from dataclasses import replace
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+
+from reviews.domain import reports
+from reviews.models import AuditEntry, Challenge, Report, User
+from reviews.reports import signatures
+
+NOT_ISSUED = "Its key has been retired, and this site has no record of issuing it."
+
+
+def require_owner(user: User) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied("Only the site's owner manages the site's signing key.")
+
+
+@transaction.atomic
+def rotate(user: User) -> str:
+    """Later reports get a new key, whose fingerprint this returns. Earlier ones still verify."""
+    require_owner(user)
+    keyring = reports.keyring()
+    retired, key = keyring.site_key(), keyring.rotate()
+    for challenge in Challenge.objects.filter(signing_key=""):
+        AuditEntry.write(user, challenge, "key.rotated", challenge, fingerprint=key, retired=retired)
+    return key
+
+
+def verify(pdf: bytes) -> signatures.Verification:
+    """A retired key may have leaked, so it vouches only for the reports that this site issued with it."""
+    keyring = reports.keyring()
+    result = signatures.verify(pdf, keyring.trusted())
+    if (
+        result.status == signatures.Status.VALID
+        and keyring.retired_on(result.key)
+        and not Report.objects.filter(sha256=hashlib.sha256(pdf).hexdigest()).exists()
+    ):
+        return replace(result, status=signatures.Status.UNKNOWN_SIGNER, message=NOT_ISSUED, review={})
+    return result

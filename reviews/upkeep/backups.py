@@ -1,0 +1,127 @@
+"""Write a whole site, as it was at one moment, into one zip file. The site may be running."""
+
+import json
+import os
+import shutil
+import tempfile
+import zipfile
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO
+
+from django.apps import apps
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from reviews.domain import holdings, waiting_room
+from reviews.domain.errors import ActionError
+from reviews.models import Job
+from reviews.upkeep import tables
+from workspaces import store
+from workspaces.archives import Progress, no_progress
+
+FORMAT = "reproof.backup/1"
+MANIFEST = "manifest.json"
+_TRIES = 10
+
+
+@dataclass
+class Contents:
+    rows: dict[str, int] = field(default_factory=dict)
+    files: int = 0
+    lacking: list[str] = field(default_factory=list)  # what the site itself had lost
+
+
+class _MovedOnError(Exception):
+    """A file was rightly deleted after the moment that was being copied."""
+
+
+def write(target: Path, progress: Progress = no_progress) -> Contents:
+    """The file appears whole or not at all, and only its owner can read it."""
+    for _ in range(_TRIES):
+        handle, partial = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.", suffix=".part")
+        try:
+            with os.fdopen(handle, "wb") as file:
+                with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                    contents = _fill(archive, progress)
+                file.flush()
+                os.fsync(handle)
+            Path(partial).replace(target)
+        except _MovedOnError:
+            continue
+        finally:
+            Path(partial).unlink(missing_ok=True)
+        return contents
+    raise ActionError(
+        f"Files were deleted during each of {_TRIES} tries. Back up when fewer jobs are running."
+    )
+
+
+def _fill(archive: zipfile.ZipFile, progress: Progress) -> Contents:
+    """Rows first: a file is stored before any row names it, and a key before it signs."""
+    contents, models, made_at = Contents(), tables.models_of(apps), timezone.now()
+    with tables.one_moment():
+        lost_uploads = _add_uploads(archive)
+        for done, (table, model) in enumerate(models.items()):
+            progress("Copying the database", done, len(models))
+            with _member(archive, f"tables/{table}.jsonl") as member:
+                contents.rows[table] = tables.dump(model, member)
+        held, loader = holdings.held(), MigrationLoader(connection)
+    if len(lost_uploads) != Job.objects.filter(pk__in=lost_uploads, state__in=Job.UNFINISHED).count():
+        raise _MovedOnError
+    lost = []
+    for done, sha256 in enumerate(held):
+        progress("Copying files", done, len(held))
+        if not _add_blob(archive, sha256):
+            lost.append(sha256)
+    if lost and not set(lost) <= holdings.held().keys():
+        raise _MovedOnError
+    for key in filter(Path.is_file, settings.KEYS_DIR.glob("*")):
+        archive.writestr(f"keys/{key.name}", key.read_bytes())
+    contents.files = len(held) - len(lost)
+    contents.lacking = [f"the upload of job {pk}" for pk in lost_uploads] + [held[one].what for one in lost]
+    manifest = {
+        "format": FORMAT,
+        "version": version("reproof"),
+        "made_at": made_at.isoformat(timespec="seconds"),
+        "migrations": sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys()),
+        "rows": contents.rows,
+        "lacking": lost,
+    }
+    archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    return contents
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    return archive.open(name, "w", force_zip64=True)
+
+
+def _add_uploads(archive: zipfile.ZipFile) -> list[int]:
+    """Before all else, since each goes when its job ends. Returns the unfinished jobs that have none."""
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED, payload__has_key="upload").order_by("pk")
+    needed = {payload["upload"]: pk for pk, payload in unfinished.values_list("pk", "payload")}
+    lost = []
+    for name in dict.fromkeys([*needed, *waiting_room.names()]):
+        if not waiting_room.NAME.fullmatch(name):
+            continue
+        try:
+            with (
+                waiting_room.storage().open(name, "rb") as file,
+                _member(archive, f"uploads/{name}") as member,
+            ):
+                shutil.copyfileobj(file, member)
+        except FileNotFoundError:
+            lost += [needed[name]] if name in needed else []
+    return lost
+
+
+def _add_blob(archive: zipfile.ZipFile, sha256: str) -> bool:
+    """False if it is missing or damaged."""
+    try:
+        with store.open_original(sha256) as file, _member(archive, f"store/{sha256}") as member:
+            return store.digest(file, member) == sha256
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,96 @@
+"""Check that everything which the database names is there and unchanged. Nothing is written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from django.db import IntegrityError, connection
+
+from reviews.domain import holdings, reports, waiting_room
+from reviews.models import Challenge, Job, Report, Submission
+from reviews.reports import signatures
+from workspaces import store
+from workspaces.archives import Progress, no_progress
+from workspaces.models import Snapshot
+
+
+@dataclass
+class Outcome:
+    files: int = 0
+    reports: int = 0
+    unused: int = 0  # left by previews, failed imports and rebuilt indexes; harmless
+    problems: list[str] = field(default_factory=list)
+    bad_files: dict[str, holdings.Holding] = field(default_factory=dict)
+
+
+def check(progress: Progress = no_progress) -> Outcome:
+    progress("Checking the database", 0, 0)
+    outcome = Outcome(problems=[*_database(), *_keys(), *_uploads()])
+    issued = list(
+        Report.objects.filter(submission__purged_at=None).order_by("pk").values_list("pk", "sha256")
+    )
+    held, states = holdings.held(), {}
+    for done, sha256 in enumerate(held):
+        progress("Checking files", done, len(held))
+        if state := store.fault(sha256):
+            states[sha256] = state
+    still_held = holdings.held() if states else {}  # a purge may have run meanwhile
+    outcome.bad_files = {sha256: still_held[sha256] for sha256 in states if sha256 in still_held}
+    outcome.problems += [
+        f"{states[sha256].capitalize()}: {holding.what} ({sha256})."
+        for sha256, holding in outcome.bad_files.items()
+    ]
+    for done, (pk, sha256) in enumerate(issued):
+        progress("Verifying reports", done, len(issued))
+        if sha256 not in states:
+            outcome.problems += _report(Report.objects.select_related("submission").get(pk=pk))
+    outcome.files, outcome.reports = len(held), len(issued)
+    outcome.unused = sum(sha256 not in held for sha256 in store.listing())
+    return outcome
+
+
+def _database() -> Iterator[str]:
+    if connection.vendor == "sqlite":  # PostgreSQL lets no key dangle, and checks its own pages
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA integrity_check")
+            yield from (f"The database is damaged: {line}" for (line,) in cursor.fetchall() if line != "ok")
+        try:
+            connection.check_constraints()
+        except IntegrityError as error:
+            yield str(error)
+    for snapshot in Snapshot.objects.iterator(chunk_size=50):
+        if snapshot.tree.digest != snapshot.digest:
+            yield f"The list of files of workspace {snapshot} no longer matches its digest."
+    for pk in Submission.objects.exclude(revisions__is_latest=True).values_list("pk", flat=True):
+        yield f"Submission {pk} has no latest revision."
+
+
+def _keys() -> Iterator[str]:
+    keyring = reports.keyring()
+    for key in sorted(keyring.trusted()):
+        if not keyring.is_intact(key):
+            yield f"The files of the signing key {key[:16]}… are damaged or incomplete."
+    in_use = {keyring.current(), *Challenge.objects.values_list("signing_key", flat=True)}
+    for key in sorted(in_use - keyring.trusted() - {""}):
+        yield f"The signing key {key[:16]}… is not in the keys folder."
+
+
+def _uploads() -> Iterator[str]:
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED, payload__has_key="upload")
+    for job in list(unfinished):
+        if not waiting_room.is_held(job) and unfinished.filter(pk=job.pk).exists():
+            yield f"Missing: the upload of job {job.pk}."
+
+
+def _report(report: Report) -> Iterator[str]:
+    if report.submission.purged_at:
+        return
+    name = f"Report {report.number} on submission {report.submission_id}"
+    result = signatures.verify(store.read(report.sha256), reports.keyring().trusted())
+    if result.status != signatures.Status.VALID:
+        yield f"{name}: {result.status}. {result.message}"
+    elif (result.key, result.review["report"]["id"], result.review["workspace"]["digest"]) != (
+        report.signing_key,
+        str(report.uuid),
+        report.revision.workspace.digest,
+    ):
+        yield f"{name} is authentic, but is not the one that the database describes."

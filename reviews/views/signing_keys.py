@@ -1,0 +1,31 @@
+"""The site's signing keys, for its owner."""
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from reviews.domain import reports, signing_keys
+from reviews.models import Report
+from reviews.views.base import Request
+
+
+def index(request: Request) -> HttpResponse:
+    signing_keys.require_owner(request.user)
+    keyring = reports.keyring()
+    current = keyring.site_key()
+    if request.method == "POST":
+        if request.POST.get("seen") == current:
+            signing_keys.rotate(request.user)
+            messages.success(request, "New reports will be signed with a new key. Earlier ones still verify.")
+        else:
+            messages.error(
+                request, "The key was replaced while this page was open. Nothing more was changed."
+            )
+        return redirect("site-keys")
+    signed = dict(Report.objects.order_by().values_list("signing_key").annotate(Count("pk")))
+    rows = [
+        {"key": key, "retired_on": keyring.retired_on(key), "reports": signed.get(key, 0)}
+        for key in keyring.site_keys()
+    ]
+    return render(request, "verify/keys.html", {"current": current, "keys": rows})

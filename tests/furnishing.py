@@ -1,0 +1,44 @@
+"""Fill a site with some of everything that people make. Everything here is synthetic.
+
+Stored sites are made by running this against a release's own code, so it uses only what all releases have.
+"""
+
+from reproof.demo.builders import one_page_pdf
+from reviews.domain import bindings, cases, findings, papers, people
+from reviews.models import Anchor, Finding
+from tests import acting, grading, making, tracing
+
+
+def furnish(owner, challenge):
+    """Returns the first report's PDF, which is superseded, the second's, and an open invitation's token."""
+    reviewer, submitter = acting.member(challenge, "reviewer"), acting.member(challenge, "submitter")
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    acting.load(owner, challenge, "anchors", acting.ANCHORS)
+    waves = acting.submit(owner, challenge, making.replication(), participant="Team Waves")
+    papers.attach_pdf(owner, waves.paper, one_page_pdf("Table 1: Wave errors"))
+    for position, value in ((1, "verified"), (2, "toy")):
+        acting.judge(
+            owner, acting.case_of(waves, position), value, "Schrödinger: ε ≤ 10⁻³.", reduced="A grid"
+        )
+    superseded = acting.issue(owner, waves)[1]
+    acting.upload(owner, challenge, making.replication("0.03", "rel_error <= 0.5"), revises=waves)
+    tracing.attach(owner, waves, tracing.session())
+    cited = ["configs/tab_wave.json#/seed"]
+    acting.judge(reviewer, acting.case_of(waves), "falsified", "Three times the bound.", citations=cited)
+    grading.attach(owner, waves.paper)
+    grading.grade(reviewer, waves, grading.CODE, note="It is there.")
+    grading.import_grades(owner, waves, grading.judged(True, True, False))
+    findings.dismiss(owner, waves.latest, Finding.objects.filter(revision=waves.latest).first().key, "Known.")
+    book = acting.submit(
+        submitter, challenge, making.logbook() | {"run.jsonl": tracing.session("error 0.004")}
+    )
+    (target,) = book.latest.workspace.evidence.targets
+    cases.link(reviewer, acting.case_of(book, 2), [target.id], seen=0)
+    typed = {"value": "0.004", "at": making.page_path() + "#L1", "unit": "ratio"}
+    bindings.type_in(reviewer, book.latest, Anchor.objects.get(), **typed, seen=0)
+    acting.judge(reviewer, acting.case_of(book, 2), "inconclusive", "No drift was measured.")
+    return (
+        superseded,
+        acting.issue(owner, waves)[1],
+        people.invite(owner, challenge, "reviewer", "A colleague"),
+    )

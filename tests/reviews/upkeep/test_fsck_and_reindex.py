@@ -1,0 +1,87 @@
+import pytest
+from django.conf import settings
+from django.core.files.base import ContentFile
+
+from reviews.domain import imports, reports, waiting_room
+from reviews.models import (
+    Band,
+    Case,
+    Decision,
+    Finding,
+    Observation,
+    Paper,
+    Reading,
+    Report,
+    Revision,
+    Submission,
+)
+from reviews.upkeep import backups, fsck, reindexing, restoring
+from tests import tables
+from tests.furnishing import furnish
+from workspaces import store
+from workspaces.models import Snapshot, Trace, Workspace
+
+REBUILT = ("band", "decision", "finding", "observation", "reading", "trace")
+
+
+@pytest.fixture
+def furnished(owner, challenge, settings, tmp_path):
+    """With a store and keys of its own, since these tests damage them."""
+    own = {"BACKEND": "workspaces.store.AtomicFolderStorage", "OPTIONS": {"location": tmp_path / "store"}}
+    settings.STORAGES, settings.KEYS_DIR = settings.STORAGES | {"default": own}, tmp_path / "keys"
+    return furnish(owner, challenge)
+
+
+def comparable():
+    return {
+        table: tables.without(rows, "id") if table.partition("_")[2] in REBUILT else rows
+        for table, rows in tables.everything().items()
+    }
+
+
+def test_fsck_names_each_kind_of_damage_and_a_backup_mends_the_files(furnished, owner, challenge, tmp_path):
+    clean = fsck.check()
+    assert (clean.problems, clean.reports, clean.files > 30) == ([], 2, True)
+    backups.write(tmp_path / "backup.zip")
+    snapshot, (first, second) = Snapshot.objects.earliest("pk"), Report.objects.order_by("pk")
+    store.local_path(snapshot.tree.sha256("configs/tab_wave.json")).write_bytes(b"{}")
+    store.local_path(first.sha256).write_bytes(furnished[0] + b" ")
+    store.delete(Paper.objects.get().pdf_sha256)
+    damaged = fsck.check()
+    assert sorted(problem.partition(" (")[0].partition(" in ")[0] for problem in damaged.problems) == [
+        "Damaged: configs/tab_wave.json",
+        f"Damaged: the file of report {first.pk}",
+        f"Missing: the file of paper {Paper.objects.get().pk}",
+    ]
+    assert len(backups.write(tmp_path / "lacking.zip").lacking) == 3
+    assert "configs/tab_wave.json is damaged" in reindexing.reindex().problems[0]
+    with restoring.opened(tmp_path / "backup.zip") as backup:
+        restoring.put_files(backup, damaged.bad_files)
+    assert fsck.check().problems == []
+
+    Report.objects.filter(pk=second.pk).update(sha256=first.sha256)
+    Snapshot.objects.filter(pk=snapshot.pk).update(listing=snapshot.listing.replace("configs/", "config/"))
+    waiting_room.release(imports.start(owner, challenge, ContentFile(b"x", "a.zip")))
+    (settings.KEYS_DIR / f"{first.signing_key}.p12").write_bytes(b"")
+    found = " ".join(fsck.check().problems)
+    for expected in ("not the one that the database", "no longer matches", "upload of job", "are damaged or"):
+        assert expected in found
+    (settings.KEYS_DIR / f"{first.signing_key}.pem").unlink()
+    assert "unknown signer" in " ".join(fsck.check().problems)
+
+
+def test_reindex_changes_nothing_on_a_sound_site_and_rebuilds_what_is_lost(furnished):
+    before = comparable()
+    assert (reindexing.reindex().rebuilt, comparable()) == (2, before)
+
+    store.delete(Trace.objects.earliest("pk").index_sha256)
+    store.local_path(Workspace.objects.earliest("pk").analysis_sha256).write_bytes(b"{")
+    assert [holding.derived for holding in fsck.check().bad_files.values()] == [True, True]
+    for model in (Band, Decision, Finding, Observation, Reading, Trace):
+        model.objects.all().delete()
+    Workspace.objects.update(evidence_json="{}")
+    Case.objects.update(target_ids=[], recorded="", rule_result="", link=None)
+    Revision.objects.update(trace_account={})
+    assert (reindexing.reindex().problems, fsck.check().problems) == ([], [])
+    assert comparable() == before
+    assert not reports.standing(Submission.objects.earliest("pk").reports.first()).superseded
