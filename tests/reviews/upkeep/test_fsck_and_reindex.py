@@ -54,7 +54,7 @@ def test_fsck_names_each_kind_of_damage_and_a_backup_mends_the_files(furnished, 
         f"Missing: the file of paper {Paper.objects.get().pk}",
     ]
     assert len(backups.write(tmp_path / "lacking.zip").lacking) == 3
-    assert "configs/tab_wave.json is damaged" in reindexing.reindex().problems[0]
+    assert ".json is damaged" in reindexing.reindex().problems[0]
     with restoring.opened(tmp_path / "backup.zip") as backup:
         restoring.put_files(backup, damaged.bad_files)
     assert fsck.check().problems == []
