@@ -1,4 +1,4 @@
-"""Kill a process, or fill the disk, in the middle of real work. After recovery nothing differs from a clean run."""
+"""Kill a process, or fill the disk, in the middle of work. Recovery ends as a clean run does."""
 
 import http.client
 import json

@@ -23,8 +23,8 @@ from reviews.domain import findings
 from reviews.upkeep import fsck, reindexing
 from tests import acting, making, tracing
 
-owner, reviewer, waves = people.site_owner(), User.objects.get(username="reviewer"), Submission.objects.earliest("pk")
-assert reviewer.check_password(acting.PASSWORD)
+owner, waves = people.site_owner(), Submission.objects.earliest("pk")
+assert User.objects.get(username="reviewer").check_password(acting.PASSWORD)
 client = Client(headers={"Host": "localhost"})
 assert client.get(reverse("join", args=[open("invitation.txt").read()])).status_code == 200
 client.force_login(owner)
