@@ -1,12 +1,17 @@
 """The routes of the Results tab, below a challenge's and a paper's address."""
 
-from django.urls import URLPattern, path
+from django.urls import path
 
-from reviews.views import exports, leaderboard, published
+from reviews.views import agreement, comparison, exports, leaderboard, published, stage_scores
 
 challenge = [
     path("leaderboard/", leaderboard.board, name="leaderboard"),
     path("leaderboard/<int:pk>/", leaderboard.participant, name="leaderboard-participant"),
+    path("attempts/", comparison.papers, name="attempts"),
+    path("charts/", comparison.challenge_charts, name="charts"),
+    path("agreement/", agreement.index, name="agreement"),
+    path("agreement/cases/", agreement.cases, name="agreement-cases"),
+    path("stages/", stage_scores.index, name="stage-scores"),
     path("results/", published.board, name="results"),
     path("results/participants/<int:pk>/", published.participant, name="results-participant"),
     path("results/papers/", published.papers, name="results-papers"),
@@ -23,4 +28,7 @@ challenge = [
         for file_format, suffix in (("csv", ""), ("json", "-json"))
     ),
 ]
-paper: list[URLPattern] = []
+paper = [
+    path("grid/", comparison.grid, name="paper-grid"),
+    path("charts/", comparison.paper_charts, name="paper-charts"),
+]

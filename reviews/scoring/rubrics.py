@@ -100,9 +100,7 @@ class Rubric:
 
     @property
     def stages(self) -> list[str]:
-        """In the order of the work, then any others as they first appear."""
-        present = dict.fromkeys(item.stage for item in self.items)
-        return [s for s in _STAGE_ORDER if s in present] + [s for s in present if s not in _STAGE_ORDER]
+        return in_order_of_work(item.stage for item in self.items)
 
     @property
     def heaviest_first(self) -> list[Item]:
@@ -155,6 +153,12 @@ class Scores:
             "stages": {name: stage.score for name, stage in self.stages.items()},
             "stage_details": [{"name": name, **_as_data(stage)} for name, stage in self.stages.items()],
         }
+
+
+def in_order_of_work(stages: Iterable[str]) -> list[str]:
+    """Each once. Those that no benchmark has come last, as they first appear."""
+    present = dict.fromkeys(stages)
+    return [s for s in _STAGE_ORDER if s in present] + [s for s in present if s not in _STAGE_ORDER]
 
 
 def score(rubric: Rubric, marks: Mapping[str, Mark]) -> Scores:

@@ -56,6 +56,9 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(("leaderboard", "results", "results-papers"), (slug, EVERYONE)),
         **dict.fromkeys(("exports", "export-cases-json"), (slug, ORGANIZER)),
         **dict.fromkeys(("export-leaderboard", "export-leaderboard-json"), (slug, ORGANIZER)),
+        **dict.fromkeys(("attempts", "charts"), (slug, REVIEWERS)),
+        **dict.fromkeys(("paper-grid", "paper-charts"), (paper, REVIEWERS)),
+        **dict.fromkeys(("agreement", "agreement-cases", "stage-scores"), (slug, ORGANIZER)),
         "leaderboard-participant": ([*slug, submission.participant_id], ORGANIZER),
         # Nothing of these is released; tests/reviews/results walks them once it is.
         "results-participant": ([*slug, submission.participant_id], ""),
