@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import URLPattern, URLResolver, include, path
 
-from reviews import intake_urls, result_urls
+from reviews import intake_urls, organizing_urls, result_urls
 from reviews.views import (
     accounts,
     anchors,
@@ -28,7 +28,7 @@ from reviews.views import (
 )
 
 challenge: list[URLPattern | URLResolver] = [
-    path("", challenges.submissions, name="challenge"),
+    path("", include(organizing_urls.challenge)),
     path("", include(intake_urls.challenge)),
     path("papers/", papers.index, name="papers"),
     path("papers/new/", papers.add, name="paper-add"),
@@ -93,6 +93,7 @@ urlpatterns = [
     path("cases/<int:pk>/", cases.desk, name="case"),
     path("cases/<int:pk>/verdict/", cases.give_verdict, name="verdict"),
     path("cases/<int:pk>/withdraw/", cases.withdraw_verdict, name="verdict-withdraw"),
+    path("cases/<int:pk>/", include(organizing_urls.case)),
     path("cases/<int:pk>/links/", cases.link, name="links"),
     path("jobs/<int:pk>/", jobs.detail, name="job"),
     path("jobs/<int:pk>/leftover/", files.leftover, name="leftover"),

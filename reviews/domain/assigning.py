@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import QuerySet
 
 from reviews.domain import access, holds
 from reviews.models import Assignment, Batch, Challenge, Membership, Reading
@@ -40,9 +43,15 @@ def reviewers_of(challenge: Challenge) -> list[Membership]:
     return list(members.order_by("user__name", "pk"))
 
 
-def hours_of(member: Membership, unsaid: float) -> float:
+def hours_of(reviewers: Iterable[Membership]) -> dict[Membership, float]:
     """An organizer who offered no hours has other work."""
-    return member.hours if member.hours is not None else 0 if member.organizes else unsaid
+    unsaid = {True: 0, False: HOURS_IF_UNSAID}
+    return {one: unsaid[one.organizes] if one.hours is None else one.hours for one in reviewers}
+
+
+def minutes_per_case(challenge: Challenge) -> float:
+    plan = challenge.plans.order_by("pk").last()
+    return float(plan.terms["minutes"]) if plan else MINUTES_PER_CASE
 
 
 def loads(challenge: Challenge, hours: Mapping[Membership, float], minutes: float) -> list[Load]:
@@ -107,6 +116,18 @@ def propose(member: Membership, readers: Mapping[int, int], among: Sequence[Load
         replace(load, papers=len({tasks[case].paper for case in load.reviewer.cases})) for load in among
     ]
     return Proposal(counted, left_over)
+
+
+def propose_for(member: Membership, cases: QuerySet[Any], only: Membership | None) -> Proposal:
+    """Spread within everyone's hours, or all to one person whatever their hours."""
+    challenge = member.challenge
+    among = loads(
+        challenge, hours_of([only] if only else reviewers_of(challenge)), minutes_per_case(challenge)
+    )
+    readers = dict(holds.with_room(cases, challenge).filter(room__gt=0).values_list("pk", "room"))
+    if only:
+        among[0].reviewer.capacity = len(readers)
+    return propose(member, readers, among)
 
 
 def still_possible(member: Membership, pairs: Iterable[Sequence[int]]) -> Pairs:

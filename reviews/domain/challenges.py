@@ -1,15 +1,23 @@
 """Challenges and their policy."""
 
+from typing import Any
+
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.text import slugify
 
-from reviews.domain import access, decisions
+from reviews.domain import access, cases, decisions
 from reviews.domain.errors import ActionError
-from reviews.models import AuditEntry, Challenge, Membership, Role, User
+from reviews.models import AuditEntry, Challenge, Decision, Membership, Role, User
 from reviews.reports import keys
 from workspaces.text import one_line
+
+POLICY = (
+    *("name", "guidance", "takes_uploads", "reviews_needed", "confirm_falsified", "blind", "lease_minutes"),
+    *("points_verified", "points_falsified", "points_toy", "points_inconclusive"),
+    *("reply_days", "public", "shares_reports"),
+)
 
 
 def slug_of(name: str) -> str:
@@ -38,14 +46,26 @@ def create(user: User, name: str, *, slug: str = "", synthetic: bool = False) ->
 
 
 @transaction.atomic
-def set_policy(user: User, challenge: Challenge, *, name: str, confirm_falsified: bool) -> None:
+def set_policy(user: User, challenge: Challenge, **policy: Any) -> None:
+    """Any of `POLICY`. Decisions follow at once; released results stand until the next release."""
     access.require(user, challenge, Role.ORGANIZER)
-    challenge.name, challenge.confirm_falsified = one_line(name, 200), confirm_falsified
-    challenge.save(update_fields=["name", "confirm_falsified"])
-    decisions.resettle_falsified(challenge)
-    AuditEntry.write(
-        user, challenge, "policy.changed", challenge, name=name, confirm_falsified=confirm_falsified
-    )
+    access.lock(challenge)
+    challenge.refresh_from_db()
+    if "name" in policy:
+        policy["name"] = one_line(policy["name"], 200)
+    changed = {
+        name: policy[name] for name in POLICY if name in policy and policy[name] != getattr(challenge, name)
+    }
+    for name, value in changed.items():
+        setattr(challenge, name, value)
+    challenge.save(update_fields=changed)
+    if "reviews_needed" in changed:
+        judged = Decision.objects.filter(case__revision__is_latest=True).values("case__revision__submission")
+        cases.refresh_submissions(user, challenge, challenge.submissions.filter(pk__in=judged))
+    if "confirm_falsified" in changed:
+        decisions.resettle_falsified(challenge)
+    if changed:
+        AuditEntry.write(user, challenge, "policy.changed", challenge, **changed)
 
 
 @transaction.atomic

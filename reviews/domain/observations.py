@@ -76,7 +76,7 @@ def _observe(spec: AnchorSpec, binding: Binding | None, index: MetricIndex) -> t
         # A picked metric is read again from the changed file. A typed value no longer has its source.
         again = [metric for metric in index.in_file(path) if metric.key == binding.metric_key]
         if len(again) != 1:
-            why = f"{path} has changed since {binding.author} chose a value from it."
+            why = f"{path} has changed since a reviewer chose a value from it."
             return Measurement(Outcome.UNOBSERVED, why=why), [path]
         value, at = again[0].value, again[0].at
     if binding.unit == Binding.Unit.PERCENT and numbers.finite(value) is not None:

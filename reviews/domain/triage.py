@@ -4,11 +4,12 @@ Every list, count and export of cases starts from `cases`, so that they agree, a
 depends on a verdict or opinion that is hidden from the member.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import add, or_
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import models
 from django.db.models import Count, F, Q, QuerySet, Value, When
@@ -17,6 +18,7 @@ from reviews.domain import access
 from reviews.models import Membership
 
 Cases = QuerySet[Any]  # of cases, with annotations
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def cases(member: Membership) -> Cases:
         falsified & Q(claim__in=visible.filter(verified).values("claim"))
     )
     weights = (_if(reason.selects, _WEIGHTS[name], 0) for name, reason in REASONS.items())
-    return visible.alias(is_opposed=_if(opposed, True, False)).annotate(rank=reduce(add, weights))
+    ranked: Cases = visible.alias(is_opposed=_if(opposed, True, False)).annotate(rank=reduce(add, weights))
+    return ranked
 
 
 def _masked(member: Membership) -> Cases:
@@ -106,7 +109,20 @@ def reasons_of(case: Any) -> list[str]:
     return [reason.label for reason in reasons_in(case.rank)]
 
 
-def tally(found: QuerySet[Any], selections: Mapping[str, Q]) -> dict[str, int]:
+def reasons_by_revision(found: Cases) -> dict[int, dict[str, int]]:
+    """How many of each revision's cases have each reason, the weightiest first."""
+    ranks = defaultdict(list)
+    for revision, rank in found.values_list("revision", "rank"):
+        ranks[revision].append(rank)
+    counted: dict[int, dict[str, int]] = defaultdict(dict)
+    for revision, together in ranks.items():
+        for name in REASONS:
+            if number := sum(bool(rank & _WEIGHTS[name]) for rank in together):
+                counted[revision][name] = number
+    return counted
+
+
+def tally(found: QuerySet[Any], selections: Mapping[Key, Q]) -> dict[Key, int]:
     """How many rows each selection has, in one query."""
     counts = found.aggregate(**{f"n{n}": Count("pk", q or None) for n, q in enumerate(selections.values())})
     return dict(zip(selections, counts.values(), strict=True))

@@ -18,7 +18,7 @@ Selections = Mapping[str, tuple[str, Q]]
 
 _MOST_WORDS = 10
 _LARGEST_ID = 2**63 - 1
-_REASONS = {
+REASONS = {
     "any": ("Any reason", triage.FLAGGED),
     **{name: (reason.label.capitalize(), reason.selects) for name, reason in triage.REASONS.items()},
     "none": ("No reason", Q(rank=0)),
@@ -61,6 +61,7 @@ class Table(filters.FilterSet):  # type: ignore[misc]
     """A value that is not on offer matches nothing, so that no bulk action is wider than it looks."""
 
     to_submission: str
+    then_by = "pk"
     orders: Mapping[str, str]
 
     q = filters.CharFilter(method="search", label="Search", max_length=300)
@@ -69,6 +70,7 @@ class Table(filters.FilterSet):  # type: ignore[misc]
     def __init__(self, member: Membership, data: Any, rows: QuerySet[Any]) -> None:
         super().__init__(data, rows)
         self.member = member
+        self.filters["submission"] = Id(self.to_submission, label="Submission")
         self.filters["paper"] = Id(f"{self.to_submission}__paper", label="Paper")
         self.filters["participant"] = Id(f"{self.to_submission}__participant", label="Participant")
         self.filters["sort"] = filters.ChoiceFilter(
@@ -83,12 +85,12 @@ class Table(filters.FilterSet):  # type: ignore[misc]
         return self.ordered(self.qs, self.form.cleaned_data["sort"]) if self.is_valid() else self.qs.none()
 
     def ordered(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
-        by = {
+        by: dict[str, list[Any]] = {
             "participant": [Lower(f"{self.to_submission}__participant__name")],
             "paper": [F(f"{self.to_submission}__paper__public_id").asc(nulls_last=True)],
             "newest": [F(self.to_submission).desc()],
         }
-        return rows.order_by(*by.get(order, ()), self.to_submission, *rows.model._meta.ordering or ())
+        return rows.order_by(*by.get(order, ()), self.to_submission, self.then_by)
 
     def search(self, rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         for word in clean(text).split()[:_MOST_WORDS]:
@@ -115,7 +117,7 @@ def _by_verdict(field: str) -> Selections:
 
 
 class CaseTable(Table):
-    to_submission = "revision__submission"
+    to_submission, then_by = "revision__submission", "position"
     orders = {
         "": "Most urgent first",
         "paper": "By paper",
@@ -124,10 +126,9 @@ class CaseTable(Table):
         "newest": "Newest first",
     }
 
-    reason = Select(_REASONS, label="Reason", empty_label="All reasons")
+    reason = Select(REASONS, label="Reason", empty_label="All reasons")
     verdict = Select(_by_verdict("seen_value"), label="Decision", empty_label="All decisions")
     judge = Select(_by_verdict("seen_judge"), label="Model's opinion", empty_label="All opinions")
-    submission = Id("revision__submission", label="Submission")
 
     def __init__(self, member: Membership, data: Any) -> None:
         super().__init__(member, data, triage.cases(member))
@@ -221,7 +222,7 @@ class SubmissionTable(Table):
             cases = triage.cases(member)
             reasons = {
                 name: (label, Q(pk__in=cases.filter(selects).values("revision")))
-                for name, (label, selects) in _REASONS.items()
+                for name, (label, selects) in REASONS.items()
                 if name != "none"
             }
             self.filters["reason"] = Select(reasons, label="Reason", empty_label="All reasons")

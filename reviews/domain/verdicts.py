@@ -22,6 +22,11 @@ class Judgement:
     citations: list[str] = field(default_factory=list)
     is_ruling: bool = False
 
+    @classmethod
+    def of(cls, verdict: Verdict) -> "Judgement":
+        cited = [citation["at"] for citation in verdict.citations]
+        return cls(verdict.value, verdict.reasons, verdict.reduced, verdict.tags, cited, verdict.is_ruling)
+
 
 @dataclass(frozen=True)
 class Seen:

@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from reviews.models.base import Record
 from reviews.models.cases import Case
@@ -89,3 +90,7 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.case}, {self.state}"
+
+    @property
+    def has_run_out(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()

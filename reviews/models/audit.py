@@ -2,10 +2,12 @@ from django.db import models
 
 from reviews.models.base import Record
 from reviews.models.challenges import Challenge, User
+from reviews.models.submissions import Submission
 
 
 class AuditEntry(Record):
     challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="audit_entries")
+    submission = models.ForeignKey(Submission, null=True, on_delete=models.PROTECT, related_name="+")
     action = models.CharField(max_length=60)
     subject = models.CharField(max_length=100, help_text="A model's name and a primary key.")
     details = models.JSONField(default=dict)
@@ -21,4 +23,14 @@ class AuditEntry(Record):
         cls, author: User, challenge: Challenge, action: str, subject: models.Model, **details: object
     ) -> None:
         name = f"{subject._meta.model_name}:{subject.pk}"
-        cls.objects.create(author=author, challenge=challenge, action=action, subject=name, details=details)
+        about: object = subject
+        for step in ("case", "revision", "submission"):
+            about = getattr(about, step, None) or about
+        cls.objects.create(
+            author=author,
+            challenge=challenge,
+            submission=about if isinstance(about, Submission) else None,
+            action=action,
+            subject=name,
+            details=details,
+        )

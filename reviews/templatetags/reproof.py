@@ -8,6 +8,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.domain import triage
 from workspaces import numbers, text
 from workspaces.evidence import Clause, OwnRule
 from workspaces.locators import Locator
@@ -70,6 +71,11 @@ def tally(counts: dict[str, int]) -> str:
         "no_source": "with no source found",
     }
     return ", ".join(f"{number:,} {words.get(name, name)}" for name, number in counts.items() if number)
+
+
+@register.filter
+def reasons(rank: int) -> list[triage.Reason]:
+    return triage.reasons_in(rank)
 
 
 @register.filter

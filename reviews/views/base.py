@@ -14,7 +14,7 @@ from django_htmx.middleware import HtmxDetails
 
 from reviews.domain import access
 from reviews.domain.errors import ActionError
-from reviews.models import Challenge, Role, User
+from reviews.models import Challenge, Membership, Role, User
 
 
 class Request(HttpRequest):
@@ -51,12 +51,16 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
-def challenge_of(request: Request, slug: str, *roles: Role) -> Challenge:
+def member_of(request: Request, slug: str, *roles: Role) -> Membership:
     """An outsider is told that there is no such challenge; a member in another role, that they may not."""
+    return access.require(
+        request.user, get_object_or_404(access.challenges_for(request.user), slug=slug), *roles
+    )
+
+
+def challenge_of(request: Request, slug: str, *roles: Role) -> Challenge:
     challenge = get_object_or_404(access.challenges_for(request.user), slug=slug)
-    if roles:
-        access.require(request.user, challenge, *roles)
-    return challenge
+    return access.require(request.user, challenge, *roles).challenge if roles else challenge
 
 
 def page(request: Request, challenge: Challenge, template: str, **context: Any) -> HttpResponse:

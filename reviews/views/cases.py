@@ -1,6 +1,7 @@
 """The desk: one claim, its evidence, and the reviewer's verdict."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -8,14 +9,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from reviews.domain import access, cases, observations, verdicts
+from reviews.domain import access, cases, correspondence, observations, verdicts, work
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.verdicts import Judgement, Seen
-from reviews.models import Case, Decision
+from reviews.models import Case, Decision, Message
 from reviews.views import panes, paper_places
 from reviews.views.base import Request, errors_as_messages, go_to, number_in
 from reviews.views.desk import Desk
 from reviews.views.review import Refusal, Review
+from reviews.views.work import go_on
 from workspaces.evidence import Evidence, HashCheck, Remark, Run, Target
 from workspaces.locators import Locator
 from workspaces.rendering.files import ShownFile, show_file
@@ -59,6 +61,7 @@ def give_verdict(request: Request, pk: int) -> HttpResponse:
         citations=posted.getlist("citations"),
         is_ruling="is_ruling" in posted,
     )
+    assignment = work.assignment_on(request.user, case)
     try:
         verdict = verdicts.give(request.user, case, judgement, seen)
     except ActionError as error:
@@ -66,9 +69,14 @@ def give_verdict(request: Request, pk: int) -> HttpResponse:
     saved = format_html(
         'Saved {} for <a href="{}">{}</a>.', verdict, case.get_absolute_url(), str(case).lower()
     )
-    following = _following(desk, case)
     is_awaiting = Decision.objects.filter(case=case, state=Decision.State.AWAITING).exists()
     note = " It is final once a second person confirms it." if is_awaiting else ""
+    if assignment:
+        if assignment.has_run_out:
+            note += " Your lease had run out, so someone else may review it too. The claim counts once."
+        messages.success(request, format_html("{}{}", saved, note))
+        return go_on(request, desk.submission.challenge)
+    following = _following(desk, case)
     note += "" if following else " You have now reviewed every claim of this submission."
     messages.success(request, format_html("{}{}", saved, note))
     return go_to(request, (following or desk.revision).get_absolute_url())
@@ -116,7 +124,17 @@ def _refuse(desk: Desk, case: Case, review: Review) -> HttpResponse:
     return _show(desk, case, review, status)
 
 
-def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 200) -> HttpResponse:
+def refuse_text(
+    request: Request, pk: int, error: ActionError, message: Message | None = None
+) -> HttpResponse:
+    """The case again, with a question or an answer to `message` that could not be sent."""
+    unsent = {"text": request.POST.get("text", ""), "error": str(error), "to": message}
+    return _show(*_open(request, pk), status=422, unsent=unsent)
+
+
+def _show(
+    desk: Desk, case: Case, review: Review | None = None, status: int = 200, **context: Any
+) -> HttpResponse:
     observed = [o for o in observations.worst_first(desk.revision) if o.anchor.key in case.anchor_keys]
     targets, order = case.targets, [row.case for row in desk.inventory]
     index = order.index(case) if case in order else len(order)
@@ -140,6 +158,9 @@ def _show(desk: Desk, case: Case, review: Review | None = None, status: int = 20
         choices=_link_choices(desk.evidence, case),
         pane=desk.source_pane(source, as_source=True) if source else panes.first_pane(desk),
         review=review or (Review(desk, case) if desk.may_review else None),
+        result=None if desk.may_review else desk.results.get(case.key),
+        thread=correspondence.thread(desk.member, case),
+        **context,
     )
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from reviews.domain import access, findings, traces
-from reviews.models import Case, Decision, Finding, Revision
+from reviews.domain import access, findings, releases, traces
+from reviews.models import Case, Decision, Finding, Reading, Result, Revision
 from reviews.views.base import Request
 from workspaces.rendering.files import parse_locator, show_file
 from workspaces.rendering.links import Links
@@ -34,28 +35,39 @@ def links_for(revision: Revision) -> Links:
     return Links(workspace.tree, workspace.evidence, open_route, raw_route, frame_route, numbers)
 
 
+def _revisions(request: Request) -> QuerySet[Revision]:
+    return access.revisions_for(request.user).select_related(*_RELATED)
+
+
 def revision_of(request: Request, pk: int) -> Revision:
-    return get_object_or_404(access.revisions_for(request.user).select_related(*_RELATED), pk=pk)
+    return get_object_or_404(_revisions(request), pk=pk)
 
 
 class Desk:
     """One person's view of one revision."""
 
-    def __init__(self, request: Request, revision: Revision) -> None:
+    def __init__(self, request: Request, revision: Revision, *, may_review: bool) -> None:
         self.request, self.revision, self.submission = request, revision, revision.submission
         self.member = access.require(request.user, self.submission.challenge)
-        self.may_review = self.member.reviews and access.may_review(request.user, self.submission)
+        self.may_review = may_review
         self.evidence, self.links = revision.workspace.evidence, links_for(revision)
 
     @classmethod
     def of(cls, request: Request, pk: int) -> "Desk":
-        return cls(request, revision_of(request, pk))
+        reviewable = access.reviewable_by(request.user).filter(pk=OuterRef("submission"))
+        revision = get_object_or_404(_revisions(request).annotate(may_review=Exists(reviewable)), pk=pk)
+        return cls(request, revision, may_review=revision.may_review)
 
     @cached_property
     def inventory(self) -> list[InventoryRow]:
         """The present cases, then the retired ones that someone reviewed."""
-        cases = self.revision.cases.select_related("decision")
-        return [self._row(case) for case in cases if not case.retired or (case.standing and self.may_review)]
+        judged = Reading.objects.filter(case=OuterRef("pk"), user=self.request.user)
+        cases = self.revision.cases.select_related("decision").annotate(has_judged=Exists(judged))
+        return [
+            self._row(case, case.has_judged)
+            for case in cases
+            if not case.retired or (case.standing and self.may_review)
+        ]
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -75,16 +87,33 @@ class Desk:
             "later_findings": ordered[findings.SHOWN_FIRST :],
         }
 
-    def _row(self, case: Case) -> InventoryRow:
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        """What has been released, by case key. It is all that someone who may not review gets to see."""
+        found = releases.results_for(self.member).filter(case__revision__submission=self.submission)
+        return {result.case.key: result for result in found.select_related("case__revision", "release")}
+
+    @property
+    def sees_reports(self) -> bool:
+        return (
+            self.may_review and access.reportable_by(self.request.user).filter(pk=self.submission.pk).exists()
+        )
+
+    def _row(self, case: Case, has_judged: bool) -> InventoryRow:
         decision = case.standing
-        if not self.may_review or decision is None:
-            return InventoryRow(case, "not reviewed" if self.may_review else "", "", False)
-        mine = self.request.user.pk in decision.reviewed_by
-        if decision.final and not (mine or self.member.organizes):  # so as not to steer a first impression
+        if not self.may_review:
+            result = self.results.get(case.key)
+            return InventoryRow(case, str(result or ""), result.value if result else "", False)
+        if decision is None:
+            return InventoryRow(case, "not reviewed", "", False)
+        is_open = (
+            has_judged or self.member.organizes or decision.released or decision.state == Decision.State.STALE
+        )
+        if not is_open and (decision.final or self.member.is_blind):
             return InventoryRow(case, "reviewed by someone else", "", False)
         by_me = " by you" if decision.final and decision.decided_by == [self.request.user.pk] else ""
         tone = decision.value if decision.state == Decision.State.DECIDED else "open"
-        return InventoryRow(case, f"{decision}{by_me}", tone, mine)
+        return InventoryRow(case, f"{decision}{by_me}", tone, self.request.user.pk in decision.reviewed_by)
 
     def source_pane(self, at: str, *, as_source: bool = False) -> dict[str, Any]:
         links = replace(self.links, tree=traces.tree_at(self.revision, at))

@@ -1,11 +1,12 @@
 """What one reviewer sees of a case's verdicts, and what their form holds."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from reviews.domain import decisions, observations
+from reviews.domain import decisions, observations, triage, work
 from reviews.domain.errors import ActionError
 from reviews.domain.verdicts import Judgement, Seen
-from reviews.models import Case, Decision, Tag, Verdict
+from reviews.models import Assignment, Case, Decision, Tag, Verdict
 from reviews.views.desk import Desk
 
 
@@ -65,15 +66,22 @@ class Review:
     def judgement(self) -> Judgement | None:
         if self.refusal:
             return self.refusal.judgement
-        if mine := self.mine:
-            cited = [citation["at"] for citation in mine.citations]
-            return Judgement(mine.value, mine.reasons, mine.reduced, mine.tags, cited, mine.is_ruling)
-        return None
+        return Judgement.of(self.mine) if self.mine else None
+
+    @property
+    def is_open(self) -> bool:
+        """A reviewer sees other people's verdicts only after giving one, or once they are released."""
+        decision = self.case.standing
+        return bool(self.own or self.desk.member.organizes or (decision and decision.released))
+
+    @property
+    def standing(self) -> Decision | None:
+        return self.case.standing if self.is_open or not self.desk.member.is_blind else None
 
     @property
     def history(self) -> list[HistoryRow]:
-        """Newest first. A reviewer sees other people's verdicts only after giving one."""
-        if not (self.own or self.desk.member.organizes):
+        """Newest first."""
+        if not self.is_open:
             return []
         return [
             HistoryRow(
@@ -84,9 +92,9 @@ class Review:
 
     @property
     def to_confirm(self) -> Verdict | None:
-        """Someone else's Falsified. It is shown at once: checking it is the second person's task."""
-        decision = self.case.standing
-        if decision is None or decision.state != Decision.State.AWAITING:
+        """Someone else's Falsified. Unless review is strictly blind, the second person sees it at once."""
+        decision = self.standing
+        if decision is None or (decision.state, decision.value) != (Decision.State.AWAITING, "falsified"):
             return None
         return next(
             (v for v in self.latest if v.author_id in decision.decided_by and v is not self.mine), None
@@ -95,5 +103,16 @@ class Review:
     @property
     def may_rule(self) -> bool:
         decision = self.case.standing
-        is_disputed = bool(decision and decision.state == Decision.State.DISPUTED)
-        return self.desk.member.organizes and (is_disputed or bool(self.mine and self.mine.is_ruling))
+        is_open = bool(decision and decision.state in (Decision.State.DISPUTED, Decision.State.AWAITING))
+        return self.desk.member.organizes and (is_open or bool(self.mine and self.mine.is_ruling))
+
+    @cached_property
+    def assignment(self) -> Assignment | None:
+        return work.assignment_on(self.desk.request.user, self.case)
+
+    @property
+    def why_me(self) -> str:
+        reasons = (
+            triage.cases(self.desk.member).filter(pk=self.case.pk).values_list("rank", flat=True).first()
+        )
+        return "; ".join(reason.label for reason in triage.reasons_in(reasons or 0))

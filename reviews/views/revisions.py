@@ -25,7 +25,8 @@ def latest(request: Request, pk: int) -> HttpResponse:
 def overview(request: Request, pk: int) -> HttpResponse:
     desk = Desk.of(request, pk)
     present = [row for row in desk.inventory if not row.case.retired]
-    issued = list(desk.submission.reports.select_related("author", "revision")) if desk.may_review else []
+    visible = access.reports_for(request.user).filter(submission=desk.submission)
+    issued = list(visible.select_related("author", "revision"))
     linked = {target_id for row in present for target_id in row.case.target_ids}
     authors_count = len(alignment.authors_numbers(desk.evidence))
     return _show(
@@ -41,7 +42,7 @@ def overview(request: Request, pk: int) -> HttpResponse:
         authors_count=authors_count if desk.revision.claim_list_id and authors_count != len(present) else 0,
         revisions=desk.submission.revisions.select_related("job__author").order_by("-number"),
         reports=issued,
-        standing=reports.standing(issued[0]) if issued else None,
+        standing=reports.standing(issued[0]) if issued and desk.may_review else None,
         papers=desk.submission.challenge.papers.order_by("pk")[:500],
     )
 

@@ -33,7 +33,7 @@ const keys = {
 
 function press(element) {
   element.click();
-  if (element.matches("summary")) (element.parentElement.open ? element.parentElement.querySelector("input") : element)?.focus();
+  if (element.matches("summary")) (element.parentElement.open ? element.parentElement.querySelector("input:not([type=hidden]), textarea, button") : element)?.focus();
 }
 
 document.addEventListener("click", ({ target }) => actions[target.closest("[data-action]")?.dataset.action]?.());

@@ -5,8 +5,8 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from reproof.demo.builders import one_page_pdf
-from reviews.domain import challenges, papers, people, reports
-from reviews.models import Anchor, Invitation, Job, User
+from reviews.domain import batches, challenges, correspondence, papers, people, reports, saved_views
+from reviews.models import Anchor, Invitation, Job, Message, User
 from tests import acting, making, tracing
 
 EVERYONE = "organizer reviewer submitter other"
@@ -63,10 +63,21 @@ def routes(challenge, submission, job, report):
         # Nothing of these is released; tests/reviews/results walks them once it is.
         "results-participant": ([*slug, submission.participant_id], ""),
         "results-paper": ([*slug, *paper], ""),
+        **dict.fromkeys(("cases", "work", "work-next", "work-stop"), (slug, REVIEWERS)),
+        **dict.fromkeys(
+            ("dashboard", "plan", "disputes", "release", "notices", "audit-log"), (slug, ORGANIZER)
+        ),
+        **dict.fromkeys(("bulk", "export-matching"), ([*slug, "cases"], ORGANIZER)),
+        "batch-undo": ([*slug, challenge.batches.get().pk], ORGANIZER),
+        "view-save": ([*slug, "cases"], REVIEWERS),
+        "view-forget": ([*slug, challenge.saved_views.get().pk], ORGANIZER),
+        "answer": ([*case, Message.objects.get().pk], "submitter"),
+        **dict.fromkeys(("question", "case-pass"), (case, REVIEWERS)),
         "case": (case, OWN),
         **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
         **dict.fromkeys(("job", "leftover"), ([job.pk], OWN)),
         "report-pdf": ([report.uuid], REVIEWERS),
+        "case-conflict": (case, REVIEWERS),  # last, since it shuts them out
     }
 
 
@@ -80,6 +91,9 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     papers.attach_pdf(owner, submission.paper, one_page_pdf("Figure 1: A plot"))
     people.invite(owner, challenge, "reviewer")
     people.declare_conflicts(owner, reviewer.memberships.get(), ["Nobody"])
+    batches.tag(owner, challenge, [submission.pk], "held-out")
+    saved_views.save(owner, challenge, "cases", "Flagged", "reason=any")
+    correspondence.ask(reviewer, acting.case_of(submission), "Which seed?")
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
     assert names - PUBLIC - {"home", "account", "site-keys", "tokens"} == set(table)
@@ -96,14 +110,14 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     }
     clients = {role: as_user(user) for role, user in users.items()}
     for name, (arguments, allowed) in table.items():
-        url = reverse(name, args=arguments) + "?name=Figure+1&at=todo.md"
+        url = reverse(name, args=arguments) + "?name=Figure+1&at=todo.md" + "&action=pick" * (name == "bulk")
         url += "%23event=1.1" * (name == "trace-text")
         assert Client().get(url).url.startswith("/sign-in/?next="), name
         for role, client in clients.items():
             status = client.get(url).status_code
             status = client.post(url).status_code if status == 405 else status
             refusals = (404,) if role == "outsider" else (403, 404)
-            assert status in ((200, 302, 409) if role in allowed.split() else refusals), (name, role)
+            assert status in ((200, 302, 409, 422) if role in allowed.split() else refusals), (name, role)
 
 
 def test_a_submitter_never_sees_verdicts_or_other_submissions(

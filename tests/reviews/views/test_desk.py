@@ -188,11 +188,11 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
             assert client.get(reverse(name, args=[argument])).status_code == 200
         counts[name] = len(queries)
     assert counts == {
-        "challenge": 9,
+        "challenge": 13,
         "papers": 6,
         "export-cases": 12,
         "paper": 12,
-        "revision": 14,
-        "fidelity": 9,
-        "case": 13,
+        "revision": 15,
+        "fidelity": 8,
+        "case": 14,
     }

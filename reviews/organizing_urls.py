@@ -1,0 +1,43 @@
+"""The routes of triage, planning, a reviewer's work and release, below a challenge's and a case's address."""
+
+from django.urls import path, re_path
+
+from reviews.views import (
+    audit,
+    bulk,
+    correspondence,
+    dashboard,
+    disputes,
+    planning,
+    releases,
+    saved_views,
+    triage,
+    work,
+)
+
+_TABLE = "^(?P<table>cases|submissions)/"
+
+challenge = [
+    path("", triage.submissions, name="challenge"),
+    path("cases/", triage.cases, name="cases"),
+    re_path(_TABLE + r"matching\.csv$", triage.export, name="export-matching"),
+    re_path(_TABLE + "bulk/$", bulk.preview, name="bulk"),
+    re_path(_TABLE + "views/$", saved_views.save, name="view-save"),
+    path("views/<int:pk>/forget/", saved_views.forget, name="view-forget"),
+    path("batches/<int:pk>/undo/", bulk.undo, name="batch-undo"),
+    path("dashboard/", dashboard.dashboard, name="dashboard"),
+    path("plan/", planning.plan, name="plan"),
+    path("disputes/", disputes.disputes, name="disputes"),
+    path("release/", releases.release, name="release"),
+    path("release/notices/", releases.give_notices, name="notices"),
+    path("log/", audit.log, name="audit-log"),
+    path("work/", work.index, name="work"),
+    path("work/next/", work.take_next, name="work-next"),
+    path("work/stop/", work.stop, name="work-stop"),
+]
+case = [
+    path("pass/", work.pass_on, name="case-pass"),
+    path("conflict/", work.declare_conflict, name="case-conflict"),
+    path("question/", correspondence.ask, name="question"),
+    path("answer/<int:message_pk>/", correspondence.answer, name="answer"),
+]

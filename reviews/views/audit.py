@@ -1,0 +1,40 @@
+"""Who did what, and when."""
+
+from typing import Any
+
+import django_filters as filters
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+
+from reviews.domain import audit
+from reviews.domain.triage_filters import Id
+from reviews.models import Membership, Role, User
+from reviews.views.base import Request, member_of, page
+
+PAGE_SIZE = 100
+
+
+class Log(filters.FilterSet):  # type: ignore[misc]
+    action = filters.ChoiceFilter(label="Action", empty_label="All actions")
+    author = filters.ModelChoiceFilter(label="Person", empty_label="Anyone")
+    submission = Id(label="Submission")
+
+    def __init__(self, member: Membership, data: Any) -> None:
+        entries = audit.entries_for(member)
+        super().__init__(data, entries)
+        actions = entries.order_by("action").values_list("action", flat=True).distinct()
+        self.filters["action"].extra["choices"] = [(name, audit.words_for(name)) for name in actions]
+        self.filters["author"].queryset = User.objects.filter(pk__in=entries.values("author")).order_by(
+            "name"
+        )
+
+
+def log(request: Request, slug: str) -> HttpResponse:
+    member = member_of(request, slug, Role.ORGANIZER)
+    table = Log(member, request.GET)
+    found = (table.qs if table.is_valid() else table.qs.none()).select_related(
+        "author", "submission__participant"
+    )
+    rows = Paginator(found.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
+    entries = [(entry, audit.words_for(entry.action)) for entry in rows]
+    return page(request, member.challenge, "organizing/audit.html", table=table, rows=rows, entries=entries)

@@ -1,0 +1,76 @@
+"""A reviewer's own page, and the ways on from a case: next, pass, conflict and stop."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from reviews.domain import access, conflicts, waiting, work
+from reviews.models import Case, Challenge, Reading
+from reviews.views.base import Request, go_to, member_of, page
+
+_SUBMISSIONS_LISTED = 30
+
+
+def index(request: Request, slug: str) -> HttpResponse:
+    member = member_of(request, slug, *access.REVIEWING)
+    about = "case__revision__submission"
+    held = (
+        work.held_by(member)
+        .values_list(about, f"{about}__title", f"{about}__participant__name")
+        .annotate(waiting=Count("pk", ~Q(state="parked")), parked=Count("pk", Q(state="parked")))
+        .order_by(f"{about}__paper", about)
+    )
+    return page(
+        request,
+        member.challenge,
+        "work/index.html",
+        held=held[:_SUBMISSIONS_LISTED],
+        more=max(0, held.count() - _SUBMISSIONS_LISTED),
+        waiting=[item for item in waiting.items(member) if item.url != request.path],
+        judged=Reading.objects.filter(user=request.user, case__in=access.present_cases(member)).count(),
+        conflicts=member.challenge.conflicts.filter(user=request.user).select_related("paper"),
+    )
+
+
+@require_POST
+def take_next(request: Request, slug: str) -> HttpResponse:
+    return go_on(request, member_of(request, slug, *access.REVIEWING).challenge)
+
+
+def go_on(request: Request, challenge: Challenge) -> HttpResponse:
+    if case := work.take_next(request.user, challenge):
+        return go_to(request, case.get_absolute_url())
+    messages.success(request, "Nothing is left for you to review.")
+    return go_to(request, reverse("work", args=[challenge.slug]))
+
+
+@require_POST
+def stop(request: Request, slug: str) -> HttpResponse:
+    work.stop(request.user, member_of(request, slug, *access.REVIEWING).challenge)
+    return redirect("work", slug)
+
+
+@require_POST
+def pass_on(request: Request, pk: int) -> HttpResponse:
+    case = case_of(request, pk)
+    work.pass_on(request.user, case)
+    messages.success(request, f"You passed on {str(case).lower()}. It will not be offered to you again.")
+    return go_on(request, case.revision.submission.challenge)
+
+
+@require_POST
+def declare_conflict(request: Request, pk: int) -> HttpResponse:
+    submission = case_of(request, pk).revision.submission
+    member = access.require_reviewer(request.user, submission)
+    paper = submission.paper if request.POST.get("with") == "paper" else None
+    conflict = conflicts.declare(request.user, member, participant=submission.participant.name, paper=paper)
+    messages.success(request, f"Your conflict with {conflict} is noted. Only an organizer can lift it.")
+    return redirect("work", submission.challenge.slug)
+
+
+def case_of(request: Request, pk: int) -> Case:
+    about = ("revision__submission__challenge", "revision__submission__participant")
+    return get_object_or_404(access.cases_for(request.user).select_related(*about), pk=pk)
