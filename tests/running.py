@@ -76,11 +76,11 @@ def script(code):
     return [sys.executable, "-c", _SHELL + textwrap.dedent(code)]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It never happened."
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

@@ -103,7 +103,7 @@ class Event:
         return self.ask("SELECT count(*) FROM reviews_job WHERE state = 'running'")
 
     def wait_until_mid_import(self):
-        assert wait_for(lambda: self.ask("SELECT count(*) FROM reviews_submission")) < TEAMS
+        assert wait_for(lambda: self.ask("SELECT count(*) FROM reviews_submission"), pause=0.005) < TEAMS
 
     def wait_until_mid_export(self):
         wait_for(lambda: self.ask("SELECT count(*) FROM reviews_job WHERE step LIKE 'Typesetting%'"))
@@ -199,8 +199,8 @@ def test_killing_redis_and_the_web_process_while_a_worker_works(clean_run, at_sc
     event.upload()
     event.wait_until_mid_import()
     redis.kill()
-    event.judge("First")
     kill_the_web_process(event)
+    event.judge("First")
     event.wait_for_jobs()
     event.judge("Second")
     event.export()  # is acknowledged, though no message can be sent
@@ -217,7 +217,7 @@ def small_disk(tmp_path):
     (disk := tmp_path / "disk").mkdir()
     with suppress(FileNotFoundError):
         if not subprocess.run(
-            ["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], capture_output=True
+            ["mount", "-t", "tmpfs", "-o", "size=20m", "tmpfs", disk], capture_output=True
         ).returncode:
             yield disk
             subprocess.run(["umount", "--lazy", disk], check=True)
@@ -232,20 +232,19 @@ def test_a_full_disk(clean_run, small_disk, tmp_path, stack):
     site.environment["REPROOF_DATA"] = str(site.data)
     event = Event(site, stack)
 
+    def fill():
+        with (small_disk / "ballast").open("ab", buffering=0) as ballast, suppress(OSError):
+            while True:
+                ballast.write(b"x" * 65536)
+
+    fill()
+    with pytest.raises(urllib.error.HTTPError, match="503"):
+        event.upload()
+    (small_disk / "ballast").unlink()
+
     def fill_it_for_a_while(event):
         logged = len(site.log.read_text())
-        with (small_disk / "ballast").open("wb", buffering=0) as ballast:
-
-            def has_struck():
-                with suppress(OSError):
-                    while True:
-                        ballast.write(b"x" * 65536)
-                return re.search("No space left|disk is full", site.log.read_text()[logged:])
-
-            wait_for(has_struck)
-            has_struck()
-            with pytest.raises(urllib.error.HTTPError, match="503"):
-                event.upload()
+        wait_for(lambda: fill() or re.search("No space left|disk is full", site.log.read_text()[logged:]))
         (small_disk / "ballast").unlink()
 
         def has_recovered():
