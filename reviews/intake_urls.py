@@ -2,10 +2,14 @@
 
 from django.urls import path
 
-from reviews.views import invitations, people, uploads
+from reviews.views import imports, invitations, jobs, people, uploads
 
 challenge = [
     path("upload/", uploads.upload, name="upload"),
+    path("imports/", imports.index, name="imports"),
+    path("imports/retry/", imports.retry, name="imports-retry"),
+    path("jobs/", jobs.index, name="jobs"),
+    path("jobs/retry/", jobs.retry_all, name="jobs-retry"),
     path("people/", people.index, name="people"),
     path("people/<int:pk>/", people.edit, name="member"),
     path("people/<int:pk>/role/", people.set_role, name="member-role"),

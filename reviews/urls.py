@@ -96,6 +96,7 @@ urlpatterns = [
     path("cases/<int:pk>/", include(organizing_urls.case)),
     path("cases/<int:pk>/links/", cases.link, name="links"),
     path("jobs/<int:pk>/", jobs.detail, name="job"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="job-retry"),
     path("jobs/<int:pk>/leftover/", files.leftover, name="leftover"),
     path("reports/<uuid:uuid>.pdf", reports.download, name="report-pdf"),
     path("site/keys/", signing_keys.index, name="site-keys"),

@@ -68,7 +68,10 @@ def open_upload(
             collector = _Collector(Path(scratch), limits, packed_size)
             for done, member in enumerate(members):
                 progress("Unpacking", done, total)
-                collector.add(member)
+                try:
+                    collector.add(member)
+                except _DAMAGE as error:
+                    raise tarfile.ReadError(f"at “{one_line(member.name, 120)}”: {error}") from error
         except (*_DAMAGE, NotImplementedError) as error:
             raise RefusedError(f"The archive is damaged or cut short ({error}). Pack it again.") from error
         except OSError as error:

@@ -1,53 +1,131 @@
 """`reproof import`."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
+from uuid import uuid4
 
 import typer
 
+from reproof import home
 from reproof.cli import site
-from reproof.cli.challenge import Name, create
-from reproof.cli.terminal import progress_bar, say
+from reproof.cli.challenge import Name, create, existing
+from reproof.cli.terminal import fail, progress_bar, read_file, say
+
+if TYPE_CHECKING:
+    from reviews.domain.import_totals import Row
+    from reviews.models import Challenge, Job
+    from workspaces.hub import Reference
 
 
 def import_(
     name: Name,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Folders, zips, tars or traces.")],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(metavar="PATH...", help="Folders, zips, tars or traces.")
+    ] = None,
     paper: Annotated[str, typer.Option(metavar="ID", help="The paper, whatever the files say.")] = "",
     participant: Annotated[str, typer.Option(metavar="NAME", help="Who submitted.")] = "",
+    space: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A Hugging Face Space, as owner/name[@commit].")
+    ] = None,
+    spaces: Annotated[Path | None, typer.Option(metavar="FILE", help="A list of Spaces.")] = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Try only the challenge's failures again.")] = False,
     demo: site.Demo = False,
 ) -> None:
     """Import every workspace found, creating the challenge if it is new. Exits with 1 if any failed."""
+    if retry and (paths or space or spaces or paper or participant):
+        fail("--retry takes nothing else: each failure is tried as it was first given.")
+    if not (retry or paths or space or spaces):
+        fail("Give a PATH, --space ID, --spaces FILE or --retry.")
     with site.opened(demo=demo):
-        from reviews.domain import challenges, imports, jobs, people
+        from reviews.domain import challenges, import_totals, imports, jobs
 
-        owner, totals = people.site_owner(), Counter[str]()
-        challenge = challenges.find(name) or create(name)
-        for path in paths:
+        sources: list[Path | Reference] = [*(paths or ()), *_references(space or [], spaces)]
+        challenge = existing(name) if retry else challenges.find(name) or create(name)
+        outcomes, warned = Counter[str](), 0
+        for label, job in _failed(challenge) if retry else _started(challenge, sources, paper, participant):
+            earlier = [
+                row.found for row in import_totals.rows([job]) if row.is_settled and row.head != "waiting"
+            ]
             with progress_bar() as progress:
-                job = imports.start(owner, challenge, path, paper_id=paper, participant=participant)
                 jobs.perform(job, imports.run, progress)
-            for found in job.result.get("workspaces") or [{"outcome": "failed", "message": job.error}]:
-                totals[found["outcome"]] += 1
-                if found["outcome"] == "failed":
-                    say(
-                        f"failed     {path} {found.get('name', '')}: {found['message']}",
-                        colour="red",
-                        err=True,
-                    )
-                    continue
-                say(
-                    f"{found['outcome']:<10} {found['name']}: submission {found['submission']}, "
-                    f"revision {found['revision']}, by {found['participant']}"
-                )
-                if found["message"]:
-                    say(f"{'':<10} {found['message']}", colour="yellow")
+            for row in import_totals.rows([job]):
+                if row.found not in earlier:
+                    outcomes[row.outcome] += 1
+                    warned += row.head == "warned"
+                    _show(label, row)
             for note in job.result.get("notes", ()):
                 say(f"{'':<10} {note}", colour="yellow")
-        say(
-            ", ".join(
-                f"{totals[outcome]} {outcome}" for outcome in ("imported", "revised", "duplicate", "failed")
+        if outcomes["failed"]:
+            say(f"To try only the failures again: reproof import {challenge.slug} --retry", err=True)
+        if outcomes.total() > 1:
+            new, url = (
+                outcomes["imported"] + outcomes["revised"],
+                _totals_url(challenge, None if retry else job),
             )
+            say(f"{outcomes.total()} in all, and of the {new} that are new, {warned} with warnings: {url}")
+        say(", ".join(f"{outcomes[word]} {word}" for word in ("imported", "revised", "duplicate", "failed")))
+        raise typer.Exit(1 if outcomes["failed"] else 0)
+
+
+def _references(given: list[str], file: Path | None) -> "list[Reference]":
+    from reviews.sheets.files import MAX_BYTES, SheetError, text_of
+    from workspaces import hub
+
+    try:
+        listed = hub.references_in(text_of(read_file(file, MAX_BYTES))) if file else []
+    except SheetError:
+        fail(f"{file}: a list of Spaces is plain text, one to a line.")
+    if file and not listed:
+        fail(f"{file}: the list has no Space in it.")
+    return list(dict.fromkeys([*hub.references_in("\n".join(given)), *listed]))
+
+
+def _started(
+    challenge: "Challenge", sources: "list[Path | Reference]", paper: str, participant: str
+) -> "Iterator[tuple[str, Job]]":
+    from reviews.domain import imports, people
+
+    owner, group = people.site_owner(), uuid4()
+    for source in sources:
+        job = imports.start(
+            owner, challenge, source, paper_id=paper, participant=participant, group=group, here=True
         )
-        raise typer.Exit(1 if totals["failed"] else 0)
+        yield str(source), job
+
+
+def _failed(challenge: "Challenge") -> "Iterator[tuple[str, Job]]":
+    from reviews.domain import people, reruns
+    from reviews.domain.errors import ActionError
+    from reviews.models import Job
+
+    owner = people.site_owner()
+    for job in list(filter(reruns.has_failed, challenge.jobs.filter(kind=Job.Kind.IMPORT).order_by("pk"))):
+        label = job.payload.get("path", job.title)
+        try:
+            yield label, reruns.retry(owner, job, here=True)
+        except ActionError as error:
+            say(f"skipped    {label}: {error}", colour="yellow", err=True)
+
+
+def _show(label: str, row: "Row") -> None:
+    found = row.found
+    if row.outcome == "failed":
+        say(f"failed     {label} {found['name']}: {found['message']}", colour="red", err=True)
+        return
+    commit = f", at commit {row.job.payload['commit']}" if "commit" in row.job.payload else ""
+    say(
+        f"{row.outcome:<10} {found['name']}: submission {found['submission']}, "
+        f"revision {found['revision']}, by {found['participant']}{commit}"
+    )
+    for warning in filter(None, [found["message"], *row.warnings]):
+        say(f"{'':<10} {warning}", colour="yellow")
+
+
+def _totals_url(challenge: "Challenge", job: "Job | None") -> str:
+    from django.urls import reverse
+
+    return (
+        home.site_url() + reverse("imports", args=[challenge.slug]) + (f"?group={job.group}" if job else "")
+    )

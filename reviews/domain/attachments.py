@@ -28,6 +28,7 @@ def require(user: User, submission: Submission) -> None:
 
 def start(user: User, submission: Submission, file: "File[Any]") -> Job:
     require(user, submission)
+    imports.require_open(access.require(user, submission.challenge))
     return jobs.create(
         user,
         submission.challenge,

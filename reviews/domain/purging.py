@@ -170,7 +170,7 @@ def _forget(job: Job, submission: Submission) -> None:
     for other in its_jobs:
         for outcome in other.result.get("workspaces", ()):
             if outcome.get("submission") == submission.pk:
-                outcome.update(name=erasing.ERASED, title=erasing.TITLE, message="")
+                outcome.update(name=erasing.ERASED, title=erasing.TITLE, message="", warnings=[])
         if not _is_for_others_too(other, submission):
             other.title, other.leftovers = f"{other.get_kind_display()}: {erasing.TITLE}", None
             other.result |= {"notes": []} if "notes" in other.result else {}

@@ -1,4 +1,4 @@
-// Send an archive, or a folder packed as a tar, showing progress.
+// Send archives one at a time, or a folder packed as a tar, showing progress.
 
 import { csrfToken } from "./requests.js";
 import { packTar } from "./tar.js";
@@ -21,34 +21,54 @@ function refuse(message) {
   button.disabled = false;
 }
 
-form.addEventListener("submit", (event) => {
-  event.preventDefault();
-  const files = [...folder.files].filter((file) => !file.webkitRelativePath.includes("/.git/"));
-  if (files.length > Number(form.dataset.maxFiles)) return refuse("The folder has more files than the limit.");
-  const file = files.length ? packTar(files, files[0].webkitRelativePath.split("/")[0]) : archive.files[0];
-  if (!file) return refuse("Choose an archive or a folder.");
-  if (file.size > Number(form.dataset.maxBytes)) return refuse("This is larger than the limit. Nothing was sent.");
-
+// Resolves to the page that follows, or rejects with what to tell the person.
+function send(file, several, onProgress) {
   const data = new FormData(form);
   data.set("archive", file);
   data.set("csrfmiddlewaretoken", csrfToken());
-  const request = new XMLHttpRequest();
-  request.open("POST", location.href);
-  request.setRequestHeader("HX-Request", "true");
-  request.responseType = "document";
-  request.upload.addEventListener("progress", ({ loaded, total }) => {
-    bar.value = loaded / total;
-    status.textContent = loaded < total ? `${Math.floor(bar.value * 100)}% sent` : "Sent";
+  if (several) data.set("several", "true");
+  return new Promise((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open("POST", location.href);
+    request.setRequestHeader("HX-Request", "true");
+    request.responseType = "document";
+    request.upload.addEventListener("progress", ({ loaded, total }) => onProgress(loaded / total));
+    request.addEventListener("error", () => reject("The upload was interrupted. Try again."));
+    request.addEventListener("load", () => {
+      const next = request.getResponseHeader("HX-Redirect");
+      if (next) return resolve(next);
+      if (request.status === 401) return reject("You are signed out. Reload the page to sign in again.");
+      reject(request.response?.getElementById("upload-errors")?.textContent || `The site refused it (${request.status}).`);
+    });
+    request.send(data);
   });
-  request.addEventListener("error", () => refuse("The upload was interrupted. Try again."));
-  request.addEventListener("load", () => {
-    const next = request.getResponseHeader("HX-Redirect");
-    if (next) return location.assign(next);
-    if (request.status === 401) return refuse("You are signed out. Reload the page to sign in again.");
-    refuse(request.response?.getElementById("upload-errors")?.textContent || `The site refused it (${request.status}).`);
-  });
+}
+
+const sent = new WeakMap(); // so that trying again after an interruption sends only the rest
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const inFolder = [...folder.files].filter((file) => !file.webkitRelativePath.includes("/.git/"));
+  if (inFolder.length > Number(form.dataset.maxFiles)) return refuse("The folder has more files than the limit.");
+  const files = inFolder.length ? [packTar(inFolder, inFolder[0].webkitRelativePath.split("/")[0])] : [...archive.files];
+  if (!files.length) return refuse("Choose an archive or a folder.");
+  const large = files.find((file) => file.size > Number(form.dataset.maxBytes));
+  if (large) return refuse(`${large.name} is larger than the limit. Nothing was sent.`);
+
   errors.replaceChildren();
   bar.hidden = false;
   button.disabled = true;
-  request.send(data);
+  const several = files.length > 1;
+  for (const [index, file] of files.entries()) {
+    const show = (share) => {
+      bar.value = (index + share) / files.length;
+      status.textContent = several ? `Sending ${index + 1} of ${files.length}` : share < 1 ? `${Math.floor(share * 100)}% sent` : "Sent";
+    };
+    try {
+      if (!(several && sent.has(file))) sent.set(file, await send(file, several, show));
+    } catch (reason) {
+      return refuse(several ? `${file.name}: ${reason} Sent so far: ${index} of ${files.length}.` : reason);
+    }
+  }
+  location.assign(sent.get(files.at(-1)));
 });

@@ -1,0 +1,65 @@
+"""Try a failed job again, from what it was given the first time."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.domain import access, import_totals, imports, jobs, waiting_room
+from reviews.domain.errors import ActionError
+from reviews.models import AuditEntry, Job, Membership, User
+
+
+def has_failed(job: Job) -> bool:
+    """In whole or, for an import, in part."""
+    if job.kind == Job.Kind.IMPORT:
+        return job.finished and not all(row.is_settled for row in import_totals.rows([job]))
+    return job.state == Job.State.FAILED
+
+
+def obstacle(member: Membership, job: Job) -> str:
+    """Why the member cannot try it again. Nothing, if they can."""
+    if not has_failed(job):
+        return "It has not failed."
+    if not (member.organizes or job.author_id == member.user_id):
+        return "Only an organizer, or whoever started it, can try it again."
+    if "upload" in job.payload and not waiting_room.is_held(job):
+        return "Its file was not kept. Upload it again."
+    if "space" in job.payload and not (member.organizes or member.challenge.takes_uploads):
+        return imports.CLOSED  # the Space may have changed since, as a file that was kept has not
+    return ""
+
+
+@transaction.atomic
+def retry(user: User, job: Job, *, here: bool = False) -> Job:
+    """Queue it again or, with `here`, claim it for the caller to `perform`. It stays its author's."""
+    member = access.require(user, job.challenge)
+    if not (member.organizes or job.author_id == user.pk):
+        raise PermissionDenied("Only an organizer, or whoever started it, can try a job again.")
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+    if problem := obstacle(member, job):
+        raise ActionError(problem)
+    if job.kind == Job.Kind.IMPORT:
+        if not any(row.outcome != "failed" for row in import_totals.rows([job])):
+            job.payload.pop("commit", None)  # its owner may have mended the Space
+        job.payload["retried"] = True
+    job.state, job.attempts = (Job.State.RUNNING, 1) if here else (Job.State.QUEUED, 0)
+    job.error, job.step, job.done, job.total, job.heartbeat = "", "", 0, 0, timezone.now()
+    job.save()
+    AuditEntry.write(user, job.challenge, "job.retried", job, kind=job.kind)
+    if settings.CELERY_BROKER_URL and not here:
+        transaction.on_commit(lambda: jobs.send(job.pk), robust=True)
+    return job
+
+
+def retry_all(user: User, found: Iterable[Job]) -> tuple[int, int]:
+    """How many of those that failed are queued again, and how many cannot be."""
+    failed, queued = list(filter(has_failed, found)), 0
+    for job in failed:
+        with suppress(ActionError):
+            retry(user, job)
+            queued += 1
+    return queued, len(failed) - queued
