@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from reviews.views import agreement, comparison, exports, leaderboard, published, stage_scores
+from reviews.views import agreement, comparison, exports, leaderboard, published, reports, stage_scores
 
 challenge = [
     path("leaderboard/", leaderboard.board, name="leaderboard"),
@@ -17,6 +17,10 @@ challenge = [
     path("results/papers/", published.papers, name="results-papers"),
     path("results/papers/<int:pk>/", published.paper, name="results-paper"),
     path("exports/", exports.index, name="exports"),
+    path("reports/", reports.issue_all, name="reports-issue"),
+    path("reports.zip", reports.download_all, name="reports-zip"),
+    path("summaries/", reports.issue_summary, name="summary-issue"),
+    path("summaries/<int:number>.pdf", reports.download_summary, name="summary-pdf"),
     *(
         path(
             f"{kind}.{file_format}",

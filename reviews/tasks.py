@@ -1,6 +1,16 @@
 from celery import shared_task
 
-from reviews.domain import attachments, cases, imports, invitation_mail, jobs, purging, reports
+from reviews.domain import (
+    attachments,
+    bulk_reports,
+    cases,
+    imports,
+    invitation_mail,
+    jobs,
+    purging,
+    reports,
+    summaries,
+)
 from reviews.models import Job
 
 HANDLERS: dict[str, jobs.Handler] = {
@@ -10,6 +20,8 @@ HANDLERS: dict[str, jobs.Handler] = {
     Job.Kind.PURGE: purging.run,
     Job.Kind.REFRESH: cases.run_refresh,
     Job.Kind.REPORT: reports.run,
+    Job.Kind.REPORTS: bulk_reports.run,
+    Job.Kind.SUMMARY: summaries.run,
 }
 
 

@@ -1,7 +1,7 @@
 """`reproof report`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +9,9 @@ from reproof import home
 from reproof.cli import site
 from reproof.cli.challenge import Name, existing
 from reproof.cli.terminal import fail, progress_bar, read_file, say
+
+if TYPE_CHECKING:
+    from reviews.models import Report, Summary
 
 
 def report(
@@ -18,14 +21,16 @@ def report(
         Path | None, typer.Option(metavar="FILE", help="Sign with this PKCS#12 file from now on.")
     ] = None,
     passphrase: Annotated[str, typer.Option(envvar="REPROOF_KEY_PASSPHRASE", help="The key file's.")] = "",
+    summary: Annotated[
+        bool, typer.Option("--summary", help="Write the challenge's summary instead.")
+    ] = False,
     demo: site.Demo = False,
 ) -> None:
     """Write one signed PDF for each submission. Exits with 1 if any failed."""
     with site.opened(demo=demo or home.has_only_demo()):
-        from reviews.domain import access, challenges, jobs, people, reports
-        from reviews.models import Report
+        from reviews.domain import access, challenges, jobs, people, reports, summaries
+        from reviews.models import Report, Summary
         from reviews.reports import keys, typesetting
-        from workspaces import store
 
         owner, challenge, failed = people.site_owner(), existing(name), False
         if problem := typesetting.missing_library():
@@ -36,6 +41,13 @@ def report(
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             fail(f"{out}: {error.strerror}.")
+        if summary:
+            with progress_bar() as progress:
+                job = jobs.perform(summaries.start(owner, challenge, here=True), summaries.run, progress)
+            if job.error:
+                fail(job.error, code=1)
+            _write(Summary.objects.get(uuid=job.result["summary"]), out)
+            return
         for submission in access.reviewable_by(owner).filter(challenge=challenge).order_by("pk"):
             with progress_bar() as progress:
                 job = jobs.perform(reports.start(owner, submission, here=True), reports.run, progress)
@@ -43,9 +55,14 @@ def report(
                 failed = True
                 say(f"Submission {submission.pk}: {job.error}", colour="red", err=True)
                 continue
-            issued = Report.objects.get(uuid=job.result["report"])
-            (out / issued.filename).write_bytes(store.read(issued.sha256))
-            say(str(out / issued.filename))
-            for warning in issued.warnings:
-                say(warning, colour="yellow", err=True)
+            _write(Report.objects.get(uuid=job.result["report"]), out)
         raise typer.Exit(1 if failed else 0)
+
+
+def _write(issued: "Report | Summary", out: Path) -> None:
+    from workspaces import store
+
+    (out / issued.filename).write_bytes(store.read(issued.sha256))
+    say(str(out / issued.filename))
+    for warning in issued.warnings:
+        say(warning, colour="yellow", err=True)

@@ -41,13 +41,21 @@ def verify(
         signer.append("To check another site's report, get that site's certificate and pass it with --cert.")
     if result.status != signatures.Status.VALID:
         fail(f"{result.status.capitalize()}. {result.message}", *signer, code=1)
-    digest = result.review["workspace"]["digest"]
-    if workspace and digest not in _digests_in(workspace):
+    review = result.review
+    if workspace and result.is_summary:
+        fail(f"It is authentic, but it is the summary of a challenge, not about {workspace}.", code=1)
+    if workspace and review["workspace"]["digest"] not in _digests_in(workspace):
         fail(f"The report is authentic, but about other files than {workspace}.", code=1)
     say(f"Valid. {result.message}", colour="green")
     say(signer[0] + (", the key of this computer's demo" if result.key in of_demo else ""))
-    say(f"About: {result.review['submission']['title']}, by {result.review['submission']['participant']}")
-    say(f"Workspace digest: {digest}" + (f", which {workspace} has" if workspace else ""))
+    if result.is_summary:
+        say(f"About: the challenge {review['challenge']['name']}")
+    else:
+        say(f"About: {review['submission']['title']}, by {review['submission']['participant']}")
+        say(
+            f"Workspace digest: {review['workspace']['digest']}"
+            + (f", which {workspace} has" if workspace else "")
+        )
     if result.key not in of_site | of_demo:
         say("Whether it has been superseded can be seen only on the site that issued it.")
         return

@@ -25,6 +25,7 @@ COLUMNS = {
     "reviews.Paper.pdf_sha256": Kind.ORIGINAL,
     "reviews.Report.sha256": Kind.ORIGINAL,
     "reviews.RubricVersion.sha256": Kind.ORIGINAL,
+    "reviews.Summary.sha256": Kind.ORIGINAL,
     "workspaces.Trace.index_sha256": Kind.DERIVED,
     "workspaces.Workspace.analysis_sha256": Kind.DERIVED,
 }

@@ -57,7 +57,7 @@ def send(job_id: int) -> None:
 
 def _queue_of(kind: str) -> str:
     """Reports have a queue of their own, so that nobody waits for one behind a thousand imports."""
-    return "reports" if kind == Job.Kind.REPORT else "imports"
+    return "reports" if kind in (Job.Kind.REPORT, Job.Kind.REPORTS, Job.Kind.SUMMARY) else "imports"
 
 
 def resend_lost() -> None:

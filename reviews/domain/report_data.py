@@ -5,8 +5,11 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from django.db.models import QuerySet
+
 from reviews.domain import decisions, findings, observations, report_traces, rubric_report
-from reviews.models import Case, Decision, Finding, Observation, Revision, Verdict
+from reviews.models import Case, Decision, Finding, Message, Observation, Opinion, Revision, Verdict
+from reviews.models import Result as ReleasedResult
 from reviews.reports import figures
 from workspaces.evidence import Evidence, Result, Target
 from workspaces.traces.masking import mask
@@ -21,7 +24,7 @@ def build(revision: Revision) -> Data:
     submission, workspace = revision.submission, revision.workspace
     evidence, paper = workspace.evidence, submission.paper
     observed = observations.of(revision)
-    cases = list(revision.cases.select_related("decision", "link__author"))
+    cases = list(revision.cases.select_related("decision", "link__author", "opinion__assessment"))
     history = decisions.history(revision, (case.key for case in cases))
     data: Data = {
         "schema": SCHEMA,
@@ -53,6 +56,7 @@ def build(revision: Revision) -> Data:
         ],
         "rubric": rubric_report.build(revision),
     }
+    _add_outcomes(data, revision, [case for case in cases if not case.retired])
     data["findings"] = list({json.dumps(finding): finding for finding in data["findings"]}.values())
     data["gaps"] = _gaps(data, evidence) + rubric_report.gaps(data["rubric"])
     report_traces.add_to(data, revision)
@@ -64,13 +68,20 @@ def digest(data: object) -> str:
 
 
 def review_digest(revision: Revision) -> str:
-    """Changes with the revision, its claims, anchors, links and verdicts, and not with Reproof's wording."""
+    """Changes with the revision and all that people and models said of it, not with Reproof's wording."""
     verdicts = Verdict.objects.filter(decisions.up_to(revision)).order_by("pk").values_list("pk", flat=True)
     cases = revision.cases.filter(retired=False).values_list(
         "key", "position", "text", "link", "decision__state"
     )
     anchors = revision.observations.order_by("anchor").values_list("anchor", "outcome", "value")
     attachments = revision.submission.attachments.order_by("pk").values_list("pk", flat=True)
+    # Each of these is left out while it is empty, so that a report from before they existed still stands.
+    later = {
+        "results": _results(revision),
+        "answers": _answers(revision),
+        "opinions": Opinion.objects.filter(pk__in=revision.cases.filter(retired=False).values("opinion")),
+    }
+    added = {name: list(rows.order_by("pk").values_list("pk", flat=True)) for name, rows in later.items()}
     return digest(
         [
             revision.pk,
@@ -79,8 +90,42 @@ def review_digest(revision: Revision) -> str:
             list(anchors),
             *rubric_report.state(revision),
             *attachments,
+            *([name, ids] for name, ids in added.items() if ids),
         ]
     )
+
+
+def _results(revision: Revision) -> QuerySet[Any]:
+    return ReleasedResult.objects.filter(decisions.up_to(revision), ended_by=None)
+
+
+def _answers(revision: Revision) -> QuerySet[Any]:
+    return Message.objects.filter(decisions.up_to(revision), answers__kind=Message.Kind.NOTICE)
+
+
+def _add_outcomes(data: Data, revision: Revision, cases: list[Case]) -> None:
+    """What was released of each present case, what the submitter answered, and what a model thought."""
+    results = {result.case.key: result for result in _results(revision).select_related("case", "release")}
+    answers = list(_answers(revision).select_related("case"))
+    data["all_released"] = decisions.all_released(revision)
+    for about, case in zip(data["cases"], cases, strict=True):
+        result, opinion = results.get(case.key), case.opinion
+        about["released"] = bool(case.standing and case.standing.released)
+        about["release"] = result and {
+            "number": result.release.number,
+            "at": result.release.created_at.isoformat(timespec="seconds"),
+            "decision": result.value,
+        }
+        about["answers"] = [
+            {"text": answer.text, "at": answer.created_at.isoformat(timespec="seconds")}
+            for answer in answers
+            if answer.case.key == case.key
+        ]
+        about["model_opinion"] = opinion and {
+            "model": str(opinion.assessment),
+            "value": case.judge_verdict or None,
+            "reasons": mask(opinion.reasons),
+        }
 
 
 def _finding(row: Finding) -> Data:
@@ -136,6 +181,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "anchors": case.anchor_keys,
         "state": decision.state if decision else "unreviewed",
         "decision": decision.final if decision else None,
+        "proposed": decision.value if decision and decision.state == Decision.State.AWAITING else None,
         "decided_by": decided_by,
         "unconfirmed": bool(decision and decision.final == Verdict.Value.FALSIFIED and len(decided_by) < 2),
         "verdicts": [
@@ -183,10 +229,16 @@ def _gaps(data: Data, evidence: Evidence) -> list[Data]:
     def in_state(state: str) -> list[str]:
         return names([case for case in cases if case["state"] == state])
 
+    def is_falsified(case: Data) -> bool:
+        """By one person. With two, it waits only because the policy asks for more reviews."""
+        return bool(case["proposed"] == Verdict.Value.FALSIFIED and len(case["decided_by"]) < 2)
+
+    awaiting = [case for case in cases if case["state"] == Decision.State.AWAITING]
     unlinked = [case for case in cases if not case["targets"]]
     gaps = {
         "Nobody reviewed": in_state("unreviewed"),
-        "Falsified, but still awaiting a second person": in_state(Decision.State.AWAITING),
+        "Falsified, but still awaiting a second person": names([c for c in awaiting if is_falsified(c)]),
+        "Awaiting another review": names([case for case in awaiting if not is_falsified(case)]),
         "Falsified by one person; nobody confirmed it": names(
             [case for case in cases if case["unconfirmed"]]
         ),

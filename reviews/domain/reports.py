@@ -1,6 +1,8 @@
 """Issue signed reports, and say whether one still stands."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +12,9 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews.domain import access, decisions, jobs, report_data
+from reviews.domain import access, decisions, jobs, report_data, summary_data
 from reviews.domain.errors import ActionError
-from reviews.models import AuditEntry, Job, Report, Submission, User
+from reviews.models import AuditEntry, Challenge, Job, Membership, Report, Role, Submission, Summary, User
 from reviews.reports import keys, signatures, typesetting
 from workspaces import store
 from workspaces.archives import Progress
@@ -20,20 +22,27 @@ from workspaces.archives import Progress
 
 @dataclass(frozen=True)
 class Standing:
-    report: Report
-    newer: Report | None
+    report: Report | Summary
+    newer: Report | Summary | None
     review_changed: bool
 
     @property
     def superseded(self) -> bool:
         return bool(self.newer) or self.review_changed
 
+    @property
+    def noun(self) -> str:
+        return "summary" if isinstance(self.report, Summary) else "report"
+
     def __str__(self) -> str:
         if self.newer:
-            return f"It is superseded by report {self.newer.number} of {self.newer.created_at:%Y-%m-%d}."
+            return f"It is superseded by {self.noun} {self.newer.number} of {self.newer.created_at:%Y-%m-%d}."
         if self.review_changed:
-            return "It is superseded: the review has changed since, and no newer report has been issued."
-        return "It is the current report on this submission."
+            return (
+                f"It is superseded: the review has changed since, and no newer {self.noun} has been issued."
+            )
+        about = "of this challenge" if isinstance(self.report, Summary) else "on this submission"
+        return f"It is the current {self.noun} {about}."
 
 
 def keyring() -> keys.Keyring:
@@ -47,22 +56,43 @@ def start(user: User, submission: Submission, *, here: bool = False) -> Job:
             "A report shows other verdicts. First give your own on the claims that have one."
         )
     title = f"Report on {submission}"
-    asked = {"submission": submission.pk, "site_key": keyring().site_key()}
-    return jobs.create(user, submission.challenge, Job.Kind.REPORT, title, here=here, **asked)
+    return queue(user, submission.challenge, Job.Kind.REPORT, title, here=here, submission=submission.pk)
+
+
+def queue(user: User, challenge: Challenge, kind: Job.Kind, title: str, *, here: bool, **asked: Any) -> Job:
+    """A job that signs. Its handler works within `signing`."""
+    return jobs.create(user, challenge, kind, title, here=here, site_key=keyring().site_key(), **asked)
+
+
+@contextmanager
+def signing(job: Job) -> Iterator[None]:
+    if (key := job.payload.get("site_key")) and key not in keyring().trusted():
+        raise ActionError("This worker lacks the site's signing key. Share the keys folder with it.")
+    try:
+        yield
+    except (typesetting.TypesettingError, keys.UnusableKeyError) as error:
+        raise ActionError(str(error)) from error
+
+
+def organizer_of(job: Job) -> Membership:
+    try:
+        return access.require(job.author, job.challenge, Role.ORGANIZER)
+    except PermissionDenied as error:
+        raise ActionError(f"{job.author} no longer organizes this challenge.") from error
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:
-    """If the last report already says all that there is to say, it is the result, and no other is issued."""
     submission = Submission.objects.get(pk=job.payload["submission"])
-    if (key := job.payload.get("site_key")) and key not in keyring().trusted():
-        raise ActionError("This worker lacks the site's signing key. Share the keys folder with it.")
-    progress("Typesetting and signing", 0, 0)
-    try:
-        while (report := _issue(job.author, submission)) is None:
-            pass
-    except (typesetting.TypesettingError, keys.UnusableKeyError) as error:
-        raise ActionError(str(error)) from error
-    return {"report": str(report.uuid)}
+    with signing(job):
+        progress("Typesetting and signing", 0, 0)
+        return {"report": str(issue(job.author, submission).uuid)}
+
+
+def issue(user: User, submission: Submission) -> Report:
+    """If the last report already says all that there is to say, it is the result, and no other is issued."""
+    while (report := _issue(user, submission)) is None:
+        pass
+    return report
 
 
 def _issue(user: User, submission: Submission) -> Report | None:
@@ -84,16 +114,7 @@ def _issue(user: User, submission: Submission) -> Report | None:
     report.content_digest = report_data.digest([data, key, report.review_digest])
     if previous and previous.content_digest == report.content_digest:
         return previous
-    data["report"] = {
-        "id": str(report.uuid),
-        "number": report.number,
-        "issued_at": timezone.now().isoformat(timespec="seconds"),
-        "issued_by": str(user),
-        "supersedes": previous and str(previous.uuid),
-        "signer": keys.name_of(keyring().certificate(key)),
-        "certificate_sha256": key,
-        "verify_at": settings.SITE_URL and settings.SITE_URL + reverse("report", args=[report.uuid]),
-    }
+    data["report"] = imprint(report, previous)
     pdf, report.warnings = typesetting.typeset(data, revision.workspace.tree, revision.workspace.evidence)
     report.sha256 = store.put_bytes(signatures.sign(pdf, keyring(), key)).sha256
     with transaction.atomic():
@@ -105,12 +126,32 @@ def _issue(user: User, submission: Submission) -> Report | None:
     return report
 
 
-def standing(report: Report) -> Standing:
-    latest = report.submission.reports.first()
-    changed = report_data.review_digest(report.submission.latest) != report.review_digest
-    return Standing(report, None if latest == report else latest, changed)
+def imprint(report: Report | Summary, previous: Report | Summary | None) -> dict[str, Any]:
+    return {
+        "id": str(report.uuid),
+        "number": report.number,
+        "issued_at": timezone.now().isoformat(timespec="seconds"),
+        "issued_by": str(report.author),
+        "supersedes": previous and str(previous.uuid),
+        "signer": keys.name_of(keyring().certificate(report.signing_key)),
+        "certificate_sha256": report.signing_key,
+        "verify_at": settings.SITE_URL and settings.SITE_URL + reverse("report", args=[report.uuid]),
+    }
+
+
+def find(**where: Any) -> Report | Summary | None:
+    return Report.objects.filter(**where).first() or Summary.objects.filter(**where).first()
+
+
+def standing(report: Report | Summary) -> Standing:
+    latest: Report | Summary | None
+    if isinstance(report, Summary):
+        latest, now = report.challenge.summaries.first(), summary_data.review_digest(report.challenge)
+    else:
+        latest, now = report.submission.reports.first(), report_data.review_digest(report.submission.latest)
+    return Standing(report, None if latest == report else latest, now != report.review_digest)
 
 
 def standing_of_file(sha256: str) -> Standing | None:
-    report = Report.objects.filter(sha256=sha256).first()
+    report = find(sha256=sha256)
     return standing(report) if report else None

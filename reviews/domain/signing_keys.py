@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from reviews.domain import reports
-from reviews.models import AuditEntry, Challenge, Report, User
+from reviews.models import AuditEntry, Challenge, User
 from reviews.reports import signatures
 
 NOT_ISSUED = "Its key has been retired, and this site has no record of issuing it."
@@ -36,7 +36,7 @@ def verify(pdf: bytes) -> signatures.Verification:
     if (
         result.status == signatures.Status.VALID
         and keyring.retired_on(result.key)
-        and not Report.objects.filter(sha256=hashlib.sha256(pdf).hexdigest()).exists()
+        and not reports.find(sha256=hashlib.sha256(pdf).hexdigest())
     ):
         return replace(result, status=signatures.Status.UNKNOWN_SIGNER, message=NOT_ISSUED, review={})
     return result

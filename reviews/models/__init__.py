@@ -10,7 +10,7 @@ from reviews.models.observations import Binding, Observation
 from reviews.models.opinions import Assessment, Opinion
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
 from reviews.models.releases import Release, Result
-from reviews.models.reports import Report
+from reviews.models.reports import Report, Summary
 from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.saved_views import SavedView
 from reviews.models.submissions import Participant, Revision, Submission, SubmissionTag
@@ -60,6 +60,7 @@ __all__ = [
     "SavedView",
     "Submission",
     "SubmissionTag",
+    "Summary",
     "Tag",
     "Token",
     "User",

@@ -16,6 +16,8 @@ class Job(models.Model):
         PURGE = "purge"
         REFRESH = "refresh"
         REPORT = "report"
+        REPORTS = "reports"
+        SUMMARY = "summary"
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils.text import slugify
 
 from reviews.models.base import Record
+from reviews.models.challenges import Challenge
 from reviews.models.submissions import Revision, Submission
 
 
@@ -39,3 +40,34 @@ class Report(Record):
         submission = self.submission
         about = slugify(f"{submission.participant} {submission.paper.public_id if submission.paper else ''}")
         return f"submission-{submission.pk}-{about[:80]}-report-{self.number}.pdf"
+
+
+class Summary(Record):
+    """An issued PDF about a whole challenge. Like a report, it never changes."""
+
+    uuid = models.UUIDField(unique=True)
+    challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="summaries")
+    number = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    signing_key = models.CharField(max_length=64)
+    content_digest = models.CharField(
+        max_length=64, help_text="Of all that it says, to avoid issuing it twice."
+    )
+    review_digest = models.CharField(max_length=64, help_text="Of the review, to tell when it is outdated.")
+    withheld = models.JSONField(default=list, help_text="Ids of the submissions too close to its author.")
+    warnings = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-number"]
+        verbose_name_plural = "summaries"
+        constraints = [models.UniqueConstraint(fields=["challenge", "number"], name="one_summary_per_number")]
+
+    def __str__(self) -> str:
+        return f"Summary {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("report", args=[self.uuid])
+
+    @property
+    def filename(self) -> str:
+        return f"{self.challenge.slug}-summary-{self.number}.pdf"

@@ -14,7 +14,9 @@ from reviews.reports.keys import Keyring
 from workspaces.rendering import pdfs
 
 ATTACHMENT = "review.json"
+SUMMARY_SCHEMA = "reproof.summary/1"
 MAX_PDF_BYTES = 200_000_000
+_SCHEMAS = ("reproof.review/", "reproof.summary/")
 
 # Trust is a pinned fingerprint, so pyHanko's complaints about chains and damaged files are expected.
 for _name in ("pyhanko", "pyhanko_certvalidator"):
@@ -37,6 +39,10 @@ class Verification:
     signer: str = ""
     key: str = ""
     review: dict[str, Any] = field(default_factory=dict)  # the attached data; only of a valid report
+
+    @property
+    def is_summary(self) -> bool:
+        return str(self.review.get("schema")).startswith("reproof.summary/")
 
 
 def sign(pdf: bytes, keyring: Keyring, key: str) -> bytes:
@@ -99,6 +105,4 @@ def _attached_review(pdf: bytes) -> dict[str, Any]:
         review = json.loads(pdfs.attachment(io.BytesIO(pdf), ATTACHMENT))
     except (ValueError, pdfs.UnreadablePdfError):
         return {}
-    return (
-        review if isinstance(review, dict) and str(review.get("schema")).startswith("reproof.review/") else {}
-    )
+    return review if isinstance(review, dict) and str(review.get("schema")).startswith(_SCHEMAS) else {}

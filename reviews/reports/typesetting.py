@@ -5,18 +5,19 @@ import io
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.template.loader import render_to_string
 
-from reviews.reports import figures, rubric_items
+from reviews.reports import charts, figures, rubric_items
 from reviews.reports.signatures import ATTACHMENT
 from workspaces.evidence import Evidence
 from workspaces.trees import FileTree
 
+MOST_RANKS_PRINTED = 200
 PANGO_MISSING = (
     "Reports need the Pango library, which is not installed. On Debian or Ubuntu run "
     "“apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0”; on macOS, “brew install pango”. "
@@ -72,12 +73,38 @@ def to_html(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> str:
         "missed": [anchor for anchor in data["anchors"] if anchor["result"] == "outside"],
         "unmet": [c for c in (data["completion"] or {}).get("conditions", ()) if c["result"] != "pass"],
         "decisions": [case["decision"] for case in cases if case["decision"]],
+        "pending": [case for case in cases if case["decision"] and not case["released"]],
     }
     return render_to_string("report/report.html", context)
 
 
 def typeset(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> tuple[bytes, list[str]]:
     """The PDF, and warnings for the person who asked for it."""
+    return _to_pdf(data, lambda: to_html(data, tree, evidence))
+
+
+def typeset_summary(data: dict[str, Any]) -> tuple[bytes, list[str]]:
+    return _to_pdf(data, lambda: _summary_html(data))
+
+
+def _summary_html(data: dict[str, Any]) -> str:
+    drawn = {name: charts.of_spread(spread) for name, spread in data["spreads"].items()}
+    matrices = {
+        name: {**found, "rows": list(zip(found["matrix"]["labels"], found["matrix"]["counts"], strict=True))}
+        for name, found in data["agreement"].items()
+    }
+    rows, unprinted = data["leaderboard"][:MOST_RANKS_PRINTED], data["leaderboard"][MOST_RANKS_PRINTED:]
+    context = {
+        **data,
+        "charts": drawn,
+        "agreement": matrices,
+        "leaderboard": rows,
+        "unprinted": len(unprinted),
+    }
+    return render_to_string("report/challenge.html", context)
+
+
+def _to_pdf(data: dict[str, Any], html: Callable[[], str]) -> tuple[bytes, list[str]]:
     if problem := missing_library():
         raise TypesettingError(problem)
     weasyprint = _weasyprint()
@@ -91,7 +118,7 @@ def typeset(data: dict[str, Any], tree: FileTree, evidence: Evidence) -> tuple[b
         string=(settings.ASSETS_DIR / "templates/report/report.css").read_text("utf-8")
     )
     with _collected_warnings() as messages:
-        document = weasyprint.HTML(string=to_html(data, tree, evidence), url_fetcher=fetcher)
+        document = weasyprint.HTML(string=html(), url_fetcher=fetcher)
         pdf = document.write_pdf(stylesheets=[stylesheet], attachments=[attachment])
     return pdf, _explain(messages)
 

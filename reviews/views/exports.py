@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-from reviews.domain import exports
+from reviews.domain import access, bulk_reports, exports, reports, summaries
 from reviews.models import Role
 from reviews.views.base import Request, challenge_of, page
 
@@ -13,7 +13,18 @@ from reviews.views.base import Request, challenge_of, page
 def index(request: Request, slug: str) -> HttpResponse:
     challenge = challenge_of(request, slug, Role.ORGANIZER)
     withheld = {kind: exports.withheld(request.user, challenge, kind) for kind in exports.TABLES}
-    return page(request, challenge, "results/exports.html", withheld=withheld)
+    issued = summaries.readable_by(access.require(request.user, challenge))
+    return page(
+        request,
+        challenge,
+        "results/exports.html",
+        withheld=withheld,
+        summaries=issued,
+        standing=reports.standing(issued[0]) if issued else None,
+        reportable=access.reviewable_by(request.user).filter(challenge=challenge).count(),
+        reported=bulk_reports.newest(request.user, challenge).count(),
+        running=bulk_reports.unfinished(request.user, challenge),
+    )
 
 
 def download(request: Request, slug: str, kind: str, file_format: str) -> HttpResponse:

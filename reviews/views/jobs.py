@@ -13,6 +13,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.domain import access, reruns
 from reviews.models import Challenge, Job, Role
+from reviews.views import reports
 from reviews.views.base import Request, challenge_of, errors_as_messages, page
 from reviews.views.imports import outcomes, retry_failures
 from workspaces.text import one_line
@@ -39,6 +40,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
         return page(
             request, job.challenge, "jobs/report.html", submission=submission, report=report, **context
         )
+    if job.kind in (Job.Kind.REPORTS, Job.Kind.SUMMARY):
+        return reports.job_page(request, job, may_retry=context["may_retry"])
     if job.kind == Job.Kind.ATTACH:
         submission = get_object_or_404(access.submissions_for(request.user), pk=job.payload["submission"])
         return page(request, job.challenge, "jobs/attach.html", submission=submission, **context)

@@ -6,11 +6,10 @@ from uuid import UUID
 from django import forms
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 
 from reviews.domain import reports, signing_keys
-from reviews.models import Report
 from reviews.reports import signatures
 from reviews.views.base import Form
 from workspaces.text import byte_size
@@ -41,9 +40,9 @@ def verify(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def status(request: HttpRequest, uuid: UUID) -> HttpResponse:
-    return render(
-        request, "verify/status.html", {"standing": reports.standing(get_object_or_404(Report, uuid=uuid))}
-    )
+    if (report := reports.find(uuid=uuid)) is None:
+        raise Http404
+    return render(request, "verify/status.html", {"standing": reports.standing(report)})
 
 
 @login_not_required
