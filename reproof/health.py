@@ -9,6 +9,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from reproof.middleware import View
+from reviews.domain import jobs
 
 LEAST_FREE_BYTES = 10_000_000
 
@@ -32,13 +33,6 @@ def _disk() -> None:
         raise OSError("The data folder's disk is full.")
 
 
-def _broker() -> None:
-    from reproof.celery import app
-
-    with app.connection_for_write() as broker:
-        broker.ensure_connection(max_retries=0)
-
-
 def _state(check: Callable[[], None]) -> str:
     try:
         check()
@@ -52,7 +46,7 @@ def _readiness() -> JsonResponse:
     """Without a broker or disk space, people can still read, and jobs wait: the site stays in service."""
     checks = {"database": _database, "store": _store, "disk": _disk}
     if settings.CELERY_BROKER_URL:
-        checks["broker"] = _broker
+        checks["broker"] = jobs.check_broker
     states = {name: _state(check) for name, check in checks.items()}
     if "failing" in (states["database"], states["store"]):
         return JsonResponse({"status": "failing", "checks": states}, status=503)

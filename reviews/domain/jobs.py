@@ -52,7 +52,20 @@ def create(
 
 def send(job_id: int) -> None:
     queue = _queue_of(Job.objects.values_list("kind", flat=True).get(pk=job_id))
-    current_app.send_task(TASK_NAME, args=[job_id], queue=queue)
+    with _broker() as broker:
+        current_app.send_task(TASK_NAME, args=[job_id], queue=queue, connection=broker)
+
+
+@contextmanager
+def _broker() -> Iterator[Any]:
+    """Fails at once if it is down, since a request may be waiting and lost messages are sent again."""
+    with current_app.connection_for_write() as broker:
+        yield broker.ensure_connection(max_retries=0)
+
+
+def check_broker() -> None:
+    with _broker():
+        pass
 
 
 def _queue_of(kind: str) -> str:
@@ -66,10 +79,10 @@ def resend_lost() -> None:
     for job_id, kind in _claimable().order_by("pk").values_list("pk", "kind"):
         by_queue.setdefault(_queue_of(kind), []).append(job_id)
     for queue, job_ids in by_queue.items():
-        with current_app.connection_for_write() as broker:
-            is_empty = not current_app.amqp.queues[queue](broker).queue_declare().message_count
-        for job_id in job_ids if is_empty else ():
-            send(job_id)
+        with _broker() as broker:
+            if not current_app.amqp.queues[queue](broker).queue_declare().message_count:
+                for job_id in job_ids:
+                    current_app.send_task(TASK_NAME, args=[job_id], queue=queue, connection=broker)
 
 
 def _claimable() -> QuerySet[Job]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -41,6 +42,8 @@ class _MovedOnError(Exception):
 
 def write(target: Path, progress: Progress = no_progress) -> Contents:
     """The file appears whole or not at all, and only its owner can read it."""
+    if target.exists() and not _may_be_replaced(target):
+        raise ActionError(f"{target} exists and is no backup, so it is not replaced. Name another file.")
     for _ in range(_TRIES):
         handle, partial = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.", suffix=".part")
         try:
@@ -58,6 +61,14 @@ def write(target: Path, progress: Progress = no_progress) -> Contents:
     raise ActionError(
         f"Files were deleted during each of {_TRIES} tries. Back up when fewer jobs are running."
     )
+
+
+def _may_be_replaced(target: Path) -> bool:
+    if not target.is_file():
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(target) as archive:
+        return {MANIFEST, "tables/reviews_job.jsonl"} <= set(archive.namelist())
+    return target.stat().st_size == 0
 
 
 def _fill(archive: zipfile.ZipFile, progress: Progress) -> Contents:

@@ -1,5 +1,12 @@
+import json
+import shlex
+import sys
+from pathlib import Path
+
+import yaml
+
 from tests import making, needs
-from tests.running import wait_for
+from tests.running import Site, wait_for
 from tests.services import worker
 
 UPLOAD = "imports.start(people.site_owner(), Challenge.objects.get(), File(open('book.zip', 'rb')))"
@@ -26,3 +33,30 @@ def test_each_queue_has_its_workers_and_an_upload_reaches_another_machine(at_sca
     assert ",team," in at_scale.run("export", "spring", "cases").stdout
     assert (keys_in(s3, at_scale, "uploads"), len(keys_in(s3, at_scale, "store")) > 10) == ([], True)
     assert not {"store", "uploads", "reproof.sqlite3"} & {path.name for path in at_scale.data.iterdir()}
+
+
+def test_the_compose_files_workers_and_health_check_do_their_work(tmp_path, database, redis):
+    """Its commands, run as processes: there may be no Docker engine."""
+    needs.pango()
+    services = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
+    logs = {"REPROOF_LOG_FORMAT": "json", "REPROOF_LOG_LEVEL": "info"}
+    site, log = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database, **logs), tmp_path / "workers.log"
+    imports, reports = (
+        [sys.executable, "-m", *shlex.split(services[name]["command"])] for name in ("imports", "reports")
+    )
+    site.run("import", "spring", making.write_folder(tmp_path / "work", making.replication()))
+    making.write(tmp_path / "book.zip", making.zipped(making.logbook()))
+    with (
+        site.serving() as address,
+        log.open("a") as output,
+        site.started(imports, stderr=output),
+        site.started(reports, stderr=output),
+    ):
+        site.shell(services["web"]["healthcheck"]["test"][-1].replace("http://127.0.0.1:8000", address))
+        site.shell(f"{UPLOAD}; {REPORT}")
+        wait_for(lambda: log.read_text().count('"state"') == 2)
+    records = [json.loads(line) for line in log.read_text().splitlines() if '"state"' in line]
+    assert sorted((record["kind"], record["state"]) for record in records) == [
+        ("import", "done"),
+        ("report", "done"),
+    ]

@@ -100,3 +100,35 @@ def test_a_stored_site_is_migrated_with_nothing_lost(stored, kind, tmp_path, req
         for row in before[table]:
             assert any(row.items() <= later.items() for later in after[table]), (table, row)
     site.shell(USE)
+
+
+# The first release had no backups, so this writes one in its stead, from the schema that it had.
+BACK_UP_UNMIGRATED = """
+import json, zipfile
+from pathlib import Path
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from reviews.upkeep import backups, tables
+
+loader, rows = MigrationLoader(connection), {}
+applied = sorted(loader.applied_migrations)
+with zipfile.ZipFile("backup.zip", "w") as archive:
+    for table, model in tables.models_of(loader.project_state(applied).apps).items():
+        with archive.open(f"tables/{table}.jsonl", "w") as member:
+            rows[table] = tables.dump(model, member)
+    for path in [*Path("data/keys").iterdir(), *Path("data/store").glob("*/*/*")]:
+        archive.write(path, f"{path.parts[1]}/{path.name}")
+    manifest = {"format": backups.FORMAT, "migrations": applied, "rows": rows, "lacking": []}
+    archive.writestr(backups.MANIFEST, json.dumps(manifest))
+"""
+
+
+@pytest.mark.parametrize("stored", STORED, ids=lambda path: path.name.removesuffix(".tar.xz"))
+def test_a_stored_backup_of_sqlite_restores_to_postgresql(stored, tmp_path, database):
+    folder = unpacked(stored, tmp_path) / "sqlite"
+    if not (folder / "backup.zip").exists():
+        Site(folder).shell(BACK_UP_UNMIGRATED)
+    site = Site(folder, REPROOF_DATA=str(tmp_path / "empty"), **database)
+    site.run("restore", "backup.zip")
+    assert_whole(site)
+    assert "It is the current report" in site.run("verify", "current.pdf").stdout
