@@ -9,17 +9,19 @@ import os
 import posixpath
 import re
 import stat
+import struct
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from workspaces import containers
 from workspaces.limits import MAX_PATH_LENGTH, Limits, RefusedError
 from workspaces.text import clean, one_line
 from workspaces.traces import attached, lone
@@ -28,7 +30,11 @@ from workspaces.trees import Blob, FileTree, join
 IGNORED_FOLDERS = frozenset({".git", "__MACOSX"})
 _ENDING = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?|jsonl?(\.zst)?|eval)$", re.IGNORECASE)
 _MAX_LINK_HOPS = 20
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError),
+    # The libraries let these through when a header holds nonsense.
+    *(ValueError, OverflowError, IndexError, RecursionError, struct.error),
+)
 
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, how much of it is done, and the total (0 if unknown)."""
@@ -50,7 +56,7 @@ class Upload:
 class _Member:
     name: str
     size: int = 0
-    open: Callable[[], IO[bytes]] | None = None
+    open: Callable[[], AbstractContextManager[IO[bytes]]] | None = None
     link: str | None = None
     on_disk: Path | None = None
 
@@ -96,8 +102,9 @@ def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member]
         raise RefusedError("There is no such file or folder.")
     limits.check_upload(source.stat().st_size)
     # A tar that ends with a zip also looks like a zip, so the tar test comes first.
-    if source.stat().st_size and tarfile.is_tarfile(source):
-        return _tar_members(source), 0
+    with source.open("rb") as file:
+        if source.stat().st_size and containers.is_tar(file):
+            return _tar_members(source), 0
     if lone.is_trace(source, name):
         return iter([_Member(name, source.stat().st_size, on_disk=source)]), 1
     if not zipfile.is_zipfile(source):
@@ -105,10 +112,10 @@ def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member]
             "This is not a folder, a zip, a tar or a trace (as UTF-8 text, .zst or .eval), "
             "or it was cut short."
         )
-    with zipfile.ZipFile(source) as archive:
+    with source.open("rb") as file, containers.open_zip(file, limits) as archive:
         listed = [info for info in archive.infolist() if not info.is_dir()]
     limits.check_contents(len(listed), sum(info.file_size for info in listed), source.stat().st_size)
-    return _zip_members(source), len(listed)
+    return _zip_members(source, limits), len(listed)
 
 
 def _folder_members(top: Path) -> Iterator[_Member]:
@@ -125,8 +132,8 @@ def _folder_members(top: Path) -> Iterator[_Member]:
                 yield _Member(name, path.stat().st_size, on_disk=path)
 
 
-def _zip_members(source: Path) -> Iterator[_Member]:
-    with zipfile.ZipFile(source) as archive:
+def _zip_members(source: Path, limits: Limits) -> Iterator[_Member]:
+    with source.open("rb") as file, containers.open_zip(file, limits) as archive:
         for info in archive.infolist():
             name = info.filename
             if not info.flag_bits & 0x800:  # macOS and Info-ZIP write UTF-8 names without saying so
@@ -135,17 +142,21 @@ def _zip_members(source: Path) -> Iterator[_Member]:
             if info.flag_bits & 0x1:
                 raise RefusedError("The archive is protected by a password. Pack it without one.")
             if stat.S_ISLNK(info.external_attr >> 16):
-                with archive.open(info) as link:
+                with containers.open_zip_member(archive, info) as link:
                     yield _Member(name, link=link.read(MAX_PATH_LENGTH).decode(errors="replace"))
             elif name.endswith(("/", "\\")):
                 yield _Member(name)
             else:
-                yield _Member(name, info.file_size, partial(archive.open, info))
+                yield _Member(name, info.file_size, partial(containers.open_zip_member, archive, info))
 
 
 def _tar_members(source: Path) -> Iterator[_Member]:
-    with tarfile.open(source) as archive:
-        for info in archive:
+    with containers.Tar.open(source) as archive:
+        while info := archive.next():
+            # What has to be unpacked to get past it, whatever its kind and whatever size it claims.
+            size = max(
+                info.size if info.isfile() else 0, archive.offset - info.offset_data - tarfile.BLOCKSIZE
+            )
             if info.issym():
                 yield _Member(info.name, link=info.linkname)
             elif info.islnk():  # a hard link names its target from the top of the archive
@@ -153,9 +164,9 @@ def _tar_members(source: Path) -> Iterator[_Member]:
                 yield _Member(info.name, link=posixpath.join(climb, info.linkname))
             elif info.isfile():
                 opener = cast(Callable[[], IO[bytes]], partial(archive.extractfile, info))
-                yield _Member(info.name, info.size, opener)
+                yield _Member(info.name, size, opener)
             else:
-                yield _Member(info.name)
+                yield _Member(info.name, size)
         # The library takes a cut between two members for the end. A whole tar ends with empty blocks.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
@@ -197,6 +208,8 @@ class _Collector:
             with member.open() as source, place.open("wb") as copy:
                 while chunk := source.read(1 << 20):
                     copy.write(chunk)
+                    if copy.tell() > member.size:
+                        raise zipfile.BadZipFile("a file is longer than it says")
         with place.open("rb") as file:
             blob = Blob(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
         self.places[blob.sha256] = place

@@ -41,9 +41,12 @@ class Limits:
                 f"The archive has {byte_size(size)}; the limit is {byte_size(self.upload_bytes)}."
             )
 
+    def too_many_files(self) -> RefusedError:
+        return RefusedError(f"The upload has more files than the limit of {self.files:,}.")
+
     def check_contents(self, files: int, size: int, packed_size: int | None = None) -> None:
         if files > self.files:
-            raise RefusedError(f"The upload has more files than the limit of {self.files:,}.")
+            raise self.too_many_files()
         if size > self.unpacked_bytes:
             raise RefusedError(
                 f"The files add up to more than the limit of {byte_size(self.unpacked_bytes)}."

@@ -33,6 +33,7 @@ def serve(
             fail(*problems)
         from waitress.server import create_server
 
+        from reproof import refusals
         from reproof.demo.challenge import load_demo
         from reproof.warming import warm_up
         from reproof.wsgi import application
@@ -45,6 +46,7 @@ def serve(
         if demo:
             load_demo(owner)
         warm_up()
+        refusals.install()
         largest = Limits.from_environment().upload_bytes + _FORM_OVERHEAD
         try:
             server = create_server(

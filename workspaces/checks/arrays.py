@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Callable
 from tokenize import TokenError
 
+from workspaces import containers
+from workspaces.limits import Limits, RefusedError
 from workspaces.trees import MAX_PARSED_BYTES
 
 # Indices compress about fivefold.
@@ -28,7 +30,7 @@ def in_npy(data: bytes) -> list[int]:
 def in_npz(data: bytes, wanted: Callable[[str], object]) -> dict[str, list[int]] | None:
     """The wanted arrays by name; None if they unpack to too much."""
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        with containers.open_zip(io.BytesIO(data), Limits()) as archive:
             members = [
                 member
                 for member in archive.infolist()
@@ -40,5 +42,7 @@ def in_npz(data: bytes, wanted: Callable[[str], object]) -> dict[str, list[int]]
             return {
                 m.filename.removesuffix(".npy"): in_npy(archive.open(m).read(m.file_size)) for m in members
             }
+    except RefusedError:
+        return None
     except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError, OverflowError) as error:
         raise ValueError("the archive is damaged") from error

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import IO
 
+from workspaces import containers
+from workspaces.limits import Limits, RefusedError
 from workspaces.text import byte_size, clean
 from workspaces.traces.documents import Document, Entry
 from workspaces.traces.sources import TraceSource
@@ -20,6 +22,7 @@ ZIP_ZSTANDARD = 93
 
 _SAMPLE = re.compile(r"samples/.+_epoch_\d+\.json")
 _HEADERS = {"header.json", "_journal/start.json"}
+_DAMAGE = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError, struct.error)
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 
 
@@ -56,9 +59,10 @@ def _listing(archive: Archive) -> tuple[dict[str, tuple[int, zipfile.ZipInfo]], 
     """Each sample with its position, and their size in all. A sample written twice counts as last written."""
     with archive.tree.open(archive.path) as file:
         try:
-            members = {clean(info.filename): info for info in zipfile.ZipFile(file).infolist()}
-        except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError, struct.error):
+            listed = containers.open_zip(file, Limits()).infolist()
+        except (*_DAMAGE, RefusedError):
             return {}, 0
+    members = {clean(info.filename): info for info in listed}
     names = [name for name in members if _SAMPLE.fullmatch(name)] if _HEADERS & members.keys() else []
     samples = {name: (position, members[name]) for position, name in enumerate(names, 1)}
     return samples, sum(members[name].file_size for name in names)
