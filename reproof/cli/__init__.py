@@ -8,7 +8,7 @@ import sys
 
 import typer
 
-from reproof.cli import check, export, import_, load, report, score, serve, token, upkeep, verify
+from reproof.cli import check, export, import_, load, report, score, serve, submit, token, upkeep, verify
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -20,6 +20,7 @@ app.command()(serve.serve)
 app.command()(serve.login)
 app.command()(token.token)
 app.command()(check.check)
+app.command()(submit.submit)
 app.command("import")(import_.import_)
 app.command()(load.load)
 app.command()(export.export)

@@ -102,7 +102,7 @@ def operation(
             summary=summary.removesuffix("."),
             description=" ".join(details.split()) or summary,
             tags=[method.__module__.rpartition(".")[2]],
-            parameters=[parameters, *headers],
+            parameters=[*([] if parameters is Input else [parameters]), *headers],
             request=body,
             responses=_responses(returns, many, status, writes=method.__name__ == "post"),
         )(handle)

@@ -6,6 +6,7 @@ from reviews.api import (
     errors,
     files,
     jobs,
+    leaderboard,
     manual,
     papers,
     reports,
@@ -52,6 +53,7 @@ ENDPOINTS = {
     "submissions/<int:id>/reports/": reports.Reports,
     "reports/<uuid:id>/": reports.OneReport,
     "reports/<uuid:id>/pdf/": reports.ReportPdf,
+    "challenges/<str:slug>/leaderboard/": leaderboard.Leaderboard,
 }
 
 urlpatterns = [

@@ -1,0 +1,60 @@
+"""A challenge with something behind every endpoint."""
+
+import re
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from reviews.api.urls import ENDPOINTS
+from reviews.domain import releases
+from tests import acting, grading, making, tracing
+
+FILES = making.replication() | {"run.jsonl": tracing.session(), "notes.md": f"key {tracing.SECRET}".encode()}
+
+
+def release(owner, challenge):
+    releases.release(owner, challenge, seen_at=timezone.now())
+
+
+@dataclass
+class Populated:
+    submission: object
+    ids: dict  # by the first part of a route
+
+    def path(self, route):
+        for name, value in {
+            "slug": "spring",
+            "id": self.ids.get(route.split("/")[0]),
+            "number": 1,
+            "sequence": 1,
+        }.items():
+            route = re.sub(rf"<\w+:{name}>", str(value), route)
+        return f"/api/v1/{route}" + "?path=notes.md" * route.endswith(("files/text/", "files/raw/"))
+
+    def operations(self):
+        for route, endpoint in ENDPOINTS.items():
+            for method in ("get", "post"):
+                if hasattr(endpoint, method):
+                    yield method.upper(), route
+
+
+def populate(owner, challenge, submitter):
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    acting.load(owner, challenge, "anchors", acting.ANCHORS)
+    submission = acting.submit(submitter, challenge, FILES)
+    revision, case = submission.latest, acting.case_of(submission)
+    grading.attach(owner, submission.paper)
+    grading.grade(owner, submission, grading.RUN, note="It ran.", citations=["notes.md#L1"])
+    acting.judge(
+        owner, case, "toy", "Small.", reduced="The grid.", citations=["notes.md#L1"], tags=["partial"]
+    )
+    release(owner, challenge)
+    ids = {
+        "papers": submission.paper_id,
+        "jobs": revision.job_id,
+        "submissions": submission.pk,
+        "revisions": revision.pk,
+        "cases": case.pk,
+        "reports": acting.issue(owner, submission)[0].uuid,
+    }
+    return Populated(submission, ids)
