@@ -1,6 +1,6 @@
 """Fill a site with some of everything that people make. Everything here is synthetic.
 
-Stored sites are made by running this against a release's own code, so it uses only what all releases have.
+`furnish` also runs against the first release's code, to make its stored site, so it uses only what that had.
 """
 
 from reproof.demo.builders import one_page_pdf
@@ -42,3 +42,35 @@ def furnish(owner, challenge):
         acting.issue(owner, waves)[1],
         people.invite(owner, challenge, "reviewer", "A colleague"),
     )
+
+
+def furnish_further(owner, challenge):
+    """After `furnish`, what the first release did not have. Returns the PDF of the report that is now current."""
+    from django.utils import timezone
+
+    from reviews.domain import batches, correspondence, purging, releases, signing_keys, submissions, summaries, tokens
+    from reviews.models import User
+    from tests import judging
+
+    waves, book = challenge.submissions.order_by("pk")
+    reviewer, submitter = (User.objects.get(username=name) for name in ("reviewer", "submitter"))
+    space = acting.submit(owner, challenge, making.logbook("**Verified.** The wave equation error is 0.4%."))
+    judging.load(owner, challenge, judging.record())
+    batches.tag(owner, challenge, [space.pk], "held-out")
+    batches.pick(owner, challenge, [acting.case_of(space, 2).pk], reviews=2)
+    batches.assign(owner, challenge, [(acting.case_of(space, 2).pk, reviewer.pk)])
+    acting.judge(reviewer, acting.case_of(space), citations=[making.page_path() + "#L1"])
+    question = correspondence.ask(reviewer, acting.case_of(book), "Which grid did you use?")
+    correspondence.answer(submitter, question, "The paper's.")
+    releases.release(owner, challenge, seen_at=timezone.now(), note="The first results")
+    tokens.create(submitter, "An agent", read_only=True)
+    leaked = acting.submit(owner, challenge, making.logbook("A leak.", space_id="careless/waves"))
+    acting.judge(reviewer, acting.case_of(leaked), "inconclusive")
+    acting.issue(owner, leaked)
+    submissions.withdraw(owner, leaked, "It leaks a key.")
+    purging.start(owner, leaked, "It leaks a key.")
+    summaries.start(owner, challenge)
+    acting.run_jobs()
+    current = acting.issue(owner, waves)[1]
+    signing_keys.rotate(owner)
+    return current

@@ -26,6 +26,7 @@ DELETED: dict[type[Model], str] = {
     m.Finding: _OF_REVISION,
     m.MachineGrading: _OF_REVISION,
     m.Observation: _OF_REVISION,
+    m.Reading: _OF_CASE,
 }
 # The way to the submission, what replaces text that came from its files, and what people typed.
 BLANKED: dict[type[Model], tuple[str, dict[str, Any], tuple[str, ...]]] = {
@@ -43,7 +44,7 @@ BLANKED: dict[type[Model], tuple[str, dict[str, Any], tuple[str, ...]]] = {
     m.Verdict: (_OF_CASE, {"citations": [], "basis": _NO_BASIS}, ("reasons", "reduced")),
 }
 # These hold nothing from its files.
-UNTOUCHED: set[type[Model]] = {m.Assignment, m.Pick, m.Reading, m.Result, m.SubmissionTag}
+UNTOUCHED: set[type[Model]] = {m.Assignment, m.Pick, m.Result, m.SubmissionTag}
 
 
 def erase(submission: m.Submission, *, peoples_words: bool) -> None:
@@ -65,6 +66,10 @@ def erase(submission: m.Submission, *, peoples_words: bool) -> None:
         names = [f"{subjects.model._meta.model_name}:{pk}" for pk in subjects.values_list("pk", flat=True)]
         submission.challenge.audit_entries.filter(action=action, subject__in=names).update(details={})
     m.Finding.objects.filter(other=submission).delete()
+    if (paper := submission.paper) and not paper.submissions.filter(purged_at=None).exists():
+        from_its_files = {revision.workspace.evidence.paper_title for revision in submission.revisions.all()}
+        if paper.title in from_its_files and not paper.aliases.filter(learned=False).exists():
+            m.Paper.objects.filter(pk=paper.pk).update(title="")
     submission.revisions.update(workspace=_empty_workspace())
 
 

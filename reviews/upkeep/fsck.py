@@ -1,12 +1,13 @@
 """Check that everything which the database names is there and unchanged. Nothing is written."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.db import IntegrityError, connection
 
 from reviews.domain import holdings, reports, waiting_room
-from reviews.models import Challenge, Job, Report, Submission
+from reviews.models import Challenge, Job, Report, Submission, Summary
 from reviews.reports import signatures
 from workspaces import store
 from workspaces.archives import Progress, no_progress
@@ -25,9 +26,7 @@ class Outcome:
 def check(progress: Progress = no_progress) -> Outcome:
     progress("Checking the database", 0, 0)
     outcome = Outcome(problems=[*_database(), *_keys(), *_uploads()])
-    issued = list(
-        Report.objects.filter(submission__purged_at=None).order_by("pk").values_list("pk", "sha256")
-    )
+    issued: list[Report | Summary] = [*Report.objects.filter(submission__purged_at=None), *Summary.objects.all()]
     held, states = holdings.held(), {}
     for done, sha256 in enumerate(held):
         progress("Checking files", done, len(held))
@@ -39,10 +38,11 @@ def check(progress: Progress = no_progress) -> Outcome:
         f"{states[sha256].capitalize()}: {holding.what} ({sha256})."
         for sha256, holding in outcome.bad_files.items()
     ]
-    for done, (pk, sha256) in enumerate(issued):
+    for done, report in enumerate(issued):
         progress("Verifying reports", done, len(issued))
-        if sha256 not in states:
-            outcome.problems += _report(Report.objects.select_related("submission").get(pk=pk))
+        if report.sha256 not in states:
+            with suppress(FileNotFoundError):  # it was there a moment ago, so it has been purged
+                outcome.problems += _report(report)
     outcome.files, outcome.reports = len(held), len(issued)
     outcome.unused = sum(sha256 not in held for sha256 in store.listing())
     return outcome
@@ -81,16 +81,17 @@ def _uploads() -> Iterator[str]:
             yield f"Missing: the upload of job {job.pk}."
 
 
-def _report(report: Report) -> Iterator[str]:
-    if report.submission.purged_at:
-        return
-    name = f"Report {report.number} on submission {report.submission_id}"
-    result = signatures.verify(store.read(report.sha256), reports.keyring().trusted())
+def _report(report: Report | Summary) -> Iterator[str]:
+    with store.open_original(report.sha256) as file:
+        result = signatures.verify(file.read(), reports.keyring().trusted())
+    if isinstance(report, Summary):
+        name, digest = f"{report} of {report.challenge}", None
+    else:
+        name = f"{report} on submission {report.submission_id}"
+        digest = Snapshot.objects.values_list("digest", flat=True).get(workspace=report.revision.workspace_id)
     if result.status != signatures.Status.VALID:
         yield f"{name}: {result.status}. {result.message}"
-    elif (result.key, result.review["report"]["id"], result.review["workspace"]["digest"]) != (
-        report.signing_key,
-        str(report.uuid),
-        report.revision.workspace.digest,
-    ):
+        return
+    signed = (result.key, result.review["report"]["id"], result.review.get("workspace", {}).get("digest"))
+    if signed != (report.signing_key, str(report.uuid), digest):
         yield f"{name} is authentic, but is not the one that the database describes."

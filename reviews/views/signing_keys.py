@@ -1,12 +1,14 @@
 """The site's signing keys, for its owner."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from reviews.domain import reports, signing_keys
-from reviews.models import Report
+from reviews.models import Report, Summary
 from reviews.views.base import Request
 
 
@@ -23,9 +25,9 @@ def index(request: Request) -> HttpResponse:
                 request, "The key was replaced while this page was open. Nothing more was changed."
             )
         return redirect("site-keys")
-    signed = dict(Report.objects.order_by().values_list("signing_key").annotate(Count("pk")))
+    signed = Counter(key for model in (Report, Summary) for key in model.objects.values_list("signing_key", flat=True))
     rows = [
-        {"key": key, "retired_on": keyring.retired_on(key), "reports": signed.get(key, 0)}
+        {"key": key, "retired_on": keyring.retired_on(key), "reports": signed[key]}
         for key in keyring.site_keys()
     ]
     return render(request, "verify/keys.html", {"current": current, "keys": rows})

@@ -5,18 +5,18 @@ from tests import making, needs, tables
 from tests.running import Site, script, wait_for
 
 FURNISH = """
-from reviews.domain import challenges, signing_keys
-from tests.furnishing import furnish
+from reviews.domain import challenges
+from tests.furnishing import furnish, furnish_further
 owner = people.site_owner()
-open("old.pdf", "wb").write(furnish(owner, challenges.create(owner, "Spring"))[1])
-signing_keys.rotate(owner)
+furnish(owner, challenge := challenges.create(owner, "Spring"))
+open("old.pdf", "wb").write(furnish_further(owner, challenge))  # signed with a key that is then retired
 """
 # Each line that it prints is a verdict that has been committed.
 WRITE = """
 import itertools
 from django.core.files.base import ContentFile
 from tests import acting, making
-owner, challenge, case = people.site_owner(), Challenge.objects.get(), Case.objects.latest("pk")
+owner, challenge, case = people.site_owner(), Challenge.objects.get(), acting.case_of(Submission.objects.get(space_id="team/waves"))
 for number in itertools.count():
     print(acting.judge(owner, case, "inconclusive", f"Take {number}").pk, flush=True)
     book = making.zipped(making.logbook(f"Run {number}", space_id=f"team{number}/waves"))
@@ -43,10 +43,11 @@ def test_a_backup_made_under_writes_restores_to_a_folder_and_to_postgresql_and_b
     plain, large = another(folder, "plain"), another(folder, "large", **database, **bucket)
     for restored in (plain, large):
         restored.run("restore", folder / "site.zip")
-        assert "2 reports: nothing is wrong" in restored.run("fsck").stdout
+        assert "reports: nothing is wrong" in restored.run("fsck").stdout
         assert "It is the current report" in restored.run("verify", folder / "old.pdf").stdout
     rows = tables.of_site(plain)
     assert rows == tables.of_site(large)
+    assert all(rows[f"reviews_{table}"] for table in ("summary", "result_verdicts", "token", "opinion"))
     original = tables.of_site(site)["reviews_verdict"]
     assert rows["reviews_verdict"] == original[: len(rows["reviews_verdict"])]
     assert set(map(int, acknowledged)) <= {verdict["id"] for verdict in rows["reviews_verdict"]}

@@ -17,7 +17,7 @@ from reviews.models import (
 )
 from reviews.upkeep import backups, fsck, reindexing, restoring
 from tests import tables
-from tests.furnishing import furnish
+from tests.furnishing import furnish, furnish_further
 from workspaces import store
 from workspaces.models import Snapshot, Trace, Workspace
 
@@ -70,17 +70,18 @@ def test_fsck_names_each_kind_of_damage_and_a_backup_mends_the_files(furnished, 
     assert "unknown signer" in " ".join(fsck.check().problems)
 
 
-def test_reindex_changes_nothing_on_a_sound_site_and_rebuilds_what_is_lost(furnished):
+def test_reindex_changes_nothing_on_a_sound_site_and_rebuilds_what_is_lost(furnished, owner, challenge):
+    furnish_further(owner, challenge)
     before = comparable()
-    assert (reindexing.reindex().rebuilt, comparable()) == (2, before)
+    assert (reindexing.reindex().rebuilt, comparable()) == (3, before)
 
     store.delete(Trace.objects.earliest("pk").index_sha256)
     store.local_path(Workspace.objects.earliest("pk").analysis_sha256).write_bytes(b"{")
     assert [holding.derived for holding in fsck.check().bad_files.values()] == [True, True]
     for model in (Band, Decision, Finding, Observation, Reading, Trace):
         model.objects.all().delete()
-    Workspace.objects.update(evidence_json="{}")
-    Case.objects.update(target_ids=[], recorded="", rule_result="", link=None)
+    Workspace.objects.filter(snapshot__file_count__gt=0).update(evidence_json="{}")
+    Case.objects.filter(revision__submission__purged_at=None).update(target_ids=[], recorded="", rule_result="", link=None)
     Revision.objects.update(trace_account={})
     assert (reindexing.reindex().problems, fsck.check().problems) == ([], [])
     assert comparable() == before

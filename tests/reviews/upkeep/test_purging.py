@@ -160,7 +160,7 @@ def test_only_an_organizer_purges_and_only_what_is_withdrawn_after_confirming(
     )
 
 
-def test_a_purge_that_stops_after_the_rows_still_deletes_the_files(owner, challenge, paper, monkeypatch):
+def test_a_purge_that_stops_after_the_rows_still_deletes_the_files(owner, challenge, monkeypatch):
     submission = acting.submit(owner, challenge, leaky())
     submissions.withdraw(owner, submission, "A key")
     job = purging.start(owner, submission, "A key")
