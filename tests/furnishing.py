@@ -45,10 +45,19 @@ def furnish(owner, challenge):
 
 
 def furnish_further(owner, challenge):
-    """After `furnish`, what the first release did not have. Returns the PDF of the report that is now current."""
+    """After `furnish`, what the first release did not have. Returns the current report's PDF."""
     from django.utils import timezone
 
-    from reviews.domain import batches, correspondence, purging, releases, signing_keys, submissions, summaries, tokens
+    from reviews.domain import (
+        batches,
+        correspondence,
+        purging,
+        releases,
+        signing_keys,
+        submissions,
+        summaries,
+        tokens,
+    )
     from reviews.models import User
     from tests import judging
 

@@ -43,8 +43,8 @@ BLANKED: dict[type[Model], tuple[str, dict[str, Any], tuple[str, ...]]] = {
     m.Submission: ("pk", {"title": TITLE, "domain": "", "space_id": ""}, ()),
     m.Verdict: (_OF_CASE, {"citations": [], "basis": _NO_BASIS}, ("reasons", "reduced")),
 }
-# These hold nothing from its files.
-UNTOUCHED: set[type[Model]] = {m.Assignment, m.Pick, m.Result, m.SubmissionTag}
+# These hold nothing from its files, but for the audit entries that `erase` names.
+UNTOUCHED: set[type[Model]] = {m.Assignment, m.AuditEntry, m.Pick, m.Result, m.SubmissionTag}
 
 
 def erase(submission: m.Submission, *, peoples_words: bool) -> None:

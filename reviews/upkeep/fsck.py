@@ -26,7 +26,10 @@ class Outcome:
 def check(progress: Progress = no_progress) -> Outcome:
     progress("Checking the database", 0, 0)
     outcome = Outcome(problems=[*_database(), *_keys(), *_uploads()])
-    issued: list[Report | Summary] = [*Report.objects.filter(submission__purged_at=None), *Summary.objects.all()]
+    issued: list[Report | Summary] = [
+        *Report.objects.filter(submission__purged_at=None),
+        *Summary.objects.all(),
+    ]
     held, states = holdings.held(), {}
     for done, sha256 in enumerate(held):
         progress("Checking files", done, len(held))

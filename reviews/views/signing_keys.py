@@ -3,7 +3,6 @@
 from collections import Counter
 
 from django.contrib import messages
-from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -25,7 +24,9 @@ def index(request: Request) -> HttpResponse:
                 request, "The key was replaced while this page was open. Nothing more was changed."
             )
         return redirect("site-keys")
-    signed = Counter(key for model in (Report, Summary) for key in model.objects.values_list("signing_key", flat=True))
+    signed = Counter(
+        key for model in (Report, Summary) for key in model.objects.values_list("signing_key", flat=True)
+    )
     rows = [
         {"key": key, "retired_on": keyring.retired_on(key), "reports": signed[key]}
         for key in keyring.site_keys()

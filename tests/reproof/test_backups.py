@@ -16,7 +16,8 @@ WRITE = """
 import itertools
 from django.core.files.base import ContentFile
 from tests import acting, making
-owner, challenge, case = people.site_owner(), Challenge.objects.get(), acting.case_of(Submission.objects.get(space_id="team/waves"))
+owner, challenge = people.site_owner(), Challenge.objects.get()
+case = acting.case_of(Submission.objects.get(space_id="team/waves"))
 for number in itertools.count():
     print(acting.judge(owner, case, "inconclusive", f"Take {number}").pk, flush=True)
     book = making.zipped(making.logbook(f"Run {number}", space_id=f"team{number}/waves"))

@@ -81,7 +81,9 @@ def test_reindex_changes_nothing_on_a_sound_site_and_rebuilds_what_is_lost(furni
     for model in (Band, Decision, Finding, Observation, Reading, Trace):
         model.objects.all().delete()
     Workspace.objects.filter(snapshot__file_count__gt=0).update(evidence_json="{}")
-    Case.objects.filter(revision__submission__purged_at=None).update(target_ids=[], recorded="", rule_result="", link=None)
+    Case.objects.filter(revision__submission__purged_at=None).update(
+        target_ids=[], recorded="", rule_result="", link=None
+    )
     Revision.objects.update(trace_account={})
     assert (reindexing.reindex().problems, fsck.check().problems) == ([], [])
     assert comparable() == before

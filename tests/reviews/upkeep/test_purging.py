@@ -129,7 +129,7 @@ def test_peoples_words_can_be_kept_and_the_same_team_can_start_afresh(owner, cha
     assert list(Verdict.objects.values_list("reasons", "citations")) == [("Sound work.", [])]
     with pytest.raises(ActionError, match="cannot be restored"):
         submissions.restore(owner, submission)
-    again = acting.submit(owner, challenge, making.logbook())
+    again = acting.submit(owner, challenge, making.logbook("Corrected."))
     assert (again != submission, len(again.latest.workspace.tree), fsck.check().problems) == (
         True,
         len(making.logbook()),
@@ -176,7 +176,9 @@ def test_a_purge_waits_for_an_import_that_counts_on_the_same_files(owner, challe
     submission = acting.submit(owner, challenge, making.replication())
     submissions.withdraw(owner, submission, "A key")
     job = purging.start(owner, submission, "A key")
-    importing = imports.start(owner, challenge, making.write_folder(tmp_path, making.replication()))
+    importing = imports.start(
+        owner, challenge, making.write_folder(tmp_path, making.replication() | {"new": b"1"})
+    )
 
     def run():
         tasks.run_job.apply((job.pk,))
