@@ -26,7 +26,7 @@ _IN_THE_DARK = {
     _NONE: "#596474",
     **dict(zip(_SERIES, ("#8fb0ff", "#ecc170", "#5fd0d4", "#e59bd6", "#b9cc66"), strict=True)),
 }
-_WIDTH, _LABELS, _ROW = 6.4, 2.0, 0.27  # inches
+_WIDTH, _LETTER, _ROW = 5.6, 0.078, 0.26  # inches
 _DECADES = 6  # a dot further than this from the anchor is drawn at the edge
 MAX_SERIES = len(_SERIES)
 _drawing = threading.Lock()  # Matplotlib's settings are global
@@ -200,16 +200,16 @@ def svg(chart: Chart) -> str:
         "ytick.labelcolor": _INK,
         "xtick.labelcolor": _MUTED,
     }
-    above, below = chart.margins
+    (above, below), labels = chart.margins, [_plain(row.label, 22) for row in chart.rows]
     height = above + below + _ROW * len(chart.rows)
     with _drawing, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure((_WIDTH, height))
-        left = _LABELS / _WIDTH
+        left = (0.2 + _LETTER * max(map(len, labels), default=0)) / _WIDTH
         axes = figure.add_axes((left, below / height, 0.98 - left, 1 - (above + below) / height))
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0, pad=6)
-        axes.set_yticks(range(len(chart.rows)), [_plain(row.label, 27) for row in chart.rows])
+        axes.set_yticks(range(len(chart.rows)), labels)
         chart.draw(axes)
         axes.set_ylim(len(chart.rows) - 0.5, -0.5)
         drawn = io.StringIO()

@@ -25,7 +25,7 @@ def _published(template: str) -> Callable[[Callable[..., Context]], Callable[...
     def decorate(context_of: Callable[..., Context]) -> Callable[..., HttpResponse]:
         @wraps(context_of)
         def view(request: HttpRequest, slug: str, **arguments: int) -> HttpResponse:
-            challenge = Challenge.objects.filter(slug=slug).first()
+            challenge = Challenge.objects.filter(slug=clean(slug)).first()
             member = Membership.objects.filter(challenge=challenge, user=request.user.pk or 0).first()
             if challenge and (member or challenge.public):
                 context = {"challenge": challenge, "member": member, "release": challenge.releases.first()}
@@ -47,9 +47,11 @@ def board(request: HttpRequest, challenge: Challenge) -> Context:
 
 @_published("results/published_participant.html")
 def participant(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
-    submissions = scoresheets.public_submissions(challenge).filter(participant=pk)
-    who = get_object_or_404(challenge.participants.filter(Exists(submissions)), pk=pk)
-    listed = submissions.select_related("paper").order_by("paper", "pk")
+    submissions = scoresheets.public_submissions(challenge)
+    who = get_object_or_404(
+        challenge.participants.filter(Exists(submissions.filter(participant=OuterRef("pk")))), pk=pk
+    )
+    listed = submissions.filter(participant=who).select_related("paper").order_by("paper", "pk")
     rows = Paginator(listed, SHEETS_PER_PAGE).get_page(request.GET.get("page"))
     board = leaderboard.published(challenge, who)
     sheets = [(s, board.by_submission[s.submission.pk]) for s in scoresheets.published(challenge, list(rows))]
@@ -74,9 +76,11 @@ def papers(request: HttpRequest, challenge: Challenge) -> Context:
 
 @_published("results/published_paper.html")
 def paper(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
-    submissions = scoresheets.public_submissions(challenge).filter(paper=pk)
-    found = get_object_or_404(challenge.papers.filter(Exists(submissions)), pk=pk)
-    listed = submissions.select_related("participant").order_by("pk")
+    submissions = scoresheets.public_submissions(challenge)
+    found = get_object_or_404(
+        challenge.papers.filter(Exists(submissions.filter(paper=OuterRef("pk")))), pk=pk
+    )
+    listed = submissions.filter(paper=found).select_related("participant").order_by("pk")
     rows = Paginator(listed, SHEETS_PER_PAGE).get_page(request.GET.get("page"))
     return {
         "paper": found,

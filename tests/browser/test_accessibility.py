@@ -20,6 +20,8 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, sch
         (("challenge", "upload", "papers", "load", "people", "policy"), [challenge.slug]),
         (("paper", "claims-edit", "anchor-add"), [workspace.paper_id]),
         (("revision", "gate", "fidelity", "notes", "runs", "paper-pane"), [workspace.latest.pk]),
+        (("leaderboard", "attempts", "agreement", "stage-scores", "exports"), [challenge.slug]),
+        (("paper-grid", "paper-charts"), [workspace.paper_id]),
         (("bind",), [workspace.latest.pk, anchor.pk]),
     ):
         urls += [reverse(name, args=arguments) for name in names]
