@@ -1,5 +1,6 @@
 """Deployment comes from the environment (docs/operations.md); a challenge's policy lives in the database."""
 
+import os
 import secrets
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +12,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from reproof import home
+from reviews.assistant.endpoint import Endpoint
 from reviews.reports.keys import write_once
 
 django_stubs_ext.monkeypatch()
@@ -182,6 +184,11 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+
+try:
+    MODEL_ENDPOINT = Endpoint.from_environment(os.environ)
+except ValueError as error:
+    raise ImproperlyConfigured(str(error)) from error
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -4,9 +4,11 @@ from reviews.domain import (
     attachments,
     bulk_reports,
     cases,
+    drafting,
     imports,
     invitation_mail,
     jobs,
+    judging,
     purging,
     reports,
     summaries,
@@ -15,8 +17,10 @@ from reviews.models import Job
 
 HANDLERS: dict[str, jobs.Handler] = {
     Job.Kind.ATTACH: attachments.run,
+    Job.Kind.DRAFT: drafting.run,
     Job.Kind.IMPORT: imports.run,
     Job.Kind.INVITE: invitation_mail.run,
+    Job.Kind.JUDGE: judging.run,
     Job.Kind.PURGE: purging.run,
     Job.Kind.REFRESH: cases.run_refresh,
     Job.Kind.REPORT: reports.run,

@@ -4,7 +4,13 @@ import shutil
 import tempfile
 
 os.environ["REPROOF_DATA"] = tempfile.mkdtemp(prefix="reproof-tests-")
-for _name in ("CELERY_BROKER_URL", "REPROOF_S3_BUCKET", "REPROOF_KEYS", "REPROOF_EMAIL_URL"):
+for _name in (
+    "CELERY_BROKER_URL",
+    "REPROOF_S3_BUCKET",
+    "REPROOF_KEYS",
+    "REPROOF_EMAIL_URL",
+    "REPROOF_MODEL_URL",
+):
     os.environ.pop(_name, None)
 atexit.register(shutil.rmtree, os.environ["REPROOF_DATA"], ignore_errors=True)
 

@@ -8,7 +8,20 @@ import sys
 
 import typer
 
-from reproof.cli import check, export, import_, load, report, score, serve, submit, token, upkeep, verify
+from reproof.cli import (
+    check,
+    export,
+    import_,
+    judge,
+    load,
+    report,
+    score,
+    serve,
+    submit,
+    token,
+    upkeep,
+    verify,
+)
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -23,6 +36,7 @@ app.command()(check.check)
 app.command()(submit.submit)
 app.command("import")(import_.import_)
 app.command()(load.load)
+app.command()(judge.judge)
 app.command()(export.export)
 app.command()(report.report)
 app.command()(verify.verify)

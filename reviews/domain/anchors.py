@@ -30,12 +30,15 @@ def claim_problem(spec: AnchorSpec, claims: list[ClaimEntry]) -> str:
     return f"the paper has no claim {spec.claim_position}; its list has {len(claims)}" if is_beyond else ""
 
 
-def publish(user: User, paper: Paper, spec: AnchorSpec, reason: str, *, withdrawn: bool = False) -> Anchor:
+def publish(
+    user: User, paper: Paper, spec: AnchorSpec, reason: str, *, withdrawn: bool = False, drafted_by: str = ""
+) -> Anchor:
     """The caller has checked permission, holds the challenge's lock and refreshes the cases."""
     previous = latest(paper, spec.key)
     anchor = Anchor(paper=paper, author=user, reason=reason, withdrawn=withdrawn, version=1, **asdict(spec))
     if previous:
         anchor.key, anchor.version = previous.key, previous.version + 1
+    anchor.drafted_by = drafted_by or (previous.drafted_by if previous else "")
     if entry := anchor.claim_in(paper.current_claims):
         anchor.claim_id = entry.claim_id
     anchor.save()

@@ -98,7 +98,7 @@ def _carry_work(revision: Revision) -> None:
 
 def _wanted_cases(revision: Revision) -> list[Case]:
     workspace = revision.workspace
-    entries = list(revision.claim_list.entries.all()) if revision.claim_list else []
+    entries = list(revision.claim_list.entries.select_related("claim")) if revision.claim_list else []
     if not entries:
         return [
             Case(
@@ -118,6 +118,7 @@ def _wanted_cases(revision: Revision) -> list[Case]:
             claim_id=entry.claim_id,
             position=entry.position,
             text=entry.text,
+            drafted_by=entry.claim.drafted_by,
             suggestions=[{"id": suggestion.target.id, "why": suggestion.why} for suggestion in suggestions],
         )
         for entry, suggestions in zip(entries, suggested, strict=True)

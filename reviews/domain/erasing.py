@@ -24,6 +24,7 @@ DELETED: dict[type[Model], str] = {
     m.Band: _OF_REVISION,
     m.Decision: _OF_CASE,
     m.Finding: _OF_REVISION,
+    m.ItemOpinion: _OF_REVISION,
     m.MachineGrading: _OF_REVISION,
     m.Observation: _OF_REVISION,
     m.Reading: _OF_CASE,
@@ -34,17 +35,26 @@ BLANKED: dict[type[Model], tuple[str, dict[str, Any], tuple[str, ...]]] = {
     m.Binding: (_OF_REVISION, {"at": "", "metric_key": "", "value": "", "file_sha256": ""}, ()),
     m.Case: (_OF_REVISION, {"suggestions": [], "target_ids": [], "recorded": ""}, ()),
     m.Dismissal: (_OF_REVISION, {}, ("reason",)),
+    m.Exchange: (
+        _OF_REVISION,
+        {"subject": "", "request_sha256": "", "left_out": [], "reply": "", "detail": ""},
+        (),
+    ),
     m.Grade: (_OF_REVISION, {"citations": []}, ("note",)),
     m.LinkChoice: (_OF_CASE, {"claim_text": "", "target_ids": []}, ()),
     m.Message: (_OF_CASE, {}, ("text",)),
-    m.Opinion: ("assessment__submission", {"claim_text": "", "reasons": ""}, ()),
+    m.Opinion: (
+        "assessment__submission",
+        {"claim_text": "", "reasons": "", "citations": [], "misquotations": []},
+        (),
+    ),
     m.Report: ("submission", {"warnings": []}, ()),
     m.Revision: ("submission", {"trace_account": {}, "signature": b""}, ()),
     m.Submission: ("pk", {"title": TITLE, "domain": "", "space_id": ""}, ()),
     m.Verdict: (_OF_CASE, {"citations": [], "basis": _NO_BASIS}, ("reasons", "reduced")),
 }
 # These hold nothing from its files, but for the audit entries that `erase` names.
-UNTOUCHED: set[type[Model]] = {m.Assignment, m.AuditEntry, m.Pick, m.Result, m.SubmissionTag}
+UNTOUCHED: set[type[Model]] = {m.Assignment, m.Draft, m.AuditEntry, m.Pick, m.Result, m.SubmissionTag}
 
 
 def erase(submission: m.Submission, *, peoples_words: bool) -> None:

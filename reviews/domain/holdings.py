@@ -21,6 +21,7 @@ class Kind(Enum):
 # Every column whose name ends in sha256. A test fails for one that is missing here.
 COLUMNS = {
     "reviews.Binding.file_sha256": Kind.ELSEWHERE,
+    "reviews.Exchange.request_sha256": Kind.ORIGINAL,
     "reviews.MachineGrading.sha256": Kind.ORIGINAL,
     "reviews.Paper.pdf_sha256": Kind.ORIGINAL,
     "reviews.Report.sha256": Kind.ORIGINAL,

@@ -37,6 +37,10 @@ logger = logging.getLogger(__name__)
 _unforeseen: ContextVar[list[Exception]] = ContextVar("unforeseen")  # what the job in hand has met
 
 
+class TurnOverError(Exception):
+    """A long job lets others go first. It is queued again, and goes on from what its result says."""
+
+
 def create(
     user: User, challenge: Challenge, kind: Job.Kind, title: str, *, here: bool, **payload: Any
 ) -> Job:
@@ -124,6 +128,8 @@ def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient
                 time.sleep(_PROGRESS_SECONDS)
             job.result = handler(job, progress)
         job.state, job.error, may_succeed_later = Job.State.DONE, "", bool(unforeseen)
+    except TurnOverError:
+        job.state, job.error = Job.State.QUEUED, ""
     except ActionError as error:
         job.error = str(error)
     except RefusedError as error:
@@ -140,6 +146,8 @@ def perform(job: Job, handler: Handler, show: Progress = no_progress, *, patient
         outage = next(filter(None, map(outages.describe, unforeseen)), "")
         if patient and outage and timezone.now() - job.created_at < PATIENCE:
             _postpone(job, outage)
+        elif job.state == Job.State.QUEUED:
+            _requeue(job)
         else:
             saved = _still_ours(job).update(state=job.state, error=job.error, result=job.result)
             if saved and not may_succeed_later:  # only now does the row say that the upload is done with
@@ -182,6 +190,11 @@ def _is_someone_alone(but: Job) -> bool:
 def _still_ours(job: Job) -> QuerySet[Job]:
     """Nothing, if this process stalled past its lease and another has claimed the job since."""
     return Job.objects.filter(pk=job.pk, attempts=job.attempts)
+
+
+def _requeue(job: Job) -> None:
+    if _still_ours(job).update(state=job.state, result=job.result, attempts=0) and settings.CELERY_BROKER_URL:
+        transaction.on_commit(lambda: send(job.pk), robust=True)
 
 
 def _postpone(job: Job, outage: str) -> None:

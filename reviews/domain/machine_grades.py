@@ -1,4 +1,4 @@
-"""Import a model's grades on a submission. They are opinions, and never enter people's score."""
+"""A model's grades on a submission, loaded or asked for. They never enter people's score."""
 
 import hashlib
 from dataclasses import dataclass
@@ -8,8 +8,9 @@ from django.db import transaction
 
 from reviews.domain import access, rubrics
 from reviews.domain.errors import ActionError
-from reviews.models import AuditEntry, MachineGrading, Paper, Revision, Role, User
+from reviews.models import AuditEntry, Challenge, ItemOpinion, MachineGrading, Paper, Revision, Role, User
 from reviews.scoring import rubric_keys
+from reviews.scoring.rubrics import Mark, Result
 from workspaces import store
 from workspaces.text import count
 
@@ -44,7 +45,8 @@ def plan(revision: Revision, upload: rubrics.Upload) -> Plan:
             f"The paper's rubric lacks {count(others, 'item')} of this file. "
             "The model's score is worked out on the file's own rubric."
         )
-    last = revision.machine_gradings.filter(model=content.model).values_list("sha256", flat=True).last()
+    loaded = revision.machine_gradings.filter(model=content.model, prompt_version="")
+    last = loaded.values_list("sha256", flat=True).last()
     status = "unchanged" if last == hashlib.sha256(upload.data).hexdigest() else "changed" if last else "new"
     return Plan(paper, status, version is None, warnings)
 
@@ -73,3 +75,39 @@ def load(user: User, revision: Revision, upload: rubrics.Upload) -> Plan:
         )
         AuditEntry.write(user, submission.challenge, "grading.imported", grading, sha256=grading.sha256)
     return planned
+
+
+def score_opinions(user: User, challenge: Challenge, *, but: int = 0) -> None:
+    """Gather what a model said of single items into gradings, as if loaded. `but` is a revision in hand."""
+    waiting = ItemOpinion.objects.filter(revision__submission__challenge=challenge, is_scored=False)
+    groups = waiting.exclude(revision=but).order_by().values_list("revision", "model", "prompt_version")
+    for revision_id, model, prompt_version in groups.distinct():
+        _score(user, Revision.objects.get(pk=revision_id), model, prompt_version)
+
+
+@transaction.atomic
+def _score(user: User, revision: Revision, model: str, prompt_version: str) -> None:
+    revision.submission.lock()
+    given = revision.item_opinions.filter(model=model, prompt_version=prompt_version)
+    if not given.filter(is_scored=False).update(is_scored=True):
+        return
+    if (version := rubrics.current(revision.submission.paper)) is None:
+        return
+    newest = {opinion.item_key: opinion for opinion in given}
+    marks = {item.path: _mark(newest[item.key]) for item in version.rubric.items if item.key in newest}
+    content = {"model": model, "prompt_version": prompt_version, "rubric": version.sha256, "grades": marks}
+    revision.machine_gradings.create(
+        author=user,
+        sha256=store.put_bytes(msgspec.json.encode(content)).sha256,
+        model=model,
+        prompt_version=prompt_version,
+        tree=version.tree,
+        grades=msgspec.to_builtins(marks),
+    )
+
+
+def _mark(opinion: ItemOpinion) -> Mark:
+    """An unsupported grade leaves its item open, as a judge's error does."""
+    if opinion.unsupported:
+        return Mark(Result.ERROR, None, f"Unsupported: it said {opinion.said}, with no true quotation.")
+    return Mark.earning(float(opinion.value == Result.PASS), opinion.reasons)

@@ -85,6 +85,14 @@ def about(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
     return [opinion for opinion in alike if opinion.claim_text == text or opinion.assessment_id not in exact]
 
 
+def first_of_each(opinions: Iterable[Opinion]) -> list[Opinion]:
+    """One for each assessment."""
+    first: dict[int, Opinion] = {}
+    for opinion in opinions:
+        first.setdefault(opinion.assessment_id, opinion)
+    return list(first.values())
+
+
 def mark(revision: Revision, cases: Sequence[Case]) -> None:
     """Give each case its opinion, for the caller to save. Records that waited for this Space now attach."""
     submission = revision.submission

@@ -89,6 +89,8 @@ def _absorb(paper: Paper, twin: Paper) -> None:
         raise ActionError(f"“{twin}” has that id and an anchor of the same id as one here.", "ids")
     for rows in (twin.aliases, twin.claims, twin.claim_lists, twin.anchors, twin.submissions, twin.conflicts):
         rows.update(paper=paper)
+    twin.drafts.update(paper=paper)
+    twin.exchanges.update(paper=paper)
     paper.title, paper.pdf_sha256 = paper.title or twin.title, paper.pdf_sha256 or twin.pdf_sha256
     paper.save()
     twin.delete()

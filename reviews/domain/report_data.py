@@ -152,6 +152,7 @@ def _anchor(observation: Observation) -> Data:
             name: getattr(anchor, name)
             for name in ("measure", "reference", "comparator", "threshold", "source")
         },
+        "drafted_by": anchor.drafted_by or None,
         "fixed_by": str(anchor.author),
         "fixed_at": anchor.created_at.date().isoformat(),
         "fixed_before_upload": anchor.created_at <= observation.revision.created_at,
@@ -171,6 +172,7 @@ def _case(case: Case, verdicts: list[Verdict], observed: list[Observation]) -> D
         "position": case.position,
         "text": case.text,
         "self_declared": case.self_declared,
+        "drafted_by": case.drafted_by or None,
         "is_suggested": case.is_suggested,
         "links_confirmed_by": str(case.link.author) if case.link else None,
         "rests_on_citations": not case.target_ids and any(verdict.citations for verdict in current),

@@ -1,6 +1,6 @@
 """A paper's rubric. Every change is a new version with a reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 from django.db import transaction
@@ -67,6 +67,11 @@ def plan(paper: Paper, rubric: Rubric) -> Plan:
     if previous is None:
         return Plan(None, rubric_keys.identify(rubric), [], [], 0, 0)
     rubric = rubric_keys.identify(rubric, (each.rubric for each in paper.rubric_versions.iterator(5)))
+    drafted = {item.key: item.drafted_by for item in previous.rubric.items}
+    labelled = (
+        replace(item, drafted_by=item.drafted_by or drafted.get(item.key, "")) for item in rubric.items
+    )
+    rubric = replace(rubric, items=tuple(labelled))
     before, after = ({item.key: item for item in tree.items} for tree in (previous.rubric, rubric))
     graded = Grade.objects.filter(revision__submission__paper=paper).values_list("item_key", flat=True)
     return Plan(

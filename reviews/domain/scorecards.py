@@ -50,7 +50,8 @@ def settle(grades: Sequence[Given]) -> Mark:
 
 
 def newest_of_each_model(revision: Revision) -> list[MachineGrading]:
-    newest = revision.machine_gradings.order_by().values("model").annotate(last=Max("pk")).values("last")
+    by_model = revision.machine_gradings.order_by().values("model", "prompt_version")
+    newest = by_model.annotate(last=Max("pk")).values("last")
     return list(revision.machine_gradings.filter(pk__in=newest).select_related("author"))
 
 

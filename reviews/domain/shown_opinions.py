@@ -2,14 +2,29 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
+from django.db.models import Subquery
+
 from reviews.domain import access, opinions
-from reviews.models import Assessment, Case, ClaimEntry, Membership, Opinion, Reading, Revision
+from reviews.models import (
+    Assessment,
+    Case,
+    ClaimEntry,
+    Exchange,
+    ItemOpinion,
+    Membership,
+    Opinion,
+    Reading,
+    Revision,
+)
+from reviews.scoring.rubrics import Item, Rubric
 
 
 @dataclass(frozen=True)
 class OnCase:
     present: list[Opinion]  # the first is the one that counts
     earlier: list[Opinion]  # on a wording that this same claim had in another version of the list
+    failure: Exchange | None  # the last question about it, if that got no answer
     has_chosen: bool
 
 
@@ -22,10 +37,10 @@ class OnRevision:
 
 
 def on_case(member: Membership, case: Case) -> OnCase | None:
-    found = opinions.bearing_on([case.revision]).get(case.revision_id)
-    if not found or not access.sees_verdicts(member, case):
+    found, failure = opinions.bearing_on([case.revision]).get(case.revision_id, []), _failure(case)
+    if not (found or failure) or not access.sees_verdicts(member, case):
         return None
-    present = _newest_of_each(opinions.about(case.text, found))
+    present = opinions.first_of_each(opinions.about(case.text, found))
     others = {
         opinions.wording(text)
         for text in case.revision.cases.filter(retired=False).values_list("text", flat=True)
@@ -36,16 +51,29 @@ def on_case(member: Membership, case: Case) -> OnCase | None:
     earlier = [
         o for o in found if opinions.wording(o.claim_text) in former and o.assessment_id not in answered
     ]
-    if not present and not earlier:
+    if not (present or earlier or failure):
         return None
-    return OnCase(present, _newest_of_each(earlier), case.readings.filter(user=member.user_id).exists())
+    return OnCase(
+        present, opinions.first_of_each(earlier), failure, case.readings.filter(user=member.user_id).exists()
+    )
 
 
-def _newest_of_each(found: list[Opinion]) -> list[Opinion]:
-    first: dict[int, Opinion] = {}
-    for opinion in found:
-        first.setdefault(opinion.assessment_id, opinion)
-    return list(first.values())
+def _failure(case: Case) -> Exchange | None:
+    last = case.revision.exchanges.filter(subject=case.key).last() if settings.MODEL_ENDPOINT else None
+    return last if last and last.outcome != Exchange.Outcome.ANSWERED else None
+
+
+def on_item(member: Membership, revision: Revision, item: Item) -> list[ItemOpinion]:
+    """The newest of each model and prompt version, for someone who has graded the item themselves."""
+    own = revision.grades.filter(author=member.user_id, item_key=item.key).order_by("-pk").values("value")[:1]
+    given = revision.item_opinions.alias(own=Subquery(own)).filter(item_key=item.key, own__gt="")
+    return list({(one.model, one.prompt_version): one for one in given.select_related("exchange")}.values())
+
+
+def sees_scores(member: Membership, revision: Revision, rubric: Rubric) -> bool:
+    """A model's totals speak of every item, so a blind reviewer first grades them all."""
+    graded = revision.grades.filter(author=member.user_id).values_list("item_key", flat=True)
+    return not member.is_blind or {item.key for item in rubric.items} <= set(graded)
 
 
 def on_revision(member: Membership, revision: Revision) -> OnRevision | None:

@@ -3,11 +3,13 @@ from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
 from reviews.models.cases import Case, Decision, LinkChoice, Reading, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
+from reviews.models.drafts import Draft
+from reviews.models.exchanges import Exchange
 from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
 from reviews.models.messages import Message
 from reviews.models.observations import Binding, Observation
-from reviews.models.opinions import Assessment, Opinion
+from reviews.models.opinions import Assessment, ItemOpinion, Opinion
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
 from reviews.models.releases import Release, Result
 from reviews.models.reports import Report, Summary
@@ -34,9 +36,12 @@ __all__ = [
     "Conflict",
     "Decision",
     "Dismissal",
+    "Draft",
+    "Exchange",
     "Finding",
     "Grade",
     "Invitation",
+    "ItemOpinion",
     "Job",
     "LinkChoice",
     "MachineGrading",

@@ -20,6 +20,7 @@ class Case(models.Model):
     position = models.PositiveIntegerField()
     text = models.TextField()
     retired = models.BooleanField(default=False)
+    drafted_by = models.CharField(max_length=200, blank=True, help_text="The model that proposed its claim.")
 
     # Derived from the evidence and from people's link choices.
     suggestions = models.JSONField(default=list)

@@ -11,8 +11,10 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         ATTACH = "attach"
         DIGEST = "digest"
+        DRAFT = "draft"
         IMPORT = "import"
         INVITE = "invite"
+        JUDGE = "judge"
         PURGE = "purge"
         REFRESH = "refresh"
         REPORT = "report"

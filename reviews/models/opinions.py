@@ -2,6 +2,7 @@ from django.db import models
 
 from reviews.models.base import Record
 from reviews.models.challenges import Challenge
+from reviews.models.exchanges import Exchange
 from reviews.models.submissions import Revision, Submission
 
 
@@ -52,18 +53,46 @@ class Assessment(Record):
         return self.revision_id is None
 
 
-class Opinion(models.Model):
+class Reasoned(models.Model):
+    """What a model made of one question. A loaded opinion has no exchange and no quotations."""
+
+    value = models.CharField(max_length=20, blank=True, help_text="What it counts as; empty for nothing.")
+    said = models.CharField(max_length=60, blank=True, help_text="The model's word, if it counts as another.")
+    reasons = models.TextField(blank=True)
+    exchange = models.ForeignKey(Exchange, null=True, on_delete=models.PROTECT, related_name="+")
+    citations = models.JSONField(default=list, help_text="Each has its locator (at) and a quotation (text).")
+    misquotations = models.JSONField(default=list, help_text="Each has its text, and why it does not count.")
+    unsupported = models.BooleanField(default=False, help_text="None of its quotations is true.")
+
+    class Meta:
+        abstract = True
+
+
+class Opinion(Reasoned):
     """A model's verdict on one wording of a claim. It is never a decision."""
 
     assessment = models.ForeignKey(Assessment, on_delete=models.PROTECT, related_name="opinions")
     position = models.PositiveIntegerField()
     claim_text = models.TextField()
-    value = models.CharField(max_length=20, blank=True, help_text="A verdict; empty for an unknown word.")
-    said = models.CharField(max_length=60, blank=True, help_text="The model's word, if it counts as another.")
-    reasons = models.TextField(blank=True)
 
     class Meta:
         ordering = ["position", "pk"]
 
     def __str__(self) -> str:
         return self.value.capitalize() or "No verdict"
+
+
+class ItemOpinion(Reasoned):
+    """A model's Pass or Fail on one item of a rubric, asked for here. It is never a person's grade."""
+
+    revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="item_opinions")
+    model = models.CharField(max_length=200)
+    prompt_version = models.CharField(max_length=40)
+    item_key = models.CharField(max_length=16)
+    is_scored = models.BooleanField(default=False, help_text="A machine grading has taken it in.")
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.value.capitalize() or "No grade"

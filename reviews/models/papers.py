@@ -27,7 +27,7 @@ class Paper(models.Model):
     @property
     def current_claims(self) -> list["ClaimEntry"]:
         current = self.claim_list
-        return list(current.entries.all()) if current else []
+        return list(current.entries.select_related("claim")) if current else []
 
     @property
     def current_anchors(self) -> list["Anchor"]:
@@ -57,6 +57,7 @@ class Claim(models.Model):
     """A claim's identity, which outlasts its wording and its place in the list."""
 
     paper = models.ForeignKey(Paper, on_delete=models.PROTECT, related_name="claims")
+    drafted_by = models.CharField(max_length=200, blank=True, help_text="The model that proposed it, if any.")
 
     def __str__(self) -> str:
         return f"claim {self.pk}"
@@ -109,6 +110,7 @@ class Anchor(Record):
     comparator = models.CharField(max_length=2)
     threshold = models.TextField()
     source = models.TextField(blank=True)
+    drafted_by = models.CharField(max_length=200, blank=True, help_text="The model that proposed it, if any.")
 
     class Meta:
         constraints = [

@@ -68,6 +68,7 @@ class MachineGrading(RubricRecord):
 
     revision = models.ForeignKey(Revision, on_delete=models.PROTECT, related_name="machine_gradings")
     model = models.CharField(max_length=200, blank=True)
+    prompt_version = models.CharField(max_length=40, blank=True, help_text="Empty unless it was asked here.")
     system = models.CharField(max_length=200, blank=True, help_text="Whose work the file says it grades.")
     grades = models.JSONField(help_text="By position path.")
 
@@ -75,7 +76,8 @@ class MachineGrading(RubricRecord):
         ordering = ["pk"]
 
     def __str__(self) -> str:
-        return self.model or "an unnamed model"
+        name = self.model or "an unnamed model"
+        return f"{name} ({self.prompt_version})" if self.prompt_version else name
 
     @cached_property
     def marks(self) -> dict[str, rubrics.Mark]:

@@ -67,6 +67,7 @@ class Item:
     key: str = ""
     source_id: str = ""
     hint: str = ""
+    drafted_by: str = ""  # the model that proposed it
 
     @property
     def trace_stage(self) -> str:
@@ -97,6 +98,10 @@ class Rubric:
     @property
     def format_label(self) -> str:
         return FORMAT_LABELS[self.format]
+
+    @property
+    def drafted(self) -> int:
+        return sum(bool(item.drafted_by) for item in self.items)
 
     @property
     def stages(self) -> list[str]:

@@ -127,7 +127,12 @@ class _Reader:
                 forced.append(f"item {path} ({_shown(row.get('score'))} as {weight})")
             text, stage = self._requirement(path, row, "criteria"), _stage(row.get("type"))
             item = Item(
-                path, text, stage, self._weight(path, "score", weight), hint=_text(row.get("comment"))
+                path,
+                text,
+                stage,
+                self._weight(path, "score", weight),
+                hint=_text(row.get("comment")),
+                drafted_by=one_line(_text(row.get("drafted_by")), 200),
             )
             if not isinstance(passed := row.get("passed"), int | float | None) or passed not in (0, 1, None):
                 self._refuse(path, f"“passed” is {_shown(passed)}; it must be true or false")

@@ -138,13 +138,17 @@ def _about(queue: Queue, row: Row) -> dict[str, Any]:
         # After an undo, the note and citations that were taken back are offered again.
         "written": mine and (mine if mine.value else mine.undoes),
         "history": [(grade, grade in standing) for grade in reversed(given if may_see else own)],
-        "opinions": _opinions(card, row),
+        "opinions": _opinions(card, row, only_loaded=True),
+        "was_asked": row.is_mine and any(opinion.grading.prompt_version for opinion in card.opinions),
         "may_rule": desk.member.organizes
         and (row.result == Result.DISPUTED or bool(mine and mine.is_ruling)),
     }
 
 
-def _opinions(card: Scorecard, row: Row) -> list[tuple[str, Mark]]:
+def _opinions(card: Scorecard, row: Row, *, only_loaded: bool = False) -> list[tuple[str, Mark]]:
     """A model's grade is for someone who has given their own."""
-    marks = [(str(o.grading), o.mark(row.item)) for o in card.opinions] if row.is_mine else []
+    shown = card.opinions if row.is_mine else []
+    marks = [
+        (str(o.grading), o.mark(row.item)) for o in shown if not (only_loaded and o.grading.prompt_version)
+    ]
     return [(model, mark) for model, mark in marks if mark.result != Result.UNREVIEWED]

@@ -11,9 +11,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviews.domain import access, reruns
+from reviews.domain import access, asking, reruns
 from reviews.models import Challenge, Job, Role
-from reviews.views import reports
+from reviews.views import assistant, reports
 from reviews.views.base import Request, challenge_of, errors_as_messages, page
 from reviews.views.imports import outcomes, retry_failures
 from workspaces.text import one_line
@@ -32,6 +32,8 @@ def detail(request: Request, pk: int) -> HttpResponse:
         )
     member = access.require(request.user, job.challenge)
     context: dict[str, Any] = {"job": job, "may_retry": not reruns.obstacle(member, job)}
+    if job.kind in asking.KINDS:
+        return assistant.run_page(request, job)
     if job.kind == Job.Kind.PURGE:
         return redirect("purge", job.payload["submission"])
     if job.kind == Job.Kind.REPORT:

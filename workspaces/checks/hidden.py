@@ -8,11 +8,18 @@ from collections.abc import Iterator
 from workspaces.checks import tex
 
 Stretch = tuple[int, str]  # its offset and its text
+Span = tuple[int, int]
 
 _COMMENT = re.compile(
     r"<!--(.*?)(?:-->|\Z)|^\[[^\]\n]{1,50}\]: *(?:#|<>) +([^\n]+)", re.DOTALL | re.MULTILINE
 )
 _CODE = re.compile(r"<!--.*?(?:-->|\Z)|(`[^`\n]++`)", re.DOTALL)
+_SHOWN = re.compile(
+    r"<!--.*?(?:-->|\Z)"
+    r"|(?P<shown>^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t]*(?P=fence)|\Z)|`[^`\n]++`)",
+    re.DOTALL | re.MULTILINE,
+)
+_UNDRAWN = re.compile(r"<(script|style|template)\b.*?(?:</\1 *>|\Z)", re.DOTALL | re.IGNORECASE)
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*+)([^<>]*+)>")
 _INVISIBLE = re.compile(
     r"display: ?none|visibility: ?hidden|(?:font-size|opacity)[:=] ?[\"']?(?:0(?:\.0\d*)?|1px)(?![\d.])"
@@ -56,17 +63,38 @@ def in_tex(text: str) -> Iterator[Stretch]:
     yield from _invisible_characters(text)
 
 
+def spans_in_markdown(text: str) -> Iterator[Span]:
+    """Markup in a listing is in plain sight. Renderers differ on what is a listing, so comments always go."""
+    plain = _SHOWN.sub(lambda found: found[0].replace("<", " ") if found["shown"] else found[0], text)
+    yield from spans_in_html(plain)
+    yield from (found.span() for found in _COMMENT.finditer(text) if found[0].endswith("-->"))
+
+
+def spans_in_html(text: str) -> Iterator[Span]:
+    yield from (found.span() for pattern in (_COMMENT, _UNDRAWN) for found in pattern.finditer(text))
+    yield from ((start, text.find(">", end) + 1 or end) for start, end in _invisible_spans(text))
+
+
+def spans_in_tex(text: str) -> Iterator[Span]:
+    return (found.span() for found in (*tex.comments(text), *_WHITE_TEX.finditer(text)))
+
+
 def _invisible_elements(text: str) -> Iterator[Stretch]:
+    return ((start, _plain(text[start:end])) for start, end in _invisible_spans(text))
+
+
+def _invisible_spans(text: str) -> Iterator[Span]:
+    """From each opening tag up to its closing one."""
     name, start, depth = "", 0, 0
     for tag, invisible in _tags(text):
         if depth and tag[2].lower() == name:
             depth += -1 if tag[1] else 1
             if not depth:
-                yield start, _plain(text[start : tag.start()])
+                yield start, tag.start()
         elif not depth and invisible:
             name, start, depth = tag[2].lower(), tag.start(), 1
     if depth:
-        yield start, _plain(text[start:])
+        yield start, len(text)
 
 
 def _tags(text: str) -> Iterator[tuple[re.Match[str], bool]]:

@@ -7,7 +7,7 @@ from django.urls import get_resolver, reverse
 from reproof.demo.builders import one_page_pdf
 from reviews.domain import batches, challenges, correspondence, papers, people, reports, saved_views
 from reviews.models import Anchor, Invitation, Job, Message, User
-from tests import acting, making, tracing
+from tests import acting, making, model_server, tracing
 
 EVERYONE = "organizer reviewer submitter other"
 OWN = "organizer reviewer submitter"
@@ -26,7 +26,10 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(
             ("paper-add", "load", "people", "policy", "signing-key", "export-cases"), (slug, ORGANIZER)
         ),
-        "opinions-load": (slug, ORGANIZER),
+        **dict.fromkeys(("opinions-load", "model", "model-ask"), (slug, ORGANIZER)),
+        **dict.fromkeys(("drafts", "drafts-ask"), (paper, ORGANIZER)),
+        "model-stop": ([challenge.exchanges.first().job_id], ORGANIZER),
+        "exchange": ([challenge.exchanges.first().pk], ORGANIZER),
         "member-role": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
         "invitation-revoke": ([*slug, Invitation.objects.get().pk], ORGANIZER),
         "member": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
@@ -85,7 +88,7 @@ def routes(challenge, submission, job, report):
     }
 
 
-def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitter, as_user):
+def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitter, as_user, model):
     acting.load(owner, challenge, "anchors", acting.ANCHORS)
     files = making.inside("a", making.replication()) | making.inside("b", making.logbook(paper="x"))
     job = acting.upload(submitter, challenge, files | {"todo.md": b""})
@@ -98,6 +101,10 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     batches.tag(owner, challenge, [submission.pk], "held-out")
     saved_views.save(owner, challenge, "cases", "Flagged", "reason=any")
     correspondence.ask(reviewer, acting.case_of(submission), "Which seed?")
+    model.otherwise = model_server.completion(
+        "No opinion, which would keep the report from a blind reviewer."
+    )
+    model_server.ask(owner, challenge)
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
     assert names - PUBLIC - {"home", "account", "site-keys", "tokens"} == set(table)

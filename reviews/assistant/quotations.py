@@ -1,0 +1,88 @@
+"""Find a model's quotation in what it was shown. Only layout may differ: never a word, a digit or a sign."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviews.assistant.excerpts import Excerpt, Source
+from workspaces.locators import at_lines
+
+SHORTEST = 10
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+# White space, emphasis and a word broken over lines. Between digits these count, since “1 2” is not 12.
+_LAYOUT = re.compile(r"(?<=[a-z])-\s*\n\s*(?=[a-z])|[\s*`\x02\xad\ufffe]+")
+_AROUND = re.compile(r"^(?:\.{3}|[\s…\"'“”‘’])+|(?:\.{3}|[\s…\"'“”‘’])+$")
+_NUMBER_BEFORE, _NUMBER_AFTER = (
+    re.compile(r"(?:\d|\d[.,]|(?<!\w)[.-]|\de-?)$"),
+    re.compile(r"[.,]?\d|e[-+]?\d"),
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        """In the source's own characters."""
+        return self.source.text[self.start : self.end]
+
+    @property
+    def at(self) -> str:
+        source = self.source
+        if not source.has_lines:
+            return source.at
+        return at_lines(source.at, source.line_at(self.start), source.line_at(self.end - 1))
+
+
+class NotFoundError(Exception):
+    """Says why a quotation does not count."""
+
+
+def find(quotation: str, excerpts: Sequence[Excerpt], *, named: int = 0, question: str = "") -> Found:
+    """`named` is the source, from 1, that the model said it is in. It is looked for there first."""
+    wanted = _folded(_AROUND.sub("", quotation))[0].rstrip(".,;")
+    if len(wanted) < SHORTEST:
+        raise NotFoundError("too short to show anything")
+    if wanted in (asked := _folded(question)[0]) and 2 * len(wanted) > len(asked):
+        raise NotFoundError("only repeats what was asked")
+    for _, excerpt in sorted(enumerate(excerpts, 1), key=lambda pair: pair[0] != named):
+        whole = excerpt.source.text
+        for start, end in excerpt.spans:
+            text, offsets = _folded(whole[start:end])
+            at = text.find(wanted)
+            while at >= 0:
+                first, last = start + offsets[at], start + offsets[at + len(wanted) - 1] + 1
+                if not _cuts_a_number(whole, first, last):
+                    return Found(excerpt.source, first, last)
+                at = text.find(wanted, at + 1)
+    raise NotFoundError("not in what the model was shown")
+
+
+def _cuts_a_number(text: str, start: int, end: int) -> bool:
+    """“error 0.04” is not a quotation of “error 0.048”."""
+    before = text[max(0, start - 4) : start].translate(_TYPOGRAPHY)
+    return bool(
+        (text[start].isdigit() and _NUMBER_BEFORE.search(before))
+        or (text[end - 1].isdigit() and _NUMBER_AFTER.match(text, end))
+    )
+
+
+def _folded(text: str) -> tuple[str, list[int]]:
+    """The text to compare, and where each of its characters came from."""
+    kept: list[str] = []
+    offsets: list[int] = []
+    done = 0
+    for start, end in [*(found.span() for found in _LAYOUT.finditer(text)), (len(text), len(text))]:
+        for offset in range(done, start):
+            plain = unicodedata.normalize("NFKC", text[offset]).translate(_TYPOGRAPHY).casefold()
+            kept.append(plain)
+            offsets += [offset] * len(plain)
+        if text[start - 1 : start].isdigit() and text[end : end + 1].isdigit():
+            kept.append(" ")
+            offsets.append(start)
+        done = end
+    return "".join(kept), offsets
