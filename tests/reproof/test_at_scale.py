@@ -1,13 +1,16 @@
 import json
+import os
 import shlex
 import sys
+import time
 from pathlib import Path
 
 import yaml
 
-from tests import making, needs
+from tests import making, needs, tables
 from tests.running import Site, wait_for
 from tests.services import worker
+from workspaces import store
 
 UPLOAD = "imports.start(people.site_owner(), Challenge.objects.get(), File(open('book.zip', 'rb')))"
 REPORT = "reports.start(people.site_owner(), Submission.objects.first())"
@@ -60,3 +63,27 @@ def test_the_compose_files_workers_and_health_check_do_their_work(tmp_path, data
         ("import", "done"),
         ("report", "done"),
     ]
+
+
+def test_a_purge_empties_the_bucket_and_every_machines_cache(tmp_path, database, bucket, s3):
+    site = Site(tmp_path, **database, **bucket)
+    other = Site(tmp_path, REPROOF_DATA=str(tmp_path / "other"), **database, **bucket)
+    with site.started([*site.command, "login"]) as first:  # two machines find the database empty at once
+        other.run("fsck")
+        assert first.wait() == 0
+    other.run("import", "spring", making.write_folder(tmp_path / "work", making.logbook("A key: quince.")))
+    cached = tmp_path / "other/cache"
+    assert any(b"quince" in path.read_bytes() for path in cached.glob("*/*/*"))
+    site.shell("""
+        from reviews.domain import purging, submissions
+        from tests import acting
+        for step in (submissions.withdraw, purging.start):
+            step(people.site_owner(), Submission.objects.get(), "It leaks a key.")
+        acting.run_jobs()
+    """)
+    assert (keys_in(s3, site, "store"), "quince" in json.dumps(tables.of_site(site))) == ([], False)
+    for copy in cached.glob("*/*/*"):
+        os.utime(copy, (0, time.time() - store.COPY_SECONDS - 1))
+    with other.serving():
+        wait_for(lambda: not any(cached.glob("*/*/*")))
+    site.run("fsck")

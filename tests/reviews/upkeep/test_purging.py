@@ -104,7 +104,7 @@ def test_files_that_others_have_stay_and_are_named_until_those_are_purged_too(
         "shared_files"
     ]
     page = tracing.words(as_user(owner).get(f"/submissions/{first.pk}/purge/").text)
-    assert f"config/.env team ({second.pk}) and 1 more" in page
+    assert f"config/.env also in submission {second.pk} by team and 1 more" in page
     assert purge(owner, second).result["files"] == 0
     assert (twin.latest.workspace.tree.read("config/.env"), fsck.check().problems) == (SECRET.encode(), [])
     assert purge(owner, twin).result["shared"] == 0
