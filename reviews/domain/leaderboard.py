@@ -178,19 +178,20 @@ def _add_open_opinions(challenge: Challenge, submissions: QuerySet[Submission], 
         _add_records(challenge, submissions, tallies)
         return
     worth = Counter(challenge.points)
-    for pk, value in open_opinions(submissions).values_list("revision__submission", "judge_verdict"):
+    for pk, _, value in open_opinions(submissions):
         tallies[pk].judged += 1
         tallies[pk].judge_points += worth[value]
 
 
-def open_opinions(submissions: QuerySet[Submission]) -> QuerySet[Case]:
-    """The cases whose claim has a standing result, and a model's opinion."""
-    results = Result.objects.filter(
-        ended_by=None,
-        case__revision__submission=OuterRef("revision__submission"),
-        case__claim=OuterRef("claim"),
+def open_opinions(submissions: QuerySet[Submission]) -> list[tuple[int, str, str]]:
+    """The submission, case key and model's verdict of each claim that has a standing result."""
+    results = standing_results(submissions)
+    released = set(results.values_list("case__revision__submission", "case__key"))
+    near = judged_cases(submissions).filter(
+        revision__submission__in=results.values("case__revision__submission")
     )
-    return judged_cases(submissions).filter(Exists(results))
+    rows = near.order_by().values_list("revision__submission", "key", "judge_verdict")
+    return [row for row in rows if row[:2] in released]
 
 
 def _board(challenge: Challenge, submissions: QuerySet[Submission], tallies: _Tallies) -> Board:

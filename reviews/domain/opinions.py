@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Window
+from django.db.models.functions import RowNumber
 
 from reviews.models import Assessment, Case, Opinion, Revision, Submission
 
@@ -23,11 +24,13 @@ def wording(text: str) -> str:
 
 
 def standing_records() -> QuerySet[Assessment]:
-    """Of each Space's loaded records the one judged last, and of several such the one loaded last."""
-    loaded = Assessment.objects.filter(revision=None)
-    rivals = loaded.filter(challenge=OuterRef("challenge"), space_id=OuterRef("space_id"))
-    newest = rivals.order_by(F("judged_at").desc(nulls_last=True), "-pk").values("pk")[:1]
-    return loaded.alias(newest=Subquery(newest)).filter(newest=F("pk"))
+    """Of each Space's loaded records the one judged last, and of several such the one loaded last.
+
+    Narrow it by Space or submission only: a further filter applies before the choice.
+    """
+    newest_first = [F("judged_at").desc(nulls_last=True), F("pk").desc()]
+    place = Window(RowNumber(), partition_by=["challenge", "space_id"], order_by=newest_first)
+    return Assessment.objects.filter(revision=None).alias(place=place).filter(place=1)
 
 
 def counting(submissions: QuerySet[Submission]) -> QuerySet[Assessment]:

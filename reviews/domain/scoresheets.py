@@ -72,9 +72,9 @@ def _sheets(challenge: Challenge, submissions: Sequence[Submission], opened: set
         lines[pk, case.key] = Line(case.position, case.text, case if pk in opened else None)
     _add_results(listed, lines)
     whole = listed.filter(pk__in=opened) if challenge.blind else listed
-    for shown in (leaderboard.judged_cases(whole), leaderboard.open_opinions(listed)):
-        for pk, key, value in shown.values_list("revision__submission", "key", "judge_verdict"):
-            lines[pk, key].judge_verdict = value
+    judged = leaderboard.judged_cases(whole).values_list("revision__submission", "key", "judge_verdict")
+    for pk, key, value in (*judged, *leaderboard.open_opinions(listed)):
+        lines[pk, key].judge_verdict = value
     for (pk, _), line in lines.items():
         sheets[pk].lines.append(line)
     for pk, model in opinions.counting(listed).values_list("submission", "model"):
