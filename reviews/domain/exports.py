@@ -10,7 +10,17 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviews.domain import access, grade_exports, leaderboard, triage
-from reviews.models import Case, Challenge, Observation, Result, Role, Submission, SubmissionTag, User
+from reviews.models import (
+    Case,
+    Challenge,
+    Decision,
+    Observation,
+    Result,
+    Role,
+    Submission,
+    SubmissionTag,
+    User,
+)
 from workspaces import numbers
 from workspaces.text import count
 
@@ -25,6 +35,28 @@ LEADERBOARD_COLUMNS = ("rank", "participant", *leaderboard.FIGURES, "judge_rank"
 
 Row = dict[str, Any]
 
+_OPEN_COLUMNS = {
+    "submission": "revision__submission",
+    "revision": "revision__number",
+    "participant": "revision__submission__participant__name",
+    "paper": "revision__submission__paper__public_id",
+    "claim": "position",
+    "claim_text": "text",
+    "targets": "target_ids",
+    "recorded": "recorded",
+    "completion_recorded": "revision__gate_recorded",
+    "completion": "revision__gate_result",
+    "own_rule": "rule_result",
+    "anchor": "anchor_outcome",
+    "case": "pk",
+    "title": "revision__submission__title",
+}
+_FIELDS = _OPEN_COLUMNS | {
+    **{name: name for name in ("key", "revision_id", "claim_id", "link_id", "anchor_keys", "judge_verdict")},
+    **{name: f"decision__{name}" for name in ("state", "decided_by", "released")},
+    "decision": "decision__value",
+    "judge_model": "opinion__assessment__model",
+}
 _WITHHELD: Row = {"state": "withheld", "reasons": []}
 
 
@@ -49,52 +81,38 @@ def case_rows(user: User, challenge: Challenge, only: QuerySet[Case] | None = No
         tags.setdefault(pk, []).append(name)
     observed = _observations(submissions)
     cases = _present(submissions) if only is None else _present(submissions).filter(pk__in=only.values("pk"))
-    cases = cases.select_related(
-        "decision", "opinion__assessment", "revision__submission__participant", "revision__submission__paper"
-    ).defer("suggestions", "revision__signature", "revision__trace_account", "revision__anchor_counts")
-    for case in cases.order_by("revision__submission", "position").iterator(chunk_size=1000):
-        revision, submission = case.revision, case.revision.submission
-        anchors = [observed[key] for name in case.anchor_keys if (key := (revision.pk, name)) in observed]
-        deciding = [found for found in anchors if found[0] == case.anchor_outcome]
+    plain = cases.order_by("revision__submission", "position").values_list(*_FIELDS.values())
+    for values in plain.iterator(chunk_size=1000):  # several times as fast as building models
+        case = dict(zip(_FIELDS, values, strict=True))
+        anchors = [
+            observed[key] for name in case["anchor_keys"] if (key := (case["revision_id"], name)) in observed
+        ]
+        deciding = [found for found in anchors if found[0] == case["anchor"]]
         _, value, headroom = min(deciding, key=lambda o: (o[2] is None, o[2]), default=("", "", None))
-        row = {
-            "submission": submission.pk,
-            "revision": revision.number,
-            "participant": submission.participant.name,
-            "paper": submission.paper.public_id if submission.paper else None,
-            "claim": case.position,
-            "claim_text": case.text,
-            "self_declared": case.self_declared,
-            "targets": case.target_ids,
-            "recorded": case.recorded or None,
-            "completion_recorded": revision.gate_recorded,
-            "completion": revision.gate_result or None,
-            "own_rule": case.rule_result or None,
-            "anchor": case.anchor_outcome or None,
-            "released_decision": released.get((submission.pk, case.key)),
-            "case": case.pk,
-            "title": submission.title,
-            "tags": tags.get(submission.pk, []),
+        row = {name: case[name] for name in _OPEN_COLUMNS} | {
+            **{name: case[name] or None for name in ("recorded", "completion", "own_rule", "anchor")},
+            "self_declared": case["claim_id"] is None,
+            "released_decision": released.get((case["submission"], case["key"])),
+            "tags": tags.get(case["submission"], []),
             "anchor_value": value or None,
             "headroom": headroom,
         }
-        review = _review(case, ranks[case.pk], names) if case.pk in ranks else _WITHHELD
+        review = _review(case, ranks[case["case"]], names) if case["case"] in ranks else _WITHHELD
         yield dict.fromkeys(CASE_COLUMNS) | row | review
 
 
-def _review(case: Case, rank: int, names: dict[int, str]) -> Row:
-    decision = case.standing
-    final = decision.final if decision else None
+def _review(case: Row, rank: int, names: dict[int, str]) -> Row:
+    is_decided = case["state"] == Decision.State.DECIDED
     reasons = [reason.label for reason in triage.reasons_in(rank)]
     return {
-        "targets_suggested": case.is_suggested,
-        "state": decision.state if decision else "unreviewed",
-        "decision": final,
-        "decided_by": "; ".join(names[pk] for pk in decision.decided_by) if decision and final else None,
-        "judge_verdict": case.judge_verdict or None,
-        "reasons": reasons if case.revision.submission.paper else [*reasons, "paper needed"],
-        "released": bool(decision and decision.released),
-        "judge_model": (case.opinion.assessment.model or None) if case.opinion else None,
+        "targets_suggested": bool(case["targets"] and case["claim_id"] and not case["link_id"]),
+        "state": case["state"] or "unreviewed",
+        "decision": case["decision"] if is_decided else None,
+        "decided_by": "; ".join(names[pk] for pk in case["decided_by"]) if is_decided else None,
+        "judge_verdict": case["judge_verdict"] or None,
+        "reasons": reasons if case["paper"] else [*reasons, "paper needed"],
+        "released": bool(case["released"]),
+        "judge_model": case["judge_model"] or None,
     }
 
 

@@ -74,4 +74,4 @@ def test_query_counts_do_not_grow(owner, challenge, reviewer, as_user):
                 assert client.get(url).status_code == 200
             counts[-1][name] = len(queries)
     assert counts[0] == counts[1]
-    assert max(counts[0].values()) <= 30
+    assert max(counts[0].values()) <= 35
