@@ -11,7 +11,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from reproof import home
+from reproof import home, providers
 from reviews.assistant.endpoint import Endpoint
 from reviews.reports.keys import write_once
 
@@ -49,6 +49,11 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_htmx",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.github",
+    "allauth.socialaccount.providers.openid_connect",
     "workspaces",
     "reviews",
 ]
@@ -67,6 +72,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "reproof.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "reproof.urls"
@@ -153,6 +159,22 @@ LOGOUT_REDIRECT_URL = "sign-in"
 SESAME_ONE_TIME = True
 SESAME_MAX_AGE = 24 * 3600
 SESAME_TOKEN_NAME = "token"
+PASSWORD_RESET_TIMEOUT = 2 * 3600
+
+SOCIALACCOUNT_PROVIDERS = providers.from_environment(env.ENVIRON)
+SOCIALACCOUNT_ADAPTER = "reviews.views.providers.ProviderAdapter"
+SOCIALACCOUNT_QUERY_EMAIL = True
+ACCOUNT_ADAPTER = "reviews.views.providers.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"  # an address that is not proven is never kept
+ACCOUNT_RATE_LIMITS = {"visitor": "60/m/ip", "password": "10/10m/key", "mail": "3/10m/key"}
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("REPROOF_PROXIES", default=int(SITE_URL.startswith("https://")))
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "reproof_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
 SPECTACULAR_SETTINGS = {

@@ -11,6 +11,7 @@ challenge = [
     path("jobs/", jobs.index, name="jobs"),
     path("jobs/retry/", jobs.retry_all, name="jobs-retry"),
     path("people/", people.index, name="people"),
+    path("people/digest/", people.send_digest, name="digest"),
     path("people/<int:pk>/", people.edit, name="member"),
     path("people/<int:pk>/role/", people.set_role, name="member-role"),
     path("people/conflicts/<int:pk>/lift/", people.lift_conflict, name="conflict-lift"),

@@ -3,7 +3,6 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from reviews import intake_urls, organizing_urls, result_urls
 from reviews.views import (
-    accounts,
     anchors,
     assistant,
     bindings,
@@ -82,12 +81,9 @@ revision = [
 
 urlpatterns = [
     path("", challenges.home, name="home"),
-    path("sign-in/", auth.LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
-    path("sign-in/link/", accounts.sign_in_by_link, name="sign-in-link"),
+    path("", include("reviews.account_urls")),
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
-    path("account/", accounts.account, name="account"),
     path("account/tokens/", tokens.index, name="tokens"),
-    path("join/<str:token>/", accounts.join, name="join"),
     path("challenges/<str:slug>/", include(challenge)),
     path("papers/<int:pk>/", include(paper)),
     path("submissions/<int:pk>/", revisions.latest, name="submission"),

@@ -9,6 +9,7 @@ from tests import acting, making
 from tests.hub import hub  # noqa: F401
 from tests.mailing import smtp  # noqa: F401
 from tests.model_server import model  # noqa: F401
+from tests.provider import provider  # noqa: F401
 from tests.running import Site
 from tests.services import at_scale, bucket, database, postgres, redis, s3  # noqa: F401
 

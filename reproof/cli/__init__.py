@@ -10,6 +10,7 @@ import typer
 
 from reproof.cli import (
     check,
+    digest,
     export,
     import_,
     judge,
@@ -39,6 +40,7 @@ app.command()(load.load)
 app.command()(judge.judge)
 app.command()(export.export)
 app.command()(report.report)
+app.command()(digest.digest)
 app.command()(verify.verify)
 app.command()(score.score)
 app.command()(upkeep.backup)

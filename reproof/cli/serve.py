@@ -50,7 +50,12 @@ def serve(
         largest = Limits.from_environment().upload_bytes + _FORM_OVERHEAD
         try:
             server = create_server(
-                application, host=host, port=port, threads=8, max_request_body_size=largest
+                application,
+                host=host,
+                port=port,
+                threads=8,
+                max_request_body_size=largest,
+                clear_untrusted_proxy_headers=False,  # REPROOF_PROXIES says how far to trust them
             )
         except (OSError, ValueError) as error:
             fail(f"Cannot listen on {host}, port {port} ({error}). Choose another with --port.")

@@ -1,6 +1,7 @@
 from reviews.models.assignments import Assignment, Batch, Conflict, Pick, Plan
 from reviews.models.attachments import Attachment
 from reviews.models.audit import AuditEntry
+from reviews.models.cache import CacheEntry
 from reviews.models.cases import Case, Decision, LinkChoice, Reading, Tag, Verdict
 from reviews.models.challenges import Challenge, Invitation, Membership, Role, User
 from reviews.models.drafts import Draft
@@ -28,6 +29,7 @@ __all__ = [
     "Band",
     "Batch",
     "Binding",
+    "CacheEntry",
     "Case",
     "Challenge",
     "Claim",

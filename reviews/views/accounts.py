@@ -1,22 +1,91 @@
-"""Signing in by link, joining by invitation, and one's own account."""
+"""Joining by invitation, and one's own account."""
 
 from typing import Any
 
+from allauth.socialaccount.models import SocialAccount
 from django import forms
+from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UserCreationForm
+from django.contrib.auth.forms import UserCreationForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from django.utils.crypto import constant_time_compare
 
-from reviews.domain import people
+from reviews.domain import addresses, people
 from reviews.models import User
-from reviews.views.base import Request, errors_as_messages, errors_in
+from reviews.views import attempts, providers
+from reviews.views.base import Form, Request, errors_as_messages, errors_in, site_of
+from reviews.views.signing_in import BY_LINK, BY_PASSWORD, PASSWORD_HELP, NewPasswordForm
 
-_BY_PASSWORD = "django.contrib.auth.backends.ModelBackend"
-_BY_LINK = "sesame.backends.ModelBackend"
-_PASSWORD_HELP = "At least 10 characters, and not a common one."
+
+class JoinForm(UserCreationForm[User]):
+    address = forms.EmailField(
+        label="E-mail address",
+        max_length=254,
+        required=False,
+        help_text="For resetting your password, and a daily digest of what waits for you.",
+    )
+    field_order = ["name", "username", "address"]
+
+    class Meta:
+        model = User
+        fields = ["name", "username"]
+        help_texts = {"username": "For signing in. An e-mail address will do."}
+
+    def __init__(self, request: HttpRequest, **kwargs: Any) -> None:
+        super().__init__(request.POST or None, label_suffix="", **kwargs)
+        self.request, self.fields["name"].required = request, True
+        self.fields["username"].widget.attrs.pop("autofocus", None)
+        self.fields["password1"].help_text, self.fields["password2"].help_text = PASSWORD_HELP, ""
+        if not settings.SENDS_MAIL:
+            del self.fields["address"]
+
+    def clean(self) -> dict[str, Any] | None:
+        cleaned = super().clean()
+        if not self.errors and self.cleaned_data.get("address"):
+            attempts.count(self.request, "mail", self.cleaned_data["address"])
+        return cleaned
+
+
+@login_not_required
+def join(request: HttpRequest, token: str) -> HttpResponse:
+    invitation = people.find_invitation(token)
+    if invitation is None:
+        return render(request, "accounts/join.html", status=404)
+    if request.method == "POST" and isinstance(request.user, User):
+        with errors_as_messages(request):
+            people.accept(request.user, invitation)
+        return redirect(invitation.challenge)
+    name = invitation.note if invitation.nonce and not invitation.reusable else ""  # other notes are private
+    form = JoinForm(
+        request, initial={"name": name, "username": invitation.email, "address": invitation.email}
+    )
+    if form.is_valid():
+        with errors_in(form):
+            user, address = form.save(commit=False), form.cleaned_data.get("address", "").lower()
+            if address == invitation.email and constant_time_compare(
+                token, people.token_of(invitation, mailed=True)
+            ):
+                user.email = address
+            people.accept(user, invitation)
+            auth.login(request, user, BY_PASSWORD)
+            if address != user.email:
+                with errors_as_messages(request):
+                    _ask_to_confirm(request, user, address)
+            return redirect(invitation.challenge)
+    context = {
+        "invitation": invitation,
+        "token": token,
+        "form": form,
+        "providers": providers.offered(request).values(),
+    }
+    return render(request, "accounts/join.html", context, status=attempts.status_of(form))
+
+
+def _ask_to_confirm(request: HttpRequest, user: User, address: str) -> None:
+    addresses.ask_to_confirm(user, address, site_of(request))
+    messages.success(request, f"To confirm {address}, open the link that has been sent to it.")
 
 
 class NameForm(forms.ModelForm[User]):
@@ -25,62 +94,88 @@ class NameForm(forms.ModelForm[User]):
         fields = ["name"]
 
 
-class JoinForm(UserCreationForm[User]):
+class DigestForm(forms.ModelForm[User]):
     class Meta:
         model = User
-        fields = ["name", "username"]
-        help_texts = {"username": "For signing in. An e-mail address will do."}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-        self.fields["name"].required = True
-        self.fields["username"].widget.attrs.pop("autofocus", None)
-        self.fields["password1"].help_text, self.fields["password2"].help_text = _PASSWORD_HELP, ""
+        fields = ["wants_digest"]
 
 
-@login_not_required
-@require_GET
-def sign_in_by_link(request: HttpRequest) -> HttpResponse:
-    if user := auth.authenticate(request, sesame=request.GET.get("token", "")):
-        auth.login(request, user)
-    elif not request.user.is_authenticated:
-        messages.error(request, "That link has been used or has expired. Run “reproof login” for a new one.")
-        return redirect("sign-in")
-    return redirect("home")
+class Guarded(Form):
+    """Asks for the present password. Whoever came by a sign-in link may have lost it, and is not asked."""
+
+    def __init__(self, *args: Any, request: Request, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.request = request
+        if request.user.has_usable_password() and request.session[auth.BACKEND_SESSION_KEY] != BY_LINK:
+            widget = forms.PasswordInput({"autocomplete": "current-password"})
+            self.fields["old_password"] = forms.CharField(
+                label="Present password", strip=False, widget=widget
+            )
+
+    def clean_old_password(self) -> None:
+        attempts.count(self.request, "password", self.request.user.username)
+        if not self.request.user.check_password(self.cleaned_data["old_password"]):
+            raise forms.ValidationError("That is not your present password.")
+        attempts.forgive(self.request, self.request.user.username)
 
 
-@login_not_required
-def join(request: HttpRequest, token: str) -> HttpResponse:
-    invitation = people.find_invitation(token)
-    if invitation is None:
-        return render(request, "accounts/join.html", status=404)
-    form = JoinForm(request.POST or None)
-    if request.method == "POST" and isinstance(request.user, User):
-        with errors_as_messages(request):
-            people.accept(request.user, invitation)
-        return redirect(invitation.challenge)
-    if form.is_valid():
-        with errors_in(form):
-            user = form.save(commit=False)
-            people.accept(user, invitation)
-            auth.login(request, user, _BY_PASSWORD)
-            return redirect(invitation.challenge)
-    return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
+class AddressForm(Guarded):
+    email = forms.EmailField(
+        label="E-mail address",
+        max_length=254,
+        required=False,
+        help_text="For resetting your password, and your digest. A new one counts once you confirm it.",
+    )
+
+    def clean(self) -> None:
+        if not self.errors and self.cleaned_data["email"].lower() not in ("", self.request.user.email):
+            attempts.count(self.request, "mail", self.cleaned_data["email"])
+            attempts.count(self.request, "mail", f"from {self.request.user.pk}")
 
 
 def account(request: Request) -> HttpResponse:
-    """Someone who came by a sign-in link may have lost their password, so it is not asked for."""
     user, saving = request.user, request.POST.get("save")
-    knows_password = user.has_usable_password() and request.session[auth.BACKEND_SESSION_KEY] != _BY_LINK
-    name_form = NameForm(request.POST if saving == "name" else None, instance=user, label_suffix="")
-    password_form = (PasswordChangeForm if knows_password else SetPasswordForm)(
-        user, request.POST if saving == "password" else None, label_suffix=""
+
+    def sent(name: str) -> Any:
+        return request.POST if saving == name else None
+
+    name_form = NameForm(sent("name"), instance=user, label_suffix="")
+    digest_form = DigestForm(sent("choice"), instance=user)
+    guard, password_form = Guarded(sent("password"), request=request), NewPasswordForm(user, sent("password"))
+    address_form = AddressForm(
+        sent("address"), request=request, initial={"email": user.email}, auto_id="address_%s"
     )
-    password_form.fields["new_password1"].help_text = _PASSWORD_HELP
-    password_form.fields["new_password2"].help_text = ""
-    for form in (name_form, password_form):
-        if form.is_valid():
+    for form in (name_form, digest_form, password_form):
+        if form.is_valid() and (form is not password_form or guard.is_valid()):
             auth.update_session_auth_hash(request, form.save())
             messages.success(request, f"Your {saving} is saved.")
             return redirect("account")
-    return render(request, "accounts/account.html", {"name_form": name_form, "password_form": password_form})
+    if address_form.is_valid():
+        with errors_in(address_form):
+            if not (address := address_form.cleaned_data["email"].lower()):
+                addresses.forget(user)
+                messages.success(request, "Your account has no address.")
+            elif address != user.email:
+                _ask_to_confirm(request, user, address)
+            return redirect("account")
+    offered = providers.offered(request)
+    connected = SocialAccount.objects.filter(user=user, provider__in=offered).order_by("pk")
+    context = {
+        "name_form": name_form,
+        "guard": guard,
+        "password_form": password_form,
+        "address_form": address_form if settings.SENDS_MAIL else None,
+        "digest_form": digest_form,
+        "listed": sorted(set(user.memberships.exclude(email="").values_list("email", flat=True))),
+        "providers": [
+            (one, [found for found in connected if found.provider == key]) for key, one in offered.items()
+        ],
+    }
+    return render(request, "accounts/account.html", context, status=attempts.status_of(guard, address_form))
+
+
+def confirm_address(request: Request, token: str) -> HttpResponse:
+    with errors_as_messages(request):
+        addresses.confirm(request.user, token)
+        messages.success(request, f"{request.user.email} is confirmed.")
+    return redirect("account")

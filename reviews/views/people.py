@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
@@ -15,7 +16,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from reviews.domain import conflicts, invitation_mail, participants, people, roster
+from reviews.domain import conflicts, digests, invitation_mail, participants, people, roster
 from reviews.models import Challenge, Membership, Reading, Role
 from reviews.sheets import people as lists
 from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page, site_of
@@ -98,6 +99,7 @@ def index(request: Request, slug: str) -> HttpResponse:
         form=form,
         link=link,
         query=query,
+        sends_mail=settings.SENDS_MAIL,
         role=role if role in Role.values else "",
         total=totals.total(),
         roles=[(value, label, totals[value]) for value, label in Role.choices],
@@ -183,3 +185,13 @@ def set_role(request: Request, slug: str, pk: int) -> HttpResponse:
             messages.success(request, f"{membership.user} {change}.")
     stepped_down = not request.user.memberships.filter(challenge__slug=slug, role=Role.ORGANIZER).exists()
     return redirect("home") if stepped_down else redirect("people", slug)
+
+
+@require_POST
+def send_digest(request: Request, slug: str) -> HttpResponse:
+    challenge = challenge_of(request, slug, Role.ORGANIZER)
+    with errors_as_messages(request):
+        return redirect(
+            digests.start(request.user, challenge, site_of(request), force="force" in request.POST)
+        )
+    return redirect("people", slug)

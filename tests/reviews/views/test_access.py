@@ -14,6 +14,14 @@ OWN = "organizer reviewer submitter"
 REVIEWERS = "organizer reviewer"
 ORGANIZER = "organizer"
 PUBLIC = {"sign-in", "sign-in-link", "sign-out", "join", "verify", "report", "certificate"}
+PUBLIC |= {
+    "sign-in-with",
+    "github_callback",
+    "openid_connect_callback",
+    "password-reset",
+    "password-reset-confirm",
+}
+PERSONAL = {"address-confirm", "provider-disconnect"}  # tests/reviews/accounts tries them as another person
 
 
 def routes(challenge, submission, job, report):
@@ -34,7 +42,7 @@ def routes(challenge, submission, job, report):
         "invitation-revoke": ([*slug, Invitation.objects.get().pk], ORGANIZER),
         "member": ([*slug, challenge.memberships.get(role="reviewer").pk], ORGANIZER),
         "conflict-lift": ([*slug, challenge.conflicts.get(participant="Nobody").pk], ORGANIZER),
-        **dict.fromkeys(("invite-list", "join-link", "jobs", "jobs-retry"), (slug, ORGANIZER)),
+        **dict.fromkeys(("invite-list", "join-link", "digest", "jobs", "jobs-retry"), (slug, ORGANIZER)),
         **dict.fromkeys(("imports", "imports-retry"), (slug, "organizer submitter other")),
         "job-retry": ([job.pk], "organizer submitter"),
         **dict.fromkeys(("invitations", "invitations-csv", "invitations-send"), (slug, ORGANIZER)),
@@ -107,7 +115,7 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
     model_server.ask(owner, challenge)
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert names - PUBLIC - {"home", "account", "site-keys", "tokens"} == set(table)
+    assert names - PUBLIC - PERSONAL - {"home", "account", "site-keys", "tokens"} == set(table)
 
     outsider = User.objects.create_superuser("outsider")
     challenges.create(outsider, "Autumn")
