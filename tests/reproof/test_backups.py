@@ -13,15 +13,17 @@ open("old.pdf", "wb").write(furnish_further(owner, challenge))  # signed with a 
 """
 # Each line that it prints is a verdict that has been committed.
 WRITE = """
-import itertools
+import itertools, time
 from django.core.files.base import ContentFile
 from tests import acting, making
 owner, challenge = people.site_owner(), Challenge.objects.get()
 case = acting.case_of(Submission.objects.get(space_id="team/waves"))
 for number in itertools.count():
     print(acting.judge(owner, case, "inconclusive", f"Take {number}").pk, flush=True)
-    book = making.zipped(making.logbook(f"Run {number}", space_id=f"team{number}/waves"))
-    imports.start(owner, challenge, ContentFile(book, "book.zip"))
+    if Job.objects.filter(state="queued").count() < 3:
+        book = making.zipped(making.logbook(f"Run {number}", space_id=f"team{number}/waves"))
+        imports.start(owner, challenge, ContentFile(book, "book.zip"))
+    time.sleep(0.05)
 """
 
 
