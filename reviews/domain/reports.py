@@ -28,13 +28,19 @@ class Standing:
 
     @property
     def superseded(self) -> bool:
-        return bool(self.newer) or self.review_changed
+        return bool(self.newer) or self.review_changed or self.withdrawn
+
+    @property
+    def withdrawn(self) -> bool:
+        return isinstance(self.report, Report) and bool(self.report.submission.withdrawn_at)
 
     @property
     def noun(self) -> str:
         return "summary" if isinstance(self.report, Summary) else "report"
 
     def __str__(self) -> str:
+        if self.withdrawn:
+            return "It no longer stands: its submission was withdrawn."
         if self.newer:
             return f"It is superseded by {self.noun} {self.newer.number} of {self.newer.created_at:%Y-%m-%d}."
         if self.review_changed:

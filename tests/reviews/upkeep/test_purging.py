@@ -88,6 +88,7 @@ def test_a_secret_is_gone_from_every_file_and_row(owner, challenge, reviewer, pa
     acting.load(owner, challenge, "claims", acting.CLAIMS)
     assert (fsck.check().problems, reindexing.reindex().problems) == ([], [])
     client = as_user(owner)
+    assert "its submission was withdrawn" in client.get(report.get_absolute_url()).text
     assert client.get(f"/reports/{report.uuid}.pdf").status_code == 404
     for url in (bystander, challenge, report, job, *Job.objects.filter(kind="import")):
         assert client.get(url.get_absolute_url(), follow=True).status_code == 200, url
