@@ -48,7 +48,8 @@ class BehindTls(MiddlewareMixin):
     """
 
     def process_request(self, request: HttpRequest) -> None:
-        if settings.SECURE_SSL_REDIRECT and request.headers.get("X-Forwarded-Proto") != "http":
+        is_plain = settings.BELIEVES_FORWARDED_PROTO and request.headers.get("X-Forwarded-Proto") == "http"
+        if settings.SECURE_SSL_REDIRECT and not is_plain:
             request.META["reproof.scheme"] = request.scheme
             request.META["wsgi.url_scheme"] = "https"
 

@@ -36,6 +36,8 @@ CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SITE_URL.startswith("https://")
 # An hour at first: browsers cannot be made to forget it, and the preload list takes no less than a year.
 SECURE_HSTS_SECONDS = env.int("REPROOF_HSTS_SECONDS", default=3600) if SECURE_SSL_REDIRECT else 0
+# Behind two proxies the inner one often says "http", and believing it unasked would redirect for ever.
+BELIEVES_FORWARDED_PROTO = env.int("REPROOF_PROXIES", default=0) > 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so the demo would otherwise sign people out of a real site on the same computer.
 SESSION_COOKIE_NAME = "demo_sessionid" if env.bool("REPROOF_DEMO", default=False) else "sessionid"

@@ -74,8 +74,10 @@ def test_a_tls_proxy_need_only_pass_the_host_and_local_http_still_works(settings
     client = Client(enforce_csrf_checks=True)
     proxied = client.get("/verify/", headers={"Host": "reproof.example.org"})
     assert (proxied.status_code, "Strict-Transport-Security" in proxied) == (200, True)
-    plain = client.get("/verify/", headers={"Host": "reproof.example.org", "X-Forwarded-Proto": "http"})
-    assert plain["Location"] == f"{PUBLIC}/verify/"
+    plain = {"Host": "reproof.example.org", "X-Forwarded-Proto": "http"}
+    assert client.get("/verify/", headers=plain).status_code == 200
+    settings.BELIEVES_FORWARDED_PROTO = True
+    assert client.get("/verify/", headers=plain)["Location"] == f"{PUBLIC}/verify/"
     client.force_login(owner)
     local = {"Host": "127.0.0.1:8000", "Origin": "http://127.0.0.1:8000"}
     assert "Strict-Transport-Security" not in client.get("/", headers=local)
