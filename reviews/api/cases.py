@@ -29,6 +29,7 @@ class Case(Output):
     claim = serializers.IntegerField(source="claim_id", allow_null=True, help_text="Null if self-declared.")
     position = serializers.IntegerField(help_text="From 1.")
     text = Masked()
+    drafted_by = Text(help_text="The model that drafted its claim.")
     targets = Texts(source="target_ids", help_text="The ids of those linked to it.")
     suggested_targets = serializers.SerializerMethodField(help_text="Reproof's guess, best first.")
     recorded = Text(help_text="What the agent says.")

@@ -28,6 +28,7 @@ class Claim(Output):
     paper = serializers.IntegerField(source="claim_list.paper_id")
     position = serializers.IntegerField(help_text="From 1.")
     text = serializers.CharField()
+    drafted_by = Text(source="claim.drafted_by", help_text="The model that proposed it.")
     version = serializers.IntegerField(source="claim_list.version", help_text="Of the paper's list.")
 
 
@@ -41,6 +42,7 @@ class Anchor(Output):
     reference = Text(help_text="A decimal number, as text.")
     comparator = serializers.CharField(help_text="`<=`, `<`, `>=` or `>`.")
     threshold = serializers.CharField(help_text="A decimal number or a percentage, as text.")
+    drafted_by = Text(help_text="The model that proposed it.")
     source = Text()  # type: ignore[assignment]
 
 
@@ -97,7 +99,7 @@ class Claims(FileEndpoint):
         lists = models.ClaimList.objects.filter(paper__challenge=self.member(slug).challenge, **query)
         newer = models.ClaimList.objects.filter(paper=OuterRef("paper"), version__gt=OuterRef("version"))
         current = lists.exclude(Exists(newer))
-        return models.ClaimEntry.objects.filter(claim_list__in=current).select_related("claim_list")
+        return models.ClaimEntry.objects.filter(claim_list__in=current).select_related("claim", "claim_list")
 
     @operation("load_claims", Load, body=SheetToLoad)
     def post(self, slug: str, body: dict[str, Any]) -> dict[str, Any]:

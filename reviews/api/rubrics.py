@@ -45,6 +45,7 @@ class RubricItem(Output):
     key = serializers.CharField(source="item.key", help_text="It outlasts a new version of the rubric.")
     path = serializers.CharField(source="item.path", help_text="Its position, such as 2.1.3.")
     text = serializers.CharField(source="item.text")
+    drafted_by = Text(source="item.drafted_by", help_text="The model that proposed it.")
     stage = serializers.CharField(source="item.stage")
     share = serializers.FloatField(source="item.share", help_text="Of the whole score.")
     result = serializers.ChoiceField(

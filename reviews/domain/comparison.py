@@ -57,6 +57,7 @@ class Cell:
 class Row:
     name: str
     text: str
+    drafted_by: str = ""
     cells: dict[int, Cell] = field(default_factory=dict)  # by revision
 
     @property
@@ -129,7 +130,7 @@ def attempts(shown: Sequence[Revision]) -> list[Attempt]:
 def grid(member: Membership, paper: Paper) -> Grid:
     """With no official claims, attempts share a row where they gave a target the same id."""
     rows = {
-        f"claim:{entry.claim_id}": Row(f"Claim {entry.position}", entry.text)
+        f"claim:{entry.claim_id}": Row(f"Claim {entry.position}", entry.text, entry.claim.drafted_by)
         for entry in paper.current_claims
     }
     self_declared, of_paper = not rows, Q(revision__submission__paper=paper)

@@ -30,6 +30,7 @@ CASE_COLUMNS = (
     *("targets_suggested", "recorded", "completion_recorded", "completion", "own_rule", "anchor"),
     *("state", "decision", "decided_by", "judge_verdict", "reasons"),
     *("released", "released_decision", "judge_model", "case", "title", "tags", "anchor_value", "headroom"),
+    "drafted_by",
 )
 LEADERBOARD_COLUMNS = ("rank", "participant", *leaderboard.FIGURES, "judge_rank")
 

@@ -20,6 +20,7 @@ class Line:
     result: Result | None = None
     answers: list[Message] = field(default_factory=list)
     judge_verdict: str = ""
+    drafted_by: str = ""
 
 
 @dataclass
@@ -69,7 +70,9 @@ def _sheets(challenge: Challenge, submissions: Sequence[Submission], opened: set
     lines: dict[tuple[int, str], Line] = {}
     for case in leaderboard.official_cases(listed).select_related("revision", "decision"):
         pk = case.revision.submission_id
-        lines[pk, case.key] = Line(case.position, case.text, case if pk in opened else None)
+        lines[pk, case.key] = Line(
+            case.position, case.text, case if pk in opened else None, drafted_by=case.drafted_by
+        )
     _add_results(listed, lines)
     whole = listed.filter(pk__in=opened) if challenge.blind else listed
     judged = leaderboard.judged_cases(whole).values_list("revision__submission", "key", "judge_verdict")
@@ -92,7 +95,7 @@ def _add_results(listed: QuerySet[Submission], lines: dict[tuple[int, str], Line
     results = leaderboard.standing_results(listed).select_related("case__revision", "release")
     for result in results.prefetch_related(reasons):
         key = (result.case.revision.submission_id, result.case.key)
-        line = lines.setdefault(key, Line(None, result.case.text))
+        line = lines.setdefault(key, Line(None, result.case.text, drafted_by=result.case.drafted_by))
         line.result = result
         if result.value == Verdict.Value.FALSIFIED:
             line.answers = answers.get(key, [])

@@ -34,6 +34,11 @@ class Assessment(Record):
     prompt_version = models.CharField(max_length=40, blank=True)
 
     class Meta:
+        # With one column each, SQLite would start from the challenge or from all that have no revision.
+        indexes = [
+            models.Index(fields=["challenge", "space_id"]),
+            models.Index(fields=["submission", "revision"]),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["challenge", "fingerprint"],

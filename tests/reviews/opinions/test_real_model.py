@@ -18,7 +18,7 @@ from tests.needs import SAMPLES
 from tests.running import free_port, wait_for
 
 WEIGHTS = os.environ.get("REPROOF_TEST_GGUF")
-CONTEXT = 3600
+CONTEXT = 3200
 
 pytestmark = [
     needs.samples,
@@ -67,7 +67,9 @@ def test_it_judges_a_real_logbook(owner, challenge, llama):
     claims = SAMPLES / "challenge" / "claims_anchored.assembled.json"
     loading.load(owner, challenge, loading.Sheet("claims", claims.name, claims.read_bytes()), reason="A test")
     jobs.perform(imports.start(owner, challenge, SAMPLES / "logbooks" / "mln-diffusion-lowdim"), imports.run)
-    job = ask(owner, challenge)
+    for position in (1, 2):  # two questions are enough, and slow on one thread
+        acting.judge(owner, acting.case_of(challenge.submissions.get(), position), "inconclusive")
+    job = ask(owner, challenge, decided=True)
     account(job)
     given = list(Opinion.objects.all())
     assert len(given) == job.exchanges.filter(outcome=Exchange.Outcome.ANSWERED).count() > 0
@@ -78,7 +80,7 @@ def test_it_judges_a_real_logbook(owner, challenge, llama):
         assert all(
             citations.cite(opinion.assessment.revision, found["at"])["text"] for found in opinion.citations
         )
-    assert not Decision.objects.exists()
+    assert list(Decision.objects.values_list("value", flat=True)) == ["inconclusive"] * 2
 
 
 def test_it_drafts_claims_from_a_pdf(owner, challenge, llama):
