@@ -56,6 +56,7 @@ _FIELDS = _OPEN_COLUMNS | {
     **{name: name for name in ("key", "revision_id", "claim_id", "link_id", "anchor_keys", "judge_verdict")},
     **{name: f"decision__{name}" for name in ("state", "decided_by", "released")},
     "decision": "decision__value",
+    "drafted_by": "drafted_by",
     "judge_model": "opinion__assessment__model",
 }
 _WITHHELD: Row = {"state": "withheld", "reasons": []}
@@ -93,6 +94,7 @@ def case_rows(user: User, challenge: Challenge, only: QuerySet[Case] | None = No
         row = {name: case[name] for name in _OPEN_COLUMNS} | {
             **{name: case[name] or None for name in ("recorded", "completion", "own_rule", "anchor")},
             "self_declared": case["claim_id"] is None,
+            "drafted_by": case["drafted_by"] or None,
             "released_decision": released.get((case["submission"], case["key"])),
             "tags": tags.get(case["submission"], []),
             "anchor_value": value or None,

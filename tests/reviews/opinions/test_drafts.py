@@ -1,7 +1,7 @@
 import pytest
 
 from reproof.demo.builders import paper_pdf
-from reviews.domain import drafting, drafts, papers, report_data, rubrics
+from reviews.domain import drafting, drafts, exports, papers, report_data, rubrics
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import Draft
 from tests import acting, grading, making, tracing
@@ -99,6 +99,8 @@ def test_what_is_accepted_stays_labelled_through_edits_pages_and_reports(owner, 
     assert (data["rubric"]["leaves"], data["rubric"]["drafted_items"]) == (4, 1)
     assert tracing.words(browser.get(paper.get_absolute_url()).text).count("drafted by a model") == 3
     assert "drafted by a model" in browser.get(acting.case_of(submission, 2).get_absolute_url()).text
+    assert [row["drafted_by"] for row in exports.case_rows(owner, challenge)] == [None, "stand-in"]
+    assert "drafted by a model" in browser.get(f"/papers/{paper.pk}/grid/").text
     printed = " ".join(acting.pages_of(acting.issue(owner, submission)[1]))
     for label in (
         "This claim was drafted by a model",
