@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from reviews.api.base import Endpoint, operation
-from reviews.api.fields import Input, Link, Output
+from reviews.api.fields import JsonInput, Link, Output
 from reviews.api.paging import Rows
 from reviews.domain import challenges
 from reviews.models import Membership, Role
@@ -27,7 +27,7 @@ class Challenge(Output):
     url = Link(source="challenge")
 
 
-class NewChallenge(Input):
+class NewChallenge(JsonInput):
     name = serializers.CharField(max_length=200)
 
 

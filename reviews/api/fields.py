@@ -30,6 +30,20 @@ class Input(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
+class JsonInput(Input):
+    """JSON has types of its own, so 0 is not taken for "0", nor "yes" for true."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        values = super().to_internal_value(data)
+        for name, given in data.items():
+            pairs = (
+                zip(given, values[name], strict=True) if isinstance(given, list) else [(given, values[name])]
+            )
+            if any(type(sent) is not type(read) for sent, read in pairs):
+                raise serializers.ValidationError({name: ["This is not of the type that the schema gives."]})
+        return values
+
+
 class Id(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=1, max_value=2**53 - 1, **options)

@@ -48,7 +48,7 @@ class Job(Output):
     kind = serializers.CharField(help_text="Such as `import`, `report` or `refresh`.")
     title = Masked()
     state = serializers.ChoiceField(models.Job.State.values)
-    step = Text(help_text="What it did last.")
+    step = Text(help_text="What it is doing or, once it has finished, the last step that it reported.")
     done = serializers.IntegerField(help_text="How much of that step is done.")
     total = serializers.IntegerField(help_text="0 if unknown.")
     error = Text(help_text="Why it failed.")

@@ -9,7 +9,7 @@ from rest_framework import serializers
 
 from reviews.api import guards
 from reviews.api.base import Endpoint, FileEndpoint, operation
-from reviews.api.fields import Citation, Input, Number, Output, SheetFile, Text, Texts, Word
+from reviews.api.fields import Citation, Input, JsonInput, Number, Output, SheetFile, Text, Texts, Word
 from reviews.api.paging import Rows
 from reviews.domain import access, grades, rubrics
 from reviews.domain.scorecards import Scorecard
@@ -78,7 +78,7 @@ class RubricToLoad(Input):
     )
 
 
-class NewGrade(Input):
+class NewGrade(JsonInput):
     item = serializers.CharField(max_length=16, help_text="Its `key`.")
     seen = serializers.CharField(max_length=100, help_text="The item's `seen`, as you last read it.")
     value = Word(Grade.Value.values, help_text="Null withdraws yours.")

@@ -10,7 +10,7 @@ from reviews import models
 from reviews.api import guards
 from reviews.api.base import Endpoint, operation
 from reviews.api.cases import CaseInFull, case_for, shown_case
-from reviews.api.fields import Citation, Input, Masked, Output, Text, Texts, Word
+from reviews.api.fields import Citation, JsonInput, Masked, Output, Text, Texts, Word
 from reviews.api.paging import Rows
 from reviews.domain import access, decisions, releases, verdicts
 from reviews.models import Tag, User
@@ -56,7 +56,7 @@ class Result(Output):
         return Grounds(sorted(result.verdicts.all(), key=lambda verdict: verdict.pk), many=True).data
 
 
-class Withdrawal(Input):
+class Withdrawal(JsonInput):
     seen = serializers.CharField(max_length=100, help_text="The case's `seen`, as you last read it.")
 
 

@@ -48,6 +48,7 @@ def test_another_method(api, path):
 BODIES = {
     "cut short": (b'{"name": ', JSON, 400),
     "not an object": (b"[1]", JSON, 400),
+    "a number for a text": (b'{"name": 0}', JSON, 400),
     "null": (b"null", JSON, 400),
     "not UTF-8": (b'{"name": "\xff"}', JSON, 400),
     "NUL": (rb'{"name": "a\u0000"}', JSON, 400),

@@ -20,6 +20,8 @@ def test_a_verdict_keeps_its_grounds_and_quotes_its_citations(api, case):
 def test_the_domains_refusals_name_their_field(api, case):
     for field, more in {"reduced": {"value": "toy"}, "citations": {"citations": ["absent.md"]}}.items():
         assert api.judge(case.pk, status=422, **more)["error"]["details"][0]["field"] == field
+    for field, value in {"is_ruling": "yes", "citations": [1], "reduced": 1}.items():
+        assert api.judge(case.pk, status=400, **{field: value})["error"]["details"][0]["field"] == field
     assert not Verdict.objects.exists()
 
 

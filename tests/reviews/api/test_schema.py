@@ -1,7 +1,9 @@
+import json
 import os
 import re
 import subprocess
 import sys
+from collections import Counter
 
 from django.core.management import call_command
 from django.test import Client
@@ -31,7 +33,7 @@ def test_the_reference_page_has_every_operation_and_no_dead_link():
 def test_schemathesis_finds_no_server_error_or_schema_violation(
     populated, api, live_server, tmp_path, monkeypatch
 ):
-    """Most requests name real rows, or all would end at 404. SCHEMATHESIS_EXAMPLES=200 makes a long run."""
+    """Most requests name real rows, or all would end at 404. SCHEMATHESIS_EXAMPLES=60 makes a long run."""
     monkeypatch.setenv("REPROOF_MAX_REQUESTS_PER_MINUTE", "1000000")
     ids = populated.ids
     item = api.all(f"revisions/{ids['revisions']}/grades/")[0]
@@ -65,6 +67,11 @@ def test_schemathesis_finds_no_server_error_or_schema_violation(
     ]
     command += ["--seed", "1", "--generation-database", "none", "--suppress-health-check", "all"]
     command += ["--max-examples", EXAMPLES] if EXAMPLES else ["--max-examples", "6", "--phases", "fuzzing"]
+    command += ["--report-har-path", "calls.har"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     print(done.stdout)
     assert done.returncode == 0, done.stderr
+    calls = json.loads((tmp_path / "calls.har").read_text())["log"]["entries"]
+    statuses = Counter(call["response"]["status"] for call in calls)
+    print(statuses)
+    assert statuses[200] > len(calls) / 5
