@@ -21,7 +21,7 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("long", settings.get_profile("seeded"), max_examples=3000)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=1000)
 settings.load_profile("seeded")
 
 

@@ -15,7 +15,15 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, sch
     acting.judge(
         acting.member(challenge, "reviewer"), case, "falsified", citations=["todo.md#L1"], tags=["bug"]
     )
-    urls = ["/", "/account/", "/verify/", "/sign-in/", Job.objects.first().get_absolute_url()]
+    urls = [
+        "/",
+        "/account/",
+        "/account/tokens/",
+        "/api/v1/docs/",
+        "/verify/",
+        "/sign-in/",
+        Job.objects.first().get_absolute_url(),
+    ]
     for names, arguments in (
         (("challenge", "upload", "papers", "load", "people", "policy"), [challenge.slug]),
         (("paper", "claims-edit", "anchor-add"), [workspace.paper_id]),
