@@ -34,10 +34,9 @@ def thread(member: Membership, case: Case) -> list[Message]:
 
 
 def unanswered(member: Membership) -> QuerySet[Message]:
-    """What waits for this member as a submitter."""
-    return messages_for(member).filter(
-        case__revision__submission__participant__user=member.user_id, replies=None
-    )
+    """What waits for this member as a submitter. A notice does so only until its time is up."""
+    own = messages_for(member).filter(case__revision__submission__participant__user=member.user_id)
+    return own.filter(replies=None).exclude(due_at__lte=timezone.now())
 
 
 @transaction.atomic
