@@ -1,4 +1,4 @@
-"""Fill a challenge with rows in its real proportions, far faster than importing them. All share one workspace."""
+"""Fill a challenge with rows, far faster than importing them. They all share one workspace."""
 
 import random
 
@@ -12,7 +12,8 @@ def crowd(model, submissions, cases, seed=0):
     chance, challenge, revision = random.Random(seed), model.challenge, model.latest
     claims_each = -(-cases // submissions)
     papers = Paper.objects.bulk_create(
-        Paper(challenge=challenge, public_id=f"p{seed}-{n}", title=f"Paper {n}") for n in range(-(-submissions // 3))
+        Paper(challenge=challenge, public_id=f"p{seed}-{n}", title=f"Paper {n}")
+        for n in range(-(-submissions // 3))
     )
     claims = Claim.objects.bulk_create(Claim(paper=paper) for paper in papers for _ in range(claims_each))
     names = [f"team {seed}-{n}" for n in range(submissions // 5 + 1)]
@@ -20,7 +21,9 @@ def crowd(model, submissions, cases, seed=0):
         Participant(challenge=challenge, name=name, name_key=name, key=f"name:{name}") for name in names
     )
     made = Submission.objects.bulk_create(
-        Submission(challenge=challenge, participant=chance.choice(teams), paper=papers[n // 3], title=f"Attempt {n}")
+        Submission(
+            challenge=challenge, participant=chance.choice(teams), paper=papers[n // 3], title=f"Attempt {n}"
+        )
         for n in range(submissions)
     )
     revisions = Revision.objects.bulk_create(

@@ -17,7 +17,7 @@ PAGE_SIZE = 100
 class Log(filters.FilterSet):  # type: ignore[misc]
     action = filters.ChoiceFilter(label="Action", empty_label="All actions")
     author = filters.ModelChoiceFilter(label="Person", empty_label="Anyone")
-    submission = Id(label="Submission")
+    submission = Id("submission", label="Submission")
 
     def __init__(self, member: Membership, data: Any) -> None:
         entries = audit.entries_for(member)

@@ -9,12 +9,21 @@ from reviews.domain import challenges, conflicts, people, waiting
 from tests import acting, judging, making
 from tests.acting import case_of, judge
 
-_VARYING = re.compile(r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed)"[^>]*value=")[^"]*|\d+\s\w+ ago|\bnow\b')
+_VARYING = re.compile(
+    r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed)"[^>]*value=")[^"]*|\d+\s\w+ ago|\bnow\b'
+)
 _SIDE_DOORS = (
     *(f"cases/?verdict={value}" for value in ("falsified", "verified")),
     *(f"cases/?state={state}" for state in ("awaiting", "pending", "hidden", "disputed")),
     *(f"cases/?reason={reason}" for reason in ("falsified", "attempts", "model")),
-    *("cases/?q=marmalade", "?q=marmalade", "?show=open", "?sort=urgent", "?reason=attempts", "cases/?judge=toy"),
+    *(
+        "cases/?q=marmalade",
+        "?q=marmalade",
+        "?show=open",
+        "?sort=urgent",
+        "?reason=attempts",
+        "cases/?judge=toy",
+    ),
     *("cases.csv", "cases.json", "leaderboard.csv", "cases/matching.csv", "submissions/matching.csv"),
 )
 
@@ -28,8 +37,12 @@ def crawl(client, *starts):
             response = client.get(url)
             text = "a file" if response.streaming else response.content.decode(errors="replace")
             seen[url] = response.status_code, _VARYING.sub(r"\1", text)
-            links = re.findall(r'href="(/(?:challenges|cases|papers|reports|jobs|revisions/\d+/(?="))[^"#]*)', text)
-            following += [link.replace("&amp;", "&") for link in links if "sort=" not in link and "&amp;" not in link]
+            links = re.findall(
+                r'href="(/(?:challenges|cases|papers|reports|jobs|revisions/\d+/(?="))[^"#]*)', text
+            )
+            following += [
+                link.replace("&amp;", "&") for link in links if "sort=" not in link and "&amp;" not in link
+            ]
         level = following
     return seen
 
@@ -66,10 +79,14 @@ def test_no_page_count_order_or_file_depends_on_a_hidden_verdict(
     assert client.post(reverse("report-issue", args=[entered.pk])).status_code == 403
 
 
-def test_nothing_that_a_reviewer_sees_depends_on_the_models_opinion(owner, challenge, reviewer, submission, as_user):
+def test_nothing_that_a_reviewer_sees_depends_on_the_models_opinion(
+    owner, challenge, reviewer, submission, as_user
+):
     book, client, seen = acting.submit(owner, challenge, making.logbook()), as_user(reviewer), []
     judge(reviewer, case_of(submission), "verified")
-    starts = [f"/challenges/spring/{page}" for page in ("", *_SIDE_DOORS)] + [case_of(book).get_absolute_url()]
+    starts = [f"/challenges/spring/{page}" for page in ("", *_SIDE_DOORS)] + [
+        case_of(book).get_absolute_url()
+    ]
     for day, value in enumerate(("falsified", "toy"), 1):
         judging.load(owner, challenge, judging.record({judging.WAVE: value}, day=day))
         seen.append(crawl(client, *starts))

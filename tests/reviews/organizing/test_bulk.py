@@ -27,10 +27,22 @@ def undo_last(owner):
 
 def test_it_applies_to_every_page_and_to_no_row_that_came_after_the_count(owner, submission, act):
     crowding.crowd(submission, 120, 240)
-    preview, done = act("submissions", "action=tag&q=attempt", lambda: crowding.crowd(submission, 3, 3, seed=1), name="Held-Out")
-    assert ("Tag: 120 submissions" in preview.text, "Tagged 120 submissions “held-out”" in done.text) == (True, True)
+    preview, done = act(
+        "submissions",
+        "action=tag&q=attempt",
+        lambda: crowding.crowd(submission, 3, 3, seed=1),
+        name="Held-Out",
+    )
+    assert ("Tag: 120 submissions" in preview.text, "Tagged 120 submissions “held-out”" in done.text) == (
+        True,
+        True,
+    )
     assert done.context["rows"].paginator.count == 123
-    assert act("cases", "action=pick&tag=held-out", reviews=1)[0].context["number"] == 240 == Pick.objects.count()
+    assert (
+        act("cases", "action=pick&tag=held-out", reviews=1)[0].context["number"]
+        == 240
+        == Pick.objects.count()
+    )
     act("submissions", "action=untag&q=attempt+11", name="held-out")
     assert 0 < SubmissionTag.objects.count() < 120
     undo_last(owner)
@@ -45,7 +57,11 @@ def test_ticks_narrow_it_and_a_bad_filter_widens_nothing(submission, act):
     act("cases", f"action=pick&id={case_of(submission, 2).pk}", reviews=1)
     assert Pick.objects.get().case == case_of(submission, 2)
     preview, done = act("cases", "action=pick&state=nonsense", reviews=3)
-    assert (preview.context["number"], "Nothing was changed" in done.text, Pick.objects.get().reviews) == (0, True, 1)
+    assert (preview.context["number"], "Nothing was changed" in done.text, Pick.objects.get().reviews) == (
+        0,
+        True,
+        1,
+    )
 
 
 def test_asking_for_another_review_reopens_a_decision_until_it_is_undone(owner, reviewer, case, act):
@@ -77,14 +93,23 @@ def test_work_is_assigned_around_conflicts_and_returned_from_someone_who_vanishe
     assert reviewer.assignments.get().case == case_of(submission, 2)
 
 
-def test_a_withdrawn_submission_counts_nowhere_and_comes_back_whole(owner, reviewer, submission, case, act, as_user):
+def test_a_withdrawn_submission_counts_nowhere_and_comes_back_whole(
+    owner, reviewer, submission, case, act, as_user
+):
     judge(reviewer, case)
     assert act("submissions", "action=withdraw")[1].status_code == 422
     act("submissions", "action=withdraw", reason="A duplicate")
-    assert (triage.cases(owner.memberships.get()).count(), as_user(reviewer).get(case.get_absolute_url()).status_code) == (0, 404)
+    assert (
+        triage.cases(owner.memberships.get()).count(),
+        as_user(reviewer).get(case.get_absolute_url()).status_code,
+    ) == (0, 404)
     assert "Purge its files" in as_user(owner).get("/challenges/spring/?show=withdrawn").text
     act("submissions", "action=restore&show=withdrawn")
     assert triage.cases(owner.memberships.get()).get(pk=case.pk).seen_value == "verified"
     log = as_user(owner).get("/challenges/spring/log/", {"submission": submission.pk})
-    assert [words for _, words in log.context["entries"]][:3] == ["Submission restored", "Submission withdrawn", "Verdict given"]
+    assert [words for _, words in log.context["entries"]][:3] == [
+        "Submission restored",
+        "Submission withdrawn",
+        "Verdict given",
+    ]
     assert "reason: A duplicate" in log.text

@@ -23,14 +23,23 @@ def standing(owner):
     return dict(releases.results_for(owner.memberships.get()).values_list("case__position", "value"))
 
 
-def test_one_screen_shows_both_sides_and_a_ruling_keeps_them_on_record(owner, reviewer, second, case, as_user):
+def test_one_screen_shows_both_sides_and_a_ruling_keeps_them_on_record(
+    owner, reviewer, second, case, as_user
+):
     path = case.targets[0].files[0]
     toy = judge(reviewer, case, "toy", "A coarse grid.", reduced="the grid", citations=[f"{path}#L1"])
     judge(second, case, "verified", "Close enough.")
     client = as_user(owner)
     page = client.get(DISPUTES)
-    assert all(words in page.text for words in ("A coarse grid.", "Close enough.", 'class="quoted"', "1 of 1"))
-    ruling = {**page.context["form"].initial, "case": case.pk, "upheld": toy.pk, "reasons": "The grid matters."}
+    assert all(
+        words in page.text for words in ("A coarse grid.", "Close enough.", 'class="quoted"', "1 of 1")
+    )
+    ruling = {
+        **page.context["form"].initial,
+        "case": case.pk,
+        "upheld": toy.pk,
+        "reasons": "The grid matters.",
+    }
 
     judge(second, case, "inconclusive", "On reflection.")
     refused = client.post(DISPUTES, ruling)
@@ -68,7 +77,10 @@ def test_a_result_stands_until_the_next_release_corrects_it(owner, challenge, re
     assert standing(owner) == {1: "verified", 2: "verified"}
     release(owner, challenge)
     assert (standing(owner), Result.objects.count()) == ({2: "inconclusive"}, 3)
-    assert [decision_on(case).released for case in entered.revisions.get(number=1).cases.all()] == [False, False]
+    assert [decision_on(case).released for case in entered.revisions.get(number=1).cases.all()] == [
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize("ending", ["answer", "silence"])
@@ -127,7 +139,9 @@ def test_a_submitter_gets_the_report_only_by_policy_and_once_it_is_released(
     late, _ = acting.issue(owner, entered)
 
     def statuses():
-        return [as_user(submitter).get(reverse("report-pdf", args=[r.uuid])).status_code for r in (early, late)]
+        return [
+            as_user(submitter).get(reverse("report-pdf", args=[r.uuid])).status_code for r in (early, late)
+        ]
 
     assert statuses() == [404, 404]
     challenges.set_policy(owner, challenge, shares_reports=True)

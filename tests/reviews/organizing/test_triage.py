@@ -27,7 +27,10 @@ def listed(client, **query):
 def test_in_the_demo_the_two_matched_targets_that_miss_their_anchors_come_first(owner, as_user):
     load_demo(owner)
     rows = as_user(owner).get("/challenges/demo/cases/").context["cases"]
-    is_missed = [(case.recorded, case.rule_result, case.anchor_outcome) == ("MATCHED", "pass", "outside") for case in rows]
+    is_missed = [
+        (case.recorded, case.rule_result, case.anchor_outcome) == ("MATCHED", "pass", "outside")
+        for case in rows
+    ]
     assert is_missed == [True, True] + [False] * (len(rows) - 2)
 
 
@@ -49,7 +52,10 @@ def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, a
     assert "Model and person disagree</li>" in client.get(CASES).text
     assert listed(client) == [case_of(book), case_of(book, 2), case_of(submission, 2), case_of(submission)]
     assert "Reported as falsified (1)" in client.get(challenge.get_absolute_url()).text
-    assert [row.submission for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["revisions"]] == [book]
+    assert [
+        row.submission
+        for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["revisions"]
+    ] == [book]
 
 
 def test_a_serious_finding_flags_its_case_until_it_is_dismissed(owner, challenge):
@@ -66,7 +72,12 @@ def test_the_address_filters_searches_and_sorts(owner, challenge, reviewer, subm
     client, (a, b), (c, d) = as_user(owner), submission.latest.cases.all(), other.latest.cases.all()
     assert listed(client, reason="any") == [a]
     assert listed(client, reason="none", state="unreviewed") == [b, c]
-    assert listed(client, verdict="toy") == listed(client, state="pending") == listed(client, judged_by=reviewer.pk) == [d]
+    assert (
+        listed(client, verdict="toy")
+        == listed(client, state="pending")
+        == listed(client, judged_by=reviewer.pk)
+        == [d]
+    )
     assert listed(client, q="HEAT abe") == [d]
     assert listed(client, q=making.PAPER, sort="participant") == listed(client, sort="newest") == [c, d, a, b]
     assert listed(client, submission=other.pk, sort="paper") == [c, d]
@@ -74,7 +85,9 @@ def test_the_address_filters_searches_and_sorts(owner, challenge, reviewer, subm
     assert [row.submission for row in by_urgency] == [submission, other]
 
 
-@pytest.mark.parametrize("query", [{"state": "nonsense"}, {"paper": "x"}, {"paper": "9" * 30}, {"q": "a\0"}, {"sort": "pk"}])
+@pytest.mark.parametrize(
+    "query", [{"state": "nonsense"}, {"paper": "x"}, {"paper": "9" * 30}, {"q": "a\0"}, {"sort": "pk"}]
+)
 def test_a_filter_that_cannot_be_applied_matches_nothing_and_says_so(owner, submission, as_user, query):
     for url in (CASES, "/challenges/spring/"):
         page = as_user(owner).get(url, {"show": "nonsense"} if "state" in query and url != CASES else query)
@@ -83,7 +96,10 @@ def test_a_filter_that_cannot_be_applied_matches_nothing_and_says_so(owner, subm
 
 def test_a_saved_view_is_an_address_and_an_organizers_is_shared(owner, reviewer, second, submission, as_user):
     organizer, first = as_user(owner), as_user(reviewer)
-    assert organizer.post(f"{CASES}views/?reason=any&page=3&q=", {"name": "<Flagged>"}).url == f"{CASES}?reason=any"
+    assert (
+        organizer.post(f"{CASES}views/?reason=any&page=3&q=", {"name": "<Flagged>"}).url
+        == f"{CASES}?reason=any"
+    )
     first.post(f"{CASES}views/?mine=judged", {"name": "Mine"})
     assert [view.name for view in as_user(second).get(CASES).context["views"]] == ["<Flagged>"]
     assert '?reason=any" >&lt;Flagged&gt;' in first.get(CASES).text
@@ -98,7 +114,9 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
         judge(reviewer, case_of(submission, position), "verified")
         judge(second, case_of(submission, position), "verified" if position == 1 else "inconclusive")
     acting.upload(owner, challenge, making.replication() | {"more.txt": b"1"}, revises=submission)
-    submissions.withdraw(owner, acting.submit(owner, challenge, making.replication("0.02"), participant="Gone"), "Asked")
+    submissions.withdraw(
+        owner, acting.submit(owner, challenge, making.replication("0.02"), participant="Gone"), "Asked"
+    )
     assert acting.upload(owner, challenge, b"not an archive").error
     assert not acting.submit(owner, challenge, {"run.jsonl": tracing.session()}).latest.cases.exists()
     organizer, blind = as_user(owner), as_user(reviewer)
@@ -117,14 +135,27 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
     crowding.crowd(submission, 5998, 35_906)
     assert few == queries() == [13, 12, 21, 19, 18, 10, 13, 11, 11]
 
-    figures = re.findall(r'<a class="figure[^>]*href="([^"]+)">.*?<b>([\d,]+)</b>', organizer.get("/challenges/spring/dashboard/").text)
+    figures = re.findall(
+        r'<a class="figure[^>]*href="([^"]+)">.*?<b>([\d,]+)</b>',
+        organizer.get("/challenges/spring/dashboard/").text,
+    )
     numbers = {unescape(url): int(number.replace(",", "")) for url, number in figures}
-    assert (numbers[CASES], numbers["/challenges/spring/"], numbers["/challenges/spring/?show=withdrawn"]) == (35_908, 6000, 1)
+    assert (
+        numbers[CASES],
+        numbers["/challenges/spring/"],
+        numbers["/challenges/spring/?show=withdrawn"],
+    ) == (35_908, 6000, 1)
     assert sum(number for url, number in numbers.items() if "state=" in url) == 35_908
-    assert (numbers[f"{CASES}?state=disputed"], numbers[f"{CASES}?judged_by={second.pk}"], len(numbers)) == (1, 2, 32)
+    assert (numbers[f"{CASES}?state=disputed"], numbers[f"{CASES}?judged_by={second.pk}"], len(numbers)) == (
+        1,
+        2,
+        32,
+    )
     for url, number in numbers.items():
         page = organizer.get(url)
         assert page.context["rows"].paginator.count == number, url
         if number and url != f"{CASES}?state=unreviewed":  # all but two of the rows that are exported anyway
-            exported = organizer.get(unescape(re.search(r'href="([^"]*matching\.csv[^"]*)', page.text)[1])).text
+            exported = organizer.get(
+                unescape(re.search(r'href="([^"]*matching\.csv[^"]*)', page.text)[1])
+            ).text
             assert len(list(csv.DictReader(io.StringIO(exported)))) == number, url

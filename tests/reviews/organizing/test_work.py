@@ -17,11 +17,18 @@ from tests.acting import case_of, decision_on, judge
 
 def save(client, user, case, value="verified"):
     seen = verdicts.seen_now(user, case)
-    fields = {"value": value, "reasons": "Because.", "seen_verdict": seen.verdict, "seen_fingerprint": seen.fingerprint}
+    fields = {
+        "value": value,
+        "reasons": "Because.",
+        "seen_verdict": seen.verdict,
+        "seen_fingerprint": seen.fingerprint,
+    }
     return client.post(reverse("verdict", args=[case.pk]), fields, follow=True)
 
 
-def test_thirty_at_once_share_ten_claims_and_an_abandoned_one_comes_back(owner, challenge, submission, as_user, monkeypatch):
+def test_thirty_at_once_share_ten_claims_and_an_abandoned_one_comes_back(
+    owner, challenge, submission, as_user, monkeypatch
+):
     for number in range(4):
         acting.submit(owner, challenge, making.replication(f"0.00{number}"), participant=f"{number}")
     people = [acting.member(challenge, "reviewer", f"r{number}") for number in range(30)]
@@ -54,8 +61,12 @@ def test_thirty_at_once_share_ten_claims_and_an_abandoned_one_comes_back(owner, 
     assert not Assignment.objects.exists()
 
 
-def test_next_resumes_then_stays_with_the_submission_then_the_paper(owner, challenge, reviewer, submission, as_user):
-    elsewhere = acting.submit(owner, challenge, making.replication("0.9", paper="2601.00020"), participant="Far")
+def test_next_resumes_then_stays_with_the_submission_then_the_paper(
+    owner, challenge, reviewer, submission, as_user
+):
+    elsewhere = acting.submit(
+        owner, challenge, making.replication("0.9", paper="2601.00020"), participant="Far"
+    )
     same_paper = acting.submit(owner, challenge, making.replication("0.001"), participant="Near")
     client = as_user(reviewer)
     page = client.post(reverse("work-next", args=["spring"]), follow=True)
@@ -69,7 +80,9 @@ def test_next_resumes_then_stays_with_the_submission_then_the_paper(owner, chall
     assert "Nothing is left for you" in page.text
 
 
-def test_a_falsified_goes_to_a_second_person_and_a_dispute_to_nobody(owner, challenge, reviewer, second, submission):
+def test_a_falsified_goes_to_a_second_person_and_a_dispute_to_nobody(
+    owner, challenge, reviewer, second, submission
+):
     judge(reviewer, case_of(submission, 2), "falsified")
     assert work.take_next(reviewer, challenge) == case_of(submission)
     assert work.take_next(second, challenge) == case_of(submission, 2)
@@ -77,7 +90,9 @@ def test_a_falsified_goes_to_a_second_person_and_a_dispute_to_nobody(owner, chal
     assert work.take_next(owner, challenge) is None
 
 
-def test_the_policy_sets_how_many_reviews_decide_and_a_ruling_stands_in(owner, challenge, reviewer, second, case):
+def test_the_policy_sets_how_many_reviews_decide_and_a_ruling_stands_in(
+    owner, challenge, reviewer, second, case
+):
     judge(reviewer, case)
     challenges.set_policy(owner, challenge, reviews_needed=3)
     assert (str(decision_on(case)), decision_on(case).final) == ("Verified, awaiting confirmation", None)
@@ -87,9 +102,13 @@ def test_the_policy_sets_how_many_reviews_decide_and_a_ruling_stands_in(owner, c
     assert decision_on(case).final == "verified"
 
 
-def test_a_case_that_was_passed_on_or_given_up_goes_to_someone_else(challenge, reviewer, second, submission, as_user):
+def test_a_case_that_was_passed_on_or_given_up_goes_to_someone_else(
+    challenge, reviewer, second, submission, as_user
+):
     first = work.take_next(reviewer, challenge)
-    assert as_user(reviewer).post(reverse("case-pass", args=[first.pk]), follow=True).context["case"] == case_of(submission, 2)
+    assert as_user(reviewer).post(reverse("case-pass", args=[first.pk]), follow=True).context[
+        "case"
+    ] == case_of(submission, 2)
     as_user(reviewer).post(reverse("work-stop", args=["spring"]))
     assert work.take_next(second, challenge) == first
     judge(second, first, "falsified")
@@ -98,37 +117,53 @@ def test_a_case_that_was_passed_on_or_given_up_goes_to_someone_else(challenge, r
 
 
 @pytest.mark.parametrize("about", ["participant", "paper"])
-def test_a_conflict_ends_the_hold_and_shuts_out_until_an_organizer_lifts_it(owner, challenge, reviewer, case, as_user, about):
+def test_a_conflict_ends_the_hold_and_shuts_out_until_an_organizer_lifts_it(
+    owner, challenge, reviewer, case, as_user, about
+):
     work.take_next(reviewer, challenge)
     as_user(reviewer).post(reverse("case-conflict", args=[case.pk]), {"with": about})
     assert (Assignment.objects.count(), work.take_next(reviewer, challenge)) == (0, None)
-    for forbidden in (lambda: judge(reviewer, case), lambda: conflicts.lift(reviewer, reviewer.conflicts.get())):
+    for forbidden in (
+        lambda: judge(reviewer, case),
+        lambda: conflicts.lift(reviewer, reviewer.conflicts.get()),
+    ):
         with pytest.raises(PermissionDenied):
             forbidden()
     conflicts.lift(owner, reviewer.conflicts.get())
     assert work.take_next(reviewer, challenge) == case
 
 
-def test_a_new_revision_reopens_only_what_it_touches_and_work_moves_on_with_it(owner, challenge, reviewer, second, submission):
+def test_a_new_revision_reopens_only_what_it_touches_and_work_moves_on_with_it(
+    owner, challenge, reviewer, second, submission
+):
     for position in (1, 2):
         judge(reviewer, case_of(submission, position))
     acting.upload(owner, challenge, making.replication("0.02"), revises=submission)
     assert [decision_on(case_of(submission, n)).state for n in (1, 2)] == ["stale", "decided"]
-    assert "1 case that you judged went stale" in [item.text for item in waiting.items(reviewer.memberships.get())]
+    assert "1 case that you judged went stale" in [
+        item.text for item in waiting.items(reviewer.memberships.get())
+    ]
     batches.pick(owner, challenge, [case_of(submission).pk], reviews=2)
     on_screen = work.take_next(second, challenge)
     acting.upload(owner, challenge, making.replication("0.02") | {"note.txt": b"1"}, revises=submission)
     assert (Assignment.objects.get().case, case_of(submission).pick.reviews) == (case_of(submission), 2)
     judge(second, on_screen)
-    assert (Assignment.objects.count(), decision_on(case_of(submission)).state) == (0, Decision.State.AWAITING)
+    assert (Assignment.objects.count(), decision_on(case_of(submission)).state) == (
+        0,
+        Decision.State.AWAITING,
+    )
     assert work.take_next(reviewer, challenge) == case_of(submission)
 
 
-def test_a_question_parks_the_case_and_the_submitter_never_learns_who_asked(challenge, submitter, entered, as_user):
+def test_a_question_parks_the_case_and_the_submitter_never_learns_who_asked(
+    challenge, submitter, entered, as_user
+):
     asker = acting.member(challenge, "reviewer", "quillon")
     judge(asker, case_of(entered, 2))
     case = work.take_next(asker, challenge)
-    page = as_user(asker).post(reverse("question", args=[case.pk]), {"text": "Which <b>seed</b>?"}, follow=True)
+    page = as_user(asker).post(
+        reverse("question", args=[case.pk]), {"text": "Which <b>seed</b>?"}, follow=True
+    )
     assert "Nothing is left" in page.text
     assert work.take_next(acting.member(challenge, "reviewer"), challenge) is None
 

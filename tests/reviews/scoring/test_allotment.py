@@ -13,7 +13,9 @@ few = st.frozensets(st.integers(0, 4), max_size=2)
     st.lists(st.tuples(st.integers(0, 12), few), max_size=5),
 )
 def test_nobody_gets_too_much_a_conflict_or_a_case_twice_and_nothing_possible_is_left(wanted, offered):
-    tasks = [Task(n, one, one // 2, readers, barred=barred) for n, (one, readers, barred) in enumerate(wanted)]
+    tasks = [
+        Task(n, one, one // 2, readers, barred=barred) for n, (one, readers, barred) in enumerate(wanted)
+    ]
     reviewers = [Reviewer(n, capacity, conflicts) for n, (capacity, conflicts) in enumerate(offered)]
     left = allot(tasks, reviewers)
     readers = Counter(case for reviewer in reviewers for case in reviewer.cases)
