@@ -15,7 +15,7 @@ from django.db import models
 from django.db.models import Count, F, Q, QuerySet, Value, When
 
 from reviews.domain import access
-from reviews.models import Membership
+from reviews.models import Case, Decision, Membership
 
 Cases = QuerySet[Any]  # of cases, with annotations
 Key = TypeVar("Key")
@@ -65,8 +65,12 @@ def cases(member: Membership) -> Cases:
     """The present cases, with `seen_state`, `seen_value` (the decision), `seen_judge` and `rank`."""
     visible = _masked(member)
     verified, falsified = (_leans(value) for value in ("verified", "falsified"))
-    opposed = (verified & Q(claim__in=visible.filter(falsified).values("claim"))) | (
-        falsified & Q(claim__in=visible.filter(verified).values("claim"))
+    # Few cases lean to Falsified, so the search starts from those.
+    doubted = Case.objects.filter(judge_verdict="falsified").order_by().values("pk")
+    doubted = doubted.union(Decision.objects.filter(value="falsified").values("case"), all=True)
+    against = visible.filter(falsified, pk__in=doubted).values("claim")
+    opposed = (verified | falsified) & Q(
+        claim__in=visible.filter(verified, claim__in=against).values("claim")
     )
     weights = (_if(reason.selects, _WEIGHTS[name], 0) for name, reason in REASONS.items())
     ranked: Cases = visible.alias(is_opposed=_if(opposed, True, False)).annotate(rank=reduce(add, weights))

@@ -61,7 +61,9 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
         and decisions.confirmation_required(revision),
         is_ruling=judgement.is_ruling,
     )
-    if case.link_id is None and (case.target_ids or not cited):  # what is cited does address the claim
+    # With nothing linked or cited it is Inconclusive, which "not addressed" would give away to the blind.
+    says_left_out = not (cited or membership.challenge.blind)
+    if case.link_id is None and (case.target_ids or says_left_out):
         case.link = case.link_choices.create(author=user, claim_text=case.text, target_ids=case.target_ids)
         case.save(update_fields=["link"])
     work.finish(user, case)

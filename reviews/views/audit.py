@@ -36,5 +36,7 @@ def log(request: Request, slug: str) -> HttpResponse:
         "author", "submission__participant"
     )
     rows = Paginator(found.order_by("-pk"), PAGE_SIZE).get_page(request.GET.get("page"))
-    entries = [(entry, audit.words_for(entry.action)) for entry in rows]
+    open_batches = member.challenge.batches.filter(undone_at=None).values_list("pk", flat=True)
+    undoable = {f"batch:{pk}": pk for pk in open_batches}
+    entries = [(entry, audit.words_for(entry.action), undoable.get(entry.subject)) for entry in rows]
     return page(request, member.challenge, "organizing/audit.html", table=table, rows=rows, entries=entries)

@@ -15,6 +15,7 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, sch
     acting.judge(
         acting.member(challenge, "reviewer"), case, "falsified", citations=["todo.md#L1"], tags=["bug"]
     )
+    acting.judge(acting.member(challenge, "reviewer", "second"), case, "verified")
     urls = [
         "/",
         "/account/",
@@ -26,6 +27,7 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, sch
     ]
     for names, arguments in (
         (("challenge", "upload", "papers", "load", "people", "policy"), [challenge.slug]),
+        (("dashboard", "cases", "work", "plan", "disputes", "release", "audit-log"), [challenge.slug]),
         (("paper", "claims-edit", "anchor-add"), [workspace.paper_id]),
         (("revision", "gate", "fidelity", "notes", "runs", "paper-pane"), [workspace.latest.pk]),
         (("leaderboard", "attempts", "agreement", "stage-scores", "exports"), [challenge.slug]),

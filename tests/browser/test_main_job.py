@@ -61,18 +61,20 @@ def test_upload_review_by_keyboard_confirm_and_download_a_signed_report(site, ne
         expect(page.locator("main")).to_contain_text("You have now reviewed every claim")
         expect(page.locator(".inventory")).to_contain_text("Falsified, awaiting confirmation")
 
-        second.goto("/challenges/spring/")
-        second.get_by_role("link", name="Claim 1 of").click()
-        expect(second.get_by_role("region", name="Needs a second person")).to_contain_text(
-            "Five times the error"
-        )
+        second.get_by_role("link", name="My work").click()
+        second.get_by_role("button", name="Next case").click()
+        expect(second.locator("h1")).to_contain_text("wave equation error")
         second.wait_for_load_state()
         second.keyboard.press("f")
         second.keyboard.type("I read the same number.")
         second.keyboard.press("Control+Enter")
-        expect(second.locator("h1")).to_contain_text("Heat diffusion")
+        expect(second.locator("main")).to_contain_text("Nothing is left for you")
+        second.goto("/cases/2/")  # a report opens to a reviewer who has judged all that it would show
+        second.keyboard.press("t")
+        second.keyboard.type("The grid\nIt is a coarse one.")
+        second.keyboard.press("Control+Enter")
+        expect(second.locator("main")).to_contain_text("You have now reviewed every claim")
         second.wait_for_load_state()
-        second.keyboard.press("o")
         second.get_by_role("button", name="Issue a signed report").click()
         with second.expect_download(timeout=120_000) as download:
             second.get_by_role("link", name="Download the PDF").click(timeout=120_000)

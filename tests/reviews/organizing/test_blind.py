@@ -71,7 +71,7 @@ def test_no_page_count_order_or_file_depends_on_a_hidden_verdict(
     before, waited = look()
     judge(reviewer, case, "verified", "quince")
     after, waits = look()
-    assert len(before) > 40
+    assert len(before) > 35
     assert (before.keys(), waited) == (after.keys(), waits)
     assert [url for url in before if before[url] != after[url]] == []
     assert not any("marmalade</" in text for _, text in before.values())

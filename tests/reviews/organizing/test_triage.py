@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reproof.demo.challenge import load_demo
-from reviews.domain import findings, submissions, triage
+from reviews.domain import cases, findings, submissions, triage
 from reviews.models import Finding
 from tests import acting, crowding, judging, making, tracing
 from tests.acting import case_of, judge
@@ -44,6 +44,8 @@ def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, a
     judging.load(owner, challenge, judging.record({judging.WAVE: "falsified", judging.HEAT: "toy"}))
     judge(reviewer, case_of(submission), "verified")
     judge(reviewer, case_of(book, 2), "inconclusive")
+    assert "no target was found for it" in reasons(owner, case_of(book, 2))  # or it would betray the verdict
+    cases.link(reviewer, case_of(book, 2), [], seen=0)
     assert reasons(owner, case_of(book)) == ["reported as falsified", "attempts disagree"]
     assert reasons(owner, case_of(submission))[1:] == ["attempts disagree"]
     assert reasons(owner, case_of(book, 2)) == ["model and person disagree", "claim left out"]
@@ -133,6 +135,7 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
 
     few = queries()
     crowding.crowd(submission, 5998, 35_906)
+    print(few)
     assert few == queries() == [13, 12, 21, 19, 18, 10, 13, 11, 11]
 
     figures = re.findall(
