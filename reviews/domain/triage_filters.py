@@ -19,9 +19,10 @@ Selections = Mapping[str, tuple[str, Q]]
 _MOST_WORDS = 10
 _LARGEST_ID = 2**63 - 1
 REASONS = {
-    "any": ("Any reason", triage.FLAGGED),
+    "any": ("Flagged for any reason", triage.FLAGGED),
     **{name: (reason.label.capitalize(), reason.selects) for name, reason in triage.REASONS.items()},
-    "none": ("No reason", Q(rank=0)),
+    "missed": ("Missed the anchor otherwise", triage.REASONS["missed"].selects),
+    "none": ("Nothing flagged", Q(rank=0)),
 }
 _UNDECIDED = ~Q(seen_state="decided")
 PLANNED = {
@@ -39,9 +40,9 @@ TWINS = Finding.objects.filter(revision=OuterRef("pk"), code="near-identical", d
 class Select(filters.ChoiceFilter):  # type: ignore[misc]
     """One of several named selections."""
 
-    def __init__(self, selections: Selections, *, label: str, empty_label: str) -> None:
+    def __init__(self, selections: Selections, label: str) -> None:
         choices = [(name, words) for name, (words, _) in selections.items()]
-        super().__init__(choices=choices, label=label, empty_label=empty_label)
+        super().__init__(choices=choices, label=label, empty_label=f"{label}: all")
         self.selections = selections
 
     def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
@@ -126,19 +127,19 @@ class CaseTable(Table):
         "newest": "Newest first",
     }
 
-    reason = Select(REASONS, label="Reason", empty_label="All reasons")
-    verdict = Select(_by_verdict("seen_value"), label="Decision", empty_label="All decisions")
-    judge = Select(_by_verdict("seen_judge"), label="Model's opinion", empty_label="All opinions")
+    reason = Select(REASONS, "Reason")
+    verdict = Select(_by_verdict("seen_value"), "Decision")
+    judge = Select(_by_verdict("seen_judge"), "Model")
 
     def __init__(self, member: Membership, data: Any) -> None:
         super().__init__(member, data, triage.cases(member))
         states = {
             name: state for name, state in triage.STATES.items() if name != "hidden" or not member.organizes
         }
-        self.filters["state"] = Select(states, label="State", empty_label="All states")
-        self.filters["mine"] = Select(mine(member), label="Mine", empty_label="Anyone's")
+        self.filters["state"] = Select(states, "State")
+        self.filters["mine"] = Select(mine(member), "Work")
         if member.organizes:  # why a case was picked may give away the model's opinion
-            self.filters["plan"] = Select(PLANNED, label="Plan", empty_label="In the plan or not")
+            self.filters["plan"] = Select(PLANNED, "Plan")
             self.filters["held_by"] = Id(label="Held by", method=_held_by)
             self.filters["judged_by"] = Id("readings__user", label="Judged by")
 
@@ -215,9 +216,7 @@ class SubmissionTable(Table):
             submission__in=submissions.filter(challenge=member.challenge_id), is_latest=True
         )
         super().__init__(member, data, latest)
-        self.filters["show"] = Select(
-            submission_selections(member), label="Show", empty_label="All submissions"
-        )
+        self.filters["show"] = Select(submission_selections(member), "Show")
         if member.reviews:
             cases = triage.cases(member)
             reasons = {
@@ -225,7 +224,7 @@ class SubmissionTable(Table):
                 for name, (label, selects) in REASONS.items()
                 if name != "none"
             }
-            self.filters["reason"] = Select(reasons, label="Reason", empty_label="All reasons")
+            self.filters["reason"] = Select(reasons, "Reason")
 
     def ordered(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         if order != "urgent":

@@ -20,7 +20,7 @@ _SEEDS = 1_000_000
 
 class TermsForm(Form):
     minutes = forms.FloatField(label="Minutes a case", min_value=0.5, max_value=600)
-    sample_percent = forms.IntegerField(label="Random sample, % of the time", min_value=0, max_value=100)
+    sample_percent = forms.IntegerField(label="Random sample, %", min_value=0, max_value=100)
     reserve_percent = forms.IntegerField(label="Kept for disputes, %", min_value=0, max_value=90)
     seed = forms.IntegerField(label="Seed of the draw", min_value=0, max_value=2**31)
     serious_twice = forms.BooleanField(label="Read the serious cases twice", required=False)
@@ -50,7 +50,9 @@ def plan(request: Request, slug: str) -> HttpResponse:
             announce(request, planning.adopt(request.user, challenge, proposed))
             return redirect("dashboard", slug)
     reviewers = assigning.reviewers_of(challenge)
-    usual = asdict(Terms(seed=secrets.randbelow(_SEEDS), minutes=assigning.minutes_per_case(challenge)))
+    usual = asdict(Terms(secrets.randbelow(_SEEDS))) | {
+        "minutes": f"{assigning.minutes_per_case(challenge):g}"
+    }
     offered = {f"hours_{other.pk}": f"{hours:g}" for other, hours in assigning.hours_of(reviewers).items()}
     form = TermsForm(reviewers, offered | (request.GET.dict() if "seed" in request.GET else usual))
     if form.is_valid():

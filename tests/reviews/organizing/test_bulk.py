@@ -107,5 +107,9 @@ def test_a_withdrawn_submission_counts_nowhere_and_comes_back_whole(
     act("submissions", "action=restore&show=withdrawn")
     assert triage.cases(owner.memberships.get()).get(pk=case.pk).seen_value == "verified"
     log = as_user(owner).get("/challenges/spring/log/", {"submission": submission.pk})
-    assert [words for _, words, _ in log.context["entries"]][:3] == ["Submission restored", "Submission withdrawn", "Verdict given"]
+    assert [words for _, words, _ in log.context["entries"]][:3] == [
+        "Submission restored",
+        "Submission withdrawn",
+        "Verdict given",
+    ]
     assert "reason: A duplicate" in log.text
