@@ -4,6 +4,7 @@ import random
 
 from reviews.models import Case, Claim, Paper, Participant, Revision, Submission
 
+SHARED = ("workspace", "job", "gate_result", "gate_recorded", "trace_account")
 VALUES = ("verified", "inconclusive", "toy", "falsified")
 
 
@@ -27,7 +28,7 @@ def crowd(model, submissions, cases, seed=0):
         for n in range(submissions)
     )
     revisions = Revision.objects.bulk_create(
-        Revision(submission=one, number=1, workspace=revision.workspace, job=revision.job, checked=True)
+        Revision(submission=one, number=1, checked=True, **{name: getattr(revision, name) for name in SHARED})
         for one in made
     )
 

@@ -10,7 +10,7 @@ from tests import acting, judging, making
 from tests.acting import case_of, judge
 
 _VARYING = re.compile(
-    r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed)"[^>]*value=")[^"]*|\d+\s\w+ ago|\bnow\b'
+    r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed|group)"[^>]*value=")[^"]*|\d+\s\w+ ago|\bnow\b'
 )
 _SIDE_DOORS = (
     *(f"cases/?verdict={value}" for value in ("falsified", "verified")),
@@ -34,7 +34,7 @@ def crawl(client, *starts):
     for _ in range(3):
         following = []
         for url in (url for url in level if url not in seen):
-            response = client.get(url)
+            response = client.get(url, follow=True)
             text = "a file" if response.streaming else response.content.decode(errors="replace")
             seen[url] = response.status_code, _VARYING.sub(r"\1", text)
             links = re.findall(
