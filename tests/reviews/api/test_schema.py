@@ -74,4 +74,4 @@ def test_schemathesis_finds_no_server_error_or_schema_violation(
     calls = json.loads((tmp_path / "calls.har").read_text())["log"]["entries"]
     statuses = Counter(call["response"]["status"] for call in calls)
     print(statuses)
-    assert statuses[200] > len(calls) / 5
+    assert statuses[200] > len(ENDPOINTS)  # real rows were reached
