@@ -22,6 +22,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.spaces, self.requests, self.broken, self.after_look_up = {}, [], set(), None
+        self.stalls = 0
 
     def push(self, space_id, files, *, private=False, tags=()):
         """Returns the commit."""
@@ -59,6 +60,9 @@ class _Handler(BaseHTTPRequestHandler):
             etag = f'"{hashlib.sha1(files[path]).hexdigest()}"'
             return self.answer(200, files[path], {"X-Repo-Commit": commit, "ETag": etag})
         if asked["what"] == "tree":
+            if hub.stalls:
+                hub.stalls -= 1
+                return self.rfile.read(1)  # until the client gives up
             entries = [{"type": "directory", "path": "folder", "oid": "0"}]
             entries += [
                 {"type": "file", "path": path, "size": len(data), "oid": "0"} for path, data in files.items()

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from workspaces import outages, paper_ids
@@ -15,6 +16,9 @@ from workspaces.archives import Progress
 from workspaces.limits import Limits, RefusedError
 from workspaces.text import byte_size, one_line
 from workspaces.trees import join
+
+if TYPE_CHECKING:
+    from httpx2 import Request
 
 _NAME = r"\w(?:[\w.-]{0,94}\w)?"
 _REFERENCE = re.compile(
@@ -116,9 +120,17 @@ def downloaded(space: Space, limits: Limits, progress: Progress, *, anonymous: b
         yield folder
 
 
-def _listed(space: Space, limits: Limits, anonymous: bool) -> list[str]:
-    from huggingface_hub import HfApi, RepoFile
+def _set_timeout(request: "Request") -> None:
+    """The library would wait for a listing for ever, and other jobs would wait behind it."""
+    if request.extensions["timeout"]["read"] is None:
+        request.extensions["timeout"] = dict.fromkeys(request.extensions["timeout"], _TIMEOUT_SECONDS)
 
+
+def _listed(space: Space, limits: Limits, anonymous: bool) -> list[str]:
+    from huggingface_hub import HfApi, RepoFile, get_session
+
+    if _set_timeout not in (hooks := get_session().event_hooks["request"]):
+        hooks.append(_set_timeout)
     api, size = HfApi(token=False if anonymous else None), 0
     paths: list[str] = []
     with _explained(anonymous):

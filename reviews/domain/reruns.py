@@ -20,11 +20,21 @@ def has_failed(job: Job) -> bool:
     return job.state == Job.State.FAILED
 
 
+def _may_retry(member: Membership, job: Job) -> bool:
+    """A job keeps the rights that it was started with, which its author may since have lost."""
+    within_role = {
+        Job.Kind.IMPORT.value: job.payload.get("by_submitter", False),
+        Job.Kind.ATTACH.value: member.uploads,
+        Job.Kind.REPORT.value: member.reviews,
+    }
+    return member.organizes or (job.author_id == member.user_id and within_role.get(job.kind, False))
+
+
 def obstacle(member: Membership, job: Job) -> str:
     """Why the member cannot try it again. Nothing, if they can."""
     if not has_failed(job):
         return "It has not failed."
-    if not (member.organizes or job.author_id == member.user_id):
+    if not _may_retry(member, job):
         return "Only an organizer, or whoever started it, can try it again."
     if job.kind in asking.KINDS:
         return "It costs tokens, so open it and ask the rest after an estimate."
@@ -39,7 +49,7 @@ def obstacle(member: Membership, job: Job) -> str:
 def retry(user: User, job: Job, *, here: bool = False) -> Job:
     """Queue it again or, with `here`, claim it for the caller to `perform`. It stays its author's."""
     member = access.require(user, job.challenge)
-    if not (member.organizes or job.author_id == user.pk):
+    if not _may_retry(member, job):
         raise PermissionDenied("Only an organizer, or whoever started it, can try a job again.")
     job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
     if problem := obstacle(member, job):

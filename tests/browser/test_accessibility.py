@@ -28,6 +28,7 @@ def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, sch
     for names, arguments in (
         (("challenge", "upload", "papers", "load", "people", "policy"), [challenge.slug]),
         (("dashboard", "cases", "work", "plan", "disputes", "release", "audit-log"), [challenge.slug]),
+        (("invite-list", "invitations", "imports", "jobs"), [challenge.slug]),
         (("paper", "claims-edit", "anchor-add"), [workspace.paper_id]),
         (("revision", "gate", "fidelity", "notes", "runs", "paper-pane"), [workspace.latest.pk]),
         (("leaderboard", "attempts", "agreement", "stage-scores", "exports"), [challenge.slug]),

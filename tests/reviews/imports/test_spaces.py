@@ -3,7 +3,8 @@ import pytest
 from reviews.domain import imports, participants, reruns
 from reviews.models import Job, Revision, Submission
 from tests import acting, making
-from tests.running import Site
+from tests.running import Site, wait_for
+from tests.services import worker
 from workspaces.hub import Reference, references_in
 from workspaces.limits import RefusedError
 from workspaces.trees import FileTree
@@ -155,3 +156,29 @@ def test_a_hub_that_is_down_is_named(owner, challenge, hub):
     job = imports.start(owner, challenge, Reference("a/one"))
     acting.run_jobs()
     assert "The Hub could not be reached" in Job.objects.get(pk=job.pk).error
+
+
+def test_a_listing_that_never_comes_is_asked_for_again(owner, challenge, hub, monkeypatch):
+    monkeypatch.setattr("workspaces.hub._TIMEOUT_SECONDS", 2)
+    hub.push("team/waves", published())
+    hub.stalls = 1
+    assert (fetch(owner, challenge, "team/waves").error, hub.stalls) == ("", 0)
+
+
+def test_a_former_organizer_cannot_retry_with_the_sites_token(owner, challenge, hub, as_user):
+    former = acting.member(challenge, "organizer")
+    job = fetch(former, challenge, "team/later")
+    former.memberships.update(role="submitter")
+    assert as_user(former).post(f"{job.get_absolute_url()}retry/").status_code == 403
+
+
+def test_a_real_worker_fetches_a_space_and_takes_a_retry(hub, tmp_path, database, redis):
+    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database)
+    site.run("import", "spring", "--space", "team/waves", code=1)
+    commit = hub.push("team/waves", published())
+    with worker(site, "imports"):
+        site.shell("from reviews.domain import reruns; reruns.retry(people.site_owner(), Job.objects.get())")
+        assert (
+            wait_for(lambda: site.shell("print(*Revision.objects.values_list('space_commit', flat=True))"))
+            == commit
+        )
