@@ -55,7 +55,7 @@ class Desk:
     @classmethod
     def of(cls, request: Request, pk: int) -> "Desk":
         reviewable = access.reviewable_by(request.user).filter(pk=OuterRef("submission"))
-        revision = get_object_or_404(_revisions(request).annotate(may_review=Exists(reviewable)), pk=pk)
+        revision: Any = get_object_or_404(_revisions(request).annotate(may_review=Exists(reviewable)), pk=pk)
         return cls(request, revision, may_review=revision.may_review)
 
     @cached_property
