@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
-import httpx
+import httpx2
 
 from reproof.cli.terminal import say
 
@@ -25,8 +25,8 @@ class Client:
 
     def __init__(self, address: str, token: str) -> None:
         try:
-            url = httpx.URL(address.strip())
-        except httpx.InvalidURL as error:
+            url = httpx2.URL(address.strip())
+        except httpx2.InvalidURL as error:
             raise SiteError(f"“{address}” is not an address: {error}.") from error
         if url.scheme not in ("http", "https") or not url.host:
             raise SiteError("--to needs a whole address, such as https://example.org/challenges/spring/.")
@@ -34,10 +34,10 @@ class Client:
         if not re.fullmatch(r"[!-~]+", token := token.strip()):
             raise SiteError(f"Make a token at {self.site}/account/tokens/ and put it in REPROOF_TOKEN.")
         self.slug = found[1] if (found := re.search(r"/challenges/([^/]+)", url.path)) else ""
-        self.http = httpx.Client(
+        self.http = httpx2.Client(
             base_url=f"{self.site}/api/v1/",
             headers={"Authorization": f"Bearer {token}"},
-            timeout=httpx.Timeout(300, connect=10),
+            timeout=httpx2.Timeout(300, connect=10),
         )
 
     def __enter__(self) -> Self:
@@ -83,7 +83,7 @@ class Client:
             attempt += 1
             try:
                 response = self.http.request(method, path, **content)
-            except httpx.TransportError as error:
+            except httpx2.TransportError as error:
                 problem, asked = f"{self.site} did not answer ({error}).", ""
                 if attempt >= attempts:
                     raise SiteError(problem) from error
@@ -95,12 +95,12 @@ class Client:
             say(f"{problem} Trying again in {seconds} seconds.", colour="yellow", err=True)
             self.pause(seconds)
 
-    def _read(self, response: httpx.Response) -> dict[str, Any]:
+    def _read(self, response: httpx2.Response) -> dict[str, Any]:
         if response.is_success and response.headers.get("Content-Type") == "application/json":
             return dict(response.json())
         raise SiteError(self._problem(response))
 
-    def _problem(self, response: httpx.Response) -> str:
+    def _problem(self, response: httpx2.Response) -> str:
         if response.has_redirect_location:
             return (
                 f"{self.site} redirects to {response.headers['Location']}. Give --to the site's own address."

@@ -37,14 +37,9 @@ class Cell:
 
     @property
     def coverage(self) -> str:
-        """A verdict may be what confirmed an omission, so that is as hidden as the verdict."""
         if self.case.target_ids:
             return count(len(self.case.target_ids), "target")
-        return (
-            "left out"
-            if self.case.link_id and self.state not in ("hidden", "withheld")
-            else "no target found"
-        )
+        return "left out" if self.case.link_id else "no target found"
 
     @property
     def description(self) -> str:

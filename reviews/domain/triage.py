@@ -30,8 +30,6 @@ class Reason:
 
 _MISSED = Q(anchor_outcome="outside")
 _MODEL_DIFFERS = ~Q(seen_value="") & ~Q(seen_judge="") & ~Q(seen_value=F("seen_judge"))
-# An Inconclusive confirms that a claim was left out, so that is hidden along with the verdict.
-_UNCONFIRMED = Q(link=None) | Q(seen_state="hidden")
 # The weightiest first. One reason outranks all those below it together.
 REASONS = {
     "passed-but-missed": Reason(
@@ -44,8 +42,8 @@ REASONS = {
     "rule": Reason("broke its own rule", Q(rule_result="fail")),
     "model": Reason("model and person disagree", _MODEL_DIFFERS),
     "invalid": Reason("its anchor cannot be checked", Q(anchor_outcome="invalid")),
-    "left-out": Reason("claim left out", Q(target_ids=[]) & ~_UNCONFIRMED),
-    "not-found": Reason("no target was found for it", Q(target_ids=[]) & _UNCONFIRMED),
+    "left-out": Reason("claim left out", Q(target_ids=[], link__isnull=False)),
+    "not-found": Reason("no target was found for it", Q(target_ids=[], link=None)),
 }
 _WEIGHTS = {name: 1 << place for place, name in enumerate(reversed(REASONS))}
 FLAGGED = reduce(or_, (reason.selects for reason in REASONS.values()))

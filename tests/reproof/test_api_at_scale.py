@@ -1,6 +1,6 @@
 import hashlib
 
-import httpx
+import httpx2
 
 from tests import acting, grading, making, needs, tracing
 from tests.running import wait_for
@@ -37,7 +37,7 @@ def test_the_main_job_over_the_api_alone_on_postgresql_redis_two_workers_and_s3(
         at_scale.serving() as address,
         worker(at_scale, "imports") as importer,
         worker(at_scale, "reports") as reporter,
-        httpx.Client(
+        httpx2.Client(
             base_url=f"{address}/api/v1/", headers={"Authorization": f"Bearer {token}"}, timeout=60
         ) as http,
     ):

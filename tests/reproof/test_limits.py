@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from benchmarks import oversized
@@ -35,7 +35,11 @@ def test_two_servers_share_the_rate_limit_and_refuse_a_large_body_unread(tmp_pat
     (tmp_path / "second").mkdir()
     second = Site(tmp_path / "second", **first.environment)
     headers = {"Authorization": f"Bearer {first.run('token').stdout.strip()}"}
-    with first.serving() as one, second.serving() as two, httpx.Client(headers=headers, timeout=60) as client:
+    with (
+        first.serving() as one,
+        second.serving() as two,
+        httpx2.Client(headers=headers, timeout=60) as client,
+    ):
         for site in (first, second):
             resource.prlimit(site.server.pid, resource.RLIMIT_DATA, (oversized.MEMORY_CAP,) * 2)
         with ThreadPoolExecutor(6) as pool:

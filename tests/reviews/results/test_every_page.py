@@ -42,7 +42,7 @@ def test_nothing_depends_on_a_pending_verdict(owner, challenge, reviewer, submit
     judge(user, case_of(other), "verified")
     release(owner, challenge)
     client, seen = as_user(user), []
-    # The second claim has no target, so only a verdict that cites nothing confirms that it was left out.
+    # The second claim has no target, so a verdict that cites nothing must be Inconclusive.
     for value, cited in (
         ("falsified", [making.page_path()]),
         ("verified", [making.page_path()]),
