@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests import services
@@ -68,8 +69,10 @@ def main(name, commit="HEAD"):
     with tempfile.TemporaryDirectory() as scratch, services.running_postgres() as server:
         code, sites, url = Path(scratch, "code"), Path(scratch, "sites"), f"{server}/postgres"
         has_own = check_out(commit, code)
-        make_site(sites / "sqlite", code, has_own=has_own)
-        make_site(sites / "postgresql", code, has_own=has_own, DATABASE_URL=url)
+        with ThreadPoolExecutor() as pool:
+            plain = pool.submit(make_site, sites / "sqlite", code, has_own=has_own)
+            make_site(sites / "postgresql", code, has_own=has_own, DATABASE_URL=url)
+            plain.result()
         dump = [services.postgres_programs() / "pg_dump", "--inserts", "--no-owner", "--no-privileges", url]
         lines = subprocess.run(dump, check=True, capture_output=True).stdout.splitlines(keepends=True)
         for_any_client = [line for line in lines if not line.startswith((b"\\restrict", b"\\unrestrict"))]
