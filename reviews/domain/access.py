@@ -1,19 +1,23 @@
 """Who may see and do what. Every list, page, count and export starts from one of these queries."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from reviews.models import (
     Case,
     Challenge,
     Conflict,
+    Grade,
     Job,
+    MachineGrading,
     Membership,
     Paper,
     Reading,
     Report,
     Revision,
     Role,
+    RubricVersion,
     Submission,
     User,
 )
@@ -93,7 +97,22 @@ def reportable_by(user: User) -> QuerySet[Submission]:
         judged, revision__submission=OuterRef("pk"), revision__is_latest=True, retired=False
     ).exclude(_judged_or_released(user))
     blind = challenges_for(user, (Role.REVIEWER,)).filter(blind=True)
-    return reviewable_by(user).exclude(Q(challenge__in=blind) & Q(Exists(hidden)))
+    return reviewable_by(user).exclude(
+        Q(challenge__in=blind) & Q(Exists(hidden) | Exists(_hidden_scores(user)))
+    )
+
+
+def _hidden_scores(user: User) -> QuerySet[MachineGrading]:
+    """A model's gradings of the outer submission, until the user has graded as many items as it has."""
+    own = Grade.objects.filter(revision=OuterRef("revision"), author=user).order_by().values("revision")
+    size = RubricVersion.objects.filter(paper=OuterRef("revision__submission__paper")).values("item_count")[
+        :1
+    ]
+    return (
+        MachineGrading.objects.filter(revision__submission=OuterRef("pk"), revision__is_latest=True)
+        .alias(graded=Coalesce(Subquery(own.annotate(n=Count("item_key", distinct=True)).values("n")), 0))
+        .filter(graded__lt=Subquery(size))
+    )
 
 
 def reports_for(user: User) -> QuerySet[Report]:

@@ -125,6 +125,7 @@ def _add_outcomes(data: Data, revision: Revision, cases: list[Case]) -> None:
             "model": str(opinion.assessment),
             "value": case.judge_verdict or None,
             "reasons": mask(opinion.reasons),
+            "unsupported": opinion.unsupported,
         }
 
 

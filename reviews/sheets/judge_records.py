@@ -142,7 +142,9 @@ def _judged(position: int, raw: Any) -> Judged:
         )
     if len(text) > MAX_CLAIM_LENGTH:
         raise _OddRecordError(f"claim {position} is longer than {MAX_CLAIM_LENGTH:,} characters")
-    return Judged(text, one_line(as_text(raw["verdict"]).lower(), 60), _prose(raw.get("evidence")))
+    return Judged(
+        text, one_line(as_text(raw["verdict"]).lower().rstrip("."), 60), _prose(raw.get("evidence"))
+    )
 
 
 def _prose(value: Any) -> str:

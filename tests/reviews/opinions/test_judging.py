@@ -9,12 +9,14 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from reviews.assistant import client, prompts
-from reviews.domain import asking, jobs, judging, opinions, purging, submissions
+from reviews.domain import access, asking, jobs, judging, opinions, purging, submissions
 from reviews.domain.errors import ActionError
 from reviews.models import Decision, Exchange, Grade, Job, Opinion, Reading, Result, Verdict
 from tests import acting, grading, making, tracing
 from tests.judging import HEAT, load, record, scoring
 from tests.model_server import KEY, SILENCE, ask, completion, error, finish, honest, opinion
+from tests.running import Site, wait_for
+from tests.services import worker
 from workspaces import store
 
 WAVE_PAGE = "The wave equation error came to 0.48% on the full grid."
@@ -297,6 +299,13 @@ def test_rubric_items_get_a_score_apart_from_peoples(owner, challenge, submissio
     assert "No rule" in browser.get(item).text.partition("A model's grade")[2]
     assert "stand-in" not in words_on(browser, submission.latest)
     assert "stand-in" in words_on(as_user(owner), submission.latest)
+    assert not access.reportable_by(reviewer).exists()
+    for text in (grading.READ, grading.CODE):
+        grading.grade(reviewer, submission, text)
+    assert ("stand-in" in words_on(browser, submission.latest), access.reportable_by(reviewer).count()) == (
+        True,
+        1,
+    )
     assert judging.estimate(owner, challenge, judging.Scope(claims=False)).questions == 0
 
 
@@ -330,3 +339,20 @@ def test_the_command_estimates_asks_and_resumes(site, model, tmp_path):
         [("verified", None)] * 2,
         3,
     )
+
+
+def test_a_worker_takes_up_a_run_whose_turn_was_over(tmp_path, database, redis, model):
+    about = {"REPROOF_MODEL_URL": model.url, "REPROOF_MODEL": "stand-in"}
+    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database, **about)
+    site.run("import", "Spring", making.write_folder(tmp_path / "book", making.logbook(WAVE_PAGE, HEAT_PAGE)))
+    first_turn = site.shell("""
+        from reviews.domain import judging
+        owner, challenge = people.site_owner(), Challenge.objects.get()
+        job = judging.start(owner, challenge, judging.Scope(), budget=10**6, here=True)
+        print(jobs.perform(job, lambda job, progress: judging.run(job, progress, turn=1e-9)).state)
+    """)
+    assert (first_turn, len(model.requests)) == ("queued", 1)
+    with worker(site, "imports"):
+        wait_for(lambda: len(model.requests) == 2)
+        wait_for(lambda: site.shell("print(Job.objects.last().state, Opinion.objects.count())") == "done 2")
+    assert len(model.requests) == 2
