@@ -227,16 +227,15 @@ def test_with_no_model_nothing_is_offered_or_sent(
     owner, challenge, logbook, model, settings, as_user, monkeypatch
 ):
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
-    browser, pages = as_user(owner), (challenge, logbook.paper)
-    assert ["Model" in words_on(browser, pages[0]), "Draft from" in words_on(browser, pages[1])] == [
-        True,
-        True,
-    ]
+    browser = as_user(owner)
+
+    def offered():
+        page = browser.get(logbook.paper.get_absolute_url()).text
+        return ['/model/"' in page, '/drafts/"' in page]
+
+    assert offered() == [True, True]
     settings.MODEL_ENDPOINT = None
-    assert ["Model" in words_on(browser, pages[0]), "Draft from" in words_on(browser, pages[1])] == [
-        False,
-        False,
-    ]
+    assert offered() == [False, False]
     browser.post("/challenges/spring/model/ask/?what=claims", {"budget": "9999"})
     with pytest.raises(ActionError, match="No model is set up"):
         ask(owner, challenge)
