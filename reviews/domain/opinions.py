@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
@@ -108,10 +109,13 @@ def mark(revision: Revision, cases: Sequence[Case]) -> None:
 
 def remark(revisions: Sequence[Revision]) -> None:
     """After new opinions. The caller holds the submissions' locks."""
-    changed = _choose(list(Case.objects.filter(revision__in=revisions)), bearing_on(revisions))
-    Case.objects.bulk_create(  # several times as fast as bulk_update
-        changed, update_conflicts=True, unique_fields=["id"], update_fields=["opinion", "judge_verdict"]
-    )
+    cases = Case.objects.filter(revision__in=revisions).only("revision", "text", "opinion").order_by()
+    changed = _choose(list(cases), bearing_on(revisions))
+    with connection.cursor() as cursor:  # many times as fast as bulk_update
+        cursor.executemany(
+            f"UPDATE {Case._meta.db_table} SET opinion_id = %s, judge_verdict = %s WHERE id = %s",
+            [(case.opinion_id, case.judge_verdict, case.pk) for case in changed],
+        )
 
 
 def _choose(cases: Sequence[Case], opinions: dict[int, list[Opinion]]) -> list[Case]:
