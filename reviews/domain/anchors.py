@@ -42,7 +42,10 @@ def publish(
     if entry := anchor.claim_in(paper.current_claims):
         anchor.claim_id = entry.claim_id
     anchor.save()
-    AuditEntry.write(user, paper.challenge, "anchor.published", anchor, version=anchor.version, reason=reason)
+    told = {"paper": paper.public_id, "id": anchor.key, "rule": "withdrawn" if withdrawn else spec.rule}
+    AuditEntry.write(
+        user, paper.challenge, "anchor.published", anchor, **told, version=anchor.version, reason=reason
+    )
     return anchor
 
 

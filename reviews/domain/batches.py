@@ -157,6 +157,9 @@ def undo(user: User, batch: Batch) -> None:
     """Verdicts that were given meanwhile stay."""
     challenge, kept = batch.challenge, batch.undo
     member = _organizer(user, challenge)
+    close = challenge.submissions.filter(access.too_close(user))
+    if batch.author != user and batch.picks.filter(case__revision__submission__in=close).exists():
+        raise ActionError("It covers work with which you have a conflict, so another organizer must undo it.")
     if not Batch.objects.filter(pk=batch.pk, undone_at=None).update(undone_at=timezone.now()):
         raise ActionError("That has been undone already.")
     batch.assignments.exclude(state=Assignment.State.PASSED).delete()

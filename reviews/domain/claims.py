@@ -58,7 +58,15 @@ def publish(user: User, paper: Paper, wordings: Sequence[Wording], reason: str) 
         )
         for n, w in enumerate(wordings, 1)
     )
-    AuditEntry.write(user, paper.challenge, "claims.published", claim_list, version=version, reason=reason)
+    AuditEntry.write(
+        user,
+        paper.challenge,
+        "claims.published",
+        claim_list,
+        paper=paper.public_id,
+        version=version,
+        reason=reason,
+    )
 
 
 @transaction.atomic

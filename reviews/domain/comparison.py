@@ -38,7 +38,9 @@ class Cell:
     @property
     def coverage(self) -> str:
         if self.case.target_ids:
-            return count(len(self.case.target_ids), "target")
+            return count(
+                len(self.case.target_ids), "suggested target" if self.case.is_suggested else "target"
+            )
         return "left out" if self.case.link_id else "no target found"
 
     @property

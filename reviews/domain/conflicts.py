@@ -1,10 +1,11 @@
 """Who must keep away from whose work."""
 
 from django.db import transaction
+from django.db.models import Q
 
-from reviews.domain import access
+from reviews.domain import access, decisions
 from reviews.domain.errors import ActionError
-from reviews.models import Assignment, AuditEntry, Conflict, Membership, Paper, Role, User
+from reviews.models import Assignment, AuditEntry, Case, Challenge, Conflict, Membership, Paper, Role, User
 from workspaces.text import one_line
 
 
@@ -26,12 +27,28 @@ def declare(user: User, member: Membership, *, participant: str = "", paper: Pap
     if is_new:
         close = challenge.submissions.filter(access.too_close(member.user))
         Assignment.objects.filter(user=member.user, case__revision__submission__in=close).delete()
+        _resettle(challenge, member.user)
         AuditEntry.write(user, challenge, "conflict.declared", member.user, about=str(conflict))
     return conflict
 
 
 @transaction.atomic
 def lift(user: User, conflict: Conflict) -> None:
-    access.require(user, conflict.challenge, Role.ORGANIZER)
-    AuditEntry.write(user, conflict.challenge, "conflict.lifted", conflict.user, about=str(conflict))
+    """An organizer lifts their own only if there is no other to do it."""
+    challenge = conflict.challenge
+    access.require(user, challenge, Role.ORGANIZER)
+    access.lock(challenge)
+    if (
+        conflict.user == user
+        and challenge.memberships.filter(role=Role.ORGANIZER).exclude(user=user).exists()
+    ):
+        raise ActionError("Another organizer must lift a conflict of yours.")
+    AuditEntry.write(user, challenge, "conflict.lifted", conflict.user, about=str(conflict))
     conflict.delete()
+    _resettle(challenge, conflict.user)
+
+
+def _resettle(challenge: Challenge, reviewer: User) -> None:
+    """Their verdicts count only where they have no conflict, and the same goes for confirming a Falsified."""
+    affected = Q(pk__in=reviewer.readings.values("case")) | Q(decision__value="falsified")
+    decisions.resettle(Case.objects.filter(affected, revision__submission__challenge=challenge))

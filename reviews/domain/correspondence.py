@@ -30,7 +30,12 @@ def messages_for(member: Membership) -> QuerySet[Message]:
 def thread(member: Membership, case: Case) -> list[Message]:
     """On this claim, in any revision."""
     same = Q(case__key=case.key, case__revision__submission=case.revision.submission_id)
-    return list(messages_for(member).filter(same).select_related("author").prefetch_related("replies"))
+    return list(
+        messages_for(member)
+        .filter(same)
+        .select_related("author", "case__revision")
+        .prefetch_related("replies")
+    )
 
 
 def unanswered(member: Membership) -> QuerySet[Message]:

@@ -82,6 +82,8 @@ def changes_since(verdict: Verdict, case: Case, observed: Sequence[Observation])
             changes.append(f"the value for anchor {key} changed")
     if then["workspace"] not in (None, workspace.digest):
         changes.append("the new revision may address the claim")
+    if verdict.author_id in case.revision.submission.conflicted:
+        changes.append("its reviewer was found to have a conflict")
     return sorted(changes)
 
 
@@ -111,7 +113,8 @@ def _anchors(case: Case, observed: Sequence[Observation]) -> dict[str, dict[str,
 def confirmation_required(revision: Revision) -> bool:
     submission = revision.submission
     members = submission.challenge.memberships.filter(role__in=REVIEWING).values_list("user", flat=True)
-    return submission.challenge.confirm_falsified and len(set(members) - {submission.participant.user_id}) > 1
+    eligible = set(members) - {submission.participant.user_id} - submission.conflicted
+    return submission.challenge.confirm_falsified and len(eligible) > 1
 
 
 def settle(revision: Revision, cases: Sequence[Case]) -> None:

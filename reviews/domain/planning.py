@@ -99,6 +99,7 @@ def propose(user: User, challenge: Challenge, terms: Terms, hours: Mapping[Membe
     chosen = sampling.draw(
         unread, round(affordable / unread_cases * len(unread)) if unread else 0, terms.seed
     )
+    chosen = chosen if len(chosen) > 1 else []  # one submission gives no interval
     drawn = [row for submission in chosen for row in unread[submission]]
     readers = {row.pk: max(0, row.room) for row in drawn} | readers  # the sample is of use only if finished
     return Proposal(

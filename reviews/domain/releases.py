@@ -1,9 +1,11 @@
 """Turn pending decisions into results, all at once, after submitters could answer a Falsified."""
 
 from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
@@ -103,14 +105,21 @@ def pending(member: Membership) -> list[Pending]:
 
 
 def outdated(challenge: Challenge) -> QuerySet[Result]:
-    """Results whose decision has changed, gone stale or been retired since. The next release ends them."""
-    holds = _present(challenge).filter(
-        decision__released=True,
-        key=OuterRef("case__key"),
-        revision__submission=OuterRef("case__revision__submission"),
+    """Results whose decision has changed or gone stale since, or whose claim `is_retired`."""
+    same = _present(challenge).filter(
+        key=OuterRef("case__key"), revision__submission=OuterRef("case__revision__submission")
     )
     standing = Result.objects.filter(release__challenge=challenge, ended_by=None)
-    return standing.filter(~Exists(holds), case__revision__submission__withdrawn_at=None)
+    unsupported = standing.filter(~Exists(same.filter(decision__released=True)))
+    return unsupported.filter(case__revision__submission__withdrawn_at=None).annotate(
+        is_retired=~Exists(same)
+    )
+
+
+def not_replaced(results: QuerySet[Result], ready: Iterable[Pending]) -> list[Any]:
+    replaced = {_claim(found.case) for found in ready}
+    about = results.select_related("case__revision__submission__participant").order_by("pk")
+    return [result for result in about if _claim(result.case) not in replaced]
 
 
 def _lock(user: User, challenge: Challenge) -> None:
@@ -129,28 +138,37 @@ def give_notices(user: User, challenge: Challenge) -> None:
 
 
 @transaction.atomic
-def release(user: User, challenge: Challenge, *, seen_at: datetime, note: str = "") -> Release:
-    """All that is ready, except what changed after the checklist of `seen_at`."""
+def release(
+    user: User, challenge: Challenge, *, seen_at: datetime, note: str = "", end: Collection[int] = ()
+) -> Release:
+    """All that is ready, except what changed after the checklist of `seen_at`.
+
+    An outdated result with no successor stands unless it is in `end` or its claim is retired. Otherwise a
+    trivial revision would wipe out a Falsified.
+    """
     _lock(user, challenge)
     ready = [p for p in _pending(challenge, _present(challenge)) if p.is_ready and p.changed_at <= seen_at]
     made = challenge.releases.create(
         author=user, number=challenge.releases.count() + 1, note=clean(note).strip()
     )
-    ended = Result.objects.filter(pk__in=outdated(challenge).values("pk")).update(ended_by=made)
+    results = outdated(challenge)
+    kept = {old.pk for old in not_replaced(results, ready) if not (old.is_retired or old.pk in end)}
+    ending = [Result(pk=pk, ended_by=made) for pk in results.values_list("pk", flat=True) if pk not in kept]
+    ended = Result.objects.bulk_update(ending, ["ended_by"], batch_size=500)
     if not (ready or ended):
         raise ActionError("No decision is ready to be released.")
     earlier = made.ended.filter(
         case__key=OuterRef("case__key"), case__revision__submission=OuterRef("case__revision__submission")
     )
     Decision.objects.filter(Exists(earlier), released=True).update(released=False)
-    results = Result.objects.bulk_create(
+    created = Result.objects.bulk_create(
         (Result(release=made, case=found.case, value=found.case.decision.value) for found in ready),
         batch_size=500,
     )
     Result.verdicts.through.objects.bulk_create(
         (
             Result.verdicts.through(result=result, verdict=verdict)
-            for result, found in zip(results, ready, strict=True)
+            for result, found in zip(created, ready, strict=True)
             for verdict in found.verdicts
         ),
         batch_size=500,

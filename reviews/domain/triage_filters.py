@@ -11,7 +11,17 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 
 from reviews.domain import access, holds, triage
-from reviews.models import Case, Finding, Membership, PaperAlias, Reading, Revision, SubmissionTag, Verdict
+from reviews.models import (
+    Case,
+    Finding,
+    Membership,
+    Message,
+    PaperAlias,
+    Reading,
+    Revision,
+    SubmissionTag,
+    Verdict,
+)
 from workspaces.text import clean
 
 Selections = Mapping[str, tuple[str, Q]]
@@ -164,9 +174,14 @@ def mine(member: Membership) -> Selections:
     overruled = read.filter(stands=True, case__decision__state="decided").exclude(
         case__decision__value=Subquery(last.values("value")[:1])
     )
+    answered = Message.objects.filter(answers__author=member.user_id, answers__kind=Message.Kind.QUESTION)
+    judged_since = answered.filter(
+        case__verdicts__author=member.user_id, case__verdicts__created_at__gt=F("created_at")
+    ).values("case")
     return {
         "waiting": ("Waiting for me", Q(pk__in=held.exclude(state="parked").values("case"))),
         "parked": ("Parked by me", Q(pk__in=held.filter(state="parked").values("case"))),
+        "answered": ("My question is answered", Q(pk__in=answered.values("case")) & ~Q(pk__in=judged_since)),
         "judged": ("Judged by me", Q(pk__in=read.values("case"))),
         "overruled": ("Where I was overruled", Q(pk__in=overruled.values("case"))),
     }
@@ -186,7 +201,7 @@ def submission_selections(member: Membership) -> Selections:
             "problem": ("Problem found", Q(Exists(PROBLEMS))),
             "twin": ("Near-identical", Q(Exists(TWINS))),
             "open": (
-                "Claims not reviewed" if member.is_blind else "Claims undecided",
+                "With claims not reviewed" if member.is_blind else "With claims undecided",
                 Q(pk__in=undecided.values("revision")),
             ),
         }

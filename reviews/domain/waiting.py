@@ -48,6 +48,10 @@ def _as_reviewer(member: Membership) -> Iterator[Item]:
 
     wanted: dict[str, tuple[Q, str]] = {
         "{} for you to review": (mine["waiting"][1], reverse("work", args=[slug])),
+        "{} with an answer to your question": (
+            mine["answered"][1] & ~Q(decision__released=True),
+            rows(mine="answered"),
+        ),
         "{} that you judged went stale": (read & Q(seen_state="stale"), rows(mine="judged", state="stale")),
         "{} on which you were overruled, not yet released": (
             mine["overruled"][1] & Q(decision__released=False),
@@ -63,7 +67,9 @@ def _as_reviewer(member: Membership) -> Iterator[Item]:
             triage.STATES["pending"][1],
             reverse("release", args=[slug]),
         )
-    relevant = triage.cases(member).filter(Q(decision__isnull=False) | mine["waiting"][1])
+    relevant = triage.cases(member).filter(
+        Q(decision__isnull=False) | mine["waiting"][1] | mine["answered"][1]
+    )
     counts = triage.tally(relevant, {text: selects for text, (selects, _) in wanted.items()})
     for text, (_, url) in wanted.items():
         if counts[text]:

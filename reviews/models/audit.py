@@ -1,8 +1,10 @@
 from django.db import models
 
 from reviews.models.base import Record
+from reviews.models.cases import Case
 from reviews.models.challenges import Challenge, User
 from reviews.models.submissions import Submission
+from workspaces.text import one_line
 
 
 class AuditEntry(Record):
@@ -18,6 +20,13 @@ class AuditEntry(Record):
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
 
+    @property
+    def summary(self) -> str:
+        told = (
+            (name, value) for name, value in self.details.items() if name != "case" and value not in ("", [])
+        )
+        return " · ".join(f"{name.replace('_', ' ')}: {one_line(str(value), 160)}" for name, value in told)
+
     @classmethod
     def write(
         cls, author: User, challenge: Challenge, action: str, subject: models.Model, **details: object
@@ -26,6 +35,8 @@ class AuditEntry(Record):
         about: object = subject
         for step in ("case", "revision", "submission"):
             about = getattr(about, step, None) or about
+            if isinstance(about, Case):
+                details = {"claim": about.position, **details}
         cls.objects.create(
             author=author,
             challenge=challenge,

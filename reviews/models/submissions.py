@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -61,9 +62,17 @@ class Submission(models.Model):
     def latest(self) -> "Revision":
         return self.revisions.select_related("workspace__snapshot").get(is_latest=True)
 
+    @cached_property
+    def conflicted(self) -> set[int]:
+        """The ids of the people who have a conflict with it."""
+        about = models.Q(paper=None, name_key=self.participant.name_key)
+        about |= models.Q(paper=self.paper_id, paper__isnull=False)
+        return set(self.challenge.conflicts.filter(about).values_list("user", flat=True))
+
     def lock(self) -> None:
         """Whoever changes its cases, verdicts or reports holds this until the transaction ends."""
         self.refresh_from_db(from_queryset=Submission.objects.select_for_update(no_key=True))
+        vars(self).pop("conflicted", None)
 
 
 class SubmissionTag(models.Model):

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
-from django.views.decorators.http import require_POST
 
 from reviews.domain import assigning, batches, holds, triage
 from reviews.models import Batch, Membership, Role
@@ -117,9 +116,10 @@ def announce(request: Request, batch: Batch) -> None:
     messages.success(request, render_to_string("triage/done.html", {"batch": batch}, request))
 
 
-@require_POST
 def undo(request: Request, slug: str, pk: int) -> HttpResponse:
     batch = get_object_or_404(member_of(request, slug, Role.ORGANIZER).challenge.batches, pk=pk)
+    if request.method != "POST":
+        return page(request, batch.challenge, "triage/undo.html", batch=batch)
     with errors_as_messages(request):
         batches.undo(request.user, batch)
         messages.success(request, f"Undone: {batch}.")

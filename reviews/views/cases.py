@@ -69,6 +69,13 @@ def give_verdict(request: Request, pk: int) -> HttpResponse:
     saved = format_html(
         'Saved {} for <a href="{}">{}</a>.', verdict, case.get_absolute_url(), str(case).lower()
     )
+    newest = Case.objects.filter(revision__submission=desk.submission, revision__is_latest=True, key=case.key)
+    if changed := newest.filter(readings__user=request.user, readings__stands=False).first():
+        said = (
+            "{} But a newer revision changed its evidence, so it does not count there. This is the new one."
+        )
+        messages.error(request, format_html(said, saved))
+        return go_to(request, changed.get_absolute_url())
     is_awaiting = Decision.objects.filter(case=case, state=Decision.State.AWAITING).exists()
     note = " It is final once a second person confirms it." if is_awaiting else ""
     if assignment:

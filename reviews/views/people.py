@@ -169,8 +169,9 @@ def lift_conflict(request: Request, slug: str, pk: int) -> HttpResponse:
     challenge = challenge_of(request, slug, Role.ORGANIZER)
     conflict = get_object_or_404(challenge.conflicts, pk=pk)
     member = challenge.memberships.filter(user=conflict.user).first()
-    conflicts.lift(request.user, conflict)
-    messages.success(request, f"{conflict.user} no longer has a conflict with {conflict}.")
+    with errors_as_messages(request):
+        conflicts.lift(request.user, conflict)
+        messages.success(request, f"{conflict.user} no longer has a conflict with {conflict}.")
     return redirect("member", slug, member.pk) if member else redirect("people", slug)
 
 

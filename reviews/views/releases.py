@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from reviews.domain import access, releases, triage
 from reviews.domain.releases import Reply
 from reviews.models import Role
-from reviews.views.base import Form, Request, errors_in, member_of, page
+from reviews.views.base import Form, Request, errors_in, member_of, number_in, page
 
 _MOST_LISTED = 200
 
@@ -29,28 +29,31 @@ def release(request: Request, slug: str) -> HttpResponse:
     form = ReleaseForm.of(request, initial={"seen_at": timezone.now().isoformat()})
     if form.is_valid():
         with errors_in(form):
-            messages.success(
-                request, f"{releases.release(request.user, challenge, **form.cleaned_data)} is out."
-            )
+            end = {number_in(pk) for pk in request.POST.getlist("end")}
+            made = releases.release(request.user, challenge, end=end, **form.cleaned_data)
+            messages.success(request, f"{made} is out.")
             return redirect("release", slug)
     pending = releases.pending(member)
     falsified = sorted(
         (p for p in pending if p.reply != Reply.NOT_NEEDED), key=lambda p: list(Reply).index(p.reply)
     )
-    reviewable = access.reviewable_by(request.user)
+    ready = [found for found in pending if found.is_ready]
+    outdated = releases.outdated(challenge).filter(
+        case__revision__submission__in=access.reviewable_by(request.user)
+    )
     return page(
         request,
         challenge,
         "organizing/release.html",
         form=form,
-        ready=sum(found.is_ready for found in pending),
+        ready=len(ready),
         replies=dict(Counter(found.reply.name.lower() for found in pending)),
         falsified=falsified[:_MOST_LISTED],
         more=len(falsified[_MOST_LISTED:]),
         states=triage.tally(
             triage.cases(member), {name: selects for name, (_, selects) in triage.STATES.items()}
         ),
-        outdated=releases.outdated(challenge).filter(case__revision__submission__in=reviewable).count(),
+        outdated=releases.not_replaced(outdated, ready),
         has_conflicts=challenge.submissions.filter(access.too_close(request.user)).exists(),
         releases=challenge.releases.select_related("author")
         .annotate(size=Count("results"))

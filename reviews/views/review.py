@@ -93,7 +93,7 @@ class Review:
     @property
     def to_confirm(self) -> Verdict | None:
         """Someone else's Falsified. Unless review is strictly blind, the second person sees it at once."""
-        decision = self.standing
+        decision = None if self.desk.member.challenge.blind else self.case.standing
         if decision is None or (decision.state, decision.value) != (Decision.State.AWAITING, "falsified"):
             return None
         return next(

@@ -42,7 +42,7 @@ def overview(request: Request, pk: int) -> HttpResponse:
         authors_count=authors_count if desk.revision.claim_list_id and authors_count != len(present) else 0,
         revisions=desk.submission.revisions.select_related("job__author").order_by("-number"),
         reports=issued,
-        standing=reports.standing(issued[0]) if issued and desk.may_review else None,
+        standing=reports.standing(issued[0]) if issued else None,
         papers=desk.submission.challenge.papers.order_by("pk")[:500],
     )
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, Subquery
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 
@@ -13,6 +14,7 @@ from reviews.domain import (
     access,
     exports,
     holds,
+    releases,
     saved_views,
     submission_exports,
     triage,
@@ -74,6 +76,8 @@ def submissions(request: Request, slug: str) -> HttpResponse:
     rows = _page_of(table, request)
     present = Q(cases__retired=False)
     done = Q(cases__decision__isnull=False) if member.is_blind else Q(cases__decision__state="decided")
+    results = releases.results_for(member).filter(case__revision__submission=OuterRef("submission"))
+    released = results.values("case__revision__submission").annotate(n=Count("pk")).values("n")
     shown = (
         Revision.objects.filter(pk__in=list(rows))
         .select_related("submission__participant", "submission__paper")
@@ -84,9 +88,7 @@ def submissions(request: Request, slug: str) -> HttpResponse:
             has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("submission__paper"))),
             may_review=Exists(access.reviewable_by(request.user).filter(pk=OuterRef("submission"))),
             case_count=Count("cases", present),
-            done_count=Count(
-                "cases", present & (done if member.reviews else Q(cases__decision__released=True))
-            ),
+            done_count=Count("cases", present & done) if member.reviews else Coalesce(Subquery(released), 0),
         )
     )
     reasons = triage.reasons_by_revision(triage.cases(member).filter(revision__in=list(rows)))

@@ -43,7 +43,8 @@ document.addEventListener("keydown", (event) => {
   const typing = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
     event.preventDefault();
-    verdict.save();
+    if (event.target.matches("[name=text]")) event.target.form.requestSubmit(); // a question or an answer
+    else verdict.save();
   } else if (event.key === "Escape") {
     document.querySelector(".tags")?.removeAttribute("open");
     document.getElementById("main").focus({ preventScroll: true });

@@ -86,7 +86,7 @@ def test_from_creation_to_release(site, new_page, tmp_path):
         first.wait_for_load_state()
         first.keyboard.press("q")
         first.keyboard.type("Was this the full grid?")
-        press(first, "Send and park the case")
+        first.keyboard.press("Control+Enter")
         expect(first.locator("h1")).to_contain_text("Heat diffusion")
         give(first, "v", "No drift in the metrics.")
         expect(first.locator("main")).to_contain_text("Nothing is left for you")

@@ -67,7 +67,9 @@ def test_decisions_stay_pending_until_released_together(owner, challenge, submit
     assert ("marmalade" in text, "quillon" in text.lower(), "Inconclusive" in text) == (True, False, False)
 
 
-def test_a_result_stands_until_the_next_release_corrects_it(owner, challenge, reviewer, submitter, entered):
+def test_a_result_stands_until_the_next_release_corrects_it(
+    owner, challenge, reviewer, submitter, entered, as_user
+):
     for position in (1, 2):
         judge(reviewer, case_of(entered, position))
     release(owner, challenge)
@@ -76,6 +78,11 @@ def test_a_result_stands_until_the_next_release_corrects_it(owner, challenge, re
     judge(reviewer, case_of(entered, 2), "inconclusive")
     assert standing(owner) == {1: "verified", 2: "verified"}
     release(owner, challenge)
+    assert standing(owner) == {1: "verified", 2: "inconclusive"}  # a revision alone wipes out nothing
+    assert as_user(submitter).get(challenge.get_absolute_url()).context["revisions"][0].done_count == 2
+    page = as_user(owner).get("/challenges/spring/release/")
+    (outdated,) = page.context["outdated"]
+    as_user(owner).post("/challenges/spring/release/", {**page.context["form"].initial, "end": outdated.pk})
     assert (standing(owner), Result.objects.count()) == ({2: "inconclusive"}, 3)
     assert [decision_on(case).released for case in entered.revisions.get(number=1).cases.all()] == [
         False,

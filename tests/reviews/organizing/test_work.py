@@ -177,9 +177,37 @@ def test_a_question_parks_the_case_and_the_submitter_never_learns_who_asked(
     assert (refused.status_code, "long " * 3000 in refused.text) == (422, True)
     client.post(answering, {"text": "Seed 7."})
     assert (waiting.items(submitter.memberships.get()), work.take_next(asker, challenge)) == ([], case)
+    assert "1 case with an answer to your question" in as_user(asker).get("/challenges/spring/work/").text
     assert "Seed 7." in as_user(asker).get(case.get_absolute_url()).text
 
 
 def test_a_participant_without_an_account_cannot_be_asked(reviewer, case):
     with pytest.raises(ActionError, match="no account"):
         correspondence.ask(reviewer, case, "Which seed?")
+
+
+def test_a_verdict_counts_only_while_its_reviewer_has_no_conflict(owner, reviewer, second, case):
+    judge(reviewer, case, "falsified")
+    conflict = conflicts.declare(reviewer, reviewer.memberships.get(), participant="Team")
+    assert decision_on(case).changes == ["its reviewer was found to have a conflict"]
+    judge(second, case, "falsified")
+    assert (decision_on(case).state, decision_on(case).decided_by) == ("awaiting", [second.pk])
+    conflicts.lift(owner, conflict)
+    assert decision_on(case).final == "falsified"
+
+
+def test_an_organizer_neither_lifts_their_conflict_nor_undoes_a_plan_that_covers_it(owner, challenge, case):
+    other = acting.member(challenge, "organizer")
+    conflict = conflicts.declare(owner, other.memberships.get(), participant="team")
+    batch = batches.pick(owner, challenge, [case.pk], reviews=2)
+    for attempt in (lambda: conflicts.lift(other, conflict), lambda: batches.undo(other, batch)):
+        with pytest.raises(ActionError, match="nother organizer must"):
+            attempt()
+
+
+def test_a_save_in_an_old_tab_says_that_a_revision_overtook_it(
+    owner, challenge, reviewer, submission, case, as_user
+):
+    acting.upload(owner, challenge, making.replication("0.02"), revises=submission)
+    page = save(as_user(reviewer), reviewer, case)
+    assert ("does not count there" in page.text, page.context["case"]) == (True, case_of(submission))
