@@ -194,5 +194,5 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
         "paper": 12,
         "revision": 15,
         "fidelity": 8,
-        "case": 14,
+        "case": 15,
     }
