@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.functional import SimpleLazyObject
 
 if TYPE_CHECKING:  # logging is set up before the models that the middleware imports can be loaded
     from reproof.middleware import View
@@ -34,10 +35,10 @@ def requests(get_response: "View") -> "View":
                 details = {
                     "method": request.method,
                     "route": f"/{match.route}",
-                    "pk": match.kwargs.get("pk"),
+                    "pk": match.kwargs.get("pk", match.kwargs.get("id")),
                     "status": response.status_code,
                     "seconds": round(time.monotonic() - started, 3),
-                    "user": getattr(getattr(request, "_cached_user", None), "pk", None),
+                    "user": _user_of(request),
                 }
                 logger.info("%s /%s %s", request.method, match.route, response.status_code, extra=details)
             return response
@@ -45,3 +46,11 @@ def requests(get_response: "View") -> "View":
             _request_id.reset(token)
 
     return middleware
+
+
+def _user_of(request: HttpRequest) -> object:
+    """A token's or the session's, if the request has looked them up: logging makes no query."""
+    user = getattr(request, "user", None)
+    return getattr(
+        getattr(request, "_cached_user", None) if type(user) is SimpleLazyObject else user, "pk", None
+    )

@@ -32,6 +32,19 @@ def content_security_policy(get_response: View) -> View:
     return middleware
 
 
+def head_without_body(get_response: View) -> View:
+    """Django leaves that to the server, and waitress to the application. A body spoils the next reply."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.method == "HEAD":
+            response.setdefault("Content-Length", "0" if response.streaming else str(len(response.content)))
+            setattr(response, "streaming_content" if response.streaming else "content", ())
+        return response
+
+    return middleware
+
+
 class SignInRequired(LoginRequiredMiddleware):
     """A script's request gets 401 instead of a redirect, so that no sign-in page lands inside a panel."""
 

@@ -38,6 +38,8 @@ def warnings() -> list[str]:
     url, found = urlsplit(settings.SITE_URL), []
     if url.scheme == "http" and not is_loopback(url.hostname or ""):
         found.append("REPROOF_URL is not https, so passwords and tokens cross the network unencrypted.")
+    if url.path:
+        found.append("REPROOF_URL has a path, but the site answers at the root of its host. Links will fail.")
     folder = settings.KEYS_DIR
     if any(path.stat().st_mode & folder.stat().st_mode & 0o004 for path in folder.glob("*.p12")):
         found.append(f"Other users of this computer can read the signing keys. Run: chmod 700 {folder}")

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,13 @@ from reviews.reports.keys import write_once
 
 django_stubs_ext.monkeypatch()
 env = environ.Env()
+
+
+def _count(name: str, default: int) -> int:
+    if not (text := env.str(name, default="").strip() or str(default)).isdecimal():
+        raise ImproperlyConfigured(f"{name} must be a whole number.")
+    return int(text)
+
 
 DATA_DIR = home.data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -35,9 +43,9 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *filter(None, [urlsplit(SITE
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SITE_URL.startswith("https://")
 # An hour at first: browsers cannot be made to forget it, and the preload list takes no less than a year.
-SECURE_HSTS_SECONDS = env.int("REPROOF_HSTS_SECONDS", default=3600) if SECURE_SSL_REDIRECT else 0
+SECURE_HSTS_SECONDS = _count("REPROOF_HSTS_SECONDS", default=3600) if SECURE_SSL_REDIRECT else 0
 # Behind two proxies the inner one often says "http", and believing it unasked would redirect for ever.
-BELIEVES_FORWARDED_PROTO = env.int("REPROOF_PROXIES", default=0) > 0
+BELIEVES_FORWARDED_PROTO = _count("REPROOF_PROXIES", default=0) > 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so the demo would otherwise sign people out of a real site on the same computer.
 SESSION_COOKIE_NAME = "demo_sessionid" if env.bool("REPROOF_DEMO", default=False) else "sessionid"
@@ -60,6 +68,7 @@ INSTALLED_APPS = [
     "reviews",
 ]
 MIDDLEWARE = [
+    "reproof.middleware.head_without_body",
     "reproof.health.probes",
     "reproof.logs.requests",
     "reproof.middleware.BehindTls",
@@ -100,13 +109,19 @@ TEMPLATES = [
     }
 ]
 
-DATABASES: dict[str, dict[str, Any]] = {
-    "default": env.db_url_config(url)
-    if (url := env.str("DATABASE_URL", default=""))
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / home.DATABASE_FILE}
-}
-if not DATABASES["default"].get("ENGINE", "").endswith(("sqlite3", "postgresql")):
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+
+def _database() -> dict[str, Any]:
+    if not (url := env.str("DATABASE_URL", default="")):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / home.DATABASE_FILE}
+    with suppress(ValueError):  # its message would quote the password
+        if (config := dict(env.db_url_config(url))).get("ENGINE", "").endswith(("sqlite3", "postgresql")):
+            return config
+    raise ImproperlyConfigured(
+        "DATABASE_URL must look like postgres://user:password@host/name, with the password percent-encoded."
+    )
+
+
+DATABASES = {"default": _database()}
 DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # In the default mode a transaction that reads and then writes fails at once if an import is writing.
@@ -169,7 +184,7 @@ SOCIALACCOUNT_QUERY_EMAIL = True
 ACCOUNT_ADAPTER = "reviews.views.providers.AccountAdapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"  # an address that is not proven is never kept
 ACCOUNT_RATE_LIMITS = {"visitor": "60/m/ip", "password": "10/10m/key", "mail": "3/10m/key"}
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("REPROOF_PROXIES", default=int(SITE_URL.startswith("https://")))
+ALLAUTH_TRUSTED_PROXY_COUNT = _count("REPROOF_PROXIES", default=int(SITE_URL.startswith("https://")))
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",

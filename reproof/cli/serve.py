@@ -37,7 +37,7 @@ def serve(
         from reproof.demo.challenge import load_demo
         from reproof.warming import warm_up
         from reproof.wsgi import application
-        from reviews.domain import people, reports
+        from reviews.domain import people, reports, signing_keys
         from reviews.reports import typesetting
         from workspaces.limits import Limits
 
@@ -66,7 +66,10 @@ def serve(
             say(f"Sign in with this link, which works once: {_sign_in_link(owner)}", bold=True)
         else:
             say("For a new sign-in link, run: reproof login")
-        for problem in filter(None, [typesetting.missing_library(), *safety.warnings()]):
+        lost = [
+            f"The signing key {key[:16]}… is not in {home.keys_folder()}." for key in signing_keys.missing()
+        ]
+        for problem in filter(None, [typesetting.missing_library(), *safety.warnings(), *lost]):
             say(problem, colour="yellow", err=True)
         server.run()
 

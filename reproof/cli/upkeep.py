@@ -22,17 +22,16 @@ def backup(file: File, demo: site.Demo = False) -> None:
     if file.is_dir():
         fail(f"{file} is a folder. Name the file to write, such as {file / 'reproof.zip'}.")
     with site.opened(demo=_is_demo(demo)):
-        from reviews.models import User
         from reviews.upkeep import backups
 
-        if not User.objects.exists():
-            fail(f"There is no site to back up in {home.data_folder()}. Is REPROOF_DATA set as for `serve`?")
+        _require_site("back up")
         try:
             with progress_bar() as progress:
                 contents = backups.write(file, progress)
         except OSError as error:
             fail(f"{file} could not be written: {error.strerror}.")
-    say(f"Backed up {_summary(contents)} to {file} ({byte_size(file.stat().st_size)}).")
+    written = contents.path or file
+    say(f"Backed up {_summary(contents)} to {written} ({byte_size(written.stat().st_size)}).")
     say("It holds the site's private keys. Keep it as safe as the site itself.")
     if contents.lacking:
         fail(*(f"The site has lost {what}." for what in contents.lacking), "Run `reproof fsck`.", code=1)
@@ -70,6 +69,7 @@ def fsck(
     with site.opened(demo=_is_demo(demo)), progress_bar() as progress:
         from reviews.upkeep import fsck, restoring
 
+        _require_site("check")
         outcome, repaired = fsck.check(progress), 0
         if repair_from and outcome.bad_files:
             with restoring.opened(repair_from) as source:
@@ -119,6 +119,13 @@ def rotate_key(demo: site.Demo = False) -> None:
 
         key = signing_keys.rotate(people.site_owner())
     say(f"New reports will be signed with the certificate of SHA-256 {key}. Earlier ones still verify.")
+
+
+def _require_site(to: str) -> None:
+    from reviews.models import User
+
+    if not User.objects.exists():
+        fail(f"There is no site to {to} in {home.data_folder()}. Is REPROOF_DATA set as for `serve`?")
 
 
 def _is_demo(demo: bool) -> bool:

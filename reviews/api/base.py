@@ -18,7 +18,7 @@ from reviews.api import errors, gate, paging
 from reviews.api.fields import Input, Output
 from reviews.domain import access
 from reviews.models import Membership, Revision, Role, Submission, User
-from workspaces.text import clean
+from workspaces.text import clean, one_line
 
 Handler = Callable[..., Any]
 
@@ -80,6 +80,10 @@ def operation(
     def decorate(method: Handler) -> Handler:
         @wraps(method)
         def handle(self: Endpoint, request: Request, **arguments: Any) -> HttpResponseBase:
+            if repeated := [name for name, values in request.query_params.lists() if len(values) > 1]:
+                raise serializers.ValidationError(
+                    {one_line(name, 80): ["Give it once."] for name in repeated}
+                )
             asked = _validated(parameters, request.query_params.dict())
             after, limit = asked.pop("cursor", 0), asked.pop("limit", 0)
             if query is not Input:

@@ -31,7 +31,8 @@ class Input(serializers.Serializer[Any]):
 
 
 class JsonInput(Input):
-    """JSON has types of its own, so 0 is not taken for "0", nor "yes" for true."""
+    # JSON has types of its own, so 0 is not taken for "0", nor "yes" for true.
+    # As a docstring, this would be published in the schema.
 
     def to_internal_value(self, data: Any) -> Any:
         values = super().to_internal_value(data)

@@ -195,11 +195,15 @@ def _register(
     submission.save()
     if revision.job_id == job.pk or learns_paper or indexed:
         cases.refresh(submission.latest)
-    remarks += [WITHDRAWN] if submission.withdrawn_at else [_about_paper(submission, ids)]
+    remarks += (
+        [WITHDRAWN]
+        if submission.withdrawn_at
+        else [_about_paper(submission, ids, was_typed=bool(job.payload["paper_id"]))]
+    )
     return _outcome(job, revision, submission, " ".join(filter(None, remarks)), _warnings(evidence))
 
 
-def _about_paper(submission: Submission, ids: list[str]) -> str:
+def _about_paper(submission: Submission, ids: list[str], *, was_typed: bool) -> str:
     named = papers.find_all(submission.challenge, ids)
     if submission.paper is None:
         return "Paper needed: the files do not say which paper this is."
@@ -208,6 +212,11 @@ def _about_paper(submission: Submission, ids: list[str]) -> str:
         return f"Its ids name {others}. If they are one paper, give one the other's id to merge them."
     if ids and named != [submission.paper]:
         return f"It names paper {ids[0]}, but stays filed under {submission.paper.public_id}."
+    listed = submission.challenge.papers.filter(claim_lists__isnull=False)
+    if was_typed and listed.exists() and not listed.filter(pk=submission.paper.pk).exists():
+        return (
+            f"Paper {submission.paper.public_id} has no official claims in this challenge. Is its id right?"
+        )
     return ""
 
 

@@ -180,6 +180,10 @@ def _forget(job: Job, submission: Submission) -> None:
             uploads.append(other.payload["upload"])
         other.step = ""
         other.save(update_fields=["title", "leftovers", "result", "state", "error", "step"])
+    _unlist(
+        {path for snapshot in going for path in snapshot.tree} - {file.path for file in found.shared_files},
+        job,
+    )
     erasing.erase(submission, peoples_words=job.payload["peoples_words"])
     Trace.objects.filter(snapshot__in=going).delete()
     Workspace.objects.filter(snapshot__in=going).delete()
@@ -189,6 +193,17 @@ def _forget(job: Job, submission: Submission) -> None:
     )
     job.payload |= {"blobs": sorted(blobs), "uploads": uploads, "survey": asdict(found)}
     job.save(update_fields=["payload"])
+
+
+def _unlist(paths: set[str], job: Job) -> None:
+    """An earlier purge names the files that it had to leave, and a name may be the secret."""
+    for earlier in Job.objects.filter(kind=Job.Kind.PURGE, payload__has_key="survey").exclude(pk=job.pk):
+        for told in filter(None, (earlier.payload["survey"], earlier.result)):
+            staying = [file for file in told["shared_files"] if file["path"] not in paths]
+            told.update(
+                shared=told["shared"] - len(told["shared_files"]) + len(staying), shared_files=staying
+            )
+        earlier.save(update_fields=["payload", "result"])
 
 
 def _may_be_a_preview(sha256: str) -> bool:

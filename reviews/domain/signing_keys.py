@@ -7,7 +7,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from reviews.domain import reports
-from reviews.models import AuditEntry, Challenge, User
+from reviews.domain.errors import ActionError
+from reviews.models import AuditEntry, Challenge, Report, Summary, User
 from reviews.reports import signatures
 
 NOT_ISSUED = "Its key has been retired, and this site has no record of issuing it."
@@ -18,11 +19,23 @@ def require_owner(user: User) -> None:
         raise PermissionDenied("Only the site's owner manages the site's signing key.")
 
 
+def missing() -> list[str]:
+    """The keys that signed something, or are to, and are not in the keys folder."""
+    used = {
+        key
+        for model in (Report, Summary, Challenge)
+        for key in model.objects.order_by().values_list("signing_key", flat=True).distinct()
+    }
+    return sorted(used - reports.keyring().trusted() - {""})
+
+
 @transaction.atomic
 def rotate(user: User) -> str:
     """Later reports get a new key, whose fingerprint this returns. Earlier ones still verify."""
     require_owner(user)
     keyring = reports.keyring()
+    if not keyring.current():  # a new key in the wrong folder would leave the real one in use
+        raise ActionError(f"{keyring.folder} has no signing key to replace. Is it the site's keys folder?")
     retired, key = keyring.site_key(), keyring.rotate()
     for challenge in Challenge.objects.filter(signing_key=""):
         AuditEntry.write(user, challenge, "key.rotated", challenge, fingerprint=key, retired=retired)

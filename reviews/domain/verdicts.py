@@ -86,9 +86,9 @@ def _lock_and_compare(user: User, case: Case, seen: Seen) -> None:
     case.revision = revision  # keep the evidence that is already loaded
     now = seen_now(user, case)
     if now.verdict != seen.verdict:
-        raise OutdatedError("You saved another verdict on this claim since this tab was opened.")
+        raise OutdatedError("You saved another verdict on this claim since you opened it.")
     if now.fingerprint != seen.fingerprint:
-        raise OutdatedError("The claim, its links or its anchors changed since this tab was opened.")
+        raise OutdatedError("The claim, its links or its anchors changed since you opened it.")
 
 
 def _validate(judgement: Judgement, case: Case) -> None:

@@ -17,7 +17,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from reviews.domain import holdings, waiting_room
+from reviews.domain import holdings, signing_keys, waiting_room
 from reviews.domain.errors import ActionError
 from reviews.models import Job
 from reviews.upkeep import tables
@@ -34,6 +34,7 @@ class Contents:
     rows: dict[str, int] = field(default_factory=dict)
     files: int = 0
     lacking: list[str] = field(default_factory=list)  # what the site itself had lost
+    path: Path | None = None  # where it was written
 
 
 class _MovedOnError(Exception):
@@ -41,7 +42,10 @@ class _MovedOnError(Exception):
 
 
 def write(target: Path, progress: Progress = no_progress) -> Contents:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """The file appears whole or not at all, and only its owner can read it.
+
+    If the site has lost something, an earlier backup may be the last copy, so the new one goes beside it.
+    """
     if target.exists() and not _may_be_replaced(target):
         raise ActionError(f"{target} exists and is no backup, so it is not replaced. Name another file.")
     for _ in range(_TRIES):
@@ -52,7 +56,8 @@ def write(target: Path, progress: Progress = no_progress) -> Contents:
                     contents = _fill(archive, progress)
                 file.flush()
                 os.fsync(handle)
-            Path(partial).replace(target)
+            spares_earlier = contents.lacking and target.exists()
+            contents.path = Path(partial).replace(f"{target}.incomplete" if spares_earlier else target)
         except _MovedOnError:
             continue
         finally:
@@ -94,6 +99,7 @@ def _fill(archive: zipfile.ZipFile, progress: Progress) -> Contents:
         archive.writestr(f"keys/{key.name}", key.read_bytes())
     contents.files = len(held) - len(lost)
     contents.lacking = [f"the upload of job {pk}" for pk in lost_uploads] + [held[one].what for one in lost]
+    contents.lacking += [f"the signing key {key[:16]}…" for key in signing_keys.missing()]
     manifest = {
         "format": FORMAT,
         "version": version("reproof"),

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from django.db import IntegrityError, connection
 
-from reviews.domain import holdings, reports, waiting_room
-from reviews.models import Challenge, Job, Report, Submission, Summary
+from reviews.domain import holdings, reports, signing_keys, waiting_room
+from reviews.models import Job, Report, Submission, Summary
 from reviews.reports import signatures
 from workspaces import store
 from workspaces.archives import Progress, no_progress
@@ -72,8 +72,7 @@ def _keys() -> Iterator[str]:
     for key in sorted(keyring.trusted()):
         if not keyring.is_intact(key):
             yield f"The files of the signing key {key[:16]}… are damaged or incomplete."
-    in_use = {keyring.current(), *Challenge.objects.values_list("signing_key", flat=True)}
-    for key in sorted(in_use - keyring.trusted() - {""}):
+    for key in sorted({keyring.current(), *signing_keys.missing()} - keyring.trusted() - {""}):
         yield f"The signing key {key[:16]}… is not in the keys folder."
 
 

@@ -97,7 +97,13 @@ def index(request: Request, slug: str) -> HttpResponse:
         state=state,
         states=[(value, label, totals[value]) for value, label in Job.State.choices],
         total=len(states),
-        failed=totals[Job.State.FAILED],
+        failed=sum(
+            not reruns.obstacle(member, job)
+            for job in found.iterator()
+            if states.get(job.pk) == Job.State.FAILED
+        )
+        if totals[Job.State.FAILED]
+        else 0,
         kinds=Job.Kind.choices,
     )
 

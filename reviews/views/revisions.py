@@ -19,6 +19,8 @@ from workspaces.traces import accounts
 
 
 def latest(request: Request, pk: int) -> HttpResponse:
+    if withdrawn := access.withdrawn_for(request.user).filter(pk=pk).first():
+        return redirect(f"{withdrawn.challenge.get_absolute_url()}?show=withdrawn&submission={pk}")
     return redirect(get_object_or_404(access.revisions_for(request.user), submission=pk, is_latest=True))
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -11,9 +12,10 @@ from pathlib import Path
 import pytest
 from django.core.files.base import ContentFile
 from django.db import OperationalError
+from django.http import FileResponse, HttpResponse
 from django.test import Client
 
-from reproof import health, safety
+from reproof import health, middleware, safety
 from reviews.domain import imports, waiting_room
 from tests import making
 from tests.running import Site, wait_for
@@ -63,7 +65,9 @@ def test_neither_serve_nor_another_wsgi_server_starts_with_unsafe_settings(tmp_p
     assert b"REPROOF_DEBUG" in subprocess.run(other, env=site.environment, capture_output=True).stderr
 
 
-@pytest.mark.parametrize("name", ["DATABASE_URL", "REPROOF_LOG_FORMAT", "REPROOF_LOG_LEVEL"])
+@pytest.mark.parametrize(
+    "name", ["DATABASE_URL", "REPROOF_LOG_FORMAT", "REPROOF_LOG_LEVEL", "REPROOF_PROXIES"]
+)
 def test_a_mistyped_setting_is_named(tmp_path, name):
     assert f"{name} must" in Site(tmp_path, **{name: "mysql://x/y"}).run("login", code=2).stderr
 
@@ -148,3 +152,21 @@ def test_uploads_go_once_no_job_can_want_them(owner, challenge):
         os.utime(waiting_room.storage().path(name), (0, time.time() - 100_000))
     waiting_room.drop_strays(older_than=timedelta(days=1))
     assert {stray, fresh, *held} & set(waiting_room.names()) == {fresh, *held[:2]}
+
+
+def test_an_answer_to_head_has_the_length_and_no_body(rf):
+    for made in (HttpResponse("hello"), FileResponse(io.BytesIO(b"hello"))):
+        response = middleware.head_without_body(lambda _, made=made: made)(rf.head("/"))
+        assert (response["Content-Length"], b"".join(response)) == ("5", b"")
+
+
+def test_upkeep_in_the_wrong_folder_claims_nothing_and_spares_the_last_backup(site, tmp_path):
+    assert "no site to check" in site.run("fsck", code=2).stderr
+    site.shell(
+        "Challenge.objects.create(slug='a', signing_key=reports.keyring().site_key()); people.site_owner()"
+    )
+    site.run("backup", "site.zip")
+    good, astray = (tmp_path / "site.zip").read_bytes(), Site(tmp_path, REPROOF_KEYS=str(tmp_path / "none"))
+    assert "lost the signing key" in astray.run("backup", "site.zip", code=1).stderr
+    assert ((tmp_path / "site.zip").read_bytes(), (tmp_path / "site.zip.incomplete").exists()) == (good, True)
+    assert "no signing key to replace" in astray.run("rotate-key", code=2).stderr

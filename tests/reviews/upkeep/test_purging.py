@@ -97,7 +97,7 @@ def test_a_secret_is_gone_from_every_file_and_row(owner, challenge, reviewer, pa
 def test_files_that_others_have_stay_and_are_named_until_those_are_purged_too(
     owner, challenge, paper, as_user
 ):
-    shared = {"config/.env": SECRET.encode()}
+    shared = {"config/.env": SECRET.encode(), f"notes-{SECRET}.txt": b"Named by mistake"}
     first = acting.submit(owner, challenge, making.replication() | shared)
     second = acting.submit(owner, challenge, making.logbook() | shared)
     twin = acting.submit(owner, challenges.create(owner, "Autumn"), making.logbook() | shared)
