@@ -38,7 +38,16 @@ assert client.get(f"/reports/{waves.reports.first().uuid}.pdf").getvalue() == op
 for name, expected in (("current", "Authentic</h2>"), ("superseded", "Authentic, but superseded")):
     assert expected in client.post("/verify/", {"pdf": open(f"{name}.pdf", "rb")}).text, name
 
+def derived():  # what migrations fill in must be what today's code works out
+    readings = Reading.objects.filter(case__revision__is_latest=True)
+    marks = Case.objects.values_list("pk", "says_falsified", "has_problem")
+    return set(readings.values_list("case", "user", "first_value", "stands")), set(marks)
+
+migrated = derived()
+Reading.objects.filter(case__revision__is_latest=True, case__revision__submission__withdrawn_at=None).delete()
 assert reindexing.reindex().problems == []
+assert migrated[0] and derived() == migrated
+assert not AuditEntry.objects.filter(action="verdict.given", submission=None).exists()
 assert waves.latest.findings.exclude(dismissal=None).exists()
 assert acting.decision_on(acting.case_of(waves)).state == "awaiting"
 acting.judge(owner, acting.case_of(waves), "falsified")
