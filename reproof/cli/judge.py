@@ -2,6 +2,7 @@
 
 import math
 import sys
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -50,13 +51,15 @@ def judge(
             say("There is nothing to ask: no case or rubric item here lacks this model's opinion.")
             return
         _show_estimate(estimate, budget or estimate.budget)
+        if again:
+            say("That is at most: a question whose evidence is unchanged costs nothing.")
         if dry_run:
             say("Nothing was sent.")
             return
         if sys.stdin.isatty() and sys.stdout.isatty() and not yes:
             typer.confirm("Send them?", abort=True)
         job = judging.start(owner, challenge, scope, budget=budget or estimate.budget, here=True)
-        with progress_bar() as progress:
+        with suppress(KeyboardInterrupt), progress_bar() as progress:  # the account says where it stopped
             jobs.perform(job, partial(judging.run, turn=math.inf), progress)
         raise typer.Exit(0 if _show_account(job) else 1)
 
@@ -95,7 +98,13 @@ def _show_account(job: "Job") -> bool:
     if job.error:
         say(job.error, colour="red", err=True)
     if stopped := job.result.get("stopped"):
-        say("The budget is spent." if stopped == "budget" else "It was stopped.", colour="yellow", err=True)
+        say(
+            "The budget is spent, or too small for the next question."
+            if stopped == "budget"
+            else "It was stopped.",
+            colour="yellow",
+            err=True,
+        )
     if not account.is_complete:
         say("Run this again to ask the rest. No answer is paid for twice.", err=True)
     return account.is_complete

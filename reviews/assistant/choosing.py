@@ -101,7 +101,7 @@ class Shelf:
             choice.sources += [(source, weight) for source, _ in events[rank : rank + 1]]
             self._add_files(choice, paths[rank : rank + 1], weight)
         if others := len(self.tree) - sum(source.has_lines for source, _ in choice.sources):
-            choice.left_out.append(LeftOut("", count(others, "other file"), "less to do with this item"))
+            choice.left_out.append(LeftOut("", count(others, "other file"), "less relevant"))
         return choice
 
     def _add_files(self, choice: Choice, paths: Iterable[str], weight: float) -> None:
@@ -197,7 +197,7 @@ class Shelf:
         chosen = [call for call, touching, score in ranked if touching or score or len(calls) <= MOST_EVENTS]
         sources = [self._event(call) for call in chosen[:MOST_EVENTS]]
         if others := total - len(sources):
-            choice.left_out.append(LeftOut("", count(others, "other tool call"), "less to do with this"))
+            choice.left_out.append(LeftOut("", count(others, "other tool call"), "less relevant"))
         return [(source, _BESIDE) for source in sources]
 
     def _event(self, call: _Call) -> Source:

@@ -47,6 +47,11 @@ def settle(user: User, paper: Paper, accepted: Sequence[Accepted], rejected: Seq
         raise ActionError("Choose Accept or Reject on at least one.")
     if paper.drafts.filter(pk__in=ids, state=Draft.State.OPEN).count() != len(ids):
         raise OutdatedError("Some of these were settled while this page was open. Nothing was saved.")
+    undecided = paper.drafts.filter(state=Draft.State.OPEN).exclude(pk__in=ids)
+    if parent := undecided.filter(pk__in=[one.draft.parent_id or 0 for one in accepted]).first():
+        raise ActionError(
+            f"An anchor belongs to the claim “{one_line(parent.text, 60)}”. Accept or reject that too."
+        )
     by_kind = {kind: [one for one in accepted if one.draft.kind == kind] for kind in Draft.Kind}
     if by_kind[Draft.Kind.CLAIM]:
         _add_claims(user, paper, by_kind[Draft.Kind.CLAIM])
@@ -92,7 +97,8 @@ def spec_of(accepted: Accepted) -> AnchorSpec:
 
 def _add_anchor(user: User, paper: Paper, accepted: Accepted) -> None:
     """It goes to the claim that it was drafted with, if that was accepted."""
-    claim_id = paper.drafts.filter(pk=accepted.draft.parent_id or 0).values_list("claim", flat=True).first()
+    parent = paper.drafts.filter(pk=accepted.draft.parent_id or 0).first()
+    claim_id = parent.claim_id if parent else None
     position = next((str(entry.position) for entry in paper.current_claims if entry.claim_id == claim_id), "")
     try:
         spec = spec_of(Accepted(accepted.draft, accepted.text, accepted.details | {"claim": position}))

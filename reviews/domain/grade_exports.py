@@ -70,8 +70,6 @@ def _by_people(
             else:
                 version, items = earlier(grade.rubric_version_id)
                 item, result = items[key], "retired"
-            cited = [citation["at"] for citation in grade.citations]
-            events = [at for at in cited if Locator.parse(at).event]
             yield _item(item) | {
                 "rubric_version": version,
                 "item_key": key,
@@ -82,8 +80,7 @@ def _by_people(
                 "reward": float(grade.value == Grade.Value.PASS),
                 "result": result,
                 "note": grade.note,
-                "cited_events": events,
-                "cited_files": [at for at in cited if at not in events],
+                **_cited(grade.citations),
             }
 
 
@@ -91,6 +88,12 @@ def _by_models(revision: Revision, card: Scorecard | None) -> Iterator[Row]:
     """Positions and weights are those of the rubric that the model saw."""
     for grading in scorecards.newest_of_each_model(revision):
         keys = rubric_keys.matches(grading.rubric, card.rubric) if card else {}
+        opinions = revision.item_opinions.filter(model=grading.model, prompt_version=grading.prompt_version)
+        asked = (
+            dict(opinions.order_by("pk").values_list("item_key", "citations"))
+            if grading.prompt_version
+            else {}
+        )
         for item in grading.rubric.items:
             if mark := grading.marks.get(item.path):
                 yield _item(item) | {
@@ -100,9 +103,14 @@ def _by_models(revision: Revision, card: Scorecard | None) -> Iterator[Row]:
                     "grade": mark.result.value,
                     "reward": mark.credit,
                     "note": mark.explanation,
-                    "cited_events": [],
-                    "cited_files": [],
+                    **_cited(asked.get(keys.get(item.path, ""), [])),
                 }
+
+
+def _cited(citations: list[dict[str, str]]) -> Row:
+    cited = [citation["at"] for citation in citations]
+    events = [at for at in cited if Locator.parse(at).event]
+    return {"cited_events": events, "cited_files": [at for at in cited if at not in events]}
 
 
 def _item(item: Item) -> Row:

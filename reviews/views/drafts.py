@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from reviews.assistant.prompts import KINDS, STAGES
 from reviews.domain import drafts
-from reviews.models import Draft, Role
+from reviews.models import Case, Draft, Role
 from reviews.scoring.anchors import COMPARATORS, MEASURES
 from reviews.sheets.anchors import AnchorError
 from reviews.sheets.claims import MAX_CLAIM_LENGTH
@@ -110,5 +110,8 @@ def review(request: Request, pk: int) -> HttpResponse:
         form=whole,
         endpoint=settings.MODEL_ENDPOINT,
         sections=[section for section in sections if section[1]],
+        self_declared=Case.objects.filter(
+            revision__submission__paper=paper, revision__is_latest=True, retired=False, claim=None
+        ).count(),
         settled=[draft for draft in everything if draft.state != Draft.State.OPEN],
     )

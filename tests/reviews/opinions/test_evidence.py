@@ -141,6 +141,8 @@ TEXT = "Title\nThe **relative error** was 0.048,\nand the bias −0.25 over 1 2 
         ("the relative error was 0.048.", "a.md#L2"),
         ("“…was 0.048, and the bias -0.25…”", "a.md#L2-L3"),
         ("it is nonlinear", "a.md#L3-L4"),
+        ("The relative error … over 1 2 3 seeds", "a.md#L2-L3"),
+        ("L2 | The relative error was 0.048,\n3: and the bias", "a.md#L2-L3"),
     ],
 )
 def test_only_layout_may_differ(quotation, at):
@@ -154,6 +156,14 @@ def test_only_layout_may_differ(quotation, at):
 def test_a_changed_or_clipped_number_or_a_scrap_does_not_count(quotation):
     with pytest.raises(quotations.NotFoundError):
         quotations.find(quotation, whole(TEXT))
+
+
+def test_a_row_of_numbers_counts_and_an_ellipsis_hides_nothing():
+    assert quotations.find("200,0.0208,0.951", whole("100,0.0312,0.914\n200,0.0208,0.951")).at == "a.md#L2"
+    text = "The second run did not reach the target."
+    assert quotations.find("The second run did … reach the target", whole(text)).text == text[:-1]
+    with pytest.raises(quotations.NotFoundError):
+        quotations.find("reach the target … The second run", whole(text))
 
 
 def test_a_page_that_repeats_the_claim_is_no_evidence_for_it():
