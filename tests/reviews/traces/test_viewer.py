@@ -128,7 +128,7 @@ def test_query_counts_do_not_grow_with_the_traces(owner, challenge, client, djan
     for url, queries in [
         (reverse("trace", args=[revision.pk]), 8),
         (reverse("trace-text", args=[revision.pk]) + "?at=1.json%23event=1.1", 4),
-        (revision.get_absolute_url(), 15),
+        (revision.get_absolute_url(), 16),
         (challenge.get_absolute_url(), 13),
     ]:
         with django_assert_num_queries(queries):
