@@ -10,6 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+# Without cached bytecode, each process would spend seconds compiling Django.
+_NOT_INHERITED = re.compile("DATABASE_URL|DJANGO_|REPROOF_|AWS_|PYTHONDONTWRITEBYTECODE")
 _SHELL = f"""
 import sys; sys.path.append({str(Path(__file__).parents[1])!r})
 import django, reproof.celery
@@ -23,9 +25,7 @@ from reviews.models import *
 class Site:
     def __init__(self, folder, command=(sys.executable, "-m", "reproof"), **environment):
         self.folder, self.command, self.data = folder, list(command), folder / "data"
-        inherited = {
-            k: v for k, v in os.environ.items() if not re.match("DATABASE_URL|DJANGO_|REPROOF_|AWS_", k)
-        }
+        inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
         self.environment = inherited | {"REPROOF_DATA": str(self.data), **environment}
 
     def run(self, *arguments, code=0):
