@@ -17,7 +17,7 @@ from workspaces.traces.events import Event, JudgeView
 from workspaces.traces.filters import MAX_SEARCH_LENGTH
 from workspaces.traces.index import EventPage, Filter, TraceIndex
 
-PAGE_SIZE = 40
+PAGE_SIZE = 20
 _CONTEXT = 3  # the fewest events shown before the one that a link names
 _FILTERS = ("kind", "tool", "failed", "q", "file", "stage")
 KINDS = {

@@ -77,7 +77,7 @@ def test_the_full_page_pages_searches_and_keeps_its_address(owner, challenge, pa
     expect(page.locator(".event mark")).to_have_text("Step 77")
     page.locator(".event").click()
     page.get_by_role("link", name="Show all").click()
-    expect(page.locator(".event")).to_have_count(40)
+    expect(page.locator(".event")).to_have_count(20)
     expect(chosen).to_contain_text("Step 77.")
     page.get_by_label("Trace, one of 2").select_option(index=1)
     expect(page.locator(".event")).to_contain_text(["make other"])

@@ -13,7 +13,7 @@ EVERYONE = "organizer reviewer submitter other"
 OWN = "organizer reviewer submitter"
 REVIEWERS = "organizer reviewer"
 ORGANIZER = "organizer"
-PUBLIC = {"sign-in", "sign-in-link", "sign-out", "join", "verify", "report", "certificate"}
+PUBLIC = {"desk-styles", "sign-in", "sign-in-link", "sign-out", "join", "verify", "report", "certificate"}
 PUBLIC |= {
     "sign-in-with",
     "github_callback",

@@ -1,0 +1,23 @@
+"""The desk's stylesheets as one. Each would hold up the first paint, and there is no build to join them."""
+
+from functools import cache
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.cache import cache_control
+
+_PARTS = ("base", "parts", "desk", "evidence", "trace", "rubrics")
+
+
+@cache
+def _joined() -> bytes:
+    return b"\n".join(
+        (settings.ASSETS_DIR / "static" / "css" / f"{name}.css").read_bytes() for name in _PARTS
+    )
+
+
+@login_not_required
+@cache_control(public=True, max_age=60)  # as the static files are
+def desk(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_joined(), content_type="text/css; charset=utf-8")
