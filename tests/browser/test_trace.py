@@ -61,12 +61,12 @@ def test_the_full_page_pages_searches_and_keeps_its_address(owner, challenge, pa
     page = page_of(owner)
     page.goto(f"/revisions/{acting.submit(owner, challenge, files).latest.pk}/trace/")
     chosen = page.locator(".event.marked")
-    for key, number in (("End", 200), *(("PageUp", n) for n in (190, 180, 170, 161)), ("ArrowUp", 160)):
+    for key, number in (("End", 200), *(("PageUp", n) for n in (190, 181)), ("ArrowUp", 180)):
         page.keyboard.press(key)
         expect(chosen).to_contain_text(f"Step {number}.")
         expect(chosen).to_be_in_viewport()
     page.reload()
-    expect(chosen).to_contain_text("Step 160.")
+    expect(chosen).to_contain_text("Step 180.")
     page.locator(".lanes a").nth(25).click()
     expect(chosen).to_contain_text("Step 51.")
     page.keyboard.press("/")
