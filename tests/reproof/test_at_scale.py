@@ -69,7 +69,7 @@ def test_a_purge_empties_the_bucket_and_every_machines_cache(tmp_path, database,
     site = Site(tmp_path, **database, **bucket)
     other = Site(tmp_path, REPROOF_DATA=str(tmp_path / "other"), **database, **bucket)
     with site.started([*site.command, "login"]) as first:  # two machines find the database empty at once
-        other.run("fsck")
+        other.run("login")
         assert first.wait() == 0
     other.run("import", "spring", making.write_folder(tmp_path / "work", making.logbook("A key: quince.")))
     cached = tmp_path / "other/cache"
