@@ -70,10 +70,14 @@ def reviewable_by(user: User) -> QuerySet[Submission]:
     return reviewed.exclude(too_close(user))
 
 
+def present_in(submissions: QuerySet[Submission]) -> QuerySet[Case]:
+    """The cases of their latest revisions that are not retired."""
+    return Case.objects.filter(revision__submission__in=submissions, revision__is_latest=True, retired=False)
+
+
 def present_cases(member: Membership) -> QuerySet[Case]:
-    """The cases of each latest revision that a member may review."""
-    reviewable = reviewable_by(member.user).filter(challenge=member.challenge_id)
-    return Case.objects.filter(revision__submission__in=reviewable, revision__is_latest=True, retired=False)
+    """Those that a member may review."""
+    return present_in(reviewable_by(member.user).filter(challenge=member.challenge_id))
 
 
 def unblinded(member: Membership) -> Q:

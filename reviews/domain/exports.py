@@ -82,7 +82,8 @@ def case_rows(user: User, challenge: Challenge, only: QuerySet[Case] | None = No
     ):
         tags.setdefault(pk, []).append(name)
     observed = _observations(submissions)
-    cases = _present(submissions) if only is None else _present(submissions).filter(pk__in=only.values("pk"))
+    cases = access.present_in(submissions)
+    cases = cases if only is None else cases.filter(pk__in=only.values("pk"))
     plain = cases.order_by("revision__submission", "position").values_list(*_FIELDS.values())
     for values in plain.iterator(chunk_size=1000):  # several times as fast as building models
         case = dict(zip(_FIELDS, values, strict=True))
@@ -117,10 +118,6 @@ def _review(case: Row, rank: int, names: dict[int, str]) -> Row:
         "released": bool(case["released"]),
         "judge_model": case["judge_model"] or None,
     }
-
-
-def _present(submissions: QuerySet[Submission]) -> QuerySet[Case]:
-    return Case.objects.filter(revision__submission__in=submissions, revision__is_latest=True, retired=False)
 
 
 def _too_close(user: User, challenge: Challenge) -> QuerySet[Submission]:
@@ -176,7 +173,7 @@ class Withheld:
 def withheld(user: User, challenge: Challenge, kind: str) -> Withheld:
     close = _too_close(user, challenge)
     if kind == "cases":
-        return Withheld(kind, _present(close).count())
+        return Withheld(kind, access.present_in(close).count())
     if kind == "leaderboard":
         return Withheld(kind, close.exclude(paper=None).values("participant").distinct().count())
     return Withheld(kind, sum(1 for _ in grade_exports.rows_of(close)))

@@ -100,9 +100,7 @@ def entries_of(submissions: QuerySet[Submission]) -> list[Entry]:
 
 
 def official_cases(submissions: QuerySet[Submission]) -> QuerySet[Case]:
-    return Case.objects.filter(
-        revision__submission__in=submissions, revision__is_latest=True, retired=False, claim__isnull=False
-    )
+    return access.present_in(submissions).filter(claim__isnull=False)
 
 
 def standing_results(submissions: QuerySet[Submission]) -> QuerySet[Result]:

@@ -61,8 +61,7 @@ def results_for(member: Membership) -> QuerySet[Result]:
 
 
 def _present(challenge: Challenge) -> QuerySet[Case]:
-    submissions = challenge.submissions.filter(withdrawn_at=None)
-    return Case.objects.filter(revision__submission__in=submissions, revision__is_latest=True, retired=False)
+    return access.present_in(challenge.submissions.filter(withdrawn_at=None))
 
 
 def _pending(challenge: Challenge, among: QuerySet[Case]) -> list[Pending]:
