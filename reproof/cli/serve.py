@@ -80,13 +80,7 @@ def login(
 ) -> None:
     """Print a new sign-in link for the site's owner. It works once, within a day."""
     with site.opened(demo=demo or home.has_only_demo()):
-        from reviews.domain import people
-        from reviews.models import User
-
-        person = User.objects.filter(username__iexact=user).first() if user else people.site_owner()
-        if person is None:
-            fail(f"There is no user named “{user}”.")
-        say(_sign_in_link(person))
+        say(_sign_in_link(site.user_or_owner(user)))
 
 
 def _sign_in_link(user: "User") -> str:

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reproof import home
 from reproof.cli.terminal import fail
+
+if TYPE_CHECKING:
+    from reviews.models import User
 
 Demo = Annotated[bool, typer.Option("--demo", help="Use the demo's data instead of the site's.")]
 
@@ -45,6 +48,15 @@ def opened(*, demo: bool = False, migrate: bool = True) -> Iterator[None]:
         if outage := outages.describe(error):
             fail(f"{outage} ({error})")
         raise
+
+
+def user_or_owner(name: str) -> "User":
+    """Whom `--user` names or, without it, the site's owner."""
+    from reviews.domain import people
+    from reviews.models import User
+
+    person = User.objects.filter(username__iexact=name).first() if name else people.site_owner()
+    return person or fail(f"There is no user named “{name}”.")
 
 
 def bring_up_to_date() -> None:

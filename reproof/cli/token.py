@@ -6,7 +6,7 @@ import typer
 
 from reproof import home
 from reproof.cli import site
-from reproof.cli.terminal import fail, say
+from reproof.cli.terminal import say
 
 
 def token(
@@ -17,10 +17,6 @@ def token(
 ) -> None:
     """Print a new token for the API. Its holder can revoke it on their account's page."""
     with site.opened(demo=demo or home.has_only_demo()):
-        from reviews.domain import people, tokens
-        from reviews.models import User
+        from reviews.domain import tokens
 
-        person = User.objects.filter(username__iexact=user).first() if user else people.site_owner()
-        if person is None:
-            fail(f"There is no user named “{user}”.")
-        say(tokens.create(person, name, read_only=read_only))
+        say(tokens.create(site.user_or_owner(user), name, read_only=read_only))

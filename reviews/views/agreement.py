@@ -7,14 +7,14 @@ from django.http import HttpResponse
 
 from reviews.domain import access, agreement
 from reviews.models import Role, Verdict
-from reviews.views.base import Request, challenge_of, number_in, page
+from reviews.views.base import Request, member_of, number_in, page
 
 PAGE_SIZE = 50
 FEW_CASES = 30
 
 
 def index(request: Request, slug: str) -> HttpResponse:
-    member = access.require(request.user, challenge_of(request, slug), Role.ORGANIZER)
+    member = member_of(request, slug, Role.ORGANIZER)
     verdicts = agreement.first_verdicts(member)
     return page(
         request,
@@ -40,7 +40,7 @@ def _figures(found: agreement.Agreement) -> dict[str, Any]:
 
 
 def cases(request: Request, slug: str) -> HttpResponse:
-    member = access.require(request.user, challenge_of(request, slug), Role.ORGANIZER)
+    member = member_of(request, slug, Role.ORGANIZER)
     with_model, reviewer = request.GET.get("with") == "model", number_in(request.GET.get("reviewer"))
     found = (
         agreement.with_the_model(member)

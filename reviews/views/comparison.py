@@ -14,7 +14,7 @@ from reviews.models import Membership, Paper, PaperAlias
 from reviews.reports import charts
 from reviews.templatetags.reproof import duration
 from reviews.templatetags.traces import dollars
-from reviews.views.base import Request, challenge_of, page
+from reviews.views.base import Request, member_of, page
 from reviews.views.papers import paper_of
 from workspaces.text import clean, count
 
@@ -32,7 +32,7 @@ _FILTERS: dict[str, tuple[str, Callable[[comparison.Overview], int]]] = {
 
 
 def _member(request: Request, slug: str) -> Membership:
-    return access.require(request.user, challenge_of(request, slug), *access.REVIEWING)
+    return member_of(request, slug, *access.REVIEWING)
 
 
 def papers(request: Request, slug: str) -> HttpResponse:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from reviews.domain import access, bulk_reports, reports, summaries
 from reviews.models import Job, Report, Role, Summary
-from reviews.views.base import Request, challenge_of, page
+from reviews.views.base import Request, challenge_of, member_of, page
 from workspaces import store
 
 
@@ -48,7 +48,7 @@ def issue_summary(request: Request, slug: str) -> HttpResponse:
 
 
 def download_summary(request: Request, slug: str, number: int) -> FileResponse:
-    member = access.require(request.user, challenge_of(request, slug, Role.ORGANIZER))
+    member = member_of(request, slug, Role.ORGANIZER)
     for summary in summaries.readable_by(member):
         if summary.number == number:
             return _pdf(summary)

@@ -3,15 +3,15 @@
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 
-from reviews.domain import access, stage_scores
+from reviews.domain import stage_scores
 from reviews.models import Role
-from reviews.views.base import Request, challenge_of, number_in, page
+from reviews.views.base import Request, member_of, number_in, page
 
 PAGE_SIZE = 100
 
 
 def index(request: Request, slug: str) -> HttpResponse:
-    member = access.require(request.user, challenge_of(request, slug), Role.ORGANIZER)
+    member = member_of(request, slug, Role.ORGANIZER)
     everything = stage_scores.graded(member)
     splits = {"": "Nothing"} | ({"domain": "Domain"} if any(g.submission.domain for g in everything) else {})
     splits |= {f"tag:{tag}": tag for tag in sorted({tag for each in everything for tag in each.tags})}
