@@ -1,0 +1,117 @@
+"""A site of the benchmark's own, driven as its operator would: by the `reproof` command."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+REPROOF = (sys.executable, "-m", "reproof")
+SLUG = "benchmark"
+# Nothing may point at a real site, and every process may use cached bytecode.
+_NOT_INHERITED = re.compile("DATABASE_URL|DJANGO_|REPROOF_|CELERY_|PYTHONDONTWRITEBYTECODE")
+
+
+def clean_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float  # the peak of the largest process, the command's children included
+    output: str
+
+
+@dataclass(frozen=True)
+class Site:
+    folder: Path
+    database_url: str = ""  # empty for SQLite
+
+    @property
+    def environment(self) -> dict[str, str]:
+        own = {"REPROOF_DATA": str(self.folder / "data"), "DATABASE_URL": self.database_url}
+        return clean_environment() | own
+
+    def run(self, *arguments: object, program: tuple[str, ...] = REPROOF) -> Usage:
+        """The whole process is timed. A failure ends the benchmark."""
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
+            command, start = [*program, *map(str, arguments)], time.perf_counter()
+            process = subprocess.Popen(command, env=self.environment, stdout=out, stderr=errors)
+            _, process.returncode, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            out.seek(0), errors.seek(0)
+            if process.returncode:
+                sys.exit(f"This failed: {' '.join(command)[:300]}\n{errors.read()[-3000:]}")
+            return Usage(
+                seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, out.read()
+            )
+
+    @contextmanager
+    def serving(self) -> Iterator[str]:
+        """The site's address. What the server complains of is in `serve.log`."""
+        log, command = self.folder / "serve.log", [*REPROOF, "serve", "--port", "0"]
+        with log.open("w") as out, running(command, env=self.environment, stdout=out, stderr=out) as server:
+            yield wait_for(lambda: re.search(r"running at (http://[^/]+)", log.read_text()), server)[1]
+
+
+@contextmanager
+def running(
+    command: list[Any], stop: int = signal.SIGTERM, **options: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(list(map(str, command)), **options) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(stop)
+
+
+def wait_for(condition: Callable[[], Any], process: "subprocess.Popen[bytes]") -> Any:
+    while not (result := condition()):
+        if process.poll() is not None:
+            sys.exit(f"This did not start: {process.args!r}")
+        time.sleep(0.1)
+    return result
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def postgres_programs() -> Path | None:
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    initdb = shutil.which("initdb") or next(reversed(debian), None)
+    return Path(initdb).resolve().parent if initdb else None
+
+
+@contextmanager
+def postgres(programs: Path) -> Iterator[Callable[[str], str]]:
+    """A server on loopback with its default settings. Yields what makes a database and gives its URL."""
+    as_user: dict[str, Any] = {"user": "postgres"} if os.getuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory(prefix="reproof-postgres-") as scratch:
+        if as_user:
+            shutil.chown(scratch, **as_user)
+        options = {"cwd": scratch, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **as_user}
+        port = str(free_port())
+        where, owner = ["-h", "127.0.0.1", "-p", port], ["-U", "reproof"]
+        create = ["-D", "data", *owner, "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8"]
+        subprocess.run([programs / "initdb", *create], check=True, **options)
+
+        def database(name: str) -> str:
+            subprocess.run([programs / "createdb", *where, *owner, name], check=True, **options)
+            return f"postgres://reproof@127.0.0.1:{port}/{name}"
+
+        command = [programs / "postgres", "-D", "data", *where, "-k", scratch]
+        with running(command, signal.SIGINT, **options) as server:
+            wait_for(lambda: not subprocess.call([programs / "pg_isready", *where], **options), server)
+            yield database
