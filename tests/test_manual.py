@@ -1,0 +1,41 @@
+"""The README and docs/ agree with each other and with the code."""
+
+import re
+from pathlib import Path
+
+import comrak
+import pytest
+import typer
+
+from reproof.cli import app
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def rendered(page):
+    options = comrak.ExtensionOptions()
+    options.table, options.header_id_prefix = True, ""
+    return comrak.render_markdown(page.read_text(encoding="utf-8"), options)
+
+
+def leads_somewhere(page, link):
+    path, _, heading = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not heading or f'id="{heading}"' in rendered(target))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_relative_link_leads_somewhere(page):
+    links = re.findall(r'(?:href|src)="(?!https?:)([^"]+)"', rendered(page))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = rendered(PAGES[0])
+    assert [page.name for page in PAGES[1:] if f'"docs/{page.name}"' not in readme] == []
+
+
+def test_every_command_is_listed():
+    listed = re.findall(r"<code>([\w-]+)", rendered(ROOT / "docs/commands.md"))
+    assert set(typer.main.get_command(app).commands) <= set(listed)
