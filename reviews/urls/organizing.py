@@ -1,10 +1,11 @@
-"""The routes of triage, planning, a reviewer's work and release, below a challenge's and a case's address."""
+"""A challenge's policy, triage, plan, reviewers' work and release."""
 
 from django.urls import path, re_path
 
 from reviews.views import (
     audit,
     bulk,
+    challenges,
     correspondence,
     dashboard,
     disputes,
@@ -34,10 +35,14 @@ challenge = [
     path("work/", work.index, name="work"),
     path("work/next/", work.take_next, name="work-next"),
     path("work/stop/", work.stop, name="work-stop"),
+    path("settings/", challenges.policy, name="policy"),
 ]
 case = [
     path("pass/", work.pass_on, name="case-pass"),
     path("conflict/", work.declare_conflict, name="case-conflict"),
     path("question/", correspondence.ask, name="question"),
     path("answer/<int:message_pk>/", correspondence.answer, name="answer"),
+]
+site = [
+    path("", challenges.home, name="home"),
 ]

@@ -1,8 +1,19 @@
-"""The routes of the Results tab, below a challenge's and a paper's address."""
+"""The Results tab, signed reports, and their keys."""
 
 from django.urls import path
 
-from reviews.views import agreement, comparison, exports, leaderboard, published, reports, stage_scores
+from reviews.views import (
+    agreement,
+    challenges,
+    comparison,
+    exports,
+    leaderboard,
+    published,
+    reports,
+    signing_keys,
+    stage_scores,
+    verification,
+)
 
 challenge = [
     path("leaderboard/", leaderboard.board, name="leaderboard"),
@@ -31,8 +42,17 @@ challenge = [
         for kind in ("cases", "leaderboard", "grades")
         for file_format, suffix in (("csv", ""), ("json", "-json"))
     ),
+    path("settings/key/", challenges.signing_key, name="signing-key"),
 ]
 paper = [
     path("grid/", comparison.grid, name="paper-grid"),
     path("charts/", comparison.paper_charts, name="paper-charts"),
+]
+site = [
+    path("submissions/<int:pk>/reports/", reports.issue, name="report-issue"),
+    path("reports/<uuid:uuid>.pdf", reports.download, name="report-pdf"),
+    path("site/keys/", signing_keys.index, name="site-keys"),
+    path("verify/", verification.verify, name="verify"),
+    path("verify/<uuid:uuid>/", verification.status, name="report"),
+    path("verify/certificates/<slug:key>.pem", verification.certificate, name="certificate"),
 ]

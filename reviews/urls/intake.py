@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from reviews.views import imports, invitations, jobs, people, uploads
+from reviews.views import files, imports, invitations, jobs, people, purging, traces, uploads
 
 challenge = [
     path("upload/", uploads.upload, name="upload"),
@@ -21,4 +21,11 @@ challenge = [
     path("invitations/send/", invitations.send, name="invitations-send"),
     path("invitations/join-link/", invitations.open_join_link, name="join-link"),
     path("invitations/<int:pk>/revoke/", invitations.revoke, name="invitation-revoke"),
+]
+site = [
+    path("submissions/<int:pk>/traces/", traces.attach, name="trace-attach"),
+    path("submissions/<int:pk>/purge/", purging.purge, name="purge"),
+    path("jobs/<int:pk>/", jobs.detail, name="job"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="job-retry"),
+    path("jobs/<int:pk>/leftover/", files.leftover, name="leftover"),
 ]

@@ -1,0 +1,21 @@
+"""Papers, with their claims, anchors and rubrics."""
+
+from django.urls import path
+
+from reviews.views import anchors, claims, files, loading, papers, rubrics
+
+challenge = [
+    path("papers/", papers.index, name="papers"),
+    path("papers/new/", papers.add, name="paper-add"),
+    path("load/", loading.load, name="load"),
+]
+paper = [
+    path("", papers.detail, name="paper"),
+    path("edit/", papers.edit, name="paper-edit"),
+    path("page/<int:number>.png", files.paper_page, name="paper-page"),
+    path("figure.png", files.paper_figure, name="paper-figure"),
+    path("claims/", claims.edit, name="claims-edit"),
+    path("rubric/", rubrics.load_rubric, name="rubric-load"),
+    path("anchors/new/", anchors.edit, name="anchor-add"),
+    path("anchors/<int:anchor_pk>/", anchors.edit, name="anchor-edit"),
+]
