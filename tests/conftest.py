@@ -11,7 +11,7 @@ from tests.mailing import smtp  # noqa: F401
 from tests.model_server import model  # noqa: F401
 from tests.provider import provider  # noqa: F401
 from tests.running import Site
-from tests.services import at_scale, bucket, database, postgres, redis, s3  # noqa: F401
+from tests.services import at_scale, bucket, database, migrated_database, postgres, redis, s3  # noqa: F401
 
 settings.register_profile(
     "seeded",
@@ -80,4 +80,10 @@ def as_user():
 
 @pytest.fixture
 def site(tmp_path):
+    return Site(tmp_path).migrated()
+
+
+@pytest.fixture
+def new_site(tmp_path):
+    """Nothing has run here yet, so it has no data folder."""
     return Site(tmp_path)

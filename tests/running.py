@@ -5,10 +5,14 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 import textwrap
 import time
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+
+from reproof.home import DATABASE_FILE
 
 # Without cached bytecode, each process would spend seconds compiling Django.
 _NOT_INHERITED = re.compile("DATABASE_URL|DJANGO_|REPROOF_|AWS_|PYTHONDONTWRITEBYTECODE")
@@ -27,6 +31,19 @@ class Site:
         self.folder, self.command, self.data = folder, list(command), folder / "data"
         inherited = {name: value for name, value in os.environ.items() if not _NOT_INHERITED.match(name)}
         self.environment = inherited | {"REPROOF_DATA": str(self.data), **environment}
+
+    def migrated(self):
+        """Start from a copy of an empty SQLite database: migrating one takes seconds."""
+        self.data.mkdir(mode=0o700)
+        (self.data / DATABASE_FILE).write_bytes(_empty_database())
+        return self
+
+    def migrate(self):
+        self.shell("""
+            from reproof.cli.site import bring_up_to_date
+            bring_up_to_date()
+            django.db.connection.close()
+        """)
 
     def run(self, *arguments, code=0):
         command = [*self.command, *map(str, arguments)]
@@ -70,6 +87,14 @@ class Site:
                 yield process
             finally:
                 process.terminate()
+
+
+@cache
+def _empty_database():
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder))
+        site.migrate()
+        return (site.data / DATABASE_FILE).read_bytes()
 
 
 def script(code):

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -99,15 +100,33 @@ def postgres():
         yield url
 
 
-@pytest.fixture
-def database(postgres):
-    """The environment that gives a site an empty PostgreSQL database."""
+def _new_database(postgres, template="template1"):
     import psycopg
 
     name = f"site_{secrets.token_hex(4)}"
     with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-    return {"DATABASE_URL": f"{postgres}/{name}"}
+        connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+    return name
+
+
+@cache
+def _migrated_template(postgres):
+    name = _new_database(postgres)
+    with tempfile.TemporaryDirectory() as folder:
+        Site(Path(folder), DATABASE_URL=f"{postgres}/{name}").migrate()
+    return name
+
+
+@pytest.fixture
+def database(postgres):
+    """The environment that gives a site an empty PostgreSQL database."""
+    return {"DATABASE_URL": f"{postgres}/{_new_database(postgres)}"}
+
+
+@pytest.fixture
+def migrated_database(postgres):
+    """The same, with its tables already made."""
+    return {"DATABASE_URL": f"{postgres}/{_new_database(postgres, _migrated_template(postgres))}"}
 
 
 @pytest.fixture
@@ -187,9 +206,9 @@ def bucket(s3):
 
 
 @pytest.fixture
-def at_scale(tmp_path, database, redis, bucket):
+def at_scale(tmp_path, migrated_database, redis, bucket):
     """A site on PostgreSQL, Redis and S3. Its jobs wait for a `worker`."""
-    return Site(tmp_path, CELERY_BROKER_URL=redis.url, **database, **bucket)
+    return Site(tmp_path, CELERY_BROKER_URL=redis.url, **migrated_database, **bucket)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ def test_the_full_outline_has_the_real_challenges_counts():
 
 
 def test_a_small_corpus_imports_to_its_stated_counts(tmp_path):
-    corpus, site = generate(tmp_path / "corpus", scale=0.002), Site(tmp_path)
+    corpus, site = generate(tmp_path / "corpus", scale=0.002), Site(tmp_path).migrated()
 
     site.run("load", "c", "claims", corpus.claims)
     site.run("load", "c", "anchors", corpus.anchors)

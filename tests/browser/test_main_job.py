@@ -8,13 +8,13 @@ from playwright.sync_api import expect
 from tests import acting, making, needs
 
 
-def test_upload_review_by_keyboard_confirm_and_download_a_signed_report(site, new_page, tmp_path):
+def test_upload_review_by_keyboard_confirm_and_download_a_signed_report(new_site, new_page, tmp_path):
     pdfsig = needs.program("pdfsig")
     needs.pango()
     archive = making.write(tmp_path / "team.zip", making.zipped(making.inside("work", making.replication())))
-    with site.serving() as address:
+    with new_site.serving() as address:
         page = new_page(address)
-        page.goto(site.first_link)
+        page.goto(new_site.first_link)
         page.get_by_label("Name").fill("Spring")
         page.get_by_role("button", name="Create challenge").click()
 
@@ -87,7 +87,7 @@ def test_upload_review_by_keyboard_confirm_and_download_a_signed_report(site, ne
         visitor.get_by_role("button", name="Verify").click()
         expect(visitor.get_by_role("heading", name="Authentic", exact=True)).to_be_visible()
 
-    assert "Valid." in site.run("verify", pdf, "--workspace", archive).stdout
+    assert "Valid." in new_site.run("verify", pdf, "--workspace", archive).stdout
     checked = subprocess.run([pdfsig, pdf], capture_output=True, text=True).stdout
     assert "Signature is Valid" in checked
     assert "- Total document signed" in checked

@@ -38,12 +38,13 @@ def test_each_queue_has_its_workers_and_an_upload_reaches_another_machine(at_sca
     assert not {"store", "uploads", "reproof.sqlite3"} & {path.name for path in at_scale.data.iterdir()}
 
 
-def test_the_compose_files_workers_and_health_check_do_their_work(tmp_path, database, redis):
+def test_the_compose_files_workers_and_health_check_do_their_work(tmp_path, migrated_database, redis):
     """Its commands, run as processes: there may be no Docker engine."""
     needs.pango()
     services = yaml.safe_load((Path(__file__).parents[2] / "compose.yaml").read_text())["services"]
     logs = {"REPROOF_LOG_FORMAT": "json", "REPROOF_LOG_LEVEL": "info"}
-    site, log = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database, **logs), tmp_path / "workers.log"
+    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **migrated_database, **logs)
+    log = tmp_path / "workers.log"
     imports, reports = (
         [sys.executable, "-m", *shlex.split(services[name]["command"])] for name in ("imports", "reports")
     )

@@ -81,14 +81,14 @@ def rewritten(source, target, change):
     return target
 
 
-def test_a_bad_backup_or_a_site_in_the_way_is_refused_and_nothing_is_lost(site):
-    folder = site.folder
-    assert "no site to back up" in site.run("backup", "site.zip", code=2).stderr
-    site.run("import", "spring", making.write_folder(folder / "work", making.logbook()))
-    assert "could not be written" in site.run("backup", "absent/site.zip", code=2).stderr
-    assert "is no backup" in site.run("backup", site.data / "reproof.sqlite3", code=2).stderr
-    site.run("backup", good := folder / "site.zip")
-    assert "never overwrites" in site.run("restore", good, code=2).stderr
+def test_a_bad_backup_or_a_site_in_the_way_is_refused_and_nothing_is_lost(new_site):
+    folder = new_site.folder
+    assert "no site to back up" in new_site.run("backup", "site.zip", code=2).stderr
+    new_site.run("import", "spring", making.write_folder(folder / "work", making.logbook()))
+    assert "could not be written" in new_site.run("backup", "absent/site.zip", code=2).stderr
+    assert "is no backup" in new_site.run("backup", new_site.data / "reproof.sqlite3", code=2).stderr
+    new_site.run("backup", good := folder / "site.zip")
+    assert "never overwrites" in new_site.run("restore", good, code=2).stderr
 
     def from_the_future(files):
         manifest = json.loads(files["manifest.json"])

@@ -13,24 +13,24 @@ def checked(site, *arguments):
     return json.loads(site.run("check", *arguments, "--json").stdout)["workspaces"]
 
 
-def test_check_keeps_its_contract_and_stores_nothing(site, tmp_path):
+def test_check_keeps_its_contract_and_stores_nothing(new_site, tmp_path):
     folder = making.write_folder(tmp_path / "work", making.replication())
     claims, anchors = (
         making.write(tmp_path / "c.csv", acting.CLAIMS),
         making.write(tmp_path / "a.csv", acting.ANCHORS),
     )
-    (found,) = checked(site, folder, "--claims", claims, "--anchors", anchors)
+    (found,) = checked(new_site, folder, "--claims", claims, "--anchors", anchors)
     assert set(found) >= CONTRACT
     assert (found["completion"]["recorded"], found["completion"]["result"]) == (True, "pass")
     assert (found["targets"][0]["recorded"], found["targets"][0]["own_rule"]["result"]) == ("MATCHED", "pass")
     assert found["runs"][0] == {"id": "run-0001", "exit_code": 0, "standing": "accepted"}
     assert found["claims"][1]["pages"] == ["artifacts/tables/tab_heat.csv"]
     assert [(a["id"], a["value"], a["result"]) for a in found["anchors"]] == [("wave", 0.048, "outside")]
-    assert "4.8% > 1%" in site.run("check", folder, "--anchors", anchors, "--strict", code=1).stdout
-    site.run("check", folder, "--strict")
-    (other,) = checked(site, folder, "--anchors", anchors, "--paper", "another")
+    assert "4.8% > 1%" in new_site.run("check", folder, "--anchors", anchors, "--strict", code=1).stdout
+    new_site.run("check", folder, "--strict")
+    (other,) = checked(new_site, folder, "--anchors", anchors, "--paper", "another")
     assert (other["anchors"], other["findings"][-1]["code"]) == ([], "paper-needed")
-    assert not site.data.exists()
+    assert not new_site.data.exists()
 
 
 def test_check_gives_locators_inside_the_upload_and_null_for_what_is_not_recorded(site, tmp_path):
@@ -55,34 +55,34 @@ def test_unusable_input_exits_with_2_and_a_message_on_stderr(site, tmp_path):
         assert (done.stdout, message in done.stderr) == ("", True)
 
 
-def test_from_import_to_a_verified_report(site, tmp_path):
+def test_from_import_to_a_verified_report(new_site, tmp_path):
     needs.pango()
     folder = making.write_folder(tmp_path / "team", making.replication(paper=""))
     claims = making.write(tmp_path / "claims.csv", acting.CLAIMS)
-    first = site.run("import", "Spring 26", folder, tmp_path / "absent", code=1)
+    first = new_site.run("import", "Spring 26", folder, tmp_path / "absent", code=1)
     assert "Paper needed" in first.stdout
     assert "1 imported, 0 revised, 0 duplicate, 1 failed" in first.stdout
-    assert "1 duplicate" in site.run("import", "spring-26", folder, "--paper", making.PAPER).stdout
-    assert "Nothing was loaded" in site.run("load", "spring-26", "claims", claims, "--dry-run").stdout
-    rows = list(csv.DictReader(io.StringIO(site.run("export", "spring-26", "cases").stdout)))
+    assert "1 duplicate" in new_site.run("import", "spring-26", folder, "--paper", making.PAPER).stdout
+    assert "Nothing was loaded" in new_site.run("load", "spring-26", "claims", claims, "--dry-run").stdout
+    rows = list(csv.DictReader(io.StringIO(new_site.run("export", "spring-26", "cases").stdout)))
     assert [(row["self_declared"], row["decision"]) for row in rows] == [("true", "")] * 2
-    site.run("load", "spring-26", "claims", claims)
-    site.run("load", "spring-26", "anchors", making.write(tmp_path / "anchors.csv", acting.ANCHORS))
-    row = json.loads(site.run("export", "spring-26", "cases", "--format", "json").stdout)[0]
+    new_site.run("load", "spring-26", "claims", claims)
+    new_site.run("load", "spring-26", "anchors", making.write(tmp_path / "anchors.csv", acting.ANCHORS))
+    row = json.loads(new_site.run("export", "spring-26", "cases", "--format", "json").stdout)[0]
     assert (row["paper"], row["claim"], row["decision"], row["decided_by"]) == (making.PAPER, 1, None, None)
     assert row["reasons"] == ["passed its own rule but missed the anchor"]
 
-    site.run("report", "spring-26", "--out", tmp_path / "out")
+    new_site.run("report", "spring-26", "--out", tmp_path / "out")
     (pdf,) = (tmp_path / "out").iterdir()
-    assert "current report" in site.run("verify", pdf, "--workspace", folder).stdout
+    assert "current report" in new_site.run("verify", pdf, "--workspace", folder).stdout
     assert (
         "Altered"
-        in site.run("verify", making.write(tmp_path / "x.pdf", pdf.read_bytes() + b"\n"), code=1).stderr
+        in new_site.run("verify", making.write(tmp_path / "x.pdf", pdf.read_bytes() + b"\n"), code=1).stderr
     )
     (folder / "todo.md").write_text("changed")
-    assert "about other files" in site.run("verify", pdf, "--workspace", folder, code=1).stderr
+    assert "about other files" in new_site.run("verify", pdf, "--workspace", folder, code=1).stderr
 
     elsewhere = Site(making.write_folder(tmp_path / "elsewhere", {"x": b""}))
     assert "Unknown signer" in elsewhere.run("verify", pdf, code=1).stderr
-    assert "Valid." in elsewhere.run("verify", pdf, "--cert", *site.data.glob("keys/*.pem")).stdout
+    assert "Valid." in elsewhere.run("verify", pdf, "--cert", *new_site.data.glob("keys/*.pem")).stdout
     assert not elsewhere.data.exists()

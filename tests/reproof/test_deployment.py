@@ -119,7 +119,7 @@ def test_readiness_follows_the_real_services_and_logs_are_json_without_secrets(a
 
 
 def test_a_bucket_that_refuses_the_keys_makes_the_site_unready_and_an_import_say_so(tmp_path, bucket):
-    site = Site(tmp_path, **bucket | {"AWS_SECRET_ACCESS_KEY": "wrong"})
+    site = Site(tmp_path, **bucket | {"AWS_SECRET_ACCESS_KEY": "wrong"}).migrated()
     work = making.write_folder(tmp_path / "work", making.logbook())
     site.run("login")
     assert site.shell("from reproof import health; print(health._readiness().status_code)") == "503"
@@ -160,12 +160,12 @@ def test_an_answer_to_head_has_the_length_and_no_body(rf):
         assert (response["Content-Length"], b"".join(response)) == ("5", b"")
 
 
-def test_upkeep_in_the_wrong_folder_claims_nothing_and_spares_the_last_backup(site, tmp_path):
-    assert "no site to check" in site.run("fsck", code=2).stderr
-    site.shell(
+def test_upkeep_in_the_wrong_folder_claims_nothing_and_spares_the_last_backup(new_site, tmp_path):
+    assert "no site to check" in new_site.run("fsck", code=2).stderr
+    new_site.shell(
         "Challenge.objects.create(slug='a', signing_key=reports.keyring().site_key()); people.site_owner()"
     )
-    site.run("backup", "site.zip")
+    new_site.run("backup", "site.zip")
     good, astray = (tmp_path / "site.zip").read_bytes(), Site(tmp_path, REPROOF_KEYS=str(tmp_path / "none"))
     assert "lost the signing key" in astray.run("backup", "site.zip", code=1).stderr
     assert ((tmp_path / "site.zip").read_bytes(), (tmp_path / "site.zip.incomplete").exists()) == (good, True)

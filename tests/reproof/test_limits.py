@@ -31,7 +31,7 @@ def test_the_cap_is_real():
 
 
 def test_two_servers_share_the_rate_limit_and_refuse_a_large_body_unread(tmp_path):
-    first = Site(tmp_path, REPROOF_MAX_REQUESTS_PER_MINUTE="10", OPENBLAS_NUM_THREADS="1")
+    first = Site(tmp_path, REPROOF_MAX_REQUESTS_PER_MINUTE="10", OPENBLAS_NUM_THREADS="1").migrated()
     (tmp_path / "second").mkdir()
     second = Site(tmp_path / "second", **first.environment)
     headers = {"Authorization": f"Bearer {first.run('token').stdout.strip()}"}

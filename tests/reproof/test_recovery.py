@@ -140,7 +140,7 @@ def stack():
 def clean_run(tmp_path_factory):
     needs.pango()
     with ExitStack() as stack:
-        event = Event(Site(tmp_path_factory.mktemp("clean")), stack)
+        event = Event(Site(tmp_path_factory.mktemp("clean")).migrated(), stack)
         event.upload()
         event.wait_for_jobs()
         for reasons in ("First", "Second"):

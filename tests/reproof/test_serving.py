@@ -20,29 +20,29 @@ def signed_in(link):
     return lambda url: opener.open(url).read().decode()
 
 
-def test_the_demo_shows_both_formats_and_both_misses_with_data_of_its_own(site):
-    with site.serving("--demo") as address:
-        get = signed_in(site.first_link)
+def test_the_demo_shows_both_formats_and_both_misses_with_data_of_its_own(new_site):
+    with new_site.serving("--demo") as address:
+        get = signed_in(new_site.first_link)
         assert "Synthetic" in get(f"{address}/challenges/demo/")
         pages = [get(f"{address}/submissions/{number}/") for number in (1, 2, 3)]
-        signed_in(site.run("login").stdout.strip())
+        signed_in(new_site.run("login").stdout.strip())
     assert ("4.8% &gt; 1%" in pages[0], "16.4% &gt; 10%" in pages[1], "Trackio logbook" in pages[2]) == (
         True,
     ) * 3
-    rows = json.loads(site.run("export", "demo", "cases", "--format", "json", "--demo").stdout)
+    rows = json.loads(new_site.run("export", "demo", "cases", "--format", "json", "--demo").stdout)
     missed = [row for row in rows if row["anchor"] == "outside"]
     assert [(row["recorded"], row["own_rule"], row["completion"]) for row in missed] == [
         ("MATCHED", "pass", "pass")
     ] * 2
     assert not any(row["decision"] for row in rows)
-    assert [path.name for path in site.data.iterdir()] == ["demo"]
+    assert [path.name for path in new_site.data.iterdir()] == ["demo"]
 
 
 def test_without_pango_the_site_runs_and_names_the_fix(tmp_path):
     absent = making.write_folder(
         tmp_path / "lib", {"weasyprint.py": b"print('banner')\nraise OSError('pango')"}
     )
-    site = Site(tmp_path, PYTHONPATH=str(absent))
+    site = Site(tmp_path, PYTHONPATH=str(absent)).migrated()
     site.run("import", "spring", making.write_folder(tmp_path / "work", making.logbook()))
     with site.serving() as address:
         assert "Claim 1" in signed_in(site.first_link)(f"{address}/cases/1/")
@@ -58,7 +58,7 @@ def test_a_port_in_use_is_a_clear_error(site):
 
 def test_a_real_celery_worker_runs_an_upload_sent_through_redis(tmp_path):
     redis, port = needs.program("redis-server"), free_port()
-    site = Site(tmp_path, CELERY_BROKER_URL=f"redis://127.0.0.1:{port}/0")
+    site = Site(tmp_path, CELERY_BROKER_URL=f"redis://127.0.0.1:{port}/0").migrated()
     site.run("import", "spring", making.write_folder(tmp_path / "work", making.replication()))
     making.write(tmp_path / "book.zip", making.zipped(making.logbook()))
     upload = (

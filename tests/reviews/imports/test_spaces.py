@@ -136,7 +136,7 @@ def test_a_pasted_list_ends_in_totals_and_a_retry_sees_a_mended_space(owner, cha
 
 
 def test_the_command_fetches_by_the_librarys_variables_and_retries_only_failures(hub, tmp_path):
-    site, commit = Site(tmp_path), hub.push("a/one", published(), private=True)
+    site, commit = Site(tmp_path).migrated(), hub.push("a/one", published(), private=True)
     listed = making.write(tmp_path / "spaces.txt", "https://huggingface.co/spaces/b/two\r\n".encode("utf-16"))
     done = site.run("import", "spring", tmp_path / "late", "--space", "a/one", "--spaces", listed, code=1)
     assert f"by a, at commit {commit}" in done.stdout
@@ -172,8 +172,8 @@ def test_a_former_organizer_cannot_retry_with_the_sites_token(owner, challenge, 
     assert as_user(former).post(f"{job.get_absolute_url()}retry/").status_code == 403
 
 
-def test_a_real_worker_fetches_a_space_and_takes_a_retry(hub, tmp_path, database, redis):
-    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database)
+def test_a_real_worker_fetches_a_space_and_takes_a_retry(hub, tmp_path, migrated_database, redis):
+    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **migrated_database)
     site.run("import", "spring", "--space", "team/waves", code=1)
     commit = hub.push("team/waves", published())
     with worker(site, "imports"):

@@ -340,9 +340,9 @@ def test_the_command_estimates_asks_and_resumes(site, model, tmp_path):
     )
 
 
-def test_a_worker_takes_up_a_run_whose_turn_was_over(tmp_path, database, redis, model):
+def test_a_worker_takes_up_a_run_whose_turn_was_over(tmp_path, migrated_database, redis, model):
     about = {"REPROOF_MODEL_URL": model.url, "REPROOF_MODEL": "stand-in"}
-    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **database, **about)
+    site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **migrated_database, **about)
     site.run("import", "Spring", making.write_folder(tmp_path / "book", making.logbook(WAVE_PAGE, HEAT_PAGE)))
     first_turn = site.shell("""
         from reviews.domain import judging

@@ -92,7 +92,7 @@ def test_one_that_was_not_delivered_is_still_due(assigned, smtp, settings):
 
 
 def test_the_command_needs_mail_settings_except_for_a_dry_run(tmp_path, smtp):
-    site = Site(tmp_path, REPROOF_URL=SITE)
+    site = Site(tmp_path, REPROOF_URL=SITE).migrated()
     site.run("import", "spring", making.write_folder(tmp_path / "team", making.logbook()))
     site.shell("""
         User.objects.update(email="o@example.org")

@@ -204,7 +204,7 @@ def test_pages_and_previews_take_as_many_queries_for_1200_people_as_for_3(owner,
 
 
 def test_the_command_previews_prints_links_and_mails_them(tmp_path, smtp):
-    file, site = making.write(tmp_path / "people.csv", LIST), Site(tmp_path)
+    file, site = making.write(tmp_path / "people.csv", LIST), Site(tmp_path).migrated()
     previewed = site.run("load", "spring", "people", file, "--dry-run").stdout
     assert ("10 hours; topics: PDEs, vision" in previewed, "/join/" in previewed) == (True, False)
     loaded = site.run("load", "spring", "people", file).stdout
