@@ -4,7 +4,7 @@ from reviews.domain import (
     attachments,
     bulk_reports,
     cases,
-    digests,
+    digest_mail,
     drafting,
     imports,
     invitation_mail,
@@ -19,7 +19,7 @@ from reviews.models import Job
 HANDLERS: dict[str, jobs.Handler] = {
     Job.Kind.ATTACH: attachments.run,
     Job.Kind.DRAFT: drafting.run,
-    Job.Kind.DIGEST: digests.run,
+    Job.Kind.DIGEST: digest_mail.run,
     Job.Kind.IMPORT: imports.run,
     Job.Kind.INVITE: invitation_mail.run,
     Job.Kind.JUDGE: judging.run,

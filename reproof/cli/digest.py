@@ -24,13 +24,13 @@ def digest(
     with site.opened(demo=demo):
         from django.utils import timezone
 
-        from reviews.domain import digests, mail
+        from reviews.domain import digest_mail, mail
         from workspaces.text import count
 
         challenge = existing(name) if name else None
-        cutoff = timezone.now() if force else digests.daily_cutoff()
+        cutoff = timezone.now() if force else digest_mail.daily_cutoff()
         if dry_run:
-            due = [one for theirs in digests.due(challenge, cutoff) for one in theirs]
+            due = [one for theirs in digest_mail.due(challenge, cutoff) for one in theirs]
             for one in due:
                 things = count(sum(len(items) for _, items in one.sections), "item")
                 say(f"{one.user} <{one.address or 'no address'}>: {things}")
@@ -38,6 +38,6 @@ def digest(
             return
         mail.require()
         with progress_bar() as progress:
-            totals = digests.send(challenge, cutoff, home.site_url(), progress)
+            totals = digest_mail.send(challenge, cutoff, home.site_url(), progress)
         say(f"{totals['sent']} sent, {totals['refused']} refused, {totals['no_address']} with no address")
         raise typer.Exit(1 if totals["refused"] else 0)

@@ -96,15 +96,17 @@ def _started(
 
 
 def _failed(challenge: "Challenge") -> "Iterator[tuple[str, Job]]":
-    from reviews.domain import people, reruns
+    from reviews.domain import job_retries, people
     from reviews.domain.errors import ActionError
     from reviews.models import Job
 
     owner = people.site_owner()
-    for job in list(filter(reruns.has_failed, challenge.jobs.filter(kind=Job.Kind.IMPORT).order_by("pk"))):
+    for job in list(
+        filter(job_retries.has_failed, challenge.jobs.filter(kind=Job.Kind.IMPORT).order_by("pk"))
+    ):
         label = job.payload.get("path", job.title)
         try:
-            yield label, reruns.retry(owner, job, here=True)
+            yield label, job_retries.retry(owner, job, here=True)
         except ActionError as error:
             say(f"skipped    {label}: {error}", colour="yellow", err=True)
 

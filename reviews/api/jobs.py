@@ -13,14 +13,14 @@ from reviews.api.base import Endpoint, FileEndpoint, operation
 from reviews.api.errors import TooLargeError
 from reviews.api.fields import Id, Input, Link, Masked, Output, Text
 from reviews.api.paging import Rows
-from reviews.domain import access, retries
+from reviews.domain import access, idempotency
 from reviews.domain.errors import ActionError
 from reviews.models import User
 from workspaces.limits import Limits, RefusedError
 
 RETRY_KEY = OpenApiParameter(
     "Idempotency-Key",
-    {"type": "string", "maxLength": retries.MAX_KEY_LENGTH},
+    {"type": "string", "maxLength": idempotency.MAX_KEY_LENGTH},
     OpenApiParameter.HEADER,
     description="Any text of your choice, new for each upload. Sent again, it returns the first job.",
 )
@@ -111,15 +111,15 @@ class Uploads(FileEndpoint):
         """
         challenge = self.member(slug, *access.UPLOADING).challenge
         key = self.request.headers.get(RETRY_KEY.name, "")
-        if len(key) > retries.MAX_KEY_LENGTH:
+        if len(key) > idempotency.MAX_KEY_LENGTH:
             raise exceptions.ValidationError(
-                {RETRY_KEY.name: f"Use at most {retries.MAX_KEY_LENGTH} characters."}
+                {RETRY_KEY.name: f"Use at most {idempotency.MAX_KEY_LENGTH} characters."}
             )
         if "revises" in body:
             body["revises"] = access.submissions_for(self.user).filter(pk=body["revises"]).first()
             if body["revises"] is None:
                 raise ActionError("There is no such submission to revise.", "revises")
-        return retries.upload_once(self.user, challenge, body.pop("archive"), key, **body)
+        return idempotency.upload_once(self.user, challenge, body.pop("archive"), key, **body)
 
 
 class Jobs(Endpoint):

@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviews.domain import access, erasing, holdings, jobs, waiting_room
+from reviews.domain import access, erasing, jobs, stored_files, waiting_room
 from reviews.domain.errors import ActionError
 from reviews.models import Attachment, AuditEntry, Job, Revision, Role, Submission, User
 from workspaces import store
@@ -84,7 +84,7 @@ def survey(submission: Submission) -> Survey:
         for snapshot_id, submission_id, challenge_id in others:
             users[snapshot_id].add((submission_id, challenge_id))
     sharing: dict[str, set[tuple[int, int]]] = {
-        sha256: set() for sha256 in holdings.by_columns() if sha256 in paths
+        sha256: set() for sha256 in stored_files.by_columns() if sha256 in paths
     }
     going = _unshared(own, submission)
     for kept in Snapshot.objects.exclude(pk__in=[snapshot.pk for snapshot in going]).iterator(chunk_size=50):
@@ -105,7 +105,7 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
     with jobs.alone(job):  # an import must not count on a file that is about to go
         if "blobs" not in job.payload:
             _forget(job, Submission.objects.get(pk=job.payload["submission"]))
-        held = holdings.held()
+        held = stored_files.held()
         unused = [sha256 for sha256 in store.listing() if sha256 not in held]
         named = set(job.payload["blobs"])
         for done, sha256 in enumerate(unused):
@@ -165,7 +165,7 @@ def _unshared(snapshots: list[Snapshot], submission: Submission) -> QuerySet[Sna
 def _forget(job: Job, submission: Submission) -> None:
     access.lock(submission.challenge)
     submission.lock()
-    found, before, its_jobs = survey(submission), holdings.held(), _jobs_of(submission)
+    found, before, its_jobs = survey(submission), stored_files.held(), _jobs_of(submission)
     going, uploads = list(_unshared(_snapshots_of(submission, its_jobs), submission)), []
     for other in its_jobs:
         for outcome in other.result.get("workspaces", ()):
@@ -188,7 +188,7 @@ def _forget(job: Job, submission: Submission) -> None:
     Trace.objects.filter(snapshot__in=going).delete()
     Workspace.objects.filter(snapshot__in=going).delete()
     Snapshot.objects.filter(pk__in=[snapshot.pk for snapshot in going]).delete()
-    blobs = (before.keys() - holdings.held().keys()) | set(
+    blobs = (before.keys() - stored_files.held().keys()) | set(
         submission.reports.values_list("sha256", flat=True)
     )
     job.payload |= {"blobs": sorted(blobs), "uploads": uploads, "survey": asdict(found)}

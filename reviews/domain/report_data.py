@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from reviews.domain import decisions, findings, observations, report_traces, rubric_report
+from reviews.domain import decisions, findings, observations, report_rubric, report_traces
 from reviews.models import Case, Decision, Finding, Message, Observation, Opinion, Revision, Verdict
 from reviews.models import Result as ReleasedResult
 from reviews.reports import figures
@@ -54,11 +54,11 @@ def build(revision: Revision) -> Data:
         "findings": [
             _finding(row) for row in findings.in_order(findings.visible(revision, to_reviewer=True))
         ],
-        "rubric": rubric_report.build(revision),
+        "rubric": report_rubric.build(revision),
     }
     _add_outcomes(data, revision, [case for case in cases if not case.retired])
     data["findings"] = list({json.dumps(finding): finding for finding in data["findings"]}.values())
-    data["gaps"] = _gaps(data, evidence) + rubric_report.gaps(data["rubric"])
+    data["gaps"] = _gaps(data, evidence) + report_rubric.gaps(data["rubric"])
     report_traces.add_to(data, revision)
     return data
 
@@ -88,7 +88,7 @@ def review_digest(revision: Revision) -> str:
             list(verdicts),
             list(cases),
             list(anchors),
-            *rubric_report.state(revision),
+            *report_rubric.state(revision),
             *attachments,
             *([name, ids] for name, ids in added.items() if ids),
         ]

@@ -17,7 +17,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from reviews.domain import holdings, signing_keys, waiting_room
+from reviews.domain import signing_keys, stored_files, waiting_room
 from reviews.domain.errors import ActionError
 from reviews.models import Job
 from reviews.upkeep import tables
@@ -85,7 +85,7 @@ def _fill(archive: zipfile.ZipFile, progress: Progress) -> Contents:
             progress("Copying the database", done, len(models))
             with _member(archive, f"tables/{table}.jsonl") as member:
                 contents.rows[table] = tables.dump(model, member)
-        held, loader = holdings.held(), MigrationLoader(connection)
+        held, loader = stored_files.held(), MigrationLoader(connection)
     if len(lost_uploads) != Job.objects.filter(pk__in=lost_uploads, state__in=Job.UNFINISHED).count():
         raise _MovedOnError
     lost = []
@@ -93,7 +93,7 @@ def _fill(archive: zipfile.ZipFile, progress: Progress) -> Contents:
         progress("Copying files", done, len(held))
         if not _add_blob(archive, sha256):
             lost.append(sha256)
-    if lost and not set(lost) <= holdings.held().keys():
+    if lost and not set(lost) <= stored_files.held().keys():
         raise _MovedOnError
     for key in filter(Path.is_file, settings.KEYS_DIR.glob("*")):
         archive.writestr(f"keys/{key.name}", key.read_bytes())

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db import IntegrityError, connection
 
-from reviews.domain import holdings, reports, signing_keys, waiting_room
+from reviews.domain import reports, signing_keys, stored_files, waiting_room
 from reviews.models import Job, Report, Submission, Summary
 from reviews.reports import signatures
 from workspaces import store
@@ -20,7 +20,7 @@ class Outcome:
     reports: int = 0
     unused: int = 0  # left by previews, failed imports and rebuilt indexes; harmless
     problems: list[str] = field(default_factory=list)
-    bad_files: dict[str, holdings.Holding] = field(default_factory=dict)
+    bad_files: dict[str, stored_files.Holding] = field(default_factory=dict)
 
 
 def check(progress: Progress = no_progress) -> Outcome:
@@ -30,12 +30,12 @@ def check(progress: Progress = no_progress) -> Outcome:
         *Report.objects.filter(submission__purged_at=None),
         *Summary.objects.all(),
     ]
-    held, states = holdings.held(), {}
+    held, states = stored_files.held(), {}
     for done, sha256 in enumerate(held):
         progress("Checking files", done, len(held))
         if state := store.fault(sha256):
             states[sha256] = state
-    still_held = holdings.held() if states else {}  # a purge may have run meanwhile
+    still_held = stored_files.held() if states else {}  # a purge may have run meanwhile
     outcome.bad_files = {sha256: still_held[sha256] for sha256 in states if sha256 in still_held}
     outcome.problems += [
         f"{states[sha256].capitalize()}: {holding.what} ({sha256})."

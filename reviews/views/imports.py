@@ -13,7 +13,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviews.domain import access, import_totals, reruns
+from reviews.domain import access, import_totals, job_retries
 from reviews.models import Challenge, Job, Membership, Revision
 from reviews.views.base import Request, challenge_of, page
 from workspaces.text import count
@@ -58,7 +58,7 @@ def outcomes(request: Request, member: Membership, jobs: Sequence[Job]) -> dict[
     )
     can_open = dict(latest.values_list("submission", "pk"))
     unsettled = {row.job for row in rows if row.job.finished and not row.is_settled}
-    obstacles = {job: reruns.obstacle(member, job) for job in unsettled}
+    obstacles = {job: job_retries.obstacle(member, job) for job in unsettled}
     return {
         "tiles": [
             (head, label, totals[head])
@@ -85,7 +85,7 @@ def retry(request: Request, slug: str) -> HttpResponse:
 
 
 def retry_failures(request: Request, jobs: QuerySet[Job], noun: str) -> None:
-    queued, lost = reruns.retry_all(request.user, jobs.order_by("pk"))
+    queued, lost = job_retries.retry_all(request.user, jobs.order_by("pk"))
     if queued or not lost:
         messages.success(request, f"Trying {count(queued, noun)} again." if queued else "Nothing has failed.")
     if lost:

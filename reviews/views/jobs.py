@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviews.domain import access, asking, reruns
+from reviews.domain import access, asking, job_retries
 from reviews.models import Challenge, Job, Role
 from reviews.views import assistant, reports
 from reviews.views.base import Request, challenge_of, errors_as_messages, page
@@ -31,7 +31,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
             else page(request, job.challenge, "jobs/progress.html", job=job)
         )
     member = access.require(request.user, job.challenge)
-    context: dict[str, Any] = {"job": job, "may_retry": not reruns.obstacle(member, job)}
+    context: dict[str, Any] = {"job": job, "may_retry": not job_retries.obstacle(member, job)}
     if job.kind in asking.KINDS:
         return assistant.run_page(request, job)
     if job.kind == Job.Kind.PURGE:
@@ -58,7 +58,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
 def retry(request: Request, pk: int) -> HttpResponse:
     job = get_object_or_404(access.jobs_for(request.user), pk=pk)
     with errors_as_messages(request):
-        reruns.retry(request.user, job)
+        job_retries.retry(request.user, job)
     return redirect(job)
 
 
@@ -75,7 +75,7 @@ def index(request: Request, slug: str) -> HttpResponse:
     member, found = access.require(request.user, challenge), _matching(request, challenge)
     # An import that is done may have failed in part, which only its result says.
     states = {
-        job.pk: Job.State.FAILED if reruns.has_failed(job) else job.state
+        job.pk: Job.State.FAILED if job_retries.has_failed(job) else job.state
         for job in found.order_by("-pk").only("kind", "state", "result", "error").iterator()
     }
     state, totals = request.GET.get("state", ""), Counter(states.values())
@@ -90,15 +90,15 @@ def index(request: Request, slug: str) -> HttpResponse:
         "jobs/index.html",
         rows=rows,
         jobs=[
-            (job, failed, failed and reruns.obstacle(member, job))
+            (job, failed, failed and job_retries.obstacle(member, job))
             for job in shown
-            for failed in [reruns.has_failed(job)]
+            for failed in [job_retries.has_failed(job)]
         ],
         state=state,
         states=[(value, label, totals[value]) for value, label in Job.State.choices],
         total=len(states),
         failed=sum(
-            not reruns.obstacle(member, job)
+            not job_retries.obstacle(member, job)
             for job in found.iterator()
             if states.get(job.pk) == Job.State.FAILED
         )

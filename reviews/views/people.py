@@ -16,7 +16,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from reviews.domain import conflicts, digests, invitation_mail, participants, people, roster
+from reviews.domain import conflicts, digest_mail, invitation_mail, participants, people, roster
 from reviews.models import Challenge, Membership, Reading, Role
 from reviews.sheets import people as lists
 from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page, site_of
@@ -193,6 +193,6 @@ def send_digest(request: Request, slug: str) -> HttpResponse:
     challenge = challenge_of(request, slug, Role.ORGANIZER)
     with errors_as_messages(request):
         return redirect(
-            digests.start(request.user, challenge, site_of(request), force="force" in request.POST)
+            digest_mail.start(request.user, challenge, site_of(request), force="force" in request.POST)
         )
     return redirect("people", slug)

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from reproof.cli import app
 from reproof.cli.client import Client
-from reviews.domain import challenges, retries, tokens
+from reviews.domain import challenges, idempotency, tokens
 from reviews.models import Job, Submission
 from tests import acting, making
 from tests.running import free_port
@@ -56,7 +56,7 @@ def test_an_organizer_sends_an_archive_for_someone(submit, owner, tmp_path):
 
 
 def test_an_upload_whose_answer_is_lost_is_sent_again_and_imported_once(submit, folder, pauses, monkeypatch):
-    upload_once, calls = retries.upload_once, []
+    upload_once, calls = idempotency.upload_once, []
 
     def lose_the_first_answer(*arguments, **options):
         calls.append(upload_once(*arguments, **options))
@@ -64,7 +64,7 @@ def test_an_upload_whose_answer_is_lost_is_sent_again_and_imported_once(submit, 
             raise OSError(errno.ENOSPC, "Full")
         return calls[-1]
 
-    monkeypatch.setattr(retries, "upload_once", lose_the_first_answer)
+    monkeypatch.setattr(idempotency, "upload_once", lose_the_first_answer)
     assert "is imported, as revision 1" in submit(folder).stderr
     assert (calls, pauses[0]) == ([Job.objects.get()] * 2, 60)
 

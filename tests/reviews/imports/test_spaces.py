@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.domain import imports, participants, reruns
+from reviews.domain import imports, job_retries, participants
 from reviews.models import Job, Revision, Submission
 from tests import acting, making
 from tests.running import Site, wait_for
@@ -85,7 +85,7 @@ def test_a_submitter_never_has_the_sites_token_even_when_an_organizer_retries(
     hub.push("team/waves", published("public"))
     job = fetch(submitter, challenge, "team/secret")
     assert job.error == fetch(submitter, challenge, "team/absent").error
-    reruns.retry(owner, job)
+    job_retries.retry(owner, job)
     assert not fetch(submitter, challenge, "team/waves").error
     assert {token for _, token in hub.requests} == {None}
     own = Submission.objects.get()
@@ -177,7 +177,10 @@ def test_a_real_worker_fetches_a_space_and_takes_a_retry(hub, tmp_path, migrated
     site.run("import", "spring", "--space", "team/waves", code=1)
     commit = hub.push("team/waves", published())
     with worker(site, "imports"):
-        site.shell("from reviews.domain import reruns; reruns.retry(people.site_owner(), Job.objects.get())")
+        site.shell("""
+            from reviews.domain import job_retries
+            job_retries.retry(people.site_owner(), Job.objects.get())
+        """)
         assert (
             wait_for(lambda: site.shell("print(*Revision.objects.values_list('space_commit', flat=True))"))
             == commit

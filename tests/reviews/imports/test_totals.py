@@ -3,7 +3,16 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.domain import attachments, cases, findings, imports, purging, reruns, submissions, waiting_room
+from reviews.domain import (
+    attachments,
+    cases,
+    findings,
+    imports,
+    job_retries,
+    purging,
+    submissions,
+    waiting_room,
+)
 from reviews.domain.errors import ActionError
 from reviews.models import Job, Submission
 from tests import acting, making
@@ -86,7 +95,7 @@ def test_a_retry_finishes_checks_that_failed(owner, challenge, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(findings, "recheck", lambda _: 1 / 0)
         job = acting.upload(owner, challenge, making.logbook())
-    reruns.retry(owner, job)
+    job_retries.retry(owner, job)
     acting.run_jobs()
     job.refresh_from_db()
     assert (job.result["workspaces"][0]["message"], Submission.objects.get().latest.checked) == ("", True)
@@ -100,7 +109,7 @@ def test_a_retry_stays_the_submitters_and_never_overwrites_their_later_upload(
     )
     fault["on"] = False
     newer = acting.submit(submitter, challenge, making.logbook("new"))
-    assert reruns.retry_all(owner, [older, other]) == (2, 0)
+    assert job_retries.retry_all(owner, [older, other]) == (2, 0)
     acting.run_jobs()
     assert "A later upload" in Job.objects.get(pk=older.pk).result["workspaces"][0]["message"]
     assert (newer.revisions.count(), other.revisions.get().submission.participant.user) == (1, submitter)

@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from reviews.domain import challenges, correspondence, digests
+from reviews.domain import challenges, correspondence, digest_mail
 from reviews.domain.errors import ActionError
 from reviews.models import Assignment, Job, Membership, User
 from tests import acting, making
@@ -14,7 +14,7 @@ SITE, ADDRESS = "https://reproof.example.org", "r@example.org"
 
 
 def send():
-    return digests.send(None, digests.daily_cutoff(), SITE)
+    return digest_mail.send(None, digest_mail.daily_cutoff(), SITE)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_blind_reviewers_digest_does_not_depend_on_anothers_verdict(owner, cha
     challenge.save()
     for verdict in ("falsified", "verified"):
         acting.judge(owner, case, verdict, "marmalade")
-        digests.send(None, timezone.now(), SITE)
+        digest_mail.send(None, timezone.now(), SITE)
     first, second = smtp.to(ADDRESS)
     assert (first, "marmalade" in first) == (second, False)
 
@@ -76,7 +76,7 @@ def test_the_button_can_force_one_but_not_past_an_opt_out(owner, reviewer, assig
         return as_user(owner).get(url).context["job"].result["sent"]
 
     assert [press(), press(), press(force="on")] == [1, 0, 1]
-    assert digests.run(Job.objects.latest("pk"), lambda *_: None)["sent"] == 0
+    assert digest_mail.run(Job.objects.latest("pk"), lambda *_: None)["sent"] == 0
     as_user(reviewer).post("/account/", {"save": "choice"})
     assert (press(force="on"), len(smtp.messages)) == (0, 2)
 

@@ -10,7 +10,16 @@ from django.db import connection
 
 from reproof.demo.builders import Replication
 from reviews import tasks
-from reviews.domain import challenges, erasing, holdings, imports, jobs, purging, signing_keys, submissions
+from reviews.domain import (
+    challenges,
+    erasing,
+    imports,
+    jobs,
+    purging,
+    signing_keys,
+    stored_files,
+    submissions,
+)
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Job, Submission, Verdict
 from reviews.upkeep import fsck, reindexing
@@ -201,5 +210,5 @@ def test_every_model_that_leads_to_a_submission_has_a_rule():
 
 
 def test_every_column_of_hashes_is_accounted_for():
-    columns = {f"{model._meta.label}.{column}" for model, column in holdings.hash_columns()}
-    assert columns == set(holdings.COLUMNS)
+    columns = {f"{model._meta.label}.{column}" for model, column in stored_files.hash_columns()}
+    assert columns == set(stored_files.COLUMNS)
