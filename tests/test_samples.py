@@ -134,7 +134,9 @@ def test_alignment_puts_a_right_page_first():
     for name, labels in json.loads((SAMPLES / "logbooks/alignment.json").read_text()).items():
         with open_upload(SAMPLES / "logbooks" / name, Limits()) as upload:
             (found,) = discover(upload).workspaces
-            suggested = alignment.suggest(labels["claims"], found.read(), found.tree)
+            suggested = alignment.suggest(
+                labels["claims"], found.read(), alignment.Index(found.tree, found.read())
+            )
         for position, pages in labels["pages"].items():
             if pages:
                 hits.append(

@@ -25,7 +25,7 @@ from workspaces import containers
 from workspaces.limits import MAX_PATH_LENGTH, Limits, RefusedError
 from workspaces.text import clean, one_line
 from workspaces.traces import attached, lone
-from workspaces.trees import Blob, FileTree, join
+from workspaces.trees import Blob, FileTree, OnDisk, join
 
 IGNORED_FOLDERS = frozenset({".git", "__MACOSX"})
 _ENDING = re.compile(r"\.(zip|tgz|tar(\.(gz|bz2|xz))?|jsonl?(\.zst)?|eval)$", re.IGNORECASE)
@@ -48,17 +48,17 @@ def no_progress(step: str, done: int, total: int) -> None:
 class Upload:
     name: str
     tree: FileTree
-    skipped_links: tuple[str, ...] = ()  # links inside the upload that lead to a folder or to nothing
+    skipped_links: tuple[str, ...] = ()  # links that lead to a folder, to nothing, or out of a folder
     place: str = ""  # the name of the folder around it, if it was given by its path
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Member:
     name: str
     size: int = 0
     open: Callable[[], AbstractContextManager[IO[bytes]]] | None = None
     link: str | None = None
-    on_disk: Path | None = None
+    on_disk: str = ""
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def _members(source: Path, limits: Limits, name: str) -> tuple[Iterator[_Member]
         if source.stat().st_size and containers.is_tar(file):
             return _tar_members(source), 0
     if lone.is_trace(source, name):
-        return iter([_Member(name, source.stat().st_size, on_disk=source)]), 1
+        return iter([_Member(name, source.stat().st_size, on_disk=str(source))]), 1
     if not zipfile.is_zipfile(source):
         raise RefusedError(
             "This is not a folder, a zip, a tar or a trace (as UTF-8 text, .zst or .eval), "
@@ -129,7 +129,7 @@ def _folder_members(top: Path) -> Iterator[_Member]:
             if path.is_symlink():
                 yield _Member(name, link=os.path.relpath(os.path.realpath(path), path.parent))
             elif path.is_file():
-                yield _Member(name, path.stat().st_size, on_disk=path)
+                yield _Member(name, path.stat().st_size, on_disk=str(path))
 
 
 def _zip_members(source: Path, limits: Limits) -> Iterator[_Member]:
@@ -180,7 +180,7 @@ class _Collector:
         self.scratch, self.limits, self.packed_size = scratch, limits, packed_size
         self.files: dict[str, Blob] = {}
         self.links: dict[str, str] = {}
-        self.places: dict[str, Path] = {}
+        self.places = OnDisk()
         self.count = self.size = self.folders = 0
 
     def add(self, member: _Member) -> None:
@@ -194,16 +194,17 @@ class _Collector:
             return
         if member.link is not None:
             target = join(posixpath.dirname(path), member.link)
-            if target is None:
+            # A working folder often has such links, as in a virtual environment. They are never followed.
+            if target is None and self.packed_size is not None:
                 raise RefusedError(f"The link “{path}” leads outside the upload. Remove it and try again.")
-            self.links[path] = target
+            self.links[path] = target or ""
             return
         blob = self._keep(member)
         if self.files.setdefault(path, blob) != blob:
             raise RefusedError(f"The upload holds two different files named “{path}”.")
 
     def _keep(self, member: _Member) -> Blob:
-        place = member.on_disk or self.scratch / str(self.count)
+        place = Path(member.on_disk) if member.on_disk else self.scratch / str(self.count)
         if member.open:
             with member.open() as source, place.open("wb") as copy:
                 while chunk := source.read(1 << 20):
@@ -212,7 +213,7 @@ class _Collector:
                         raise zipfile.BadZipFile("a file is longer than it says")
         with place.open("rb") as file:
             blob = Blob(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
-        self.places[blob.sha256] = place
+        self.places[blob.sha256] = str(place)
         return blob
 
     def finish(self, name: str) -> Upload:
@@ -226,9 +227,7 @@ class _Collector:
                 skipped.append(path)
         if not self.files:
             raise RefusedError("The upload has no files.")
-        return Upload(
-            name, FileTree(self.files, lambda sha256: self.places[sha256].open("rb")), tuple(skipped)
-        )
+        return Upload(name, FileTree(self.files, self.places), tuple(skipped))
 
 
 def _safe_path(name: str) -> str:

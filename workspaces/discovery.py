@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from workspaces import paper_ids, readers
 from workspaces.archives import Upload
 from workspaces.evidence import Evidence
-from workspaces.limits import RefusedError
+from workspaces.limits import Limits, RefusedError
 from workspaces.readers import traces
 from workspaces.readers.base import Root
 from workspaces.text import count, one_line
@@ -57,6 +57,15 @@ class Discovery:
     leftovers: FileTree
     notes: list[str]
 
+    def check(self, limits: Limits) -> None:
+        """In a collection, each workspace is held to the limits of an upload, and so is all the rest."""
+        parts = {found.name: found.tree for found in self.workspaces}
+        for name, tree in (*parts.items(), ("Outside every workspace", self.leftovers)):
+            try:
+                limits.check_contents(len(tree), tree.size)
+            except RefusedError as error:
+                raise RefusedError(f"{name}: {error}") from error
+
 
 def discover(upload: Upload) -> Discovery:
     roots = readers.find_roots(upload.tree)
@@ -84,7 +93,9 @@ def discover(upload: Upload) -> Discovery:
     if stray := [source.path for source in find_traces(leftovers)]:
         notes.append(f"In no submission until added to one: {_some(stray, 'trace')}.")
     if upload.skipped_links:
-        notes.append(f"Left out, as they lead to no file: {_some(list(upload.skipped_links), 'link')}.")
+        notes.append(
+            f"Left out, as they lead to no file of the upload: {_some(list(upload.skipped_links), 'link')}."
+        )
     return Discovery(found, leftovers, notes)
 
 

@@ -2,10 +2,11 @@
 
 import msgspec
 
-from workspaces import evidence, indexing, store
+from workspaces import checks, evidence, indexing, store
 from workspaces.archives import Progress
 from workspaces.discovery import Found
 from workspaces.evidence import Evidence
+from workspaces.limits import RefusedError
 from workspaces.models import Snapshot, Trace, Workspace
 from workspaces.trees import FileTree
 
@@ -14,6 +15,9 @@ def store_files(tree: FileTree, progress: Progress) -> None:
     for done, (path, blob) in enumerate(tree.files.items()):
         progress("Storing files", done, len(tree))
         with tree.open(path) as file:
+            if store.digest(file) != blob.sha256:  # a folder is read where it lies
+                raise RefusedError(f"“{path}” changed while it was being imported. Import it again.")
+            file.seek(0)
             store.put(blob.sha256, file)
 
 
@@ -23,14 +27,16 @@ def record_snapshot(tree: FileTree) -> Snapshot:
     return Snapshot.objects.get_or_create(digest=tree.digest, defaults=defaults)[0]
 
 
-def record_workspace(found: Found, read: Evidence) -> Workspace:
+def record_workspace(found: Found, read: Evidence, snapshot: Snapshot, analysis_sha256: str) -> Workspace:
     defaults = {
         "format": found.root.format,
         "root": found.root.path,
         "evidence_json": msgspec.json.encode(read).decode(),
         "evidence_version": evidence.VERSION,
+        "analysis_sha256": analysis_sha256,
+        "analysis_version": checks.VERSION if analysis_sha256 else 0,
     }
-    return Workspace.objects.get_or_create(snapshot=record_snapshot(found.tree), defaults=defaults)[0]
+    return Workspace.objects.get_or_create(snapshot=snapshot, defaults=defaults)[0]
 
 
 def index_traces(tree: FileTree, progress: Progress) -> list[indexing.Columns]:

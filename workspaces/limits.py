@@ -1,7 +1,7 @@
 """How large an upload may be, and how often one person may call the API."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from workspaces.text import byte_size
 
@@ -9,6 +9,7 @@ MAX_PATH_LENGTH = 1000
 MAX_PAPER_BYTES = 100_000_000
 # Small archives of repetitive text expand a great deal and harm nobody.
 EXPANSION_ALLOWANCE = 100_000_000
+COLLECTION = 10
 
 
 class RefusedError(Exception):
@@ -34,6 +35,10 @@ class Limits:
                     raise RefusedError(f"{name} must be a whole number, not {value!r}.")
                 chosen[field.name] = int(value)
         return cls(**chosen)
+
+    def of_a_collection(self) -> "Limits":
+        """For a folder on the site's own machine, which may hold a whole challenge."""
+        return replace(self, files=self.files * COLLECTION, unpacked_bytes=self.unpacked_bytes * COLLECTION)
 
     def check_upload(self, size: int) -> None:
         if size > self.upload_bytes:

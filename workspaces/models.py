@@ -7,6 +7,7 @@ from django.db import models
 
 from workspaces import checks, evidence, indexing, readers, store
 from workspaces.analysis import Analysis, analyse, load
+from workspaces.checks import similarity
 from workspaces.evidence import Evidence, Finding
 from workspaces.metrics import MetricIndex
 from workspaces.traces import accounts, attached, events
@@ -65,6 +66,10 @@ class Workspace(models.Model):
     @cached_property
     def metrics(self) -> MetricIndex:
         return MetricIndex(self.tree, self.evidence)
+
+    @cached_property
+    def shingles(self) -> set[int]:
+        return similarity.shingles(self.tree, self.evidence)
 
     @property
     def analysis(self) -> Analysis | None:

@@ -7,12 +7,13 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def clean(text: str) -> str:
     """Replace NUL and half surrogate pairs, which PostgreSQL and UTF-8 refuse."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text.replace("\0", "\ufffd") if text.isascii() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def decode(data: bytes) -> str:
     """A submitted file's text, with Unix line ends."""
-    return clean(data.decode("utf-8-sig", errors="replace")).replace("\r\n", "\n")
+    text = data.decode("utf-8-sig", errors="replace").replace("\0", "\ufffd")
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def one_line(text: str, limit: int = 300) -> str:

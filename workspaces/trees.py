@@ -5,8 +5,10 @@ import io
 import posixpath
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO
 
 from workspaces.text import decode
@@ -21,12 +23,19 @@ class Blob:
     size: int
 
 
+class OnDisk(dict[str, str]):
+    """Opens a blob, given the place of each by its hash."""
+
+    def __call__(self, sha256: str) -> IO[bytes]:
+        return open(self[sha256], "rb")  # noqa: PTH123
+
+
 class FileTree:
     """Paths mapped to blobs. Folders, archives and the store all look like this to a reader."""
 
     def __init__(self, files: Mapping[str, Blob], opener: Callable[[str], IO[bytes]]) -> None:
         self.files = dict(sorted(files.items()))
-        self._opener = opener
+        self._paths, self._opener = list(self.files), opener
 
     @classmethod
     def of(cls, contents: Mapping[str, bytes]) -> "FileTree":
@@ -57,7 +66,10 @@ class FileTree:
         return self.files[path].sha256 if path in self.files else None
 
     def under(self, folder: str) -> list[str]:
-        return [path for path in self.files if is_within(path, folder)]
+        if not folder:
+            return list(self.files)
+        first, end = (bisect_left(self._paths, folder + mark) for mark in "/0")  # "0" sorts next after "/"
+        return [folder] * (folder in self.files) + self._paths[first:end]
 
     def subtree(self, folder: str) -> "FileTree":
         return FileTree(
@@ -70,6 +82,11 @@ class FileTree:
     def only(self, paths: list[str]) -> "FileTree":
         return FileTree({path: self.files[path] for path in paths}, self._opener)
 
+    def portable(self) -> "FileTree":
+        """The same tree of files on disk, without a word of any others, to send to another process."""
+        assert isinstance(self._opener, OnDisk)
+        return FileTree(self.files, OnDisk({b.sha256: self._opener[b.sha256] for b in self.files.values()}))
+
     def find(self, reference: str, *folders: str) -> str | None:
         """The file that `reference` names, seen from the first of `folders` where there is one."""
         return next((path for folder in folders if (path := join(folder, reference)) in self.files), None)
@@ -78,7 +95,7 @@ class FileTree:
     def size(self) -> int:
         return sum(blob.size for blob in self.files.values())
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """SHA-256 over one line `HASH  PATH` for each file, sorted by path. Signed reports depend on it."""
         listing = "".join(f"{blob.sha256}  {path}\n" for path, blob in self.files.items())

@@ -157,7 +157,9 @@ class _Describer:
         }
 
     def claims(self, texts: Sequence[str], evidence: Evidence) -> list[Row]:
-        suggested = alignment.suggest(texts, evidence, self.found.tree) if texts else []
+        if not texts:
+            return []
+        suggested = alignment.suggest(texts, evidence, alignment.Index(self.found.tree, evidence))
         return [
             {
                 "text": text,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from uuid import uuid4
@@ -40,6 +41,7 @@ def import_(
         fail("Give a PATH, --space ID, --spaces FILE or --retry.")
     with site.opened(demo=demo):
         from reviews.domain import challenges, import_totals, imports, jobs
+        from workspaces import parallel
 
         sources: list[Path | Reference] = [*(paths or ()), *_references(space or [], spaces)]
         challenge = existing(name) if retry else challenges.find(name) or create(name)
@@ -49,7 +51,7 @@ def import_(
                 row.found for row in import_totals.rows([job]) if row.is_settled and row.head != "waiting"
             ]
             with progress_bar() as progress:
-                jobs.perform(job, imports.run, progress)
+                jobs.perform(job, partial(imports.run, processes=parallel.processors()), progress)
             for row in import_totals.rows([job]):
                 if row.found not in earlier:
                     outcomes[row.outcome] += 1

@@ -63,7 +63,7 @@ def run_refresh(job: Job, progress: Progress) -> dict[str, Any]:
     return {}
 
 
-def refresh(revision: Revision) -> None:
+def refresh(revision: Revision, words: alignment.Index | None = None) -> None:
     """Rebuild all that is derived for `revision`. The caller holds the submission's lock."""
     paper, completion = revision.submission.paper, revision.workspace.evidence.completion
     revision.claim_list = paper.claim_list if paper else None
@@ -72,7 +72,7 @@ def refresh(revision: Revision) -> None:
     revision.checked = False  # until `findings.recheck` has seen the new context
     revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
     traces.refresh(revision)
-    wanted = _wanted_cases(revision)
+    wanted = _wanted_cases(revision, words)
     revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True)
     Case.objects.bulk_create(
         wanted,
@@ -96,7 +96,7 @@ def _carry_work(revision: Revision) -> None:
             model.objects.filter(pk=pk).update(case=present[key])
 
 
-def _wanted_cases(revision: Revision) -> list[Case]:
+def _wanted_cases(revision: Revision, words: alignment.Index | None) -> list[Case]:
     workspace = revision.workspace
     entries = list(revision.claim_list.entries.select_related("claim")) if revision.claim_list else []
     if not entries:
@@ -110,7 +110,8 @@ def _wanted_cases(revision: Revision) -> list[Case]:
             )
             for n, t in enumerate(workspace.evidence.targets, 1)
         ]
-    suggested = alignment.suggest([entry.text for entry in entries], workspace.evidence, workspace.tree)
+    words = words or alignment.Index(workspace.tree, workspace.evidence)
+    suggested = alignment.suggest([entry.text for entry in entries], workspace.evidence, words)
     return [
         Case(
             revision=revision,
@@ -159,7 +160,8 @@ def update(revision: Revision) -> None:
         case.says_falsified = statements.says_falsified(case.recorded)
     findings.mark_problems(revision, cases)
     opinions.mark(revision, cases)
-    Case.objects.bulk_update(cases, _DERIVED, batch_size=100)
+    # They all exist. This is many times as fast as bulk_update.
+    Case.objects.bulk_create(cases, update_conflicts=True, unique_fields=["pk"], update_fields=_DERIVED)
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])
     decisions.settle(revision, cases)

@@ -63,6 +63,8 @@ def _context(revision: Revision) -> checks.Context:
 
 def _since_earlier_revisions(revision: Revision) -> Iterator[evidence.Finding]:
     """A further, trivial upload must not wipe out a loosened rule or a dropped target."""
+    if revision.number <= 2:
+        return
     workspace = revision.workspace
     earlier = revision.submission.revisions.filter(number__lt=revision.number - 1)
     # The first revision is compared however many follow it.
@@ -74,7 +76,8 @@ def _since_earlier_revisions(revision: Revision) -> Iterator[evidence.Finding]:
 
 
 def previous(revision: Revision) -> Revision | None:
-    return revision.submission.revisions.filter(number=revision.number - 1).first()
+    earlier = revision.submission.revisions.filter(number=revision.number - 1)
+    return earlier.first() if revision.number > 1 else None
 
 
 def files_of(revision: Revision) -> checks.Revision:
@@ -110,7 +113,7 @@ def _apply_dismissals(revision: Revision) -> None:
         revision__submission=revision.submission_id, revision__number__lte=revision.number
     )
     latest = {dismissal.key: dismissal for dismissal in made.order_by("revision__number", "pk")}
-    rows = list(revision.findings.filter(key__in=made.values("key")))
+    rows = list(revision.findings.filter(key__in=made.values("key"))) if latest else []
     for row in rows:
         dismissal = latest[row.key]
         row.dismissal = dismissal if dismissal.reason and dismissal.basis == _basis(row, revision) else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -10,22 +11,26 @@ from uuid import UUID
 from django.core.files import File
 from django.db import transaction
 
-from reviews.domain import access, cases, filing, findings, jobs, papers
+from reviews.domain import access, cases, filing, findings, jobs, papers, preparing
 from reviews.domain.errors import ActionError
+from reviews.domain.preparing import Prepare, Prepared
 from reviews.domain.waiting_room import held as held
 from reviews.domain.waiting_room import hold as hold
 from reviews.models import AuditEntry, Challenge, Job, Membership, Revision, Submission, User
-from workspaces import hub, indexing, ingest, paper_ids
+from reviews.scoring import anchors
+from workspaces import hub, ingest, paper_ids
 from workspaces.archives import Progress, open_upload
 from workspaces.discovery import Found, discover
 from workspaces.evidence import Evidence
 from workspaces.limits import Limits, RefusedError
+from workspaces.metrics import MetricIndex
 from workspaces.text import one_line
 from workspaces.traces.masking import mask
 
 MOST_WARNINGS = 5
 CLOSED = "This challenge takes no more uploads. Ask its organizers if you need to change something."
 WITHDRAWN = "This submission was withdrawn, and counts nowhere unless an organizer restores it."
+PURGED = "These files were withdrawn and purged, and are not taken again unchanged."
 NOT_CHECKED = "It is imported, but not checked."
 
 
@@ -80,25 +85,35 @@ def is_settled(outcome: dict[str, Any]) -> bool:
     return outcome["outcome"] != "failed" and NOT_CHECKED not in outcome["message"]
 
 
-def run(job: Job, progress: Progress) -> dict[str, Any]:
+def run(job: Job, progress: Progress, *, processes: int = 0) -> dict[str, Any]:
     """Each workspace is imported whole or not at all, and one that fails does not stop the others.
 
-    A second run leaves alone those that the first one settled.
+    A second run leaves alone those that the first one settled. So many `processes` may work ahead.
     """
     limits = Limits.from_environment()
+    is_local = "path" in job.payload and Path(job.payload["path"]).is_dir()
+    whole = limits.of_a_collection() if is_local else limits
     settled = {one["name"]: one for one in job.result.get("workspaces", ()) if is_settled(one)}
     with (
         _fetched(job, limits, progress) if "space" in job.payload else held(job) as source,
-        open_upload(source, limits, name=job.payload.get("space", job.title), progress=progress) as upload,
+        open_upload(source, whole, name=job.payload.get("space", job.title), progress=progress) as upload,
     ):
         discovery = discover(upload)
         if job.payload["revises"] and len(discovery.workspaces) > 1:
             raise RefusedError(f"A revision is one workspace, but this has {len(discovery.workspaces)}.")
         alone = len(discovery.workspaces) == 1
-        outcomes = [
-            settled.get(found.name) or _import_or_explain(job, found, progress, alone=alone)
-            for found in discovery.workspaces
-        ]
+        discovery.check(limits)
+        purged = _purged(job)
+        wanted = [f for f in discovery.workspaces if f.name not in settled and f.tree.digest not in purged]
+        outcomes = []
+        with preparing.ahead(wanted, processes) as prepare:
+            for done, found in enumerate(discovery.workspaces):
+                shown = progress if alone else partial(_one_of, progress, done, len(discovery.workspaces))
+                outcomes.append(
+                    settled.get(found.name)
+                    or (_failed(found, PURGED) if found.tree.digest in purged else None)
+                    or _import_or_explain(job, found, prepare, shown, alone=alone)
+                )
         if discovery.leftovers:
             ingest.store_files(discovery.leftovers, progress)
             job.leftovers = ingest.record_snapshot(discovery.leftovers)
@@ -121,57 +136,81 @@ def _fetched(job: Job, limits: Limits, progress: Progress) -> Iterator[Path]:
         yield folder
 
 
-def _import_or_explain(job: Job, found: Found, progress: Progress, *, alone: bool) -> dict[str, Any]:
+def _purged(job: Job) -> set[str]:
+    """These digests are never stored, or importing a folder again would bring a leaked secret back."""
+    purges = job.challenge.audit_entries.filter(action="submission.purged").values_list("details", flat=True)
+    return {digest for details in purges for digest in details.get("digests", ())}
+
+
+def _one_of(progress: Progress, done: int, total: int, step: str, *_: int) -> None:
+    progress(step, done, total)
+
+
+def _failed(found: Found, message: str) -> dict[str, Any]:
+    return {"name": found.name, "outcome": "failed", "message": message}
+
+
+def _import_or_explain(
+    job: Job, found: Found, prepare: Prepare, progress: Progress, *, alone: bool
+) -> dict[str, Any]:
     try:
         progress(f"Reading {found.name}", 0, 0)
-        _refuse_if_purged(job, found)
-        evidence = found.read()
-        ingest.store_files(found.tree, progress)
-        indexed = ingest.index_traces(found.tree, progress)
-        outcome = _register(job, found, evidence, indexed, alone=alone)
-    except ActionError as error:
-        return {"name": found.name, "outcome": "failed", "message": str(error)}
+        prepared = prepare(found, progress)
+        outcome, latest = _register(
+            job, found, prepared, _metrics(job, found, prepared.evidence), alone=alone
+        )
+    except (ActionError, RefusedError) as error:
+        return _failed(found, str(error))
     except Exception as error:
-        return {"name": found.name, "outcome": "failed", "message": jobs.explain(error)}
+        return _failed(found, jobs.explain(error))
     try:
-        if not (submission := Submission.objects.get(pk=outcome["submission"])).latest.checked:
+        if not latest.checked:
             progress(f"Checking {found.name}", 0, 0)
-            findings.recheck(submission)
+            findings.recheck(latest.submission, latest)
     except Exception as error:
         outcome["message"] = f"{outcome['message']} {NOT_CHECKED} {jobs.explain(error)}".strip()
     return {"name": found.name, **outcome}
 
 
-def _refuse_if_purged(job: Job, found: Found) -> None:
-    """Before anything is stored, or importing a folder again would bring a leaked secret back."""
-    purges = job.challenge.audit_entries.filter(action="submission.purged").values_list("details", flat=True)
-    if any(found.tree.digest in details.get("digests", ()) for details in purges):
-        raise ActionError("These files were withdrawn and purged, and are not taken again unchanged.")
+def _metrics(job: Job, found: Found, evidence: Evidence) -> MetricIndex:
+    """The files that the paper's anchors name are parsed now, before a lock is held."""
+    index, paper = (
+        MetricIndex(found.tree, evidence),
+        papers.find(job.challenge, filing.paper_ids(job, found, evidence)),
+    )
+    for anchor in paper.current_anchors if paper else ():
+        anchors.observe(anchor.spec, index)
+    return index
 
 
 @transaction.atomic
 def _register(
-    job: Job, found: Found, read: Evidence, indexed: list[indexing.Columns], *, alone: bool
-) -> dict[str, Any]:
+    job: Job, found: Found, prepared: Prepared, metrics: MetricIndex, *, alone: bool
+) -> tuple[dict[str, Any], Revision]:
+    """The outcome, and the submission's latest revision."""
     challenge, asked = job.challenge, job.payload
     access.lock(challenge)
-    ingest.record_traces(found.tree, indexed)
-    evidence, remarks = read, []
+    snapshot = ingest.record_traces(found.tree, prepared.traces)
+    holders = Revision.objects.filter(workspace__snapshot=snapshot).exclude(submission__purged_at=None)
+    if challenge.pk in holders.values_list("submission__challenge", flat=True):  # purged since the job began
+        raise ActionError(PURGED)
+    evidence, remarks = prepared.evidence, []
     if space := asked.get("space"):  # the Hub's word counts, whatever Space the files claim to be
-        evidence = replace(read, space_id=one_line(space if alone else f"{space}/{found.folder}"))
-    ids = filing.paper_ids(job, found, evidence)
-    submission = filing.known_submission(job, found, evidence)
+        evidence = replace(evidence, space_id=one_line(space if alone else f"{space}/{found.folder}"))
+    filer = filing.Filer(job, found, evidence)
+    ids, submission = filer.ids, filer.known_submission()
     if submission is None:
         if asked["revises"]:
             raise ActionError(
                 "The submission that this was to revise has been purged, or is no longer yours."
             )
-        if filing.known_submission(job, found, evidence, purged=True):
+        if filer.known_submission(purged=True):
             remarks.append("An earlier submission of this was withdrawn and purged, so this is a new one.")
-        participant = filing.participant(job, found, evidence)
-        participant.save()
-        submission = challenge.submissions.create(participant=participant)
-    submission.lock()
+        if filer.participant.pk is None:
+            filer.participant.save()
+        submission = challenge.submissions.create(participant=filer.participant)
+    else:
+        submission.lock()
     if not (asked["by_submitter"] or asked["revises"]):
         submission.space_id = submission.space_id or evidence.space_id.casefold()
     same = submission.revisions.filter(workspace__snapshot__digest=found.tree.digest).order_by("-number")
@@ -179,28 +218,31 @@ def _register(
     revision = (same.filter(is_latest=True) if asked["revises"] else same).first()
     learns_paper = bool(ids) and submission.paper is None
     if learns_paper:
-        submission.paper = filing.paper(job, evidence, ids)
+        submission.paper = filer.paper()
     if revision is None:
         if asked.get("retried") and submission.revisions.filter(job__gt=job.pk).exists():
             raise ActionError("A later upload has revised this submission. To go back, import these anew.")
         submission.title = found.title(evidence)
         submission.domain = found.filing.domain if found.filing else submission.domain
         number = submission.revisions.update(is_latest=False) + 1
-        workspace = ingest.record_workspace(found, read)
+        workspace = ingest.record_workspace(found, prepared.evidence, snapshot, prepared.analysis_sha256)
         revision = submission.revisions.create(number=number, workspace=workspace, job=job)
         AuditEntry.write(job.author, challenge, "revision.imported", revision, digest=workspace.digest)
     if space and not revision.space_commit:
         revision.space_id, revision.space_commit = space, asked["commit"]
         revision.save(update_fields=["space_id", "space_commit"])
     submission.save()
-    if revision.job_id == job.pk or learns_paper or indexed:
-        cases.refresh(submission.latest)
+    latest = revision if revision.is_latest else submission.latest
+    if latest == revision:
+        prepared.lend_to(latest.workspace, metrics)
+    if revision.job_id == job.pk or learns_paper or prepared.traces:
+        cases.refresh(latest, prepared.words if latest == revision else None)
     remarks += (
         [WITHDRAWN]
         if submission.withdrawn_at
         else [_about_paper(submission, ids, was_typed=bool(job.payload["paper_id"]))]
     )
-    return _outcome(job, revision, submission, " ".join(filter(None, remarks)), _warnings(evidence))
+    return _outcome(job, revision, submission, " ".join(filter(None, remarks)), _warnings(evidence)), latest
 
 
 def _about_paper(submission: Submission, ids: list[str], *, was_typed: bool) -> str:

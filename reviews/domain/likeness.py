@@ -12,7 +12,7 @@ MAX_NAMED = 3
 
 
 def signature_of(revision: Revision, claims: Sequence[str]) -> bytes:
-    return similarity.signature(revision.workspace.tree, revision.workspace.evidence, claims)
+    return similarity.signature(revision.workspace.shingles, claims)
 
 
 def register(revision: Revision, signature: bytes) -> list[tuple[Revision, float]]:

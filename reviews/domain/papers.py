@@ -48,7 +48,7 @@ def find_or_create(
         alias, _ = PaperAlias.objects.get_or_create(
             challenge=challenge, key=paper_id.casefold(), defaults=values
         )
-        is_main_id = alias.paper != paper and alias.key == alias.paper.public_id.casefold()
+        is_main_id = alias.paper_id != paper.pk and alias.key == alias.paper.public_id.casefold()
         if alias.learned and not learned and not is_main_id:
             PaperAlias.objects.filter(pk=alias.pk).update(**values)
     return paper

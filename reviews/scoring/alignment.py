@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from workspaces.evidence import Evidence, Target
 from workspaces.trees import FileTree
@@ -40,12 +41,11 @@ class Suggestion:
     why: str
 
 
-def suggest(claims: Sequence[str], evidence: Evidence, tree: FileTree) -> list[list[Suggestion]]:
+def suggest(claims: Sequence[str], evidence: Evidence, index: "Index") -> list[list[Suggestion]]:
     """For each claim, the targets or pages that seem to address it, best first."""
-    candidates = [target for target in evidence.linkable.values() if not target.is_summary]
+    candidates = _candidates(evidence)
     if not candidates:
         return [[] for _ in claims]
-    index = _Index([_words_of(target, evidence, tree) for target in candidates])
     counts_agree = authors_numbers(evidence) == set(range(1, len(claims) + 1))
     suggestions = []
     for position, claim in enumerate(claims, 1):
@@ -73,13 +73,18 @@ def authors_numbers(evidence: Evidence) -> set[int]:
     return {number for target in evidence.targets for number in target.claim_numbers}
 
 
-class _Index:
+def _candidates(evidence: Evidence) -> list[Target]:
+    return [target for target in evidence.linkable.values() if not target.is_summary]
+
+
+class Index:
     """BM25 with an IDF that stays positive: a logbook has too few pages for the classic one."""
 
-    def __init__(self, documents: list[list[str]]) -> None:
+    def __init__(self, tree: FileTree, evidence: Evidence) -> None:
+        documents = [_words_of(target, evidence, tree) for target in _candidates(evidence)]
         self.documents = [Counter(words) for words in documents]
         self.holding = Counter(word for document in self.documents for word in document)
-        mean = sum(map(len, documents)) / len(documents) or 1
+        mean = sum(map(len, documents)) / max(1, len(documents)) or 1
         self.damping = [_K1 * (1 - _B + _B * len(words) / mean) for words in documents]
 
     def weights(self, query: list[str]) -> list[dict[str, float]]:
@@ -109,11 +114,11 @@ def _words_of(target: Target, evidence: Evidence, tree: FileTree) -> list[str]:
 
 def _words(text: str) -> list[str]:
     text = text.casefold()
-    words = [word for word in _WORD.findall(text) if word not in _COMMON and len(word) > 1]
-    stems = [_stem(word) for word in words]
+    stems = [_stem(word) for word in _WORD.findall(text) if word not in _COMMON and len(word) > 1]
     return stems + [f"{kind.replace('thm', 'the')}#{number}" for kind, number in _REFERENCE.findall(text)]
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     """Crude, but it joins "recovered" with "recovery" and "tables" with "table"."""
     return re.sub(r"(?<=...[^sui])s$", "", word)[:_STEM_LENGTH] if word.isalpha() else word

@@ -69,16 +69,23 @@ def test_a_tar_link_that_leaves_the_upload_is_refused(tmp_path, kind, target):
         contents(making.write(tmp_path / "a", making.tarred(FILES, link("notes/out", target, kind))))
 
 
-def test_a_zip_or_folder_link_that_leaves_the_upload_is_refused(tmp_path):
+def test_a_link_that_leaves_a_folder_is_left_out_and_reported(tmp_path):
     folder = making.write_folder(tmp_path / "work", FILES)
     (folder / "out").symlink_to(making.write(tmp_path / "private.txt", "private"))
+    (folder / "again").symlink_to("out")
+    (folder / ".venv").symlink_to(making.write_folder(tmp_path / "environment", FILES))
+    with open_upload(folder, Limits()) as upload:
+        assert list(upload.tree) == sorted(FILES)
+        assert upload.skipped_links == (".venv", "again", "out")
+
+
+def test_a_zip_link_that_leaves_the_upload_is_refused(tmp_path):
     info = zipfile.ZipInfo("out")
     info.external_attr = stat.S_IFLNK << 16
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr(info, "../private.txt")
-    for source in (folder, tmp_path / "a.zip"):
-        with pytest.raises(RefusedError, match="link “out” leads outside"):
-            contents(source)
+    with pytest.raises(RefusedError, match="link “out” leads outside"):
+        contents(tmp_path / "a.zip")
 
 
 def test_a_link_inside_the_upload_is_a_copy_and_one_to_nothing_is_reported(tmp_path):

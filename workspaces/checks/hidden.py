@@ -10,8 +10,9 @@ from workspaces.checks import tex
 Stretch = tuple[int, str]  # its offset and its text
 Span = tuple[int, int]
 
+_HTML_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
 _COMMENT = re.compile(
-    r"<!--(.*?)(?:-->|\Z)|^\[[^\]\n]{1,50}\]: *(?:#|<>) +([^\n]+)", re.DOTALL | re.MULTILINE
+    rf"{_HTML_COMMENT.pattern}|^\[[^\]\n]{{1,50}}\]: *(?:#|<>) +([^\n]+)", re.DOTALL | re.MULTILINE
 )
 _CODE = re.compile(r"<!--.*?(?:-->|\Z)|(`[^`\n]++`)", re.DOTALL)
 _SHOWN = re.compile(
@@ -49,8 +50,9 @@ def in_markdown(text: str) -> Iterator[Stretch]:
 
 def in_html(text: str) -> Iterator[Stretch]:
     """Comments, invisible elements and invisible characters."""
-    for found in _COMMENT.finditer(text):
-        yield found.start(), _plain(found[1] or found[2] or "")
+    comment = _COMMENT if "]:" in text else _HTML_COMMENT  # which skips over an embedded image at once
+    for found in comment.finditer(text):
+        yield found.start(), _plain("".join(found.groups("")))
     yield from _invisible_elements(text)
     yield from _invisible_characters(text)
 

@@ -20,21 +20,29 @@ MIN_SHINGLES = 30
 MAX_FILE_BYTES = 20_000  # so that one large data file, which two teams may share, outweighs nothing
 
 _VALUE_BYTES = 4
+_VALUES_AT_ONCE = 128  # small enough to stay in the processor's cache
 _WORD = re.compile(r"\w+(?:\.\d+)?")
 _NOT_OWN = re.compile(r"base64,[\w+/=]*|https?://\S+|^exit -?\d+.*", re.MULTILINE)
 
 
-def signature(tree: FileTree, evidence: Evidence, shared_texts: Iterable[str] = ()) -> bytes:
+def shingles(tree: FileTree, evidence: Evidence) -> set[int]:
+    """A hash of each run of words that the workspace's author wrote."""
+    return _shingles(_own_texts(Workspace(tree, evidence)))
+
+
+def signature(written: set[int], shared_texts: Iterable[str] = ()) -> bytes:
     """480 bytes, or none where there is too little to compare. `shared_texts` are such as the claims."""
     import numpy as np
 
-    own = _shingles(_own_texts(Workspace(tree, evidence))) - _shingles(shared_texts)
+    own = written - _shingles(shared_texts)
     if len(own) < MIN_SHINGLES:
         return b""
     values = np.fromiter(own, np.uint64, len(own))
     seeds = np.frombuffer(hashlib.shake_128(b"reproof minhash").digest(BANDS * ROWS * 16), "<u8")
-    least = [(values * (a | np.uint64(1)) + b).min() >> np.uint64(32) for a, b in seeds.reshape(-1, 2)]
-    return np.array(least, "<u4").tobytes()
+    factors, offsets = seeds[::2, None] | np.uint64(1), seeds[1::2, None]
+    pieces = np.array_split(values, len(values) // _VALUES_AT_ONCE + 1)
+    least = np.min([(factors * piece + offsets).min(axis=1) for piece in pieces], axis=0)
+    return bytes((least >> np.uint64(32)).astype("<u4"))
 
 
 def band_keys(signature: bytes) -> tuple[int, ...]:
@@ -74,6 +82,7 @@ def _shingles(texts: Iterable[str]) -> set[int]:
     found: set[int] = set()
     for text in texts:
         words = _WORD.findall(_NOT_OWN.sub(" ", TEMPLATE.sub("", text)).casefold())
-        runs = zip(*(words[start:] for start in range(SHINGLE_WORDS)), strict=False)
-        found.update(zlib.crc32(" ".join(run).encode(errors="replace")) for run in runs)
+        encoded = " ".join(words).encode(errors="replace").split(b" ")
+        runs = zip(*(encoded[start:] for start in range(SHINGLE_WORDS)), strict=False)
+        found.update(map(zlib.crc32, map(b" ".join, runs)))
     return found

@@ -88,8 +88,8 @@ def test_an_unusable_upload_leaves_nothing(owner, challenge, archive):
 def test_a_workspace_that_fails_midway_leaves_nothing_and_the_others_go_on(owner, challenge, monkeypatch):
     refresh = cases.refresh
 
-    def fail_on_logbooks(revision):
-        refresh(revision)
+    def fail_on_logbooks(revision, words):
+        refresh(revision, words)
         if revision.workspace.format == "trackio":
             raise OSError(28, "No space left on device")
 

@@ -35,11 +35,11 @@ def fault(monkeypatch):
     """While it has an entry, importing a logbook fails through no fault of its own. Also counts the tries."""
     refresh, state = cases.refresh, {"on": True, "formats": []}
 
-    def faulty(revision):
+    def faulty(revision, words=None):
         state["formats"].append(revision.workspace.format)
         if state["on"] and revision.workspace.format == "trackio":
             raise RuntimeError
-        refresh(revision)
+        refresh(revision, words)
 
     monkeypatch.setattr(cases, "refresh", faulty)
     return state
@@ -93,7 +93,7 @@ def test_a_retry_reads_the_kept_upload_and_only_what_failed(owner, challenge, as
 
 def test_a_retry_finishes_checks_that_failed(owner, challenge, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(findings, "recheck", lambda _: 1 / 0)
+        patch.setattr(findings, "recheck", lambda *_: 1 / 0)
         job = acting.upload(owner, challenge, making.logbook())
     job_retries.retry(owner, job)
     acting.run_jobs()

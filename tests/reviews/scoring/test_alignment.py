@@ -1,4 +1,4 @@
-from reviews.scoring.alignment import suggest
+from reviews.scoring.alignment import Index, suggest
 from tests import making
 
 PAGES = ("Mass is conserved to machine precision.", "Traffic rollouts reach a low error.")
@@ -11,7 +11,9 @@ CONSERVED, TRAFFIC, WATER = (
 
 def suggested(claims, files):
     (found,) = making.found_in(files)
-    return [[s.target.id for s in row] for row in suggest(claims, found.read(), found.tree)]
+    return [
+        [s.target.id for s in row] for row in suggest(claims, found.read(), Index(found.tree, found.read()))
+    ]
 
 
 def test_the_authors_number_decides_when_the_counts_agree():

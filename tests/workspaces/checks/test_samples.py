@@ -9,7 +9,7 @@ import pytest
 from benchmarks import fakes
 from benchmarks.samples import GROUPS, SAMPLES, load, load_group
 from tests.workspaces.checks.helpers import findings, read
-from workspaces.checks.similarity import NEAR_IDENTICAL, signature, similarity
+from workspaces.checks.similarity import NEAR_IDENTICAL, shingles, signature, similarity
 from workspaces.checks.tracing import trace_numbers
 
 pytestmark = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the real samples are not in ../shared/samples")
@@ -41,7 +41,7 @@ def test_the_rewrite_drops_the_adverse_figures():
 
 
 def test_no_two_logbooks_are_near_identical_though_many_share_an_author():
-    signatures = [signature(sample.tree, sample.evidence) for sample in load_group("logbooks")]
+    signatures = [signature(shingles(sample.tree, sample.evidence)) for sample in load_group("logbooks")]
     assert all(signatures)
     assert max(similarity(*pair) for pair in combinations(signatures, 2)) < NEAR_IDENTICAL / 4
 

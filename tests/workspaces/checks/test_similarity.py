@@ -2,7 +2,7 @@ import random
 
 from reproof.demo.builders import figure_cell
 from tests.workspaces.checks.helpers import logbook, read
-from workspaces.checks.similarity import BANDS, NEAR_IDENTICAL, band_keys, signature, similarity
+from workspaces.checks.similarity import BANDS, NEAR_IDENTICAL, band_keys, shingles, signature, similarity
 
 
 def words(seed, length=600):
@@ -12,7 +12,7 @@ def words(seed, length=600):
 
 def signed(files, shared=()):
     revision = read(files)
-    return signature(revision.tree, revision.evidence, shared)
+    return signature(shingles(revision.tree, revision.evidence), shared)
 
 
 def test_a_lightly_edited_copy_shares_a_key_and_is_near_identical():

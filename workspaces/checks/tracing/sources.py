@@ -15,7 +15,9 @@ MAX_BYTES = 200_000_000
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _DATA = (".json", ".jsonl", ".ndjson", ".log", ".out", ".txt", ".dat", ".yaml", ".yml", *_SEPARATORS)
 _TOOLING = re.compile(r"requirements.*\.txt|package(-lock)?\.json|environment\.ya?ml|licen[cs]e.*", re.I)
-_JOINING_WORD = re.compile("the|of|a|an|and|is|are|was|were|that|this|which|it|to|in|for|with|we|as")
+_JOINING_WORDS = frozenset(
+    re.findall(r"\w+", "the of a an and is are was were that this which it to in for with we as")
+)
 _PROSE_SHARE = 0.15
 _MIN_WORDS_REPEATED = 6
 
@@ -62,7 +64,7 @@ def _in_file(path: str, text: str, written: set[str]) -> Iterator[Document]:
 
 def _is_sentence(text: str) -> bool:
     words = text.lower().split()
-    joining = sum(bool(_JOINING_WORD.fullmatch(word)) for word in words)
+    joining = sum(map(_JOINING_WORDS.__contains__, words))
     return len(words) >= _MIN_WORDS_REPEATED and joining >= _PROSE_SHARE * len(words)
 
 

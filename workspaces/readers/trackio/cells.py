@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, cast, get_args
 
@@ -15,8 +16,9 @@ from workspaces.text import one_line
 MAX_CELLS = 5000
 
 _MARKER = re.compile(r"^[ \t]*<!--\s*trackio-cell\b\s*|<!--\s*trackio-cell\s*(?=\{)", re.MULTILINE)
+_OPEN = re.compile(r"<!--\s*trackio-cell")
 _CLOSE = re.compile(r"-->[ \t]*\n?")
-_RULE_AT_END = re.compile(r"(^|\n)-{3,}[ \t]*$")
+_RULE = re.compile(r"-{3,}")
 _HEADING = re.compile(r"\s*# (.*)\n?")
 
 
@@ -28,7 +30,7 @@ def heading(text: str) -> str:
 def split_cells(source: Source, path: str, folders: list[str]) -> tuple[Cell, ...]:
     """Text outside any cell is kept as cell 0. `folders` are where an artifact's path may start."""
     text = source.text(path)
-    markers = list(_MARKER.finditer(text))
+    markers = list(_markers(text))
     if len(markers) > MAX_CELLS:
         source.note("cut-short", f"Cells after the first {MAX_CELLS:,} are shown as one.", path)
         markers = markers[:MAX_CELLS]
@@ -39,7 +41,8 @@ def split_cells(source: Source, path: str, folders: list[str]) -> tuple[Cell, ..
     for number, marker in enumerate([*markers, None]):
         end = max(start, marker.start()) if marker else len(text)
         body = text[start:end].rstrip()
-        body = _RULE_AT_END.sub("", body).rstrip() if marker else body
+        above, _, last_line = body.rpartition("\n")
+        body = above.rstrip() if marker and _RULE.fullmatch(last_line) else body
         if number or body.strip():
             cells.append(_cell(number, header, line, line + body.count("\n") - (not body), source, folders))
         if marker:
@@ -53,6 +56,17 @@ def split_cells(source: Source, path: str, folders: list[str]) -> tuple[Cell, ..
             start = marker.end() + length
             line += text.count("\n", end, start)
     return tuple(cells)
+
+
+def _markers(text: str) -> Iterator[re.Match[str]]:
+    """The pattern is tried only where a comment opens: a page may hold megabytes of images."""
+    passed = 0
+    for opening in _OPEN.finditer(text):
+        line_start = text.rfind("\n", max(0, passed - 1), opening.start()) + 1
+        marker = _MARKER.match(text, max(line_start, passed)) or _MARKER.match(text, opening.start())
+        passed = (marker or opening).end()
+        if marker:
+            yield marker
 
 
 def _header(source: Source, path: str, text: str, line: int) -> tuple[dict[str, Any], int]:
