@@ -90,7 +90,7 @@ def runs_of(challenge: Challenge) -> QuerySet[Job]:
 
 
 def unfinished(challenge: Challenge) -> QuerySet[Job]:
-    return runs_of(challenge).filter(state__in=(Job.State.QUEUED, Job.State.RUNNING))
+    return runs_of(challenge).filter(state__in=Job.UNFINISHED)
 
 
 @transaction.atomic

@@ -26,8 +26,7 @@ def start(user: User, challenge: Challenge) -> Job:
 
 
 def unfinished(user: User, challenge: Challenge) -> Job | None:
-    states = (Job.State.QUEUED, Job.State.RUNNING)
-    return challenge.jobs.filter(kind=Job.Kind.REPORTS, author=user, state__in=states).first()
+    return challenge.jobs.filter(kind=Job.Kind.REPORTS, author=user, state__in=Job.UNFINISHED).first()
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Read the files that organizers load: claim lists and anchors."""
+"""Read the files that organizers load: claims, anchors, people, rubrics and a judge's records."""

@@ -34,12 +34,6 @@ def judge_view(summary: TraceSummary, stage: str) -> JudgeView | None:
     return next((view for view in summary.judge_views if view.stage == stage), None)
 
 
-def view_end(summary: TraceSummary, stage: str) -> int | None:
-    """The sequence number of the first entry that did not fit; None if all did."""
-    view = judge_view(summary, stage)
-    return view.ended_at if view else None
-
-
 def entry_length(tool: str, entry: dict[str, Any]) -> int:
     arguments, result = as_object(entry.get("arguments")), as_object(entry.get("result"))
     if tool == "Execute":

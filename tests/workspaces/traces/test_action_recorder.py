@@ -2,7 +2,7 @@ import pytest
 
 from tests.workspaces.traces import builders as b
 from workspaces.traces.events import JudgeView
-from workspaces.traces.judge_view import judge_view, view_end
+from workspaces.traces.judge_view import judge_view
 
 
 def log(*actions):
@@ -64,4 +64,4 @@ def test_each_stage_spends_only_its_own_tools(extra, end):
         reading(100_000), b.write_action("a", "x" * 60_000), b.execute_action("make", "x" * (room + extra))
     ).summary
     stages = ["Result Matching", "Command Execution", "Code Implementation", "Anything else"]
-    assert [view_end(summary, stage) for stage in stages] == [end, None, None, 2]
+    assert [judge_view(summary, stage).ended_at for stage in stages] == [end, None, None, 2]
