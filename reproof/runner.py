@@ -66,12 +66,12 @@ def start_upkeep() -> None:
     """Send lost jobs again, and drop what nobody needs any more, for as long as this process lives."""
     from django.conf import settings
 
-    from reviews.domain import jobs, waiting_room
+    from reviews.domain import jobs, kept_uploads
     from workspaces import store
 
     chores: list[tuple[Callable[[], None], float]] = [
         (store.drop_unused_copies, 60),
-        (lambda: waiting_room.drop_strays(older_than=timedelta(days=1)), 3600),
+        (lambda: kept_uploads.drop_strays(older_than=timedelta(days=1)), 3600),
     ]
     if settings.CELERY_BROKER_URL:
         chores.append((jobs.resend_lost, _RESEND_SECONDS))

@@ -26,7 +26,7 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _empty_waiting_room():
+def _drop_kept_uploads():
     """An upload outlasts a job that fails, and would outlast its test."""
     yield
     shutil.rmtree(django_settings.UPLOADS_DIR, ignore_errors=True)

@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
 
-from reviews.domain import access, findings, imports, jobs, traces, waiting_room
+from reviews.domain import access, findings, imports, jobs, kept_uploads, traces
 from reviews.models import AuditEntry, Job, Membership, Submission, User
 from workspaces import indexing, ingest
 from workspaces.archives import Progress, open_upload
@@ -36,14 +36,14 @@ def start(user: User, submission: Submission, file: "File[Any]") -> Job:
         file.name or "trace",
         here=False,
         submission=submission.pk,
-        upload=waiting_room.hold(file),
+        upload=kept_uploads.hold(file),
     )
 
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:
     """Only the traces' own files are kept: results and scripts come with a revision."""
     with (
-        waiting_room.held(job) as source,
+        kept_uploads.held(job) as source,
         open_upload(source, Limits.from_environment(), name=job.title, progress=progress) as upload,
     ):
         sources = find_traces(upload.tree)

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.files import File
 from django.db import IntegrityError, transaction
 
-from reviews.domain import access, imports, waiting_room
+from reviews.domain import access, imports, kept_uploads
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, Job, RetryKey, Submission, User
 from workspaces.text import clean
@@ -38,14 +38,14 @@ def upload_once(
     named = RetryKey(user=user, key=clean(key), fingerprint=digest.hexdigest())
     if earlier := _earlier(named):
         return earlier
-    held = waiting_room.Held(file)  # the slow part, done before the database is locked
+    held = kept_uploads.Held(file)  # the slow part, done before the database is locked
     try:
         with transaction.atomic():
             named.job = imports.start(user, challenge, held, **options)
             named.save()
     except Exception as error:
         if named.pk is None:  # else the commit itself failed, and may yet have taken place
-            waiting_room.storage().delete(held.place)
+            kept_uploads.storage().delete(held.place)
         if isinstance(error, IntegrityError) and (earlier := _earlier(named)):
             return earlier
         raise

@@ -13,8 +13,8 @@ from django.db import transaction
 
 from reviews.domain import access, cases, filing, findings, jobs, papers, preparing
 from reviews.domain.errors import ActionError
+from reviews.domain.kept_uploads import held, hold
 from reviews.domain.preparing import Prepare, Prepared
-from reviews.domain.waiting_room import held, hold
 from reviews.models import AuditEntry, Challenge, Job, Membership, Revision, Submission, User
 from reviews.scoring import anchors
 from workspaces import hub, ingest, paper_ids

@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.domain import access, asking, import_totals, imports, jobs, waiting_room
+from reviews.domain import access, asking, import_totals, imports, jobs, kept_uploads
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Job, Membership, User
 
@@ -38,7 +38,7 @@ def obstacle(member: Membership, job: Job) -> str:
         return "Only an organizer, or whoever started it, can try it again."
     if job.kind in asking.KINDS:
         return "It costs tokens, so open it and ask the rest after an estimate."
-    if "upload" in job.payload and not waiting_room.is_held(job):
+    if "upload" in job.payload and not kept_uploads.is_held(job):
         return "Its file was not kept. Upload it again."
     if "space" in job.payload and not (member.organizes or member.challenge.takes_uploads):
         return imports.CLOSED  # the Space may have changed since, as a file that was kept has not

@@ -16,7 +16,7 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from reviews.domain import waiting_room
+from reviews.domain import kept_uploads
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, Job, User
 from workspaces import outages
@@ -213,7 +213,7 @@ def _postpone(job: Job, outage: str) -> None:
 
 def _release(job: Job) -> None:
     try:
-        waiting_room.release(job)
+        kept_uploads.release(job)
     except Exception:
         logger.exception("The upload of job %s could not be removed yet.", job.pk)
 

@@ -10,7 +10,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviews.domain import access, erasing, jobs, stored_files, waiting_room
+from reviews.domain import access, erasing, jobs, kept_uploads, stored_files
 from reviews.domain.errors import ActionError
 from reviews.models import Attachment, AuditEntry, Job, Revision, Role, Submission, User
 from workspaces import store
@@ -115,8 +115,8 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
         store.drop_partial_files(older_than=jobs.LEASE)
         store.drop_unused_copies(seconds=0)
         for name in job.payload["uploads"]:
-            waiting_room.storage().delete(name)
-        waiting_room.drop_strays(older_than=timedelta(minutes=10))
+            kept_uploads.storage().delete(name)
+        kept_uploads.drop_strays(older_than=timedelta(minutes=10))
         progress("Compacting the database", 0, 0)
         _compact()
     return dict(job.payload["survey"])

@@ -17,7 +17,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from reviews.domain import signing_keys, stored_files, waiting_room
+from reviews.domain import kept_uploads, signing_keys, stored_files
 from reviews.domain.errors import ActionError
 from reviews.models import Job
 from reviews.upkeep import tables
@@ -121,12 +121,12 @@ def _add_uploads(archive: zipfile.ZipFile) -> list[int]:
     unfinished = Job.objects.filter(state__in=Job.UNFINISHED, payload__has_key="upload").order_by("pk")
     needed = {payload["upload"]: pk for pk, payload in unfinished.values_list("pk", "payload")}
     lost = []
-    for name in dict.fromkeys([*needed, *waiting_room.names()]):
-        if not waiting_room.NAME.fullmatch(name):
+    for name in dict.fromkeys([*needed, *kept_uploads.names()]):
+        if not kept_uploads.NAME.fullmatch(name):
             continue
         try:
             with (
-                waiting_room.storage().open(name, "rb") as file,
+                kept_uploads.storage().open(name, "rb") as file,
                 _member(archive, f"uploads/{name}") as member,
             ):
                 shutil.copyfileobj(file, member)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from django.db import IntegrityError, connection
 
-from reviews.domain import reports, signing_keys, stored_files, waiting_room
+from reviews.domain import kept_uploads, reports, signing_keys, stored_files
 from reviews.models import Job, Report, Submission, Summary
 from reviews.reports import signatures
 from workspaces import store
@@ -79,7 +79,7 @@ def _keys() -> Iterator[str]:
 def _uploads() -> Iterator[str]:
     unfinished = Job.objects.filter(state__in=Job.UNFINISHED, payload__has_key="upload")
     for job in list(unfinished):
-        if not waiting_room.is_held(job) and unfinished.filter(pk=job.pk).exists():
+        if not kept_uploads.is_held(job) and unfinished.filter(pk=job.pk).exists():
             yield f"Missing: the upload of job {job.pk}."
 
 

@@ -18,7 +18,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.graph import MigrationGraph
 from django.db.models import Model
 
-from reviews.domain import waiting_room
+from reviews.domain import kept_uploads
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, User
 from reviews.reports import keys
@@ -80,9 +80,9 @@ def restore(source: Path, progress: Progress = no_progress) -> backups.Contents:
             raise _too_new(backup)
         _require_empty(executor, then)
         files = put_files(backup, backup.blobs, progress)
-        for name in backup.names("uploads", waiting_room.NAME):
+        for name in backup.names("uploads", kept_uploads.NAME):
             with backup.extracted(f"uploads/{name}") as file:
-                waiting_room.storage().save(name, File(file))
+                kept_uploads.storage().save(name, File(file))
         for name in backup.names("keys", _KEY_FILE):
             keys.overwrite(settings.KEYS_DIR / name, backup.archive.read(f"keys/{name}"))
         progress("Loading the database", 0, 0)

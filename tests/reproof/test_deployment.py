@@ -16,7 +16,7 @@ from django.http import FileResponse, HttpResponse
 from django.test import Client
 
 from reproof import health, middleware, safety
-from reviews.domain import imports, waiting_room
+from reviews.domain import imports, kept_uploads
 from tests import making
 from tests.running import Site, wait_for
 
@@ -141,7 +141,7 @@ def test_an_upload_to_a_full_disk_is_refused_openly(owner, challenge, as_user, m
 
 
 def test_uploads_go_once_no_job_can_want_them(owner, challenge):
-    stray, fresh = (waiting_room.hold(ContentFile(b"x")) for _ in range(2))
+    stray, fresh = (kept_uploads.hold(ContentFile(b"x")) for _ in range(2))
     waits, failed, failed_long_ago = (
         imports.start(owner, challenge, ContentFile(b"x", "a")) for _ in range(3)
     )
@@ -149,9 +149,9 @@ def test_uploads_go_once_no_job_can_want_them(owner, challenge):
     challenge.jobs.exclude(pk=failed.pk).update(created_at=failed.created_at - timedelta(days=15))
     held = [job.payload["upload"] for job in (waits, failed, failed_long_ago)]
     for name in (stray, *held):
-        os.utime(waiting_room.storage().path(name), (0, time.time() - 100_000))
-    waiting_room.drop_strays(older_than=timedelta(days=1))
-    assert {stray, fresh, *held} & set(waiting_room.names()) == {fresh, *held[:2]}
+        os.utime(kept_uploads.storage().path(name), (0, time.time() - 100_000))
+    kept_uploads.drop_strays(older_than=timedelta(days=1))
+    assert {stray, fresh, *held} & set(kept_uploads.names()) == {fresh, *held[:2]}
 
 
 def test_an_answer_to_head_has_the_length_and_no_body(rf):

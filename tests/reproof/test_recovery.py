@@ -121,7 +121,7 @@ class Event:
     def outcome(self):
         self.wait_for_jobs()
         assert json.loads(self.site.run("fsck", "--json").stdout)["problems"] == []
-        assert self.site.shell("from reviews.domain import waiting_room; print(waiting_room.names())") == "[]"
+        assert self.site.shell("from reviews.domain import kept_uploads; print(kept_uploads.names())") == "[]"
         rows = tables.of_site(self.site)
         return {
             table: tables.without([{column: row[column] for column in columns} for row in rows[table]])

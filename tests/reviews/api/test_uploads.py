@@ -4,7 +4,7 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
-from reviews.domain import waiting_room
+from reviews.domain import kept_uploads
 from reviews.models import Job
 from tests import acting, making
 from tests.calling import Caller, file
@@ -24,8 +24,8 @@ def finished(caller, job):
 
 @pytest.fixture
 def waiting():
-    """How many uploads this test has left in the waiting room."""
-    room = waiting_room.storage()
+    """How many uploads this test has left behind."""
+    room = kept_uploads.storage()
     room.delete(room.save("first", file(b"makes the folder")))
     before = len(room.listdir("")[1])
     return lambda: len(room.listdir("")[1]) - before
@@ -72,13 +72,13 @@ def test_a_key_names_one_upload_of_one_person(api, challenge, submitter):
 
 
 def test_two_copies_that_arrive_together_start_one_job(owner, challenge, waiting, monkeypatch):
-    hold, both_held = waiting_room.Held.__init__, Barrier(2, timeout=60)
+    hold, both_held = kept_uploads.Held.__init__, Barrier(2, timeout=60)
 
     def hold_and_wait(held, file):
         hold(held, file)
         both_held.wait()
 
-    monkeypatch.setattr(waiting_room.Held, "__init__", hold_and_wait)
+    monkeypatch.setattr(kept_uploads.Held, "__init__", hold_and_wait)
 
     def send(caller):
         try:

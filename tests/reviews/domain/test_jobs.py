@@ -5,7 +5,7 @@ from botocore.exceptions import EndpointConnectionError
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from reviews.domain import imports, jobs, waiting_room
+from reviews.domain import imports, jobs, kept_uploads
 from reviews.models import Finding, Job, Revision
 from tests import acting, making
 from workspaces import store
@@ -35,7 +35,7 @@ def test_an_outage_costs_no_attempt_and_is_never_kept_as_a_checks_result(job, mo
             job = run_when_due()
         assert (job.finished, job.step) == (False, "The file store cannot be used. This will be tried again")
         assert jobs.waiting() == []
-    assert (run_when_due().state, Revision.objects.get().checked, waiting_room.is_held(job)) == (
+    assert (run_when_due().state, Revision.objects.get().checked, kept_uploads.is_held(job)) == (
         "done",
         True,
         False,
@@ -47,7 +47,7 @@ def test_after_a_day_of_outage_the_job_ends_and_keeps_its_upload(job, monkeypatc
     monkeypatch.setattr(store, "put", unreachable)
     Job.objects.update(created_at=timezone.now() - jobs.PATIENCE - timedelta(minutes=1))
     job = run_when_due()
-    assert (job.finished, job.result["workspaces"][0]["outcome"], waiting_room.is_held(job)) == (
+    assert (job.finished, job.result["workspaces"][0]["outcome"], kept_uploads.is_held(job)) == (
         True,
         "failed",
         True,

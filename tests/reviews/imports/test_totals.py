@@ -9,9 +9,9 @@ from reviews.domain import (
     findings,
     imports,
     job_retries,
+    kept_uploads,
     purging,
     submissions,
-    waiting_room,
 )
 from reviews.domain.errors import ActionError
 from reviews.models import Job, Submission
@@ -87,7 +87,7 @@ def test_a_retry_reads_the_kept_upload_and_only_what_failed(owner, challenge, as
     }
     acting.run_jobs()
     assert (tiles(client.get(IMPORTS))["imported"], fault["formats"]) == (2, ["trackio"])
-    assert not waiting_room.is_held(job)
+    assert not kept_uploads.is_held(job)
     assert challenge.audit_entries.filter(action="job.retried").count() == 1
 
 
@@ -173,7 +173,7 @@ def test_a_closed_challenge_refuses_only_submitters(owner, challenge, submitter,
         assert (refused.status_code, imports.CLOSED in refused.text) == (422, True)
     with pytest.raises(ActionError, match="no more uploads"):
         attachments.start(submitter, Submission.objects.get(), archive("trace.jsonl", b"{}"))
-    assert (Job.objects.count(), waiting_room.names()) == (1, [])
+    assert (Job.objects.count(), kept_uploads.names()) == (1, [])
     assert not acting.upload(owner, challenge, making.replication()).error
 
 
