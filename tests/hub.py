@@ -3,11 +3,11 @@
 import hashlib
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
+
+from tests import loopback
 
 TOKEN = "hf_operator"
 _PAGE = 4
@@ -17,10 +17,9 @@ _ROUTES = (
 )
 
 
-class Hub(ThreadingHTTPServer):
+class Hub(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.spaces, self.requests, self.broken, self.after_look_up = {}, [], set(), None
         self.stalls = 0
 
@@ -37,14 +36,14 @@ class Hub(ThreadingHTTPServer):
         return [path for path, _ in self.requests if "/resolve/" in path]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(loopback.Handler):
     def do_GET(self):
         hub, url, token = self.server, urlsplit(self.path), self.headers["Authorization"]
         hub.requests.append((url.path, token))
         asked = next(filter(None, (re.fullmatch(route, url.path) for route in _ROUTES)), None)
         space = asked and hub.spaces.get(asked["id"].lower())
         if not space or (space["private"] and token != f"Bearer {TOKEN}"):
-            return self.answer(404 if token else 401, headers={"X-Error-Code": "RepoNotFound"})
+            return self.reply(404 if token else 401, headers={"X-Error-Code": "RepoNotFound"})
         revision = asked["revision"] or "main"
         commit = (
             space["main"]
@@ -52,13 +51,13 @@ class _Handler(BaseHTTPRequestHandler):
             else next((c for c in space["commits"] if c.startswith(revision)), "")
         )
         if not commit:
-            return self.answer(404, headers={"X-Error-Code": "RevisionNotFound"})
+            return self.reply(404, headers={"X-Error-Code": "RevisionNotFound"})
         files = space["commits"][commit]
         if asked["what"] == "resolve":
             if (path := unquote(asked["path"])) in hub.broken:
-                return self.answer(403)
+                return self.reply(403)
             etag = f'"{hashlib.sha1(files[path]).hexdigest()}"'
-            return self.answer(200, files[path], {"X-Repo-Commit": commit, "ETag": etag})
+            return self.reply(200, files[path], {"X-Repo-Commit": commit, "ETag": etag})
         if asked["what"] == "tree":
             if hub.stalls:
                 hub.stalls -= 1
@@ -69,23 +68,13 @@ class _Handler(BaseHTTPRequestHandler):
             ]
             end = int(parse_qs(url.query).get("cursor", [0])[0]) + _PAGE
             more = {"Link": f'<{hub.url}{url.path}?cursor={end}>; rel="next"'} if end < len(entries) else {}
-            return self.answer(200, json.dumps(entries[end - _PAGE : end]).encode(), more)
+            return self.reply(200, json.dumps(entries[end - _PAGE : end]).encode(), more)
         info = {"id": space["id"], "sha": commit, "private": space["private"], "tags": space["tags"]}
         if hub.after_look_up:
             hub.after_look_up()
-        return self.answer(200, json.dumps(info).encode())
+        return self.reply(200, json.dumps(info).encode())
 
     do_HEAD = do_GET
-
-    def answer(self, status, body=b"", headers=None):
-        self.send_response(status)
-        for name, value in {"Content-Length": len(body), **(headers or {})}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body * (self.command == "GET"))
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
@@ -106,7 +95,5 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr(
         constants, "HUGGINGFACE_CO_URL_TEMPLATE", server.url + "/{repo_id}/resolve/{revision}/{filename}"
     )
-    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with server.running():
+        yield server

@@ -5,14 +5,13 @@ import re
 import threading
 from dataclasses import replace
 from decimal import Decimal
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from reviews.assistant import client
 from reviews.assistant.endpoint import Endpoint
 from reviews.domain import judging
-from tests import acting
+from tests import acting, loopback
 
 KEY = "a-key-for-the-stand-in"
 SILENCE = object()  # no reply until the test is over
@@ -52,8 +51,8 @@ class Model:
     def __init__(self, settings):
         self.script, self.otherwise, self.requests, self.headers = [], honest, [], []
         self.settings, self.over = settings, threading.Event()
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), self._handler())
-        self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
+        self.server = loopback.Server(self._handler())
+        self.url = f"{self.server.url}/v1"
         settings.MODEL_ENDPOINT = Endpoint(self.url, "stand-in", KEY, prices=(Decimal(10), Decimal(30)))
 
     def set(self, **changes):
@@ -66,7 +65,7 @@ class Model:
     def _handler(self):
         model = self
 
-        class Handler(BaseHTTPRequestHandler):
+        class Handler(loopback.Handler):
             def do_POST(self):
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 model.requests.append(request)
@@ -77,18 +76,7 @@ class Model:
                     return
                 status, body, headers = reply
                 data = body if isinstance(body, bytes) else json.dumps(body).encode()
-                self.send_response(status)
-                for name, value in {
-                    "Content-Type": "application/json",
-                    "Content-Length": len(data),
-                    **headers,
-                }.items():
-                    self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(data)
-
-            def log_message(self, *arguments):
-                pass
+                self.reply(status, data, {"Content-Type": "application/json", **headers})
 
         return Handler
 
@@ -97,11 +85,9 @@ class Model:
 def model(settings, monkeypatch):
     monkeypatch.setattr(client, "FIRST_WAIT", 0.01)
     stand_in = Model(settings)
-    threading.Thread(target=stand_in.server.serve_forever, args=(0.02,), daemon=True).start()
-    yield stand_in
-    stand_in.over.set()
-    stand_in.server.shutdown()
-    stand_in.server.server_close()
+    with stand_in.server.running():
+        yield stand_in
+        stand_in.over.set()
 
 
 def finish(job):

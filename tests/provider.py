@@ -4,10 +4,8 @@ import base64
 import hashlib
 import json
 import secrets
-import threading
 import time
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
@@ -15,6 +13,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from reproof import providers
+from tests import loopback
 
 CLIENT, SECRET = "reproof", "the client's secret"
 _GITHUB_PATHS = {
@@ -25,10 +24,10 @@ _GITHUB_PATHS = {
 }
 
 
-class Provider(ThreadingHTTPServer):
+class Provider(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url, self.grants, self.audience = f"http://127.0.0.1:{self.server_port}", {}, CLIENT
+        super().__init__(_Handler)
+        self.grants, self.audience = {}, CLIENT
         self.key = rsa.generate_private_key(65537, 2048)
         self.person = {"sub": "1", "name": "Ann Ash", "preferred_username": "ann"}
         self.person |= {"email": "Ann@example.org", "email_verified": True}
@@ -46,7 +45,7 @@ class Provider(ThreadingHTTPServer):
         return f"{asked['redirect_uri']}?{urlencode(outcome | {'state': asked['state']})}"
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(loopback.Handler):
     def do_GET(self):
         server, path, person = self.server, urlsplit(self.path).path, self.server.person
         if path == "/.well-known/openid-configuration":
@@ -96,14 +95,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self, content, status=200, kind="application/json"):
         body = (content if isinstance(content, str) else json.dumps(content)).encode()
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", len(body))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.reply(status, body, {"Content-Type": kind})
 
 
 @pytest.fixture
@@ -115,7 +107,5 @@ def provider(settings, monkeypatch):
     settings.SOCIALACCOUNT_PROVIDERS = providers.from_environment(server.environment)
     for name, path in _GITHUB_PATHS.items():  # the library works these out once, when it is imported
         monkeypatch.setattr(GitHub, name, server.url + path)
-    threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with server.running():
+        yield server

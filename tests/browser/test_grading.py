@@ -1,18 +1,13 @@
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from reviews.models import Grade
 from tests import acting, grading, making, needs
+from tests.browser.accessibility import assert_accessible
 from tests.grading import CODE, READ, RUN
 from tests.workspaces.traces import builders as b
-
-
-def assert_accessible(page):
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
 
 
 @pytest.fixture

@@ -1,15 +1,10 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from reproof.demo import content
 from tests import acting, making, needs, tracing
+from tests.browser.accessibility import assert_accessible
 from tests.workspaces.traces import builders as b
-
-
-def assert_accessible(page):
-    results = Axe().run(page)
-    assert results.violations_count == 0, results.generate_report()
 
 
 def test_add_a_trace_move_by_keyboard_cite_an_event_and_find_it_in_the_pdf(

@@ -9,8 +9,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 from django.core.files.base import ContentFile
-from pyhanko.pdf_utils import generic, writer
-from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 
 from reproof.demo.builders import Replication, one_page_pdf
 from reviews.domain import challenges, reports
@@ -19,6 +17,7 @@ from reviews.models import Report
 from reviews.reports import keys, signatures
 from tests import acting, making
 from tests.acting import case_of, issue, judge, pages_of
+from tests.tampering import with_a_page_appended
 from workspaces.rendering import pdfs
 
 
@@ -113,18 +112,11 @@ def test_any_change_after_signing_is_noticed(owner, submission, client, tmp_path
     _, pdf = issue(owner, submission)
     flipped = bytearray(pdf)
     flipped[len(pdf) // 3] ^= 1
-    update, extended = IncrementalPdfFileWriter(io.BytesIO(pdf)), io.BytesIO()
-    blank = update.add_object(generic.StreamObject(stream_data=b""))
-    update.insert_page(
-        writer.PageObject(blank, generic.ArrayObject(map(generic.NumberObject, (0, 0, 99, 99))))
-    )
-    update.write(extended)
+    extended = with_a_page_appended(pdf)
     assert status(pdf) == "valid"
-    assert [status(changed) for changed in (bytes(flipped), extended.getvalue(), pdf + b"junk")] == [
-        "altered"
-    ] * 3
+    assert [status(changed) for changed in (bytes(flipped), extended, pdf + b"junk")] == ["altered"] * 3
     assert (status(one_page_pdf("plain")), status(b"junk")) == ("unsigned", "unreadable")
-    assert "<h2>Altered" in on_the_public_page(client, extended.getvalue())
+    assert "<h2>Altered" in on_the_public_page(client, extended)
 
     stranger, unsigned = keys.Keyring(tmp_path), pdf[: pdf.index(b"%%EOF") + 6]
     forged = signatures.sign(unsigned, stranger, stranger.site_key())

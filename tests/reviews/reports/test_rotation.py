@@ -1,27 +1,10 @@
-import io
-
 from django.core.files.base import ContentFile
-from pyhanko.pdf_utils import generic, writer
-from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 
 from reviews.domain import reports, signing_keys
 from reviews.models import AuditEntry, Job
 from reviews.reports import keys, signatures
 from tests import acting, making, needs
-
-
-def with_a_page_appended(pdf):
-    update, extended = IncrementalPdfFileWriter(io.BytesIO(pdf)), io.BytesIO()
-    blank = update.add_object(generic.StreamObject(stream_data=b""))
-    update.insert_page(
-        writer.PageObject(blank, generic.ArrayObject(map(generic.NumberObject, (0, 0, 99, 99))))
-    )
-    update.write(extended)
-    return extended.getvalue()
-
-
-def signed_again(pdf, keyring, key):
-    return signatures.sign(pdf[: pdf.index(b"%%EOF") + 6], keyring, key)
+from tests.tampering import signed_again, with_a_page_appended
 
 
 def test_each_kind_of_copy_gets_the_same_answer_before_and_after_a_rotation(
