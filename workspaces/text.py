@@ -1,6 +1,8 @@
 """Untrusted text, made safe to store in either database and to show."""
 
+import base64
 import re
+from typing import SupportsFloat
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
@@ -14,6 +16,11 @@ def decode(data: bytes) -> str:
     """A submitted file's text, with Unix line ends."""
     text = data.decode("utf-8-sig", errors="replace").replace("\0", "\ufffd")
     return text.replace("\r\n", "\n") if "\r" in text else text
+
+
+def typed(text: str) -> str:
+    """What someone wrote in a text box, with Unix line ends."""
+    return clean(text).replace("\r\n", "\n").strip()
 
 
 def one_line(text: str, limit: int = 300) -> str:
@@ -41,3 +48,11 @@ def byte_size(size: float) -> str:
             return f"{size:.3g} {unit}"
         size /= 1000
     return f"{size:.3g} GB"
+
+
+def dollars(amount: SupportsFloat) -> str:
+    return "under $0.01" if 0 < float(amount) < 0.005 else f"${amount:,.2f}"
+
+
+def data_uri(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"

@@ -65,8 +65,7 @@ def judge(
 
 
 def _show_estimate(estimate: "Estimate", budget: int) -> None:
-    from reviews.assistant.endpoint import dollars
-    from workspaces.text import count
+    from workspaces.text import count, dollars
 
     endpoint, cost = estimate.endpoint, estimate.most_cost
     say(f"{count(estimate.questions, 'question')} for {endpoint.model} at {endpoint.host}.")
@@ -77,8 +76,8 @@ def _show_estimate(estimate: "Estimate", budget: int) -> None:
 
 
 def _show_account(job: "Job") -> bool:
-    from reviews.assistant.endpoint import dollars
     from reviews.domain import model_runs
+    from workspaces.text import dollars
 
     account = model_runs.account(job)
     for exchange in model_runs.failures(job.author, job):

@@ -80,7 +80,3 @@ def _prices(text: str) -> tuple[Decimal, Decimal] | None:
     except (InvalidOperation, ValueError):
         pass
     raise ValueError("REPROOF_MODEL_PRICES must be two prices, in and out, such as 0.15,0.60.")
-
-
-def dollars(cost: Decimal) -> str:
-    return "under $0.01" if 0 < cost < Decimal("0.005") else f"${cost:,.2f}"

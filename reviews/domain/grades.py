@@ -10,7 +10,7 @@ from reviews.domain import access, citations, rubrics
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.verdicts import MAX_CITATIONS
 from reviews.models import AuditEntry, Grade, Revision, RubricVersion, User
-from workspaces.text import clean
+from workspaces.text import clean, typed
 
 MAX_NOTE = 10_000
 
@@ -48,7 +48,7 @@ def give(user: User, revision: Revision, item_key: str, answer: Answer, *, seen:
         raise ActionError("Only an organizer can settle a disagreement.")
     grade = Grade(item_key=item_key, value=answer.value)
     if answer.value:
-        grade.note, grade.is_ruling = clean(answer.note).replace("\r\n", "\n").strip(), answer.is_ruling
+        grade.note, grade.is_ruling = typed(answer.note), answer.is_ruling
         grade.citations = [citations.cite(revision, at) for at in dict.fromkeys(answer.citations)]
     return _record(user, revision, version, grade)
 

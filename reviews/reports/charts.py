@@ -1,6 +1,5 @@
 """Charts as SVG, for pages and PDFs alike. A row with no figure says so; it is never drawn as 0."""
 
-import base64
 import io
 import math
 import threading
@@ -9,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from workspaces.text import one_line
+from workspaces.text import data_uri, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -224,7 +223,7 @@ def svg(chart: Chart) -> str:
 
 def _as_uri(drawn: str) -> str:
     """As an image it needs no exception to the content security policy, and nothing fetched in a PDF."""
-    return "data:image/svg+xml;base64," + base64.b64encode(drawn.encode()).decode()
+    return data_uri("image/svg+xml", drawn.encode())
 
 
 def of_spread(spread: dict[str, Any]) -> Bars:

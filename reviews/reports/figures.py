@@ -13,6 +13,7 @@ from workspaces import references
 from workspaces.evidence import Evidence, Target
 from workspaces.rendering import figures, pdfs
 from workspaces.rendering.files import parse_locator
+from workspaces.text import data_uri
 from workspaces.trees import FileTree, suffix
 
 MAX_PER_TARGET = 4
@@ -72,15 +73,11 @@ def _image_in(tree: FileTree, markup: str, folder: str) -> bytes:
 
 def _as_uri(data: bytes) -> str:
     if b"<svg" in data[:2000]:
-        return (
-            f"data:image/svg+xml;base64,{base64.b64encode(data).decode()}"
-            if len(data) <= _MAX_SVG_BYTES
-            else ""
-        )
+        return data_uri("image/svg+xml", data) if len(data) <= _MAX_SVG_BYTES else ""
     with Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image:
         if image.width * image.height > _MAX_PIXELS:
             return ""
         image.thumbnail(_PRINTED_SIZE)
         paper, file = Image.new("RGBA", image.size, "white"), io.BytesIO()
         Image.alpha_composite(paper, image.convert("RGBA")).convert("RGB").save(file, "PNG")
-    return f"data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_uri("image/png", file.getvalue())

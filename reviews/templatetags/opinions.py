@@ -3,8 +3,8 @@
 from django import template
 from django.conf import settings
 
-from reviews.assistant.endpoint import dollars
 from reviews.domain import shown_opinions
+from workspaces.text import dollars
 
 register = template.Library()
 

@@ -4,9 +4,11 @@ from django import template
 from django.utils.safestring import SafeString
 
 from workspaces.rendering import terminal
+from workspaces.text import dollars
 from workspaces.traces import masking
 
 register = template.Library()
+register.filter(dollars)
 
 _PRESENCE = {
     "none": "No trace",
@@ -19,11 +21,6 @@ _PRESENCE = {
 @register.filter
 def presence(name: str) -> str:
     return _PRESENCE.get(name, _PRESENCE["none"])
-
-
-@register.filter
-def dollars(amount: float) -> str:
-    return "under $0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
 @register.filter

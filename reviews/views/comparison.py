@@ -13,10 +13,9 @@ from reviews.domain.measures import Amount, Measures
 from reviews.models import Membership, Paper, PaperAlias
 from reviews.reports import charts
 from reviews.templatetags.reproof import duration
-from reviews.templatetags.traces import dollars
 from reviews.views.base import Request, member_of, page
 from reviews.views.papers import paper_of
-from workspaces.text import clean, count
+from workspaces.text import clean, count, dollars
 
 PAPERS_PER_PAGE = 50
 ATTEMPTS_PER_PAGE = 40

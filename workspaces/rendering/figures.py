@@ -6,7 +6,7 @@ import mimetypes
 import posixpath
 import re
 
-from workspaces import references
+from workspaces import references, text
 from workspaces.evidence import Evidence
 from workspaces.fences import cell_blocks
 from workspaces.locators import Locator
@@ -78,4 +78,4 @@ def document(tree: FileTree, markup: str, folder: str, *, plotly_url: str, helpe
 
 def data_uri(tree: FileTree, path: str) -> str:
     kind = IMAGE_TYPES.get(suffix(path)) or mimetypes.guess_type(path)[0] or "application/octet-stream"
-    return f"data:{kind};base64,{base64.b64encode(tree.read(path, MAX_INLINED_BYTES)).decode()}"
+    return text.data_uri(kind, tree.read(path, MAX_INLINED_BYTES))
