@@ -2,10 +2,10 @@
 
 import json
 import re
+from array import array
+from collections.abc import Sequence
+from itertools import accumulate, islice, repeat
 from typing import Any, Protocol
-
-import numpy as np
-from numpy.typing import NDArray
 
 from workspaces import tables
 from workspaces.checks.tracing.results import NumberSource
@@ -26,8 +26,8 @@ _MAX_ROW_LENGTH = 20_000
 
 class Document(Protocol):
     path: str
-    values: NDArray[np.float64]  # without sign
-    rows: NDArray[np.intp]  # the line or JSON object of each value, from 0
+    values: Sequence[float]  # without sign
+    rows: Sequence[int]  # the line or JSON object of each value, from 0 and never falling
 
     def source(self, index: int) -> NumberSource: ...
 
@@ -41,16 +41,15 @@ class TextDocument:
         self._pattern = _IN_TABLE if separator else _IN_TEXT
         pieces = self._pattern.split(text)
         spelled = pieces[1::2] if separator else [piece.replace(",", "") for piece in pieces[1::2]]
-        self.values = np.fromiter(map(float, spelled), np.float64, len(spelled))
-        self._offsets = np.fromiter(map(len, pieces), np.intp, len(pieces)).cumsum()[:-1:2].copy()
-        lengths = np.fromiter(map(len, text.split("\n")), np.intp) + 1
-        self._line_starts = lengths.cumsum() - lengths
-        self.rows = self._line_starts.searchsorted(self._offsets, "right") - 1
+        self.values: Sequence[float] = array("d", map(float, spelled))
+        self._offsets = array("q", islice(accumulate(map(len, pieces)), 0, len(pieces) - 1, 2))
+        self.rows: Sequence[int] = array("q", accumulate(map(str.count, pieces[:-1:2], repeat("\n"))))
         self._header = self._cells(text[:_MAX_ROW_LENGTH].partition("\n")[0]) if separator else []
 
     def source(self, index: int) -> NumberSource:
-        offset, row = int(self._offsets[index]), int(self.rows[index])
-        start = int(self._line_starts[row])
+        offset, row = self._offsets[index], self.rows[index]
+        earliest = max(0, offset - _MAX_ROW_LENGTH)
+        start = self._text.rfind("\n", earliest, offset) + 1 or earliest
         if row and self._header and offset - start < _MAX_ROW_LENGTH:
             column = len(self._cells(self._text[start:offset] + "0")) - 1
             key = self._header[column] if 0 <= column < len(self._header) else ""
@@ -92,10 +91,11 @@ class JsonDocument:
                     values.append(item if kind is float else float(item.rstrip("%")))
                     rows.append(row)
                     self._keys.append(key)
-        self.values, self.rows = np.abs(np.array(values, np.float64)), np.array(rows, np.intp)
+        self.values: Sequence[float] = array("d", map(abs, values))
+        self.rows: Sequence[int] = array("q", rows)
 
     def source(self, index: int) -> NumberSource:
-        row, keys = int(self.rows[index]), [self._keys[index]]
+        row, keys = self.rows[index], [self._keys[index]]
         value = str(self._containers[row][2][keys[0]]).removesuffix(".0")
         while row:
             row, key, _ = self._containers[row]

@@ -1,10 +1,12 @@
 """Every value that a number could have come from, sorted for search."""
 
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import repeat
+from operator import add, lt
 
 from workspaces.checks.base import Workspace
 from workspaces.checks.tracing.documents import Document
@@ -16,14 +18,15 @@ MAX_VALUES = 10_000_000
 MAX_MATCHES_RANKED = 500
 NEIGHBOURS = 20  # on each side, in units of the last digit
 
-_STEPS = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
+_STEPS = [step for step in range(-NEIGHBOURS, NEIGHBOURS + 1) if step]
+_WORTH_LOADING_NUMPY = 50_000
 _SLACK = 4e-16  # a value half-way between two numbers matches both, however it was rounded to binary
 
 
 @dataclass(frozen=True, slots=True)
 class Matches:
-    entries: NDArray[np.intp]  # of the values that round to the number
-    crowding: float  # the share of its neighbours to which some value rounds too
+    entries: list[int]  # of the values that round to the number
+    crowding: float  # the share of its neighbours to which some value rounds too, if it has entries
 
 
 class Pool:
@@ -39,14 +42,12 @@ class Pool:
             if len(document.values):
                 self.documents.append(document)
                 self.size += len(document.values)
-        self._starts = np.cumsum([0, *(len(document.values) for document in self.documents)])
-        first_rows = np.cumsum([0, *(document.rows.max() + 1 for document in self.documents)])
-        rows = (document.rows + first for document, first in zip(self.documents, first_rows, strict=False))
-        self.rows = np.concatenate([np.empty(0, np.intp), *rows])
-        self.row_sizes = np.bincount(self.rows)
-        values = np.concatenate([np.empty(0), *(document.values for document in self.documents)])
-        self._order = values.argsort()
-        self._sorted = values[self._order]
+        self._starts, self.rows, values = [], array("q"), array("d")
+        for document in self.documents:
+            self._starts.append(len(values))
+            values.extend(document.values)
+            self.rows.extend(map(add, document.rows, repeat(self.rows[-1] + 1 if self.rows else 0)))
+        self._order, self._sorted = _in_order(values)
         self._known: dict[tuple[str, tuple[int, ...]], Matches] = {}
 
     def matches(self, number: ProseNumber) -> Matches:
@@ -56,21 +57,42 @@ class Pool:
         return self._known[key]
 
     def _search(self, value: Decimal, shifts: tuple[int, ...]) -> Matches:
-        entries, occupied = [], np.zeros(len(_STEPS), bool)
-        for shift in shifts:
-            unit = 10.0 ** (int(value.as_tuple().exponent) + shift)
-            centres = float(value.scaleb(shift)) + _STEPS * unit
-            reach = unit / 2 + np.abs(centres) * _SLACK
-            low = self._sorted.searchsorted(centres - reach, "left")
-            high = self._sorted.searchsorted(centres + reach, "right")
-            occupied |= high > low
-            entries.append(self._order[low[NEIGHBOURS] : high[NEIGHBOURS]][:MAX_MATCHES_RANKED])
-        crowding = (int(occupied.sum()) - int(occupied[NEIGHBOURS])) / (2 * NEIGHBOURS)
-        return Matches(np.sort(np.concatenate(entries)), crowding)
+        scales = [(float(value.scaleb(s)), 10.0 ** (int(value.as_tuple().exponent) + s)) for s in shifts]
+        entries: list[int] = []
+        for centre, unit in scales:
+            low, high = self._rounding_to(centre, unit)
+            entries += self._order[low : min(high, low + MAX_MATCHES_RANKED)]
+        if not entries:
+            return Matches([], 0)
+        occupied = {
+            step
+            for centre, unit in scales
+            for step in _STEPS
+            if lt(*self._rounding_to(centre + step * unit, unit))
+        }
+        return Matches(sorted(entries), len(occupied) / len(_STEPS))
 
-    def documents_of(self, entries: NDArray[np.intp]) -> NDArray[np.intp]:
-        return self._starts.searchsorted(entries, "right") - 1
+    def _rounding_to(self, centre: float, unit: float) -> tuple[int, int]:
+        reach = unit / 2 + abs(centre) * _SLACK
+        return bisect_left(self._sorted, centre - reach), bisect_right(self._sorted, centre + reach)
+
+    def row_size(self, row: int) -> int:
+        return bisect_right(self.rows, row) - bisect_left(self.rows, row)
+
+    def document_of(self, entry: int) -> int:
+        return bisect_right(self._starts, entry) - 1
 
     def source(self, entry: int) -> NumberSource:
-        document = int(self._starts.searchsorted(entry, "right")) - 1
-        return self.documents[document].source(entry - int(self._starts[document]))
+        document = self.document_of(entry)
+        return self.documents[document].source(entry - self._starts[document])
+
+
+def _in_order(values: "array[float]") -> tuple[Sequence[int], Sequence[float]]:
+    """The positions of the values from the smallest on, and the values in that order."""
+    if len(values) < _WORTH_LOADING_NUMPY:
+        order = sorted(range(len(values)), key=values.__getitem__)
+        return order, [values[position] for position in order]
+    import numpy as np
+
+    positions = np.argsort(values)
+    return positions.data, np.take(values, positions).data

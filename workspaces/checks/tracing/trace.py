@@ -7,6 +7,7 @@ from workspaces import outages
 from workspaces.checks.base import Workspace
 from workspaces.checks.tracing.prose import lines_with_numbers
 from workspaces.checks.tracing.results import TracedNumber, Tracing
+from workspaces.checks.tracing.tracer import Tracer
 from workspaces.evidence import Evidence
 from workspaces.trees import FileTree
 
@@ -21,10 +22,7 @@ def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = Tru
     workspace, numbers, tracer = Workspace(tree, evidence), list[TracedNumber](), None
     try:
         for line in lines_with_numbers(workspace):
-            if tracer is None:
-                from workspaces.checks.tracing.tracer import Tracer  # NumPy takes a while to load
-
-                tracer = Tracer(workspace, row_context=row_context)
+            tracer = tracer or Tracer(workspace, row_context=row_context)
             room = MAX_NUMBERS - len(numbers)
             numbers += tracer.trace(replace(line, numbers=line.numbers[:room]))
             if len(line.numbers) > room:

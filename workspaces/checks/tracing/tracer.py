@@ -2,9 +2,6 @@
 
 from collections import Counter
 
-import numpy as np
-from numpy.typing import NDArray
-
 from workspaces.checks.base import Workspace
 from workspaces.checks.tracing.pool import Matches, Pool
 from workspaces.checks.tracing.prose import MIN_DIGITS, ProseLine, ProseNumber
@@ -25,51 +22,53 @@ class Tracer:
         for target in workspace.evidence.linkable.values():
             for path in target.shown:
                 self._cited.setdefault(path, set()).update(set(target.files) - {path})
-        self._page, self._is_cited = "", np.zeros(0, bool)
 
     def trace(self, line: ProseLine) -> list[TracedNumber]:
         matched = [(number, self.pool.matches(number)) for number in line.numbers]
         distinctive = {n.value: found.entries for n, found in matched if _is_distinctive(n, found)}
-        support = Counter(row for entries in distinctive.values() for row in set(self._short_rows(entries)))
+        support = Counter(row for entries in distinctive.values() for row in self._short_rows(entries))
         at, traced = at_lines(line.path, line.number), []
         for number, found in matched:
-            if not len(found.entries):
+            if not found.entries:
                 traced.append(TracedNumber(number.text, at, number.start, "no_source"))
                 continue
             # For each match, how many other traced numbers of this line lie in its row.
-            company = np.zeros(len(found.entries), np.intp)
+            company = dict.fromkeys(found.entries, 0)
             if len(distinctive) > (itself := number.value in distinctive):
-                counts = [support.get(row, 0) for row in self.pool.rows[found.entries].tolist()]
-                company = np.maximum(np.array(counts) - itself, 0)
+                company |= {
+                    e: support[row] - itself for e in company if (row := self.pool.rows[e]) in support
+                }
             alone = _is_distinctive(number, found)
-            by_row = self._row_context and not alone and number.digits >= MIN_DIGITS_IN_ROW and any(company)
-            best, *others = self._ranked(line.path, found.entries, company, company_first=not alone)
+            by_row = (
+                self._row_context
+                and not alone
+                and number.digits >= MIN_DIGITS_IN_ROW
+                and any(company.values())
+            )
+            best, *others = self._ranked(line.path, company, company_first=not alone)
             result: TraceResult = "traced" if alone or by_row else "too_short"
             traced.append(TracedNumber(number.text, at, number.start, result, best, tuple(others), by_row))
         return traced
 
-    def _short_rows(self, entries: NDArray[np.intp]) -> list[int]:
-        rows = self.pool.rows[entries]
-        return list(rows[self.pool.row_sizes[rows] <= MAX_ROW_VALUES].tolist())
+    def _short_rows(self, entries: list[int]) -> set[int]:
+        rows = {self.pool.rows[entry] for entry in entries}
+        return {row for row in rows if self.pool.row_size(row) <= MAX_ROW_VALUES}
 
-    def _ranked(
-        self, page: str, entries: NDArray[np.intp], company: NDArray[np.intp], *, company_first: bool
-    ) -> list[NumberSource]:
+    def _ranked(self, page: str, company: dict[int, int], *, company_first: bool) -> list[NumberSource]:
         """The best match of each of the best documents: those that the page cites, and those in company."""
-        if page != self._page:
-            cited = self._cited.get(page, set())
-            self._page, self._is_cited = page, np.array([d.path in cited for d in self.pool.documents])
-        documents = self.pool.documents_of(entries)
-        uncited = ~self._is_cited[documents]
-        order = np.lexsort((uncited, -company) if company_first else (company == 0, uncited))
-        chosen: dict[int, int] = {}
-        for document, entry in zip(documents[order].tolist(), entries[order].tolist(), strict=True):
-            chosen.setdefault(document, entry)
-            if len(chosen) > MAX_OTHERS:
-                break
-        return [self.pool.source(entry) for entry in chosen.values()]
+        cited, best = self._cited.get(page, set()), dict[int, tuple[int, int]]()
+        for entry, others in company.items():
+            document, weight = self.pool.document_of(entry), others if company_first else min(others, 1)
+            if document not in best or weight > best[document][0]:
+                best[document] = weight, entry
+
+        def rank(document: int) -> tuple[int, int]:
+            uncited, weight = self.pool.documents[document].path not in cited, best[document][0]
+            return (-weight, uncited) if company_first else (uncited, -weight)
+
+        return [self.pool.source(best[document][1]) for document in sorted(best, key=rank)[: MAX_OTHERS + 1]]
 
 
 def _is_distinctive(number: ProseNumber, matches: Matches) -> bool:
     limit = MAX_CROWDING if number.digits > MIN_DIGITS else MAX_CROWDING_IF_SHORT
-    return bool(len(matches.entries)) and number.digits >= MIN_DIGITS and matches.crowding <= limit
+    return bool(matches.entries) and number.digits >= MIN_DIGITS and matches.crowding <= limit
