@@ -1,0 +1,20 @@
+"""The tools that Reproof is compared with, each in an environment of its own."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+TRACKIO = "trackio==0.47.0"
+
+
+def environment(name: str, requirement: str, cache_folder: Path) -> Path:
+    """A virtual environment with a pinned `requirement`, such as `TRACKIO`. Its commands are in `bin`."""
+    folder = cache_folder / f"{name}-{re.sub(r'[^0-9.]', '', requirement)}"
+    if not (whole := folder / "installed.txt").exists():
+        subprocess.run(["uv", "venv", "-q", "--clear", "-p", sys.executable, folder], check=True)
+        # Away from this project, whose constraints are not the peer's.
+        install = ["uv", "pip", "install", "-q", "--compile-bytecode", "-p", ".", requirement]
+        subprocess.run(install, cwd=folder, check=True)
+        whole.write_text(requirement)
+    return folder
