@@ -7,7 +7,7 @@ import comrak
 import pytest
 import typer
 
-from reproof.cli import app
+from reproof.cli.commands import app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

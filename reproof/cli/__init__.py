@@ -1,57 +1,36 @@
-"""The `reproof` command. Its options, exit codes and JSON keys are a public contract (docs/commands.md).
+"""The `reproof` command. Its options, exit codes and JSON keys are a public contract (docs/commands.md)."""
 
-Commands import Django and the readers only when they run, so that each starts quickly.
-"""
-
+import gc
 import io
+import os
 import sys
-
-import typer
-
-from reproof.cli import (
-    check,
-    digest,
-    export,
-    import_,
-    judge,
-    load,
-    report,
-    score,
-    serve,
-    submit,
-    token,
-    upkeep,
-    verify,
-)
-
-app = typer.Typer(
-    help="Review the evidence that coding agents leave when they reproduce a paper.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(serve.serve)
-app.command()(serve.login)
-app.command()(token.token)
-app.command()(check.check)
-app.command()(submit.submit)
-app.command("import")(import_.import_)
-app.command()(load.load)
-app.command()(judge.judge)
-app.command()(export.export)
-app.command()(report.report)
-app.command()(digest.digest)
-app.command()(verify.verify)
-app.command()(score.score)
-app.command()(upkeep.backup)
-app.command()(upkeep.restore)
-app.command()(upkeep.fsck)
-app.command()(upkeep.reindex)
-app.command()(upkeep.rotate_key)
+from pathlib import Path
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
-    app()
+    words = sys.argv[1:]
+    match [word for word in words if word not in ("--json", "--strict")]:
+        # Agents run this after every step, and Typer takes longer to start than a logbook takes to check.
+        case ["check", path] if words[0] == "check" and not path.startswith("-") and Path(path).is_dir():
+            _check(Path(path), as_json="--json" in words, strict="--strict" in words)
+        case _:
+            from reproof.cli.commands import app
+
+            app()
+
+
+def _check(path: Path, *, as_json: bool, strict: bool) -> None:
+    gc.disable()  # loading modules makes no garbage
+    from reproof.cli import checking
+
+    gc.freeze()
+    gc.enable()
+    try:
+        checking.run(path, as_json=as_json, strict=strict)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(1)  # whoever read the output has left, so none of it can be flushed

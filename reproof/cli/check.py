@@ -1,13 +1,11 @@
 """`reproof check`: read and check an upload, with no database, storing nothing."""
 
-import json
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from reproof.cli.terminal import fail, progress_bar, read_file, say
+from reproof.cli.terminal import fail, read_file
 
 
 def check(
@@ -29,14 +27,11 @@ def check(
     ] = False,
 ) -> None:
     """Read and check a submission. Exits with 0 if it was read and 2 if it was refused."""
-    from reproof.cli import check_result, check_text
+    from reproof.cli import checking
     from reviews.sheets.anchors import read_anchors
     from reviews.sheets.claims import read_claims
     from reviews.sheets.files import MAX_BYTES, SheetError
-    from workspaces.archives import open_upload
-    from workspaces.checks import Context, Revision
-    from workspaces.discovery import Discovery, discover
-    from workspaces.limits import MAX_PAPER_BYTES, Limits, RefusedError
+    from workspaces.limits import MAX_PAPER_BYTES
 
     reading = claims
     try:
@@ -48,30 +43,4 @@ def check(
     pdf = read_file(paper_pdf, MAX_PAPER_BYTES) if paper_pdf else None
     if pdf is not None and b"%PDF-" not in pdf[:1024]:
         fail(f"{paper_pdf}: this is not a PDF.")
-    with ExitStack() as stack:
-        progress = stack.enter_context(progress_bar())
-
-        def opened(source: Path) -> Discovery:
-            try:
-                upload = open_upload(source, Limits.from_environment(), progress=progress)
-                return discover(stack.enter_context(upload))
-            except RefusedError as error:
-                fail(f"{source}: {error}")
-
-        discovery, earlier = opened(path), opened(previous).workspaces if previous else []
-        if earlier and len(earlier) + len(discovery.workspaces) > 2:
-            fail("--previous compares one workspace with one other.")
-        before = Revision(earlier[0].tree, earlier[0].read()) if earlier else None
-        context = Context(paper_pdf=pdf, previous=before)
-        rows = [
-            check_result.describe(found, claim_lists, anchor_rows, paper, context)
-            for found in discovery.workspaces
-        ]
-    if as_json:
-        typer.echo(json.dumps({"workspaces": rows, "notes": discovery.notes}, indent=2, allow_nan=False))
-    else:
-        for row in rows:
-            check_text.show(row)
-    for note in discovery.notes:
-        say(note, colour="yellow", err=True)
-    raise typer.Exit(1 if strict and any(map(check_result.has_failure, rows)) else 0)
+    checking.run(path, claim_lists, anchor_rows, paper, previous, pdf, as_json=as_json, strict=strict)

@@ -5,12 +5,9 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reproof.cli import check_traces
-from reviews.scoring import alignment, anchors
-from reviews.sheets.anchors import AnchorRow
-from reviews.sheets.claims import PaperClaims
 from workspaces import checks, numbers, paper_ids
 from workspaces.checks.tracing import TracedNumber, trace_numbers
 from workspaces.discovery import Found
@@ -18,13 +15,18 @@ from workspaces.evidence import Completion, Evidence, Finding, OwnRule
 from workspaces.metrics import MetricIndex
 from workspaces.traces.masking import mask
 
+if TYPE_CHECKING:
+    from reviews.scoring.anchors import AnchorSpec
+    from reviews.sheets.anchors import AnchorRow
+    from reviews.sheets.claims import PaperClaims
+
 Row = dict[str, Any]
 
 
 def describe(
     found: Found,
-    claim_lists: list[PaperClaims],
-    anchor_rows: list[AnchorRow],
+    claim_lists: "Sequence[PaperClaims]",
+    anchor_rows: "Sequence[AnchorRow]",
     paper: str,
     context: checks.Context,
 ) -> Row:
@@ -159,6 +161,8 @@ class _Describer:
     def claims(self, texts: Sequence[str], evidence: Evidence) -> list[Row]:
         if not texts:
             return []
+        from reviews.scoring import alignment
+
         suggested = alignment.suggest(texts, evidence, alignment.Index(self.found.tree, evidence))
         return [
             {
@@ -180,7 +184,9 @@ class _Describer:
             "others": [self.at(other.at) for other in number.others],
         }
 
-    def anchor(self, spec: anchors.AnchorSpec, index: MetricIndex) -> Row:
+    def anchor(self, spec: "AnchorSpec", index: MetricIndex) -> Row:
+        from reviews.scoring import anchors
+
         measured = anchors.observe(spec, index)[0]
         return {
             "id": spec.key,

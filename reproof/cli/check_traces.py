@@ -9,7 +9,6 @@ from workspaces.evidence import Evidence, Finding
 from workspaces.text import count
 from workspaces.traces import accounts
 from workspaces.traces.discovery import find_traces
-from workspaces.traces.index import summarise
 from workspaces.trees import FileTree
 
 Row = dict[str, Any]
@@ -26,6 +25,8 @@ def describe(tree: FileTree, evidence: Evidence, at: Callable[[str], str], findi
     """What went wrong in reading them is added to `findings`."""
     sources, rows = find_traces(tree), []
     for source in sources:
+        from workspaces.traces.index import summarise
+
         try:
             summary = summarise(tree, source)
         except Exception as error:

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-import typer
-
 from workspaces.archives import Progress, no_progress
 
 REFUSED = 2
@@ -16,7 +14,13 @@ _MOST_PROBLEMS_SHOWN = 30
 
 
 def say(text: str = "", *, colour: str | None = None, bold: bool = False, err: bool = False) -> None:
-    typer.secho(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), fg=colour, bold=bold or None, err=err)
+    text, stream = re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text), sys.stderr if err else sys.stdout
+    if stream.isatty():
+        import typer
+
+        typer.secho(text, fg=colour, bold=bold or None, err=err)
+    else:
+        print(text, file=stream, flush=True)
 
 
 def fail(*problems: str, code: int = REFUSED) -> NoReturn:
@@ -24,7 +28,7 @@ def fail(*problems: str, code: int = REFUSED) -> NoReturn:
         say(problem, colour="red", err=True)
     if len(problems) > _MOST_PROBLEMS_SHOWN:
         say(f"And {len(problems) - _MOST_PROBLEMS_SHOWN} more.", err=True)
-    raise typer.Exit(code)
+    sys.exit(code)
 
 
 def read_file(path: Path, limit: int) -> bytes:

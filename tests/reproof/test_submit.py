@@ -4,8 +4,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from reproof.cli import app
 from reproof.cli.client import Client
+from reproof.cli.commands import app
 from reviews.domain import challenges, idempotency, tokens
 from reviews.models import Job, Submission
 from tests import acting, making

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from workspaces import rules
 from workspaces.checks.base import Context, Workspace
 from workspaces.checks.revisions import rule_change, successors
 from workspaces.evidence import Finding, Result
@@ -15,6 +14,8 @@ def check(workspace: Workspace, context: Context) -> Iterator[Finding]:
         change = rule_change(before, later[0]) if later else None
         if not change or not change.loosened:
             continue
+        from workspaces import rules  # its patterns take a while to compile
+
         target = later[0]
         under_old_rule = rules.evaluate(change.before, before.named_metric, target.metrics, target.at)
         fails = under_old_rule is not None and under_old_rule.result == Result.FAIL

@@ -4,7 +4,7 @@ import posixpath
 from contextlib import suppress
 from dataclasses import replace
 
-from workspaces.traces.readers import READERS
+from workspaces.traces.markers import MARKERS
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.streams import UnreadableError, open_trace
 from workspaces.trees import FileTree, ancestors
@@ -14,16 +14,20 @@ HEAD_BYTES = 32_768
 
 def find_traces(tree: FileTree) -> list[TraceSource]:
     """One source for each run, ordered by path."""
-    candidates: dict[str, list[str]] = {format: [] for format in READERS}
+    candidates: dict[str, list[str]] = {}
     for path in tree:
         head = _head(tree, path)
-        for reader in READERS.values():
-            if reader.marker.search(head):
-                candidates[reader.format].append(path)
+        for format, marker in MARKERS.items():
+            if marker.search(head):
+                candidates.setdefault(format, []).append(path)
+    if not candidates:
+        return []
+    from workspaces.traces.readers import READERS  # they take a while to load, and most uploads have no trace
+
     sources: list[TraceSource] = []
     taken: set[str] = set()
-    for format, paths in candidates.items():
-        found = READERS[format].find(tree, [path for path in paths if path not in taken])
+    for format, reader in READERS.items():
+        found = reader.find(tree, [path for path in candidates.get(format, ()) if path not in taken])
         taken.update(path for source in found for path in source.files)
         sources += found
     return sorted(_each_run_once(sources), key=lambda source: source.path)

@@ -1,17 +1,18 @@
 """Tell a trace that is uploaded by itself from an archive."""
 
-import secrets
+import os
 from pathlib import Path
 
 from workspaces.traces.discovery import find_traces
-from workspaces.traces.readers.inspect_eval.archive import FORMAT as INSPECT
 from workspaces.trees import Blob, FileTree
 
 
 def is_trace(file: Path, name: str) -> bool:
     """An Inspect log is a zip, and any other zip may show the lines of a trace that it holds."""
+    from workspaces.traces.readers.inspect_eval.archive import FORMAT as INSPECT
+
     with file.open("rb") as opened:
         is_zip = opened.read(2) == b"PK"
-    unhashed = Blob(secrets.token_hex(32), file.stat().st_size)
+    unhashed = Blob(os.urandom(32).hex(), file.stat().st_size)
     sources = find_traces(FileTree({name: unhashed}, lambda _: file.open("rb")))
     return any(source.format == INSPECT or not is_zip for source in sources)

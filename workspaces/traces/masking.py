@@ -5,9 +5,13 @@ tries them all in one pass and takes linear time whatever the text. No secret is
 """
 
 import re
+import sys
+import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 from workspaces.text import clean
@@ -89,9 +93,11 @@ def _patterns() -> tuple[Any, list[tuple[Any, bool]]]:
     """All patterns as one set, and each alone. The first group of each is what to hide."""
     import re2  # type: ignore[import-untyped,unused-ignore]
 
-    tokens = [*(pattern for name in _DETECTORS for pattern in _library(name)), *_MORE_TOKENS]
+    with _without_http():
+        tokens = [*(pattern for name in _DETECTORS for pattern in _library(name)), *_MORE_TOKENS]
+        in_addresses = list(_library("basic_auth.BasicAuthDetector"))
     sources = [rf"((?:{token})[\w-]*)" for token in tokens]
-    sources += [*_library("basic_auth.BasicAuthDetector"), _KEY_BODY, *_NAMED_VALUE]
+    sources += [*in_addresses, _KEY_BODY, *_NAMED_VALUE]
     options = re2.Options()
     options.max_mem = 24 << 20
     everything = re2.Set.SearchSet(options)
@@ -99,6 +105,25 @@ def _patterns() -> tuple[Any, list[tuple[Any, bool]]]:
         everything.Add(source.encode())
     everything.Compile()
     return everything, [(re2.compile(source.encode()), source in _NAMED_VALUE) for source in sources]
+
+
+@contextmanager
+def _without_http() -> Iterator[None]:
+    """The library loads `requests` only to verify secrets, which takes longer than checking a logbook.
+
+    It gets an empty module instead, unless another thread could see that, and is forgotten afterwards.
+    """
+    if "requests" in sys.modules or threading.active_count() > 1:
+        yield
+        return
+    sys.modules["requests"] = ModuleType("requests")
+    try:
+        yield
+    finally:
+        for name in [
+            name for name in sys.modules if name.partition(".")[0] in ("requests", "detect_secrets")
+        ]:
+            del sys.modules[name]
 
 
 def _library(name: str) -> Iterator[str]:

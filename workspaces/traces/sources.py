@@ -1,11 +1,13 @@
 """The files of one agent run, and what every trace reader provides."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from workspaces.traces.log import Log
 from workspaces.trees import FileTree
+
+if TYPE_CHECKING:
+    from workspaces.traces.log import Log
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,5 @@ class TraceSource:
 class TraceReader:
     format: str
     label: str
-    marker: re.Pattern[bytes]  # a quick test of a file's first bytes, which may pass other files too
-    find: Callable[[FileTree, list[str]], list[TraceSource]]  # the runs among the files that passed
-    read: Callable[[FileTree, TraceSource, Log], None]
+    find: Callable[[FileTree, list[str]], list[TraceSource]]  # the runs among the files with its marker
+    read: Callable[[FileTree, TraceSource, "Log"], None]

@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from reproof.cli import app
+from reproof.cli.commands import app
 from reviews.domain import imports, jobs, traces
 from tests import making, needs, tracing
 from tests.workspaces.traces import builders as b

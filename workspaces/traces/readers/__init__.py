@@ -1,4 +1,4 @@
-"""One reader for each trace format. Where a run was recorded twice, the one listed first is read."""
+"""One reader for each trace format in `markers`. Of two records of a run, the one listed first is read."""
 
 from workspaces.traces.readers import (
     action_recorder,

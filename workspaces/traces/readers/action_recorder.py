@@ -1,6 +1,5 @@
 """The MCP Action Recorder's `log/actions.json`: one array, with a call and its result in each entry."""
 
-import re
 from itertools import islice
 from typing import Any
 
@@ -74,5 +73,4 @@ def _add(log: Log, tool: str, entry: dict[str, Any], at: str) -> int:
     return id
 
 
-_MARKER = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\[\s*(?:\]|.{0,2000}?"(?:tool|arguments)"\s*:)', re.DOTALL)
-READER = TraceReader(FORMAT, "Action Recorder", _MARKER, find, read)
+READER = TraceReader(FORMAT, "Action Recorder", find, read)

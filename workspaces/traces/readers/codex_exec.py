@@ -1,7 +1,5 @@
 """The output of `codex exec --json`: items that start, change and complete."""
 
-import re
-
 from workspaces.locators import at_lines
 from workspaces.readers.base import as_integer, as_list, as_object
 from workspaces.traces import drafts
@@ -117,5 +115,4 @@ def _draft(item: Record) -> Draft | None:
     return draft
 
 
-_MARKER = re.compile(rb'"(?:thread\.started|item\.started|item\.completed)"')
-READER = TraceReader(FORMAT, "Codex exec", _MARKER, find, read)
+READER = TraceReader(FORMAT, "Codex exec", find, read)

@@ -110,4 +110,4 @@ def _result(log: Log, id: int, output: str, state: object, time: float | None) -
     log.totals.records_failures |= is_command and outcome != "unknown"
 
 
-READER = TraceReader(FORMAT, "Trackio", re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\{\s*"events"\s*:'), find, read)
+READER = TraceReader(FORMAT, "Trackio", find, read)

@@ -1,9 +1,7 @@
 """Harbor's ATIF trajectories, with their continuations and sub-agents."""
 
-import re
-
 from workspaces.traces.readers.atif.files import FORMAT, find
 from workspaces.traces.readers.atif.reader import read
 from workspaces.traces.sources import TraceReader
 
-READER = TraceReader(FORMAT, "ATIF", re.compile(rb'"(?:ATIF-v|step_id")'), find, read)
+READER = TraceReader(FORMAT, "ATIF", find, read)
