@@ -43,7 +43,7 @@ class PolicyForm(ChallengeForm):
         "Until a reviewer has judged a claim, they see neither a Falsified that awaits "
         " confirmation nor a report that covers it.",
     )
-    lease_minutes = _number("Minutes for which Next reserves a case", 1, 7 * 24 * 60)
+    lease_minutes = _number("Minutes for which a reviewer holds a case from the pool", 1, 7 * 24 * 60)
     points_verified = _number("Verified", 0, 1000)
     points_falsified = _number("Falsified", 0, 1000)
     points_toy = _number("Toy", 0, 1000)

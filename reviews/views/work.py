@@ -57,7 +57,7 @@ def stop(request: Request, slug: str) -> HttpResponse:
 def pass_on(request: Request, pk: int) -> HttpResponse:
     case = case_of(request, pk)
     work.pass_on(request.user, case)
-    messages.success(request, f"You passed on {str(case).lower()}. It will not be offered to you again.")
+    messages.success(request, f"You skipped {str(case).lower()}. It will not be offered to you again.")
     return go_on(request, case.revision.submission.challenge)
 
 
