@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from reviews.scoring.anchors import COMPARATORS, MEASURES, AnchorSpec
-from reviews.sheets.files import SheetError, read_table
+from reviews.sheets.files import SheetError, find_tables, read_table
 from reviews.sheets.typed_numbers import has_decimal_comma, read_number, read_position
 from workspaces import numbers, paper_ids
 from workspaces.text import one_line, snake
@@ -52,6 +52,14 @@ class AnchorRow:
     @property
     def ignored_columns(self) -> list[str]:
         return [name for name in self.written if name and name not in COLUMNS]
+
+
+def holds_anchors(data: bytes) -> bool:
+    """Whether the header is that of an anchors file, complete or not."""
+    try:
+        return any({"comparator", "threshold"} & set(table.columns) for table in find_tables(data, _HEADINGS))
+    except SheetError:
+        return False
 
 
 def read_anchors(data: bytes) -> list[AnchorRow]:

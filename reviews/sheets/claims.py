@@ -130,7 +130,9 @@ def _paper(record: dict[str, Any], claims: Any) -> PaperClaims:
 def _from_table(data: bytes) -> list[PaperClaims]:
     table = read_table(data, _HEADINGS, example=("paper", "text"))
     text_column = "text" if "text" in table.columns else "claim"
-    if text_column not in table.columns or "threshold" in map(snake, table.header):
+    if "threshold" in map(snake, table.header):
+        raise SheetError(f"Row {table.line}: with its thresholds, this is a file of anchors, not of claims.")
+    if text_column not in table.columns:
         raise SheetError(f"Row {table.line}: a claim list needs the columns paper and text.")
     position_column = "claim" if "position" not in table.columns and text_column == "text" else "position"
     by_paper: dict[str, list[tables.Row]] = {}
@@ -159,7 +161,12 @@ def _put_in_order(rows: list[tables.Row], column: str) -> list[str]:
     if not any(row[column] for row in rows):
         return []
     if odd := [row for row in rows if read_position(row[column]) is None]:
-        return [f"Row {row.line}: “{row[column]}” is not a claim's position, such as 2." for row in odd]
+        return [
+            f"Row {row.line}: “{row[column]}” is not a claim's position, such as 2."
+            if row[column]
+            else f"Row {row.line}: the position is empty, though other claims of this paper have one."
+            for row in odd
+        ]
     rows.sort(key=lambda row: read_position(row[column]) or 0)
     for due, row in enumerate(rows, 1):
         if (position := read_position(row[column])) != due:

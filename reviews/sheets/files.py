@@ -43,6 +43,13 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith(b"PK\x03\x04")
 
 
+def find_tables(data: bytes, names: Mapping[str, str]) -> list[tables.Table]:
+    """One for each sheet that has some of these headings."""
+    check_size(len(data))
+    sheets = workbook_sheets(data) if is_workbook(data) else [_text_sheet(text_of(data), names)]
+    return [table for lines in sheets if (table := tables.find_table(lines, names))]
+
+
 def read_table(
     data: bytes, names: Mapping[str, str], needed: tuple[str, ...] = (), example: tuple[str, ...] = ()
 ) -> tables.Table:
@@ -50,9 +57,7 @@ def read_table(
 
     `example` is a header to suggest where no one column is needed.
     """
-    check_size(len(data))
-    sheets = workbook_sheets(data) if is_workbook(data) else [_text_sheet(text_of(data), names)]
-    found = [table for lines in sheets if (table := tables.find_table(lines, names))]
+    found = find_tables(data, names)
     complete = [table for table in found if set(needed) <= set(table.columns)]
     if not found:
         raise SheetError(f"No header row was found. It needs the columns {', '.join(needed or example)}.")

@@ -42,6 +42,7 @@ def read_number(text: str, *, decimal_comma: bool = False) -> str:
 
 
 def read_position(text: str) -> int | None:
-    """A claim's place in its list, from `2`, `2.0`, `C2` or `Claim 2`; None if `text` is not one."""
-    found = re.fullmatch(r"(?:claim|c)?[\s#]*0*([1-9]\d{0,3})(?:[.,]0*)?", text.strip(), re.IGNORECASE)
-    return int(found[1]) if found else None
+    """A claim's place in its list, from `2`, `2.0`, `2E+00`, `C2` or `Claim 2`; None if `text` is not one."""
+    found = re.fullmatch(r"(?:claim|c)?[\s#]*(\d+(?:[.,]\d*)?(?:e\+?\d\d?)?)", text.strip(), re.IGNORECASE)
+    value = float(found[1].replace(",", ".")) if found else 0.0
+    return int(value) if value.is_integer() and 0 < value < 10_000 else None

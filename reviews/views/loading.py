@@ -7,6 +7,7 @@ from django.shortcuts import redirect
 
 from reviews.domain import loading
 from reviews.models import Challenge, Role
+from reviews.sheets.anchors import holds_anchors
 from reviews.sheets.files import SheetError, check_size
 from reviews.views.base import Form, Request, challenge_of, errors_in, page
 from workspaces import store
@@ -18,13 +19,17 @@ _MOST_SHOWN = 300
 class SheetForm(Form):
     kind = forms.ChoiceField(
         label="The file holds",
-        choices=[(kind, kind.capitalize()) for kind in loading.KINDS],
-        widget=forms.RadioSelect,
+        choices=[
+            ("", "Claims or anchors, as its columns show"),
+            *((kind, kind.capitalize()) for kind in loading.KINDS),
+        ],
+        required=False,
     )
     file = forms.FileField(help_text="CSV or xlsx; for claims, the ICML 2026 challenge's JSON too.")
     paper_id = forms.CharField(
         label="Paper", max_length=200, required=False, help_text="Only if the file names none."
     )
+    field_order = ["file", "kind"]
 
 
 class ConfirmForm(Form):
@@ -36,7 +41,7 @@ class ConfirmForm(Form):
 def load(request: Request, slug: str) -> HttpResponse:
     challenge = challenge_of(request, slug, Role.ORGANIZER)
     pending = request.session.get(_PENDING, {}).get(request.POST.get("sheet"))
-    form = SheetForm.of(request, initial={"kind": "claims", **request.GET.dict()})
+    form = SheetForm.of(request, initial=request.GET.dict())
     try:
         if pending and store.exists(request.POST["sheet"]):
             return _confirm(
@@ -45,7 +50,10 @@ def load(request: Request, slug: str) -> HttpResponse:
         if form.is_valid():
             file = form.cleaned_data.pop("file")
             check_size(file.size)
-            sheet = loading.Sheet(name=file.name, data=file.read(), **form.cleaned_data)
+            data = file.read()
+            if not form.cleaned_data["kind"]:
+                form.cleaned_data["kind"] = "anchors" if holds_anchors(data) else "claims"
+            sheet = loading.Sheet(name=file.name, data=data, **form.cleaned_data)
             plan, sha256 = loading.plan(challenge, sheet), store.put_bytes(sheet.data).sha256
             earlier = dict(list(request.session.get(_PENDING, {}).items())[-5:])
             request.session[_PENDING] = earlier | {sha256: {"name": sheet.name, **form.cleaned_data}}

@@ -20,7 +20,6 @@ def test_upload_review_by_keyboard_confirm_and_download_a_signed_report(new_site
 
         for kind, text in (("claims", acting.CLAIMS), ("anchors", acting.ANCHORS)):
             page.goto("/challenges/spring/load/")
-            page.get_by_label(kind.capitalize(), exact=True).check()
             page.get_by_label("File", exact=True).set_input_files(
                 making.write(tmp_path / f"{kind}.csv", text)
             )

@@ -49,7 +49,9 @@ def test_each_shape(content, ids, title):
         ("paper,position,text\nP1,1,a\nP1,3,b\n", "Row 3: position 3 is given, but 2 is not"),
         ("paper,text\nP1,a\n,b\n", "Row 3: the paper is not named"),
         ("paper,claim\nP1,1\nP1,2\n", "numbers, not texts"),
-        ("id,paper,claim,comparator,threshold\na,P1,1,<=,1\n", "needs the columns paper and text"),
+        ("id,paper,claim,comparator,threshold\na,P1,1,<=,1\n", "a file of anchors"),
+        ("paper,position,text\np,1,One.\np,,Two.", "Row 3: the position is empty"),
+        ("paper,position,text\np,1.5,One.", "“1.5” is not a claim's position"),
     ],
 )
 def test_problems_name_their_cause(content, problem):
@@ -61,3 +63,9 @@ def test_a_talk_and_its_poster_stay_two_papers_though_they_share_an_arxiv_id():
     listed = [{"orid": orid, "alphaxiv": "2601.00010", "claims": [orid]} for orid in ("71000", "Ab3dEf7hIj")]
     papers = read_claims(json.dumps(listed).encode())
     assert [paper.ids for paper in papers] == [("71000",), ("Ab3dEf7hIj", "2601.00010")]
+
+
+@pytest.mark.parametrize("second", ["2E+00", "2,00E+00", "２", "Claim 02"])
+def test_positions_are_read_as_spreadsheets_show_them(second):
+    (paper,) = read_claims(f"paper;position;text\np;{second};Later.\np;1;Sooner.".encode())
+    assert paper.claims == ("Sooner.", "Later.")
