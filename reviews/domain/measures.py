@@ -84,6 +84,7 @@ class Rules:
     name: str
     text: str
     given: list[tuple[Attempt, str, Target]]  # with the mode
+    drafted_by: str
 
     @property
     def attempts(self) -> int:
@@ -115,7 +116,7 @@ def rules(grid: Grid, attempts: Sequence[Attempt]) -> list[Rules]:
             for key in cell.case.target_ids
             if (target := linkable[attempt.revision.pk].get(key)) and mode_of(target) != NO_RULE
         ]
-        found += [Rules(row.name, row.text, given)] if given else []
+        found += [Rules(row.name, row.text, given, row.drafted_by)] if given else []
     return found
 
 

@@ -17,7 +17,9 @@ from reviews.sheets.claims import MAX_CLAIM_LENGTH
 from reviews.views.base import Form, Request, errors_in, page
 from reviews.views.papers import paper_of
 from workspaces.numbers import SYMBOLS
+from workspaces.text import count
 
+_EDITS = "draft_edits"  # in the session, so that a draft itself keeps the model's words
 _MOST_SHOWN = 60  # of each kind; the next ones come up as these are settled
 
 
@@ -29,7 +31,7 @@ class DraftForm(Form):
         self.draft, prefix = draft, f"d{draft.pk}"
         self.choice = request.POST.get(f"{prefix}-choice", "")
         data = request.POST if f"{prefix}-text" in request.POST else None
-        initial = {"text": draft.text, **draft.details}
+        initial = {"text": draft.text, **draft.details, **request.session.get(_EDITS, {}).get(prefix, {})}
         super().__init__(data, prefix=prefix, initial=initial, use_required_attribute=False)
 
     def full_clean(self) -> None:
@@ -99,8 +101,12 @@ def review(request: Request, pk: int) -> HttpResponse:
             whole.add_error(None, "Nothing was saved. Correct what is marked below.")
         else:
             with errors_in(whole):
-                drafts.settle(request.user, paper, [form.accepted for form in accepted], rejected)
-                messages.success(request, f"Accepted {len(accepted)} and rejected {len(rejected)}.")
+                edited = [form for form in shown if form.is_bound and not form.choice and form.has_changed()]
+                if accepted or rejected or not edited:
+                    drafts.settle(request.user, paper, [form.accepted for form in accepted], rejected)
+                _keep_edits(request, edited, settled=[form for form in shown if form.choice])
+                kept = f" Your edits to {count(len(edited), 'draft')} are kept for later." if edited else ""
+                messages.success(request, f"Accepted {len(accepted)} and rejected {len(rejected)}.{kept}")
                 return redirect("drafts", paper.pk)
     return page(
         request,
@@ -115,3 +121,11 @@ def review(request: Request, pk: int) -> HttpResponse:
         ).count(),
         settled=[draft for draft in everything if draft.state != Draft.State.OPEN],
     )
+
+
+def _keep_edits(request: Request, edited: list[DraftForm], settled: list[DraftForm]) -> None:
+    edits = request.session.get(_EDITS, {})
+    edits |= {form.prefix: {field.name: field.data for field in form} for form in edited}
+    for form in settled:
+        edits.pop(form.prefix, None)
+    request.session[_EDITS] = edits

@@ -64,7 +64,7 @@ def detail(request: Request, pk: int) -> HttpResponse:
         paper=paper,
         claims=claims,
         claim_lists=paper.claim_lists.select_related("author")
-        .prefetch_related("entries")
+        .prefetch_related("entries__claim")
         .order_by("-version"),
         anchors=[(anchor, anchor.claim_in(claims)) for anchor in paper.current_anchors],
         anchor_history=paper.anchors.select_related("author").order_by("-pk"),

@@ -97,7 +97,12 @@ def test_what_is_accepted_stays_labelled_through_edits_pages_and_reports(owner, 
     assert [case["drafted_by"] for case in data["cases"]] == [None, "stand-in"]
     assert (data["anchors"][0]["version"], data["anchors"][0]["drafted_by"]) == (2, "stand-in")
     assert (data["rubric"]["leaves"], data["rubric"]["drafted_items"]) == (4, 1)
-    assert tracing.words(browser.get(paper.get_absolute_url()).text).count("drafted by a model") == 3
+    assert tracing.words(browser.get(paper.get_absolute_url()).text).count("drafted by a model") == 7
+    revision = f"/revisions/{submission.latest.pk}/"
+    assert "drafted by a model" in browser.get(f"{revision}gate/").text
+    assert (
+        browser.get(f"{revision}anchors/{paper.current_anchors[0].pk}/").text.count("drafted by a model") == 2
+    )
     assert "drafted by a model" in browser.get(acting.case_of(submission, 2).get_absolute_url()).text
     assert [row["drafted_by"] for row in exports.case_rows(owner, challenge)] == [None, "stand-in"]
     assert "drafted by a model" in browser.get(f"/papers/{paper.pk}/grid/").text
@@ -147,3 +152,15 @@ def test_a_pdf_without_text_is_refused_before_anything_is_sent(owner, paper, mod
     with pytest.raises(ActionError, match="no text"):
         draft(owner, paper)
     assert model.requests == []
+
+
+def test_an_edit_to_a_draft_left_for_later_is_kept_and_counts_as_an_edit(owner, paper, as_user):
+    draft(owner, paper)
+    browser, url, item = as_user(owner), f"/papers/{paper.pk}/drafts/", paper.drafts.get(kind="item")
+    later = {kind: {"choice": ""} for kind in ("claim", "anchor")}
+    posted = choices(paper, **later, item={"choice": "", "text": "The quince is solved"})
+    page = browser.post(url, posted, follow=True).text
+    assert ("edits to 1 draft are kept" in page, "The quince is solved" in page) == (True, True)
+    assert paper.drafts.get(kind="item").text == item.text
+    browser.post(url, posted | {f"d{item.pk}-choice": "accept"})
+    assert paper.drafts.get(kind="item").state == Draft.State.EDITED
