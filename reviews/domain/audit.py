@@ -1,6 +1,8 @@
 """Read the audit log."""
 
-from django.db.models import QuerySet
+import json
+
+from django.db.models import Q, QuerySet
 
 from reviews.domain import access
 from reviews.models import AuditEntry, Membership, Role
@@ -26,6 +28,20 @@ def entries_for(member: Membership) -> QuerySet[AuditEntry]:
     access.require(member.user, member.challenge, Role.ORGANIZER)
     close = member.challenge.submissions.filter(access.too_close(member.user))
     return member.challenge.audit_entries.exclude(submission__in=close)
+
+
+def search(entries: QuerySet[AuditEntry], query: str, actions: list[str]) -> QuerySet[AuditEntry]:
+    """Those that show every word of `query`."""
+    for word in query.split():
+        entries = entries.filter(
+            Q(action__in=[name for name in actions if word.casefold() in words_for(name).casefold()])
+            | Q(author__name__icontains=word)
+            | Q(submission__title__icontains=word)
+            | Q(submission__participant__name__icontains=word)
+            | Q(details__icontains=word)
+            | Q(details__icontains=json.dumps(word)[1:-1])  # SQLite holds accented letters as escapes
+        )
+    return entries
 
 
 def words_for(action: str) -> str:

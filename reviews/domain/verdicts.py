@@ -116,9 +116,8 @@ def _record(user: User, case: Case, verdict: Verdict) -> Verdict:
     verdict.author, verdict.case = user, case
     verdict.save()
     revision, *later = cases.from_this_one_on(case.revision)
-    AuditEntry.write(
-        user, revision.submission.challenge, "verdict.given", verdict, case=case.pk, value=verdict.value
-    )
+    told = {"case": case.pk, "value": verdict.value, "given_as": "a ruling" if verdict.is_ruling else ""}
+    AuditEntry.write(user, revision.submission.challenge, "verdict.given", verdict, **told)
     decisions.settle(revision, [case])
     for newer in later:
         cases.update(newer)

@@ -3,30 +3,41 @@
 from typing import Any
 
 import django_filters as filters
+from django import forms
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpResponse
 
 from reviews.domain import audit
 from reviews.domain.triage_filters import Id
-from reviews.models import Membership, Role, User
+from reviews.models import AuditEntry, Membership, Role, User
 from reviews.views.base import Request, member_of, page
 
 PAGE_SIZE = 100
 
 
 class Log(filters.FilterSet):  # type: ignore[misc]
-    action = filters.ChoiceFilter(label="Action", empty_label="All actions")
-    author = filters.ModelChoiceFilter(label="Person", empty_label="Anyone")
+    q = filters.CharFilter(
+        label="Search",
+        method="search",
+        max_length=200,
+        widget=forms.SearchInput({"placeholder": "Action, person, submission or detail"}),
+    )
+    action = filters.ChoiceFilter(label="Action", empty_label="Action: all")
+    author = filters.ModelChoiceFilter(label="Person", empty_label="Person: all")
     submission = Id("submission", label="Submission")
 
     def __init__(self, member: Membership, data: Any) -> None:
         entries = audit.entries_for(member)
         super().__init__(data, entries)
-        actions = entries.order_by("action").values_list("action", flat=True).distinct()
-        self.filters["action"].extra["choices"] = [(name, audit.words_for(name)) for name in actions]
+        self.actions = entries.order_by("action").values_list("action", flat=True).distinct()
+        self.filters["action"].extra["choices"] = [(name, audit.words_for(name)) for name in self.actions]
         self.filters["author"].queryset = User.objects.filter(pk__in=entries.values("author")).order_by(
             "name"
         )
+
+    def search(self, entries: QuerySet[AuditEntry], name: str, query: str) -> QuerySet[AuditEntry]:
+        return audit.search(entries, query, list(self.actions))
 
 
 def log(request: Request, slug: str) -> HttpResponse:
