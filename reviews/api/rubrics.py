@@ -6,6 +6,7 @@ from typing import Any
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 
 from reviews.api import guards
 from reviews.api.base import Endpoint, FileEndpoint, operation
@@ -123,7 +124,7 @@ class Grading(Endpoint):
     def card(self, revision: Revision) -> tuple[Membership, Scorecard]:
         member = access.require_reviewer(self.user, revision.submission)
         if (card := Scorecard.of(revision)) is None:
-            raise Http404
+            raise NotFound("This submission's paper has no rubric.")
         return member, card
 
 

@@ -65,7 +65,7 @@ def test_a_submitter_gets_released_results_without_names(owner, challenge, revie
 def test_grades_are_guarded_withdrawn_and_hidden_until_ones_own_is_given(api, reviewer, submission):
     revision, caller = f"revisions/{submission.latest.pk}", Caller(reviewer)
     path = f"{revision}/grades/"
-    api.get(path, 404)
+    assert "has no rubric" in api.get(path, 404)["error"]["message"]
     api.send(f"papers/{submission.paper_id}/rubric/", file=file(grading.encoded(grading.ROWS)))
     item, before = api.all(path)[0], (caller.all(path), caller.get(f"{revision}/score/"))
     given = api.post(path, item=item["key"], seen=item["seen"], value="fail", note="It crashed.")
