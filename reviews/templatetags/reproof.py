@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from reviews.domain import triage
 from workspaces import numbers, text
-from workspaces.evidence import Clause, OwnRule
+from workspaces.evidence import Clause, OwnRule, Remark, Target
 from workspaces.locators import Locator
 from workspaces.rendering import markdown
 from workspaces.rendering import maths as maths_rendering
@@ -88,7 +88,19 @@ def some(items: list[str]) -> str:
 
 @register.filter
 def brief(value: str, limit: int) -> str:
-    return text.one_line(value, limit)
+    return maths_rendering.shortened(value, limit)
+
+
+@register.filter
+def with_unquoted_limits(targets: list[Target]) -> list[tuple[Target, list[Remark]]]:
+    """A summary's limit belongs to every page on its claim, and is quoted under the first."""
+    return [
+        (
+            target,
+            [limit for limit in target.passages if all(limit not in t.passages for t in targets[:index])],
+        )
+        for index, target in enumerate(targets)
+    ]
 
 
 @register.filter

@@ -10,6 +10,8 @@ from xml.etree.ElementTree import tostring
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from workspaces.text import one_line
+
 MAX_FORMULA_LENGTH = 1000
 MAX_FORMULAS = 300
 SIZE = 16  # pixels
@@ -45,6 +47,16 @@ def _typeset(tex: str, display: bool, size: float) -> str | None:
     half = max(axis - top, top + height - axis)
     root.attrib |= {"viewBox": f"{left} {axis - half} {width} {2 * half}", "height": str(2 * half)}
     return tostring(root, encoding="unicode")
+
+
+def shortened(text: str, limit: int) -> str:
+    """On one line. Half a formula cannot be typeset, so the cut comes before one that it would split."""
+    short = one_line(text, limit)
+    if short.endswith("…"):
+        for found in _FORMULA.finditer(one_line(text, limit + MAX_FORMULA_LENGTH)):
+            if 0 < found.start() < len(short) - 1 < found.end():
+                return short[: found.start()].rstrip() + "…"
+    return short
 
 
 def text_with_maths(text: str, size: float = SIZE, plain: Callable[[str], str] = escape) -> SafeString:

@@ -6,7 +6,7 @@ import pytest
 from tests import making
 from workspaces.rendering import markdown
 from workspaces.rendering.links import Links
-from workspaces.rendering.maths import text_with_maths
+from workspaces.rendering.maths import shortened, text_with_maths
 
 CLAIM = r"$w^*$ beats $v^*$ if \nu<0.1 and a_i>b_i; cost $3 to $5"
 
@@ -75,3 +75,11 @@ def test_paths_open_in_the_pane_and_remote_images_are_not_loaded():
     assert "pages%2Findex.md" in markup
     assert re.findall('<img[^>]* src="([^"]*)"', markup) == ["/raw?at=plots%2Fa+b.png"]
     assert "held elsewhere, not loaded" in markup
+
+
+@pytest.mark.parametrize(
+    ("limit", "expected"),
+    [(6, "We ha…"), (12, "We have…"), (20, "We have $a + b$ her…"), (30, "We have $a + b$ here too")],
+)
+def test_text_is_not_cut_inside_a_formula(limit, expected):
+    assert shortened("We have $a + b$ here too", limit) == expected

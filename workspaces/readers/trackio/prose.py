@@ -11,6 +11,7 @@ from workspaces.text import one_line
 _CLAIMS = re.compile(
     r"\bclaims?[ #]*(\d{1,3}(?:(?:[-–]|\s*(?:[+&,/]|and|to)\s*)\d{1,3}(?![\d.%]))*)(?!\d)", re.IGNORECASE
 )
+_LINK = re.compile(r"(?<!\w)!?\[([^\[\]]{1,300})\]\((?=[^\s()]{0,500}[/.#])[^\s()]{1,500}\)")
 _CLAIM_IN_SLUG = re.compile(r"(?:^|-)claims?-?(\d{1,3})(?!\d)", re.IGNORECASE)
 _SUMMARY = re.compile(r"index|(executive-)?summary|conclusions?", re.IGNORECASE)
 _LABEL = r"(?:(?:reviewer|local|final|overall|current) )?(verdict|assessment|outcome|status|result)"
@@ -108,5 +109,7 @@ def _paragraphs(path: str, blocks: list[Block]) -> Iterator[Remark]:
 
 
 def _sentences(text: str) -> list[str]:
-    plain = re.sub(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`", "", text).strip("| ").replace(" | ", " · ")
+    plain = (
+        re.sub(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`", "", _LINK.sub(r"\1", text)).strip("| ").replace(" | ", " · ")
+    )
     return re.split(r"(?<=[.!?])\s+(?=[A-Z])", plain)
