@@ -15,7 +15,7 @@ from django.utils.crypto import constant_time_compare
 from reviews.domain import addresses, people
 from reviews.models import User
 from reviews.views import attempts, providers
-from reviews.views.base import Form, Request, errors_as_messages, errors_in, site_of
+from reviews.views.base import Form, Request, errors_as_messages, errors_in, site_of, start_of
 from reviews.views.signing_in import BY_LINK, BY_PASSWORD, PASSWORD_HELP, NewPasswordForm
 
 
@@ -56,7 +56,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST" and isinstance(request.user, User):
         with errors_as_messages(request):
             people.accept(request.user, invitation)
-        return redirect(invitation.challenge)
+        return redirect(start_of(invitation.challenge, invitation.role))
     name = invitation.note if invitation.nonce and not invitation.reusable else ""  # other notes are private
     form = JoinForm(
         request, initial={"name": name, "username": invitation.email, "address": invitation.email}
@@ -73,7 +73,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             if address != user.email:
                 with errors_as_messages(request):
                     _ask_to_confirm(request, user, address)
-            return redirect(invitation.challenge)
+            return redirect(start_of(invitation.challenge, invitation.role))
     context = {
         "invitation": invitation,
         "token": token,

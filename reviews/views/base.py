@@ -9,6 +9,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
@@ -67,6 +68,11 @@ def page(request: Request, challenge: Challenge, template: str, **context: Any) 
     context |= {"challenge": challenge, "member": access.require(request.user, challenge)}
     refused = any(isinstance(value, forms.BaseForm) and value.errors for value in context.values())
     return render(request, template, context, status=422 if refused else 200)
+
+
+def start_of(challenge: Challenge, role: str) -> str:
+    """The page that someone comes to a challenge for."""
+    return reverse("work", args=[challenge.slug]) if role == Role.REVIEWER else challenge.get_absolute_url()
 
 
 def site_of(request: HttpRequest) -> str:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from reviews.domain import challenges, reports
 from reviews.models import Role
 from reviews.reports import keys
-from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page
+from reviews.views.base import Form, Request, challenge_of, errors_as_messages, errors_in, page, start_of
 
 
 class ChallengeForm(Form):
@@ -65,7 +65,8 @@ def home(request: Request) -> HttpResponse:
         with errors_in(form):
             return redirect(challenges.create(request.user, form.cleaned_data["name"]))
     memberships = request.user.memberships.select_related("challenge").order_by("challenge__name")
-    return render(request, "challenges/home.html", {"memberships": memberships, "form": form})
+    listed = [(member, start_of(member.challenge, member.role)) for member in memberships]
+    return render(request, "challenges/home.html", {"memberships": listed, "form": form})
 
 
 def policy(request: Request, slug: str) -> HttpResponse:

@@ -26,7 +26,7 @@ from django.views.decorators.http import require_POST
 from reviews.domain import people
 from reviews.domain.errors import ActionError
 from reviews.models import User
-from reviews.views.base import Request, errors_as_messages
+from reviews.views.base import Request, errors_as_messages, start_of
 from workspaces.text import one_line
 
 logger = logging.getLogger(__name__)
@@ -132,7 +132,7 @@ class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             advice = "Open your invitation link, or sign in another way and connect it under your account."
             _back(request, state, f"No account here belongs to that {name} account. {advice}")
         if invitation:
-            state["next"] = invitation.challenge.get_absolute_url()
+            state["next"] = start_of(invitation.challenge, invitation.role)
 
     def get_connect_redirect_url(self, request: HttpRequest, socialaccount: SocialAccount) -> str:
         return reverse("account")

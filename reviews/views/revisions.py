@@ -31,6 +31,9 @@ def overview(request: Request, pk: int) -> HttpResponse:
     issued = list(visible.select_related("author", "revision"))
     linked = {target_id for row in present for target_id in row.case.target_ids}
     authors_count = len(alignment.authors_numbers(desk.evidence))
+    first_open = next((row.case for row in present if not row.is_mine), None)
+    standing = reports.standing(issued[0]) if issued else None
+    is_reviewed = desk.may_review and desk.revision.is_latest and present and not first_open
     return _show(
         desk,
         "overview",
@@ -38,13 +41,14 @@ def overview(request: Request, pk: int) -> HttpResponse:
         **desk.leads(),
         may_attach=attachments.may_attach(desk.member, desk.submission),
         missing_traces=accounts.missing(desk.evidence, [run.source for run in traces.of(desk.revision)]),
-        first_open=next((row.case for row in present if not row.is_mine), None),
+        first_open=first_open,
+        report_is_due=is_reviewed and desk.sees_reports and (not standing or standing.superseded),
         missed=[o for o in observations.of(desk.revision) if o.outcome == Outcome.OUTSIDE],
         unlinked=[target for target in desk.evidence.targets if target.id not in linked],
         authors_count=authors_count if desk.revision.claim_list_id and authors_count != len(present) else 0,
         revisions=desk.submission.revisions.select_related("job__author").order_by("-number"),
         reports=issued,
-        standing=reports.standing(issued[0]) if issued else None,
+        standing=standing,
         papers=desk.submission.challenge.papers.order_by("pk")[:500],
     )
 

@@ -14,9 +14,9 @@ from django.urls import reverse_lazy
 from django.views.decorators.http import require_GET
 
 from reviews.domain import addresses
-from reviews.models import User
+from reviews.models import Membership, User
 from reviews.views import attempts, providers
-from reviews.views.base import Form, errors_in, site_of
+from reviews.views.base import Form, errors_in, site_of, start_of
 
 BY_PASSWORD = "django.contrib.auth.backends.ModelBackend"
 BY_LINK = "sesame.backends.ModelBackend"
@@ -54,7 +54,9 @@ def by_link(request: HttpRequest) -> HttpResponse:
     elif not request.user.is_authenticated:
         messages.error(request, "That link has been used or has expired. Run “reproof login” for a new one.")
         return redirect("sign-in")
-    return redirect("home")
+    memberships = Membership.objects.filter(user=request.user.pk).select_related("challenge")[:2]
+    starts = [start_of(member.challenge, member.role) for member in memberships]
+    return redirect(starts[0] if len(starts) == 1 else "home")
 
 
 class ResetForm(Form):

@@ -41,7 +41,6 @@ def test_from_creation_to_release(site, new_page, tmp_path):
         for kind, text in (("claims", acting.CLAIMS), ("anchors", acting.ANCHORS)):
             tab(organizer, "Papers")
             organizer.get_by_role("link", name=re.compile("Load claims")).first.click()
-            organizer.get_by_label(kind.capitalize(), exact=True).check()
             organizer.get_by_label("File", exact=True).set_input_files(
                 making.write(tmp_path / f"{kind}.csv", text)
             )
@@ -80,7 +79,7 @@ def test_from_creation_to_release(site, new_page, tmp_path):
 
         # The first reviewer asks, which parks the claim, and goes on with the other one.
         first.reload()
-        first.get_by_role("link", name="1 case for you to review").click()
+        expect(first.get_by_role("link", name="1 case", exact=True)).to_be_visible()
         press(first, "Next case")
         expect(first.locator(".hold")).to_contain_text("passed its own rule but missed the anchor")
         first.wait_for_load_state()

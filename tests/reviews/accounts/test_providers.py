@@ -31,7 +31,7 @@ def token(owner, challenge):
 
 @pytest.mark.parametrize("provider_id", ["github", "huggingface", OIDC])
 def test_an_invitation_makes_an_account_that_signs_in_again(challenge, token, provider, provider_id):
-    assert path(through(provider, Client(), provider_id, invitation=token)) == challenge.get_absolute_url()
+    assert path(through(provider, Client(), provider_id, invitation=token)) == "/challenges/spring/work/"
     ann = challenge.memberships.get(role="reviewer").user
     assert (ann.username, ann.name, ann.email, ann.has_usable_password()) == (
         "ann",

@@ -32,7 +32,7 @@ def test_a_password_can_be_set_after_a_link_and_otherwise_needs_the_old_one(revi
 def test_an_invitation_makes_one_member_in_its_role(owner, challenge, client, as_user):
     link = f"/join/{people.invite(owner, challenge, 'reviewer')}/"
     assert "a member already" in as_user(owner).post(link, follow=True).text
-    assert client.post(link, NEWCOMER).url == challenge.get_absolute_url()
+    assert client.post(link, NEWCOMER).url == "/challenges/spring/work/"
     assert challenge.memberships.get(user__username="new").role == "reviewer"
     assert Client().post(link, NEWCOMER | {"username": "second"}).status_code == 404
     assert User.objects.count() == 2
