@@ -27,6 +27,7 @@ revision = [
     path("paper/", panes.paper, name="paper-pane"),
     path("raw/", files.raw, name="raw"),
     path("frame/", files.frame, name="frame"),
+    path("coloured/", panes.coloured, name="coloured"),
 ]
 case = [
     path("", cases.desk, name="case"),

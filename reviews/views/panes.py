@@ -12,7 +12,7 @@ from reviews.views import trace_pane
 from reviews.views.base import Request, number_in
 from reviews.views.desk import Desk
 from workspaces import searching, store
-from workspaces.rendering import pdfs
+from workspaces.rendering import pages, pdfs
 from workspaces.rendering.files import parse_locator
 from workspaces.text import clean
 from workspaces.trees import ancestors, relative
@@ -30,6 +30,12 @@ def source(request: Request, pk: int) -> HttpResponse:
         index = number_in(request.GET["number"])
         pane["number"] = next(iter(analysis.tracing.numbers[index:]), None)
     return show(desk, pane)
+
+
+def coloured(request: Request, pk: int) -> HttpResponse:
+    links = Desk.of(request, pk).links
+    html = pages.coloured_source(parse_locator(links.tree, clean(request.GET.get("at", ""))), links)
+    return HttpResponse(status=204) if html is None else HttpResponse(html)
 
 
 def search(request: Request, pk: int) -> HttpResponse:

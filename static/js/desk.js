@@ -60,9 +60,19 @@ document.addEventListener("keydown", (event) => {
 keysOn.checked = !localStorage.getItem("keys-off");
 keysOn.addEventListener("change", () => localStorage.setItem("keys-off", keysOn.checked ? "" : "1"));
 
-const inventory = document.querySelector(".inventory");
-const current = inventory.querySelector("[aria-current]");
-if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
+function begin() {
+  const inventory = document.querySelector(".inventory");
+  const current = inventory.querySelector("[aria-current]");
+  verdict.begin();
+  pane.begin();
+  if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
+  document.getElementById("main").focus({ preventScroll: true });
+}
+
 pane.start({ canCite: Boolean(citationBox || gradeForm || document.getElementById("verdict")) });
 verdict.start();
-document.getElementById("main").focus({ preventScroll: true });
+begin();
+document.addEventListener("turned", () => {
+  scrollTo(0, 0);
+  begin();
+});

@@ -3,7 +3,7 @@
 import * as trace from "./trace.js";
 
 const pane = document.getElementById("pane");
-const PAPER_KEY = `paper-pane:${pane.dataset.revision}`;
+const paperKey = () => `paper-pane:${pane.dataset.revision}`;
 const view = () => pane.querySelector(".pane-view");
 const body = () => pane.querySelector(".pane-body");
 const tab = (name) => document.querySelector(`[data-tab="${name}"]`);
@@ -23,8 +23,8 @@ function settle() {
   for (const link of document.querySelectorAll("[data-tab]")) link.ariaCurrent = link.dataset.tab === name ? "true" : null;
   if (url) tab(name).href = url; // so that a tab returns to where it was
   // Someone who reads the paper beside each claim finds it open on the next: where that claim points, or as it was.
-  if (name === "paper") sessionStorage.setItem(PAPER_KEY, url);
-  else sessionStorage.removeItem(PAPER_KEY);
+  if (name === "paper") sessionStorage.setItem(paperKey(), url);
+  else sessionStorage.removeItem(paperKey());
   const marked = lines().flatMap((line, index) => (line.classList.contains("marked") ? [index] : []));
   chosen = marked.length ? { start: marked.at(-1), end: marked[0] } : null;
   if (chosen) body().scrollTop = lines()[chosen.end].offsetTop - body().clientHeight / 3;
@@ -123,7 +123,10 @@ export function start(options) {
   });
   pane.addEventListener("keydown", onKey);
   pane.addEventListener("submit", openFirstMatch);
-  const paper = sessionStorage.getItem(PAPER_KEY);
+}
+
+export function begin() {
+  const paper = sessionStorage.getItem(paperKey());
   applyWidth();
   settle();
   if (paper && !pane.closest(".alone")) open(tab("paper").search ? tab("paper").href : paper, { focus: false });

@@ -2,6 +2,8 @@
 //
 // The draft is kept twice. The tab's own copy keeps two tabs apart; the browser's survives closing the tab.
 
+import { turnTo } from "./turning.js";
+
 const form = () => document.getElementById("verdict"); // replaced whenever a save is refused
 const STORES = [sessionStorage, localStorage];
 const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -73,7 +75,7 @@ function restore() {
 }
 
 export function choose(value) {
-  if (!form()) return;
+  if (!form() || form().inert) return;
   form().elements.value.value = value;
   keep();
   if (value === "toy") form().elements.reduced.focus();
@@ -93,26 +95,35 @@ export function cite(at) {
 }
 
 export function save() {
-  form()?.requestSubmit();
+  if (!form()?.inert) form()?.requestSubmit();
 }
 
-export function start() {
+export function begin() {
   if (!form()) return;
   fill(read());
   if (!("refused" in form().dataset)) {
     saved = read();
     restore();
   }
+}
+
+export function start() {
+  if (!form()) return;
+  addEventListener("pageshow", ({ persisted }) => persisted && form().inert && location.reload());
   document.addEventListener("input", ({ target }) => target.form === form() && keep());
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.target !== form().elements.reduced || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     write();
   });
-  document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-    if (detail.elt !== form() || !detail.xhr.getResponseHeader("HX-Redirect")) return;
+  document.addEventListener("htmx:beforeOnLoad", (event) => {
+    const next = event.detail.elt === form() && event.detail.xhr.getResponseHeader("HX-Redirect");
+    if (!next) return;
     // Another tab may have written its own draft over this one's; that one stays.
     for (const store of STORES) if (store.getItem(form().dataset.draft) === read()) store.removeItem(form().dataset.draft);
+    event.preventDefault();
+    form().inert = true;
+    turnTo(next);
   });
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target !== form()) return;

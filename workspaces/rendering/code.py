@@ -1,6 +1,9 @@
 """Source code and terminal output, as lines of safe HTML."""
 
+import posixpath
 import re
+from contextlib import suppress
+from functools import lru_cache
 
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -20,7 +23,9 @@ def html_lines(lines: list[str], *, filename: str = "", language: str = "") -> l
     """One item for each of `lines`. A cut line says how much is missing."""
     shown = [_TERMINAL_CODE.sub("", line[:MAX_LINE_LENGTH]).replace("\r", " ") for line in lines]
     text = "\n".join(shown)
-    lexer = _lexer(filename, language) if len(text) <= MAX_HIGHLIGHTED else None
+    ending = posixpath.splitext(filename)[1]
+    kind = f"file{ending}" if ending else filename
+    lexer = _lexer(kind, language) if len(text) <= MAX_HIGHLIGHTED else None
     html = highlight(text + "\n", lexer, HtmlFormatter(nowrap=True)) if lexer else escape(text)
     return [
         mark_safe(markup + _cut_label(line)) for markup, line in zip(html.split("\n"), lines, strict=False)
@@ -31,12 +36,14 @@ def html_block(text: str, *, filename: str = "", language: str = "") -> SafeStri
     return mark_safe("\n".join(html_lines(text.split("\n"), filename=filename, language=language)))
 
 
-def _lexer(filename: str, language: str) -> Lexer | None:
-    found: type[Lexer] | None
-    try:
-        found = find_lexer_class_by_name(language)
-    except ClassNotFound:
-        found = find_lexer_class_for_filename(filename.replace(".jsonl", ".json")) if filename else None
+@lru_cache(maxsize=256)  # Pygments searches every installed package for plugins each time
+def _lexer(kind: str, language: str) -> Lexer | None:
+    found: type[Lexer] | None = None
+    if language:
+        with suppress(ClassNotFound):
+            found = find_lexer_class_by_name(language)
+    if kind and not found:
+        found = find_lexer_class_for_filename(kind.replace(".jsonl", ".json"))
     return found(stripnl=False) if found else None
 
 

@@ -114,7 +114,8 @@ def _show_source(shown: ShownFile, locator: Locator, links: Links) -> None:
     lines = text.removesuffix("\n").split("\n")
     first, last = marked_lines(locator, text, links.evidence) or (0, 0)
     start = max(1, min(first, len(lines)) - _LINES_BEFORE) if len(lines) > WINDOW else 1
-    html = code.html_lines(lines[start - 1 : start - 1 + WINDOW], filename=shown.name)
+    name = "" if suffix(shown.path) == ".md" else shown.name  # slow to highlight, and for little gain
+    html = code.html_lines(lines[start - 1 : start - 1 + WINDOW], filename=name)
     shown.kind, shown.line_count = "source", len(lines)
     shown.lines = [SourceLine(n, markup, first <= n <= last) for n, markup in enumerate(html, start)]
     shown.earlier_line = max(1, start - WINDOW + _LINES_BEFORE) if start > 1 else None

@@ -6,7 +6,7 @@ from django.utils.safestring import SafeString
 
 from workspaces.evidence import Cell, Page
 from workspaces.fences import OUTPUT_LANGUAGES, Block, cell_blocks
-from workspaces.locators import at_lines
+from workspaces.locators import Locator, at_lines
 from workspaces.rendering import code, markdown
 from workspaces.rendering.grids import Grid, grid_of
 from workspaces.rendering.links import Links
@@ -62,13 +62,23 @@ def _part(block: Block, path: str, links: Links) -> Part:
         return Part("output", at, end, lines_left_out=max(0, len(lines) - OUTPUT_LINES_SHOWN))
     if block.language == "raw" and (grid := grid_of(block.text, first_line=block.first_line)):
         return Part("data", at, title="Data behind the figure", grid=grid)
-    html = code.html_block(
-        "\n".join(lines[:SOURCE_LINES_SHOWN]), filename=block.title, language=block.language
-    )
     if block.language == "bash" and block.text.startswith("$ ") and len(lines) < 10:
-        return Part("command", at, html)
+        return Part("command", at, code.html_block(block.text, language="bash"))
     title = block.title or ("Data behind the figure" if block.language == "raw" else "Source")
+    html = code.html_block("\n".join(lines[:SOURCE_LINES_SHOWN]))
     return Part("source", at, html, title, max(0, len(lines) - SOURCE_LINES_SHOWN))
+
+
+def coloured_source(locator: Locator, links: Links) -> SafeString | None:
+    """A source part's text again, highlighted. That is slow, so it waits until the part is unfolded."""
+    if not (locator.lines and (page := links.evidence.page(locator.path))):
+        return None
+    lines = links.text(page.path).split("\n")
+    for block in (block for cell in page.cells for block in cell_blocks(lines, cell)):
+        if block.first_line == locator.lines[0] and block.language is not None:
+            shown = "\n".join(block.text.split("\n")[:SOURCE_LINES_SHOWN])
+            return code.html_block(shown, filename=block.title, language=block.language)
+    return None
 
 
 def _letters(text: str) -> str:

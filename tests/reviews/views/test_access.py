@@ -55,7 +55,7 @@ def routes(challenge, submission, job, report):
         "purge": ([submission.pk], ORGANIZER),
         "report-issue": ([submission.pk], REVIEWERS),
         **dict.fromkeys(("revision", "gate", "fidelity", "notes"), (revision, OWN)),
-        **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame"), (revision, OWN)),
+        **dict.fromkeys(("open", "files", "runs", "paper-pane", "raw", "frame", "coloured"), (revision, OWN)),
         **dict.fromkeys(("search", "changes", "diff"), (revision, OWN)),
         "dismiss": (revision, REVIEWERS),
         "paper-figure": (paper, EVERYONE),
@@ -136,7 +136,10 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
             status = client.get(url).status_code
             status = client.post(url).status_code if status == 405 else status
             refusals = (404,) if role == "outsider" else (403, 404)
-            assert status in ((200, 302, 409, 422) if role in allowed.split() else refusals), (name, role)
+            assert status in ((200, 204, 302, 409, 422) if role in allowed.split() else refusals), (
+                name,
+                role,
+            )
 
 
 def test_a_submitter_never_sees_verdicts_or_other_submissions(
