@@ -5,7 +5,7 @@ from django.conf import settings as django_settings
 from hypothesis import HealthCheck, settings
 
 from reviews.domain import challenges, people
-from tests import acting, making
+from tests import acting, listings, making
 from tests.hub import hub  # noqa: F401
 from tests.mailing import smtp  # noqa: F401
 from tests.model_server import model  # noqa: F401
@@ -34,8 +34,9 @@ def _drop_kept_uploads():
 
 @pytest.fixture
 def owner(transactional_db):
-    """The site's owner, who organizes `challenge`."""
-    return people.site_owner()
+    """The site's owner, who organizes `challenge`. Whatever a test does, the listing must have followed."""
+    yield people.site_owner()
+    listings.assert_in_step()
 
 
 @pytest.fixture

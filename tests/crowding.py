@@ -2,6 +2,7 @@
 
 import random
 
+from reviews.domain import listing
 from reviews.models import Case, Claim, Paper, Participant, Revision, Submission
 
 SHARED = ("workspace", "job", "gate_result", "gate_recorded", "trace_account")
@@ -50,4 +51,5 @@ def crowd(model, submissions, cases, seed=0):
         )
 
     Case.objects.bulk_create(sorted(map(case, range(cases)), key=lambda c: c.revision_id), batch_size=2000)
+    listing.update(challenge, [one.pk for one in made])
     return made

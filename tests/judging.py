@@ -28,4 +28,6 @@ def load(user, challenge, *records):
 
 
 def scoring(challenge):
-    return list(opinions.scoring(challenge.submissions.all()).values_list("value", flat=True))
+    return list(
+        opinions.scoring(opinions.counting(challenge.submissions.all())).values_list("value", flat=True)
+    )

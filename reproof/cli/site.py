@@ -66,12 +66,15 @@ def bring_up_to_date() -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from reviews.domain import listing
+
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:  # two first commands may start together
         locks.lock(lock, locks.LOCK_EX)
         with _locked_across_machines():
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False)
+            listing.complete()
 
 
 @contextmanager

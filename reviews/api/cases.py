@@ -17,6 +17,7 @@ from reviews.api.submissions import Observation
 from reviews.domain import access, observations, triage, verdicts
 from reviews.models import Decision, Membership, User, Verdict
 from reviews.scoring.anchors import Outcome
+from reviews.scoring.reasons import REASONS, reasons_in
 
 STATES = ("unreviewed", *Decision.State.values, "hidden", "withheld", "past")
 OUTCOMES = [outcome.value for outcome in Outcome]
@@ -43,7 +44,7 @@ class Case(Output):
     decision = Word(Verdict.Value.values, source="final", help_text="People's, once it is `decided`.")
     judge_verdict = Word(Verdict.Value.values, source="judged", help_text="A model's opinion.")
     reasons = serializers.ListField(
-        child=serializers.ChoiceField(list(triage.REASONS)), help_text="Why it deserves a look."
+        child=serializers.ChoiceField(list(REASONS)), help_text="Why it deserves a look."
     )
     url = Link()
 
@@ -59,8 +60,7 @@ class CaseInFull(Case):
 
     @extend_schema_field(Observation(many=True))
     def get_observations(self, case: models.Case) -> Any:
-        own = [o for o in observations.worst_first(case.revision) if o.anchor.key in case.anchor_keys]
-        return Observation(own, many=True).data
+        return Observation(observations.on(case), many=True).data
 
     def get_seen(self, case: models.Case) -> str | None:
         user = self.context["request"].user
@@ -78,7 +78,7 @@ class CaseFilters(Input):
     state = serializers.ChoiceField(STATES, required=False, source="seen_state")
     decision = serializers.ChoiceField(Verdict.Value.values, required=False, source="seen_value")
     judge_verdict = serializers.ChoiceField(Verdict.Value.values, required=False, source="seen_judge")
-    reason = serializers.ChoiceField(list(triage.REASONS), required=False)
+    reason = serializers.ChoiceField(list(REASONS), required=False)
     search = serializers.CharField(required=False, max_length=200, help_text="In official claims' texts.")
 
 
@@ -90,8 +90,7 @@ def _with_review(member: Membership, cases: Sequence[Any]) -> None:
         row, is_present = known.get(case.pk), case.revision.is_latest and not case.retired
         case.state = row.seen_state if row else "withheld" if is_present else "past"
         case.final, case.judged = (row.seen_value, row.seen_judge) if row else ("", "")
-        weighing = triage.reasons_in(row.rank) if row else []
-        case.reasons = [name for name, reason in triage.REASONS.items() if reason in weighing]
+        case.reasons = list(reasons_in(row.rank)) if row else []
 
 
 def case_for(user: User, id: int) -> models.Case:
@@ -122,7 +121,7 @@ class Cases(Endpoint):
             del query["seen_state"]
         review = Q(**{name: query.pop(name) for name in list(query) if name.startswith("seen_")})
         if "reason" in query:
-            review &= triage.REASONS[query.pop("reason")].selects
+            review &= triage.having(query.pop("reason"))
         if review:
             found = found.filter(pk__in=triage.cases(member).filter(review).values("pk"))
 

@@ -1,5 +1,8 @@
 """Who may see and do what. Every list, page, count and export starts from one of these queries."""
 
+from collections.abc import Collection
+from typing import Any
+
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -10,6 +13,8 @@ from reviews.models import (
     Conflict,
     Grade,
     Job,
+    ListedCase,
+    ListedSubmission,
     MachineGrading,
     Membership,
     Paper,
@@ -30,19 +35,22 @@ def challenges_for(user: User, roles: tuple[Role, ...] = tuple(Role)) -> QuerySe
     return Challenge.objects.filter(memberships__user=user, memberships__role__in=roles)
 
 
+def _joined(user: User, roles: tuple[Role, ...] = ()) -> QuerySet[Any]:
+    """The ids of `challenges_for`, without a join."""
+    return Membership.objects.filter(user=user, **{"role__in": roles} if roles else {}).values("challenge")
+
+
 def papers_for(user: User) -> QuerySet[Paper]:
-    return Paper.objects.filter(challenge__in=challenges_for(user))
+    return Paper.objects.filter(challenge__in=_joined(user))
 
 
 def submissions_for(user: User) -> QuerySet[Submission]:
-    own = Q(participant__user=user, challenge__in=challenges_for(user))
-    return Submission.objects.filter(
-        Q(challenge__in=challenges_for(user, REVIEWING)) | own, withdrawn_at=None
-    )
+    own = Q(participant__user=user, challenge__in=_joined(user))
+    return Submission.objects.filter(Q(challenge__in=_joined(user, REVIEWING)) | own, withdrawn_at=None)
 
 
 def withdrawn_for(user: User) -> QuerySet[Submission]:
-    organized = challenges_for(user, (Role.ORGANIZER,))
+    organized = _joined(user, (Role.ORGANIZER,))
     return Submission.objects.filter(challenge__in=organized, withdrawn_at__isnull=False)
 
 
@@ -66,11 +74,11 @@ def too_close(user: User) -> Q:
 
 def reviewable_by(user: User) -> QuerySet[Submission]:
     """The submissions on which a person may give verdicts and, as `unblinded` allows, read them."""
-    reviewed = Submission.objects.filter(challenge__in=challenges_for(user, REVIEWING), withdrawn_at=None)
+    reviewed = Submission.objects.filter(challenge__in=_joined(user, REVIEWING), withdrawn_at=None)
     return reviewed.exclude(too_close(user))
 
 
-def present_in(submissions: QuerySet[Submission]) -> QuerySet[Case]:
+def present_in(submissions: QuerySet[Submission] | Collection[int]) -> QuerySet[Case]:
     """The cases of their latest revisions that are not retired."""
     return Case.objects.filter(revision__submission__in=submissions, revision__is_latest=True, retired=False)
 
@@ -78,6 +86,31 @@ def present_in(submissions: QuerySet[Submission]) -> QuerySet[Case]:
 def present_cases(member: Membership) -> QuerySet[Case]:
     """Those that a member may review."""
     return present_in(reviewable_by(member.user).filter(challenge=member.challenge_id))
+
+
+def listed_submissions(member: Membership, *, withdrawn: bool = False) -> QuerySet[ListedSubmission]:
+    """The listing's rows for `submissions_for` or, to an organizer, `withdrawn_for`."""
+    rows = ListedSubmission.objects.filter(
+        challenge=member.challenge_id, withdrawn=withdrawn and member.organizes
+    )
+    return rows if member.reviews else rows.filter(participant__user=member.user_id)
+
+
+def listed_cases(member: Membership) -> QuerySet[ListedCase]:
+    """The listing's rows for `present_cases`."""
+    rows = ListedCase.objects.filter(challenge=member.challenge_id)
+    return rows.exclude(submission__in=member.withheld) if member.reviews else rows.none()
+
+
+def on_listed(cases: QuerySet[ListedCase]) -> Exists:
+    """Selects the picks, holds or readings whose case is among these."""
+    return Exists(cases.filter(pk=OuterRef("case")))
+
+
+def unblinded_listed(member: Membership) -> Q:
+    """`unblinded`, for listed cases. It is empty for an organizer."""
+    read = Reading.objects.filter(user=member.user_id).values("case")
+    return Q() if member.organizes else Q(released=True) | Q(pk__in=read)
 
 
 def unblinded(member: Membership) -> Q:
@@ -90,8 +123,11 @@ def _judged_or_released(user: User) -> Q:
 
 
 def sees_verdicts(member: Membership, case: Case) -> bool:
-    reviewable = Case.objects.filter(pk=case.pk, revision__submission__in=reviewable_by(member.user))
-    return reviewable.filter(unblinded(member)).exists()
+    """`unblinded`, for one case."""
+    if not reviews(member, case.revision.submission):
+        return False
+    is_released = bool(case.standing and case.standing.released)
+    return member.organizes or is_released or case.readings.filter(user=member.user_id).exists()
 
 
 def reportable_by(user: User) -> QuerySet[Submission]:
@@ -125,8 +161,23 @@ def reports_for(user: User) -> QuerySet[Report]:
 
 
 def jobs_for(user: User) -> QuerySet[Job]:
-    own = Q(author=user, challenge__in=challenges_for(user))
-    return Job.objects.filter(Q(challenge__in=challenges_for(user, REVIEWING)) | own)
+    own = Q(author=user, challenge__in=_joined(user))
+    return Job.objects.filter(Q(challenge__in=_joined(user, REVIEWING)) | own)
+
+
+def sees(member: Membership, submission: Submission) -> bool:
+    """`submissions_for`, for one submission of the member's challenge."""
+    return not submission.withdrawn_at and (
+        member.reviews or submission.participant.user_id == member.user_id
+    )
+
+
+def reviews(member: Membership, submission: Submission) -> bool:
+    """`reviewable_by`, for one submission of the member's challenge."""
+    is_own = submission.participant.user_id == member.user_id
+    return member.reviews and not (
+        submission.withdrawn_at or is_own or member.user_id in submission.conflicted
+    )
 
 
 def may_review(user: User, submission: Submission) -> bool:
@@ -134,11 +185,20 @@ def may_review(user: User, submission: Submission) -> bool:
 
 
 def require(user: User, challenge: Challenge, *roles: Role) -> Membership:
-    membership = Membership.objects.filter(user=user, challenge=challenge, role__in=roles or Role).first()
-    if membership is None:
+    return require_role(membership_in(user, challenge), *roles)
+
+
+def membership_in(user: User, challenge: Challenge) -> Membership | None:
+    for membership in Membership.objects.filter(user=user, challenge=challenge):
+        membership.user, membership.challenge = user, challenge
+        return membership
+    return None
+
+
+def require_role(member: Membership | None, *roles: Role) -> Membership:
+    if member is None or (roles and member.role not in roles):
         raise PermissionDenied(f"Only {' and '.join(f'{role}s' for role in roles) or 'members'} can do this.")
-    membership.user, membership.challenge = user, challenge
-    return membership
+    return member
 
 
 def require_reviewer(user: User, submission: Submission) -> Membership:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reviews.domain import access, decisions, findings, jobs, observations, opinions, traces
+from reviews.domain import access, decisions, findings, jobs, listing, observations, opinions, traces
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import (
     Assignment,
@@ -165,6 +165,7 @@ def update(revision: Revision) -> None:
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])
     decisions.settle(revision, cases)
+    listing.update(revision.submission.challenge, [revision.submission_id])
 
 
 def from_this_one_on(revision: Revision) -> list[Revision]:

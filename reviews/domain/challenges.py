@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils.text import slugify
 
-from reviews.domain import access, cases, decisions
+from reviews.domain import access, cases, decisions, listing
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Decision, Membership, Role, User
 from reviews.reports import keys
@@ -62,6 +62,8 @@ def set_policy(user: User, challenge: Challenge, **policy: Any) -> None:
     if "reviews_needed" in changed:
         judged = Decision.objects.filter(case__revision__is_latest=True).values("case__revision__submission")
         cases.refresh_submissions(user, challenge, challenge.submissions.filter(pk__in=judged))
+    if any(name.startswith("points_") for name in changed):
+        listing.update_all(challenge, challenge.submissions.all())
     if "confirm_falsified" in changed:
         decisions.resettle_falsified(challenge)
     if changed:

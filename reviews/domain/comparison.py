@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from reviews.domain import access, triage
 from reviews.models import Case, Membership, Paper, Result, Revision, Verdict
@@ -130,9 +130,9 @@ def grid(member: Membership, paper: Paper) -> Grid:
         f"claim:{entry.claim_id}": Row(f"Claim {entry.position}", entry.text, entry.claim.drafted_by)
         for entry in paper.current_claims
     }
-    self_declared, of_paper = not rows, Q(revision__submission__paper=paper)
+    self_declared = not rows
     visible = (
-        triage.cases(member).filter(of_paper).values_list("pk", "seen_state", "seen_value", "seen_judge")
+        triage.cases(member).filter(paper=paper).values_list("pk", "seen_state", "seen_value", "seen_judge")
     )
     seen = {pk: rest for pk, *rest in visible}
     results = Result.objects.filter(ended_by=None, case__revision__submission__paper=paper)
@@ -174,9 +174,7 @@ def overviews(member: Membership) -> list[Overview]:
         found[pk].omitted = n
     people, model = (defaultdict[tuple[int, int], set[str]](set) for _ in range(2))
     official = triage.cases(member).filter(claim__isnull=False).order_by()
-    for pk, claim, value, opinion in official.values_list(
-        "claim__paper", "claim", "seen_value", "seen_judge"
-    ):
+    for pk, claim, value, opinion in official.values_list("paper", "claim", "seen_value", "seen_judge"):
         people[pk, claim].add(value)
         model[pk, claim].add(opinion)
     for key in people:

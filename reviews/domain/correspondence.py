@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from reviews.domain import access, work
 from reviews.domain.errors import ActionError
-from reviews.models import Assignment, AuditEntry, Case, Membership, Message, User, Verdict
+from reviews.models import Assignment, AuditEntry, Case, Membership, Message, Submission, User, Verdict
 from workspaces.text import clean
 
 MAX_TEXT = 10_000
@@ -30,6 +30,8 @@ def messages_for(member: Membership) -> QuerySet[Message]:
 def thread(member: Membership, case: Case) -> list[Message]:
     """On this claim, in any revision."""
     same = Q(case__key=case.key, case__revision__submission=case.revision.submission_id)
+    if not Message.objects.filter(same).exists():  # as for most cases, and far quicker to find out
+        return []
     return list(
         messages_for(member)
         .filter(same)
@@ -40,8 +42,11 @@ def thread(member: Membership, case: Case) -> list[Message]:
 
 def unanswered(member: Membership) -> QuerySet[Message]:
     """What waits for this member as a submitter. A notice does so only until its time is up."""
-    own = messages_for(member).filter(case__revision__submission__participant__user=member.user_id)
-    return own.filter(replies=None).exclude(due_at__lte=timezone.now())
+    own = Submission.objects.filter(
+        challenge=member.challenge_id, participant__user=member.user_id, withdrawn_at=None
+    )
+    asked = Message.objects.filter(case__revision__submission__in=own, answers=None, replies=None)
+    return asked.exclude(due_at__lte=timezone.now())
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from reviews.domain import traces
+from reviews.domain import listing, traces
 from reviews.domain.access import REVIEWING
 from reviews.models import Case, Challenge, Decision, Observation, Pick, Reading, Result, Revision, Verdict
 from workspaces.evidence import Evidence, Target
@@ -123,7 +123,12 @@ def settle(revision: Revision, cases: Sequence[Case]) -> None:
     Decision.objects.filter(case__in=cases).delete()
     if not any(verdicts.values()):
         return
-    observed, confirm = list(revision.observations.select_related("anchor")), confirmation_required(revision)
+    observed = (
+        list(revision.observations.select_related("anchor")) if any(c.anchor_keys for c in cases) else []
+    )
+    confirm = any(v.needs_confirmation for each in verdicts.values() for v in each) and confirmation_required(
+        revision
+    )
     wanted = dict(Pick.objects.filter(case__in=cases).values_list("case", "reviews"))
     results = Result.objects.filter(up_to(revision), ended_by=None)
     released = set(results.values_list("case__key", "case__text", "value"))
@@ -183,6 +188,7 @@ def resettle(cases: QuerySet[Case]) -> None:
     for revision, together in groupby(ordered, key=lambda case: case.revision):
         revision.submission.lock()
         settle(revision, list(revision.cases.filter(pk__in=[case.pk for case in together])))
+        listing.update_review(revision)
 
 
 def resettle_falsified(challenge: Challenge) -> None:

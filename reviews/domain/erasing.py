@@ -55,6 +55,7 @@ BLANKED: dict[type[Model], tuple[str, dict[str, Any], tuple[str, ...]]] = {
 }
 # These hold nothing from its files, but for the audit entries that `erase` names.
 UNTOUCHED: set[type[Model]] = {m.Assignment, m.Draft, m.AuditEntry, m.Pick, m.Result, m.SubmissionTag}
+UNTOUCHED |= {m.ListedCase, m.ListedSubmission}
 
 
 def erase(submission: m.Submission, *, peoples_words: bool) -> None:

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from reviews.domain import access, grade_exports, leaderboard, triage
 from reviews.models import (
-    Case,
     Challenge,
     Decision,
     Observation,
@@ -21,6 +20,7 @@ from reviews.models import (
     SubmissionTag,
     User,
 )
+from reviews.scoring.reasons import reasons_in
 from workspaces import numbers
 from workspaces.text import count
 
@@ -62,7 +62,7 @@ _FIELDS = _OPEN_COLUMNS | {
 _WITHHELD: Row = {"state": "withheld", "reasons": []}
 
 
-def case_rows(user: User, challenge: Challenge, only: QuerySet[Case] | None = None) -> Iterator[Row]:
+def case_rows(user: User, challenge: Challenge, only: triage.Cases | None = None) -> Iterator[Row]:
     """The present cases of each submission's latest revision, or those of them that are in `only`.
 
     On work too close to the organizer, a row has nothing that depends on a verdict not yet released.
@@ -107,7 +107,7 @@ def case_rows(user: User, challenge: Challenge, only: QuerySet[Case] | None = No
 
 def _review(case: Row, rank: int, names: dict[int, str]) -> Row:
     is_decided = case["state"] == Decision.State.DECIDED
-    reasons = [reason.label for reason in triage.reasons_in(rank)]
+    reasons = [reason.label for reason in reasons_in(rank).values()]
     return {
         "targets_suggested": bool(case["targets"] and case["claim_id"] and not case["link_id"]),
         "state": case["state"] or "unreviewed",

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from reviews.domain import access, likeness, traces
+from reviews.domain import access, likeness, listing, traces
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Case, Dismissal, Finding, Revision, Submission, User
 from workspaces import checks, evidence, store
@@ -119,7 +119,8 @@ def _apply_dismissals(revision: Revision) -> None:
         row.dismissal = dismissal if dismissal.reason and dismissal.basis == _basis(row, revision) else None
     Finding.objects.bulk_update(rows, ["dismissal"])
     cases = list(revision.cases.all())
-    Case.objects.bulk_update(mark_problems(revision, cases), ["has_problem"], batch_size=100)
+    if Case.objects.bulk_update(mark_problems(revision, cases), ["has_problem"], batch_size=100):
+        listing.update_review(revision)
 
 
 def mark_problems(revision: Revision, cases: Sequence[Case]) -> list[Case]:

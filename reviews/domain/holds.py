@@ -7,7 +7,7 @@ from django.db.models import Count, F, IntegerField, OuterRef, Q, QuerySet, Subq
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
-from reviews.models import Assignment, Case, Challenge, Reading
+from reviews.models import Assignment, Challenge, ListedCase, Pick, Reading
 
 
 def live() -> QuerySet[Assignment]:
@@ -18,16 +18,17 @@ def live() -> QuerySet[Assignment]:
     )
 
 
-def with_room(cases: QuerySet[Case], challenge: Challenge) -> QuerySet[Any]:
+def with_room(cases: QuerySet[ListedCase], challenge: Challenge) -> QuerySet[Any]:
     """Adds the verdicts that a case is `lacking`, the `room` that its holders leave, and its `readers`.
 
     A dispute lacks none: it is for an organizer.
     """
     judged, held = _count(Reading.objects.filter(stands=True)), _count(live())
-    wanted = Greatest(Coalesce("pick__reviews", 1), Value(challenge.reviews_needed))
+    picked = Subquery(Pick.objects.filter(case=OuterRef("pk")).values("reviews"))
+    wanted = Greatest(Coalesce(picked, 1), Value(challenge.reviews_needed))
     lacking = Switch(
-        When(decision__state__in=("decided", "disputed"), then=Value(0)),
-        When(decision__state="awaiting", then=Greatest(wanted - judged, 1)),
+        When(state__in=("decided", "disputed"), then=Value(0)),
+        When(state="awaiting", then=Greatest(wanted - judged, 1)),
         default=wanted,
         output_field=IntegerField(),
     )

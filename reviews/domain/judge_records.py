@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from django.db import transaction
 
-from reviews.domain import access, opinions
+from reviews.domain import access, listing, opinions
 from reviews.models import Assessment, AuditEntry, Case, Challenge, Opinion, Revision, Role, Submission, User
 from reviews.sheets.judge_records import VERDICTS, JudgeFile, JudgeRecord
 from workspaces.text import count
@@ -109,6 +109,10 @@ def load(user: User, challenge: Challenge, file: JudgeFile, *, name: str) -> Pla
     for start in range(0, len(additions), _AT_ONCE):
         _add(user, challenge, additions[start : start + _AT_ONCE])
     if additions:
+        # Once there is a record, a model that was asked here no longer earns points.
+        listing.update_all(
+            challenge, challenge.submissions.filter(pk__in=challenge.assessments.values("submission"))
+        )
         AuditEntry.write(user, challenge, "opinions.loaded", challenge, file=name, records=len(additions))
     return planned
 

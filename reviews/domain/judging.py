@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.assistant import answers, prompts, quotations
 from reviews.assistant.prompts import Prompt
-from reviews.domain import access, asking, citations, jobs, machine_grades, opinions, papers, rubrics
+from reviews.domain import access, asking, citations, jobs, listing, machine_grades, opinions, papers, rubrics
 from reviews.domain.briefing import Briefing
 from reviews.domain.errors import ActionError
 from reviews.models import (
@@ -205,6 +205,7 @@ def _keep_opinion(case: Case, prompt: Prompt, exchange: Exchange, answer: answer
                 position=case.position, claim_text=case.text, exchange=exchange, **checked
             )
             opinions.remark([Revision.objects.get(pk=revision.pk)])
+            listing.update(submission.challenge, [submission.pk])
 
 
 def _keep_grade(

@@ -1,30 +1,19 @@
 """Points on official claims. People's, the released and the model's are three sums that never mix."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum, Value
 
 from reviews.domain import access, opinions
-from reviews.models import (
-    Case,
-    Challenge,
-    Decision,
-    Membership,
-    Participant,
-    Result,
-    Role,
-    Submission,
-)
+from reviews.models import Case, Challenge, ListedSubmission, Membership, Participant, Role, Submission
 from reviews.scoring import entries
 from reviews.scoring.entries import Entry
 
 MEASURES = ("points", "released_points", "judge_points")
-# Of an opinion: it is on the present wording of an official claim.
-IS_CURRENT = Exists(
-    Case.objects.filter(opinion=OuterRef("pk"), revision__is_latest=True, retired=False, claim__isnull=False)
-)
 
 
 @dataclass(slots=True)
@@ -44,8 +33,7 @@ class Tally:
 
     @classmethod
     def of_all(cls, tallies: Iterable["Tally"]) -> "Tally":
-        parts = list(tallies)
-        return cls(*(sum(getattr(part, name) for part in parts) for name in FIGURES))
+        return cls(*map(sum, zip(*map(attrgetter(*FIGURES), tallies), strict=True)))
 
 
 FIGURES = tuple(figure.name for figure in fields(Tally))
@@ -59,11 +47,42 @@ class Row:
     rank: int = 0
 
 
+Sums = dict[str, Any]  # how each figure is added up from the listing; one that is left out is 0
+
+
 @dataclass
 class Board:
-    rows: list[Row]
-    by_submission: dict[int, Tally]
-    claims: int  # of all that count, with or without a row
+    running: QuerySet[ListedSubmission]
+    parts: Sequence[tuple[QuerySet[ListedSubmission], Sums]]  # what the reader may know of which
+    is_public: bool = False
+
+    @cached_property
+    def _everyone(self) -> list[Row]:
+        found: dict[int, Row] = {}
+        for (pk, name), tally in self._tallies(
+            "participant", "participant__name", without=_outranked(self.running)
+        ):
+            found[pk] = Row(pk, name, Tally.of_all([found[pk].tally, tally]) if pk in found else tally)
+        return list(found.values())
+
+    def _tallies(self, *by: str, without: Sequence[int] = ()) -> Iterator[tuple[Any, Tally]]:
+        for rows, sums in self.parts:
+            figures = {f"all_{name}": sums.get(name, Value(0)) for name in FIGURES}
+            for row in rows.exclude(pk__in=without).values_list(*by).annotate(**figures):
+                yield row[: len(by)], Tally(*row[len(by) :])
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return [row for row in self._everyone if not self.is_public or row.tally.released or row.tally.judged]
+
+    @cached_property
+    def by_submission(self) -> dict[int, Tally]:
+        return {pk: tally for (pk,), tally in self._tallies("pk")}
+
+    @property
+    def claims(self) -> int:
+        """Of all that count, with or without a row."""
+        return sum(row.tally.claims for row in self._everyone)
 
     @property
     def total(self) -> Tally:
@@ -103,99 +122,55 @@ def official_cases(submissions: QuerySet[Submission]) -> QuerySet[Case]:
     return access.present_in(submissions).filter(claim__isnull=False)
 
 
-def standing_results(submissions: QuerySet[Submission]) -> QuerySet[Result]:
-    return Result.objects.filter(
-        ended_by=None, case__revision__submission__in=submissions, case__claim__isnull=False
-    )
-
-
-def judged_cases(submissions: QuerySet[Submission]) -> QuerySet[Case]:
-    """Those whose opinion earns the model's points: another model's may stand in where it has none."""
-    return official_cases(submissions).filter(opinion__assessment__in=opinions.counting(submissions))
-
-
 def working(member: Membership, participant: Participant | None = None) -> Board:
     """With pending decisions, for an organizer. Of work too close to them, only what was released."""
-    access.require(member.user, member.challenge, Role.ORGANIZER)
-    challenge, worth = member.challenge, Counter(member.challenge.points)
-    submissions = entered(challenge, participant)
-    reviewable = access.reviewable_by(member.user).filter(pk__in=submissions)
-    close = submissions.filter(access.too_close(member.user))
-    tallies = _released(challenge, submissions)
-    decided = official_cases(reviewable).filter(decision__state=Decision.State.DECIDED)
-    for pk, value, n in decided.values_list("revision__submission", "decision__value").annotate(Count("pk")):
-        tallies[pk].decided += n
-        tallies[pk].points += n * worth[value]
-    for pk in close.values_list("pk", flat=True):
-        tally = tallies[pk]
-        tally.withheld, tally.decided, tally.points = 1, tally.released, tally.released_points
-    _add_records(challenge, reviewable, tallies)
-    _add_open_opinions(challenge, close, tallies)
-    return _board(challenge, submissions, tallies)
+    access.require_role(member, Role.ORGANIZER)
+    running, close = _running(member.challenge, participant), member.withheld
+    whole = {"submissions": Count("pk"), **{name: Sum(name) for name in FIGURES[1:-1]}}
+    withheld = {"decided": Sum("released"), "points": Sum("released_points"), "withheld": Count("pk")}
+    parts = [
+        (running.exclude(pk__in=close), whole),
+        (running.filter(pk__in=close), _public(member.challenge) | withheld),
+    ]
+    return Board(running, parts)
 
 
 def published(challenge: Challenge, participant: Participant | None = None) -> Board:
     """The same for every reader: nothing in it depends on a pending verdict."""
-    submissions = entered(challenge, participant)
-    tallies = _released(challenge, submissions)
-    _add_open_opinions(challenge, submissions, tallies)
-    board = _board(challenge, submissions, tallies)
-    board.rows = [row for row in board.rows if row.tally.released or row.tally.judged]
-    return board
+    running = _running(challenge, participant)
+    return Board(running, [(running, _public(challenge))], is_public=True)
 
 
-class _Tallies(dict[int, Tally]):
-    def __missing__(self, pk: int) -> Tally:
-        return self.setdefault(pk, Tally(submissions=1))
+def _running(challenge: Challenge, participant: Participant | None) -> QuerySet[ListedSubmission]:
+    """The listing's rows for `entered`."""
+    rows = ListedSubmission.objects.filter(challenge=challenge, withdrawn=False, paper__isnull=False)
+    return rows.filter(participant=participant) if participant else rows
 
 
-def _released(challenge: Challenge, submissions: QuerySet[Submission]) -> _Tallies:
-    tallies, worth = _Tallies(), Counter(challenge.points)
-    for pk, n in official_cases(submissions).values_list("revision__submission").annotate(Count("pk")):
-        tallies[pk].claims = n
-    results = standing_results(submissions).values_list("case__revision__submission", "value")
-    for pk, value, n in results.annotate(Count("pk")):
-        tallies[pk].released += n
-        tallies[pk].released_points += n * worth[value]
-    return tallies
-
-
-def _add_records(challenge: Challenge, submissions: QuerySet[Submission], tallies: _Tallies) -> None:
-    worth = Counter(challenge.points)
-    given = opinions.scoring(submissions).order_by()
-    for pk, value, is_current in given.values_list("assessment__submission", "value", IS_CURRENT):
-        tally = tallies[pk]
-        tally.judged += 1
-        tally.judge_points += worth[value]
-        tally.judge_points_on_older_claims += 0 if is_current else worth[value]
-
-
-def _add_open_opinions(challenge: Challenge, submissions: QuerySet[Submission], tallies: _Tallies) -> None:
+def _public(challenge: Challenge) -> Sums:
     """While review is blind, a total would tell reviewers what the model said of claims not yet released."""
-    if not challenge.blind:
-        _add_records(challenge, submissions, tallies)
-        return
-    worth = Counter(challenge.points)
-    for pk, _, value in open_opinions(submissions):
-        tallies[pk].judged += 1
-        tallies[pk].judge_points += worth[value]
+    sums = {
+        "submissions": Count("pk"),
+        **{name: Sum(name) for name in ("claims", "released", "released_points")},
+    }
+    if challenge.blind:
+        return sums | {"judged": Sum("open_judged"), "judge_points": Sum("open_judge_points")}
+    return sums | {name: Sum(name) for name in ("judged", "judge_points", "judge_points_on_older_claims")}
 
 
-def open_opinions(submissions: QuerySet[Submission]) -> list[tuple[int, str, str]]:
-    """The submission, case key and model's verdict of each claim that has a standing result."""
-    results = standing_results(submissions)
-    released = set(results.values_list("case__revision__submission", "case__key"))
-    near = judged_cases(submissions).filter(
-        revision__submission__in=results.values("case__revision__submission")
+def _outranked(running: QuerySet[ListedSubmission]) -> list[int]:
+    """Those that do not count, because another of the participant's submissions on the paper does."""
+    rival = running.filter(participant=OuterRef("participant"), paper=OuterRef("paper")).exclude(
+        pk=OuterRef("pk")
     )
-    rows = near.order_by().values_list("revision__submission", "key", "judge_verdict")
-    return [row for row in rows if row[:2] in released]
-
-
-def _board(challenge: Challenge, submissions: QuerySet[Submission], tallies: _Tallies) -> Board:
-    names = dict(challenge.participants.values_list("pk", "name"))
-    parts: dict[int, list[Tally]] = {}
-    for entry in entries.counted(entries_of(submissions)):
-        parts.setdefault(entry.participant, []).append(tallies[entry.submission])
-    rows = [Row(pk, names[pk], Tally.of_all(each)) for pk, each in parts.items()]
-    return Board(rows, tallies, sum(row.tally.claims for row in rows))
+    columns = (
+        "pk",
+        "participant",
+        "paper",
+        "submission__space_id",
+        "submission__created_at",
+        "is_judged",
+        "judged_at",
+    )
+    rivals = {Entry(*row) for row in running.filter(Exists(rival)).values_list(*columns)}
+    return [entry.submission for entry in rivals - set(entries.counted(rivals))]

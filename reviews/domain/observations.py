@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reviews.models import Anchor, Binding, Observation, Revision
+from reviews.models import Anchor, Binding, Case, Observation, Revision
 from reviews.scoring import anchors
 from reviews.scoring.anchors import AnchorSpec, Measurement, Outcome
 from workspaces import numbers
@@ -42,6 +42,15 @@ def of(revision: Revision) -> list[Observation]:
 def worst_first(revision: Revision) -> list[Observation]:
     return sorted(
         of(revision), key=lambda o: (list(Outcome).index(Outcome(o.outcome)), o.headroom is None, o.headroom)
+    )
+
+
+def on(case: Case) -> list[Observation]:
+    """Those that show on a case, the worst first."""
+    return (
+        [o for o in worst_first(case.revision) if o.anchor.key in case.anchor_keys]
+        if case.anchor_keys
+        else []
     )
 
 

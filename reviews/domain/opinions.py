@@ -5,15 +5,23 @@ A loaded record is the challenge's own judge, so it outranks a model that was as
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
-from reviews.models import Assessment, Case, Opinion, Revision, Submission
+from reviews.domain import access
+from reviews.models import Assessment, Case, Opinion, Result, Revision
 
+Ids = QuerySet[Any] | Collection[int]
+
+# Of an opinion: it is on the present wording of an official claim.
+IS_CURRENT = Exists(
+    Case.objects.filter(opinion=OuterRef("pk"), revision__is_latest=True, retired=False, claim__isnull=False)
+)
 _TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
 
 
@@ -34,7 +42,7 @@ def standing_records() -> QuerySet[Assessment]:
     return Assessment.objects.filter(revision=None).alias(place=place).filter(place=1)
 
 
-def counting(submissions: QuerySet[Submission]) -> QuerySet[Assessment]:
+def counting(submissions: Ids) -> QuerySet[Assessment]:
     """The one assessment behind each submission's `judge_points`: its Space's record.
 
     Two judges' points cannot be ranked together. So only in a challenge with no loaded record does a model
@@ -51,15 +59,31 @@ def counting(submissions: QuerySet[Submission]) -> QuerySet[Assessment]:
     return Assessment.objects.filter(Q(pk__in=records.values("pk")) | Q(pk__in=asked.values("pk")))
 
 
-def scoring(submissions: QuerySet[Submission]) -> QuerySet[Opinion]:
-    """What earns `judge_points`: a record as judged, whatever has become of the claim list since.
+def scoring(assessments: Ids) -> QuerySet[Opinion]:
+    """Of those that are `counting`, what earns points: a record as judged, whatever became of its claims.
 
     Of a model that was asked here, only its standing opinion on each official claim.
     """
     official = Case.objects.filter(opinion=OuterRef("pk"), retired=False, claim__isnull=False)
     return Opinion.objects.filter(
-        Q(assessment__revision=None) | Q(Exists(official)), assessment__in=counting(submissions)
+        Q(assessment__revision=None) | Q(Exists(official)), assessment__in=assessments
     )
+
+
+def scored_cases(submissions: Ids, assessments: Ids) -> QuerySet[Case]:
+    """Those whose opinion earns the model's points: another model's may stand in where it has none."""
+    return access.present_in(submissions).filter(claim__isnull=False, opinion__assessment__in=assessments)
+
+
+def on_results(submissions: Ids, assessments: Ids) -> list[tuple[int, str, str]]:
+    """The submission, case key and model's verdict of each claim that has a standing result."""
+    released = set(
+        Result.objects.standing_for(submissions).values_list("case__revision__submission", "case__key")
+    )
+    rows = scored_cases(submissions, assessments).order_by()
+    return [
+        row for row in rows.values_list("revision__submission", "key", "judge_verdict") if row[:2] in released
+    ]
 
 
 def bearing_on(revisions: Sequence[Revision]) -> dict[int, list[Opinion]]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from django.db import transaction
 from django.db.models import ProtectedError
 
-from reviews.domain import access, cases, rubrics
+from reviews.domain import access, cases, listing, rubrics
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Paper, PaperAlias, Role, User
 from workspaces import paper_ids, store
@@ -89,6 +89,7 @@ def _absorb(paper: Paper, twin: Paper) -> None:
         raise ActionError(f"“{twin}” has that id and an anchor of the same id as one here.", "ids")
     for rows in (twin.aliases, twin.claims, twin.claim_lists, twin.anchors, twin.submissions, twin.conflicts):
         rows.update(paper=paper)
+    listing.update_all(paper.challenge, paper.submissions.all())
     twin.drafts.update(paper=paper)
     twin.exchanges.update(paper=paper)
     paper.title, paper.pdf_sha256 = paper.title or twin.title, paper.pdf_sha256 or twin.pdf_sha256

@@ -12,6 +12,7 @@ from reviews.domain import access, assigning, batches, holds, triage
 from reviews.domain.errors import ActionError
 from reviews.models import Batch, Challenge, Membership, Pick, Plan, Role, User
 from reviews.scoring import sampling
+from reviews.scoring.reasons import reasons_in
 from workspaces.text import count
 
 
@@ -75,12 +76,13 @@ def propose(user: User, challenge: Challenge, terms: Terms, hours: Mapping[Membe
     loads = assigning.loads(challenge, hours, terms.minutes)
     capacity = sum(load.reviewer.capacity for load in loads)
     undecided = triage.cases(member).exclude(seen_state__in=("decided", "disputed"))
-    columns = ("pk", "revision__submission", "rank", "readers", "room", "pick", "seen_state", "seen_judge")
+    columns = ("pk", "submission", "rank", "readers", "room", "seen_state", "seen_judge")
     rows = list(
         triage.most_urgent_first(holds.with_room(undecided, challenge)).values_list(*columns, named=True)
     )
-    promised = sum(max(0, row.room) for row in rows if row.pick)
-    rows = [row for row in rows if not row.pick]
+    picked = set(Pick.objects.filter(batch__challenge=challenge).values_list("case", flat=True))
+    promised = sum(max(0, row.room) for row in rows if row.pk in picked)
+    rows = [row for row in rows if row.pk not in picked]
     reserve = capacity * terms.reserve_percent // 100
     budget = max(0, capacity - reserve - promised)
     has_opinions = any(row.seen_judge for row in rows)
@@ -90,7 +92,7 @@ def propose(user: User, challenge: Challenge, terms: Terms, hours: Mapping[Membe
     unread = defaultdict(list)
     for row in rows:
         if row.seen_judge and row.seen_state == "unreviewed" and row.pk not in flagged:
-            unread[row.revision__submission].append(row)
+            unread[row.submission].append(row)
     # The size is fixed before the draw: filling the budget exactly would favour small submissions.
     unread_cases = sum(map(len, unread.values()))
     affordable = (
@@ -124,7 +126,7 @@ def _flagged(
     """The reviews that each case is to have, and how many readers it lacks."""
     reviews, readers = {}, {}
     for row in takewhile(lambda row: row.rank, rows):
-        twice = terms.serious_twice and any(reason.is_serious for reason in triage.reasons_in(row.rank))
+        twice = terms.serious_twice and any(reason.is_serious for reason in reasons_in(row.rank).values())
         wanted = max(challenge.reviews_needed, 2 if twice else 1)
         cost = max(0, row.room, wanted - row.readers)
         if cost > budget:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
 
-from django.db.models import Count, Max, Min, QuerySet, Sum
+from django.db.models import Count, Exists, Max, Min, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from reviews.domain import access, assigning, holds
-from reviews.models import Membership, Reading, Verdict
+from reviews.models import Membership, Pick, Reading, Verdict
 
 PACE_DAYS = 7
 STALLED_AFTER = timedelta(days=2)
@@ -35,10 +35,10 @@ class Pace:
 
 def people(member: Membership) -> list[Person]:
     """For an organizer. Those who have stalled come first."""
-    cases, now = access.present_cases(member), timezone.now()
-    held = holds.live().filter(case__in=cases).values_list("user").annotate(Count("pk"), Min("created_at"))
+    listed, now = access.on_listed(access.listed_cases(member)), timezone.now()
+    held = holds.live().filter(listed).values_list("user").annotate(Count("pk"), Min("created_at"))
     holding = {user: (number, since) for user, number, since in held}
-    judged = dict(Reading.objects.filter(case__in=cases).values_list("user").annotate(Count("pk")))
+    judged = dict(Reading.objects.filter(listed).values_list("user").annotate(Count("pk")))
     last = dict(_verdicts(member).values_list("author").annotate(Max("created_at")))
     found = []
     for other in assigning.reviewers_of(member.challenge):
@@ -58,12 +58,11 @@ def pace(member: Membership) -> Pace:
     recent = (
         given.filter(created_at__gt=now - timedelta(days=days, seconds=1)).values("case", "author").distinct()
     )
-    planned = access.present_cases(member).filter(pick__isnull=False)
+    planned = access.listed_cases(member).filter(pk__in=Pick.objects.values("case")).exclude(state="decided")
     remaining = holds.with_room(planned, member.challenge).aggregate(n=Sum("lacking"))["n"]
     return Pace(recent.count() / days, remaining or 0)
 
 
 def _verdicts(member: Membership) -> QuerySet[Verdict]:
-    return Verdict.objects.filter(
-        case__revision__submission__in=access.reviewable_by(member.user).filter(challenge=member.challenge_id)
-    )
+    submissions = access.listed_submissions(member).exclude(pk__in=member.withheld)
+    return Verdict.objects.filter(Exists(submissions.filter(pk=OuterRef("case__revision__submission"))))

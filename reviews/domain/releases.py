@@ -8,10 +8,10 @@ from enum import StrEnum
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from reviews.domain import access, correspondence
+from reviews.domain import access, correspondence, listing
 from reviews.domain.errors import ActionError
 from reviews.models import (
     AuditEntry,
@@ -173,5 +173,7 @@ def release(
         batch_size=500,
     )
     Decision.objects.filter(case__results__release=made).update(released=True)
+    changed = Result.objects.filter(Q(release=made) | Q(ended_by=made))
+    listing.update(challenge, set(changed.values_list("case__revision__submission", flat=True)))
     AuditEntry.write(user, challenge, "decisions.released", made, released=len(ready), ended=ended)
     return made

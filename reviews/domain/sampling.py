@@ -22,19 +22,20 @@ class Estimate:
 
 def estimates(member: Membership) -> list[Estimate]:
     """For an organizer: one for each plan that drew a sample, newest first."""
-    picks = Pick.objects.filter(why=Pick.Why.RANDOM, case__in=access.present_cases(member))
-    rows = picks.values_list(
-        "batch",
-        "case__revision__submission",
-        "judge_verdict",
-        "case__decision__state",
-        "case__decision__value",
+    drawn_cases = Pick.objects.filter(why=Pick.Why.RANDOM)
+    columns = drawn_cases.filter(batch__challenge=member.challenge_id).values_list(
+        "case", "batch", "judge_verdict"
     )
+    picks = {case: (batch, opinion) for case, batch, opinion in columns}
+    rows = access.listed_cases(member).filter(pk__in=drawn_cases.values("case"))
     drawn: dict[int, int] = defaultdict(int)
     wrong: dict[int, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for batch, submission, opinion, state, value in rows:
+    for case, submission, value in rows.values_list("pk", "submission", "value") if picks else ():
+        if case not in picks:  # a plan was adopted between the two queries
+            continue
+        batch, opinion = picks[case]
         drawn[batch] += 1
-        if state == "decided":
+        if value:
             wrong[batch][submission].append(value != opinion)
     return [
         Estimate(

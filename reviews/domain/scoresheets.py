@@ -46,7 +46,7 @@ def published(challenge: Challenge, submissions: Sequence[Submission]) -> list[S
 def public_submissions(challenge: Challenge) -> QuerySet[Submission]:
     """Those of which something is published: a result or, once review is no longer blind, an opinion."""
     entered = leaderboard.entered(challenge)
-    shown = Q(pk__in=leaderboard.standing_results(entered).values("case__revision__submission"))
+    shown = Q(pk__in=Result.objects.standing_for(entered).values("case__revision__submission"))
     if not challenge.blind:
         shown |= Q(pk__in=opinions.counting(entered).values("submission"))
     return entered.filter(shown)
@@ -75,14 +75,16 @@ def _sheets(challenge: Challenge, submissions: Sequence[Submission], opened: set
         )
     _add_results(listed, lines)
     whole = listed.filter(pk__in=opened) if challenge.blind else listed
-    judged = leaderboard.judged_cases(whole).values_list("revision__submission", "key", "judge_verdict")
-    for pk, key, value in (*judged, *leaderboard.open_opinions(listed)):
+    judged = opinions.scored_cases(whole, opinions.counting(whole)).values_list(
+        "revision__submission", "key", "judge_verdict"
+    )
+    for pk, key, value in (*judged, *opinions.on_results(listed, opinions.counting(listed))):
         lines[pk, key].judge_verdict = value
     for (pk, _), line in lines.items():
         sheets[pk].lines.append(line)
     for pk, model in opinions.counting(listed).values_list("submission", "model"):
         sheets[pk].model = model
-    older = opinions.scoring(whole).filter(~leaderboard.IS_CURRENT)
+    older = opinions.scoring(opinions.counting(whole)).filter(~opinions.IS_CURRENT)
     for opinion in older.select_related("assessment"):
         sheets[opinion.assessment.submission_id or 0].older_opinions.append(opinion)
     _mark_uncounted(challenge, sheets)
@@ -92,7 +94,7 @@ def _sheets(challenge: Challenge, submissions: Sequence[Submission], opened: set
 def _add_results(listed: QuerySet[Submission], lines: dict[tuple[int, str], Line]) -> None:
     answers = answers_to_falsified(listed)
     reasons = Prefetch("verdicts", Verdict.objects.only("reasons", "reduced").order_by("pk"))
-    results = leaderboard.standing_results(listed).select_related("case__revision", "release")
+    results = Result.objects.standing_for(listed).select_related("case__revision", "release")
     for result in results.prefetch_related(reasons):
         key = (result.case.revision.submission_id, result.case.key)
         line = lines.setdefault(key, Line(None, result.case.text, drafted_by=result.case.drafted_by))

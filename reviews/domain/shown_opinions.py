@@ -37,8 +37,10 @@ class OnRevision:
 
 
 def on_case(member: Membership, case: Case) -> OnCase | None:
+    if not access.sees_verdicts(member, case):
+        return None
     found, failure = opinions.bearing_on([case.revision]).get(case.revision_id, []), _failure(case)
-    if not (found or failure) or not access.sees_verdicts(member, case):
+    if not (found or failure):
         return None
     present = opinions.first_of_each(opinions.about(case.text, found))
     others = {

@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from reviews.domain import triage
-from reviews.models import Membership, Revision
+from reviews.models import ListedSubmission, Membership
+from reviews.scoring.reasons import REASONS
 
 COLUMNS = (
     *("submission", "revision", "participant", "paper", "title", "space_id", "domain", "tags"),
@@ -14,14 +15,14 @@ COLUMNS = (
 )
 
 
-def rows(member: Membership, latest: QuerySet[Revision]) -> Iterator[dict[str, Any]]:
-    """`latest` is what the member's table shows."""
-    reasons = triage.reasons_by_revision(triage.cases(member))
-    found = latest.select_related("submission__participant", "submission__paper").prefetch_related(
-        "submission__tags"
-    )
-    for revision in found.iterator(chunk_size=10_000):
-        submission = revision.submission
+def rows(member: Membership, listed: QuerySet[ListedSubmission]) -> Iterator[dict[str, Any]]:
+    """`listed` is what the member's table shows."""
+    reasons = triage.reasons_by_submission(triage.cases(member))
+    found = listed.select_related(
+        "revision", "submission__participant", "submission__paper"
+    ).prefetch_related("submission__tags")
+    for row in found.iterator(chunk_size=10_000):
+        submission, revision = row.submission, row.revision
         yield {
             "submission": submission.pk,
             "revision": revision.number,
@@ -32,5 +33,5 @@ def rows(member: Membership, latest: QuerySet[Revision]) -> Iterator[dict[str, A
             "completion_recorded": revision.gate_recorded,
             "completion": revision.gate_result,
             "anchors_outside": revision.anchor_counts.get("outside", 0) if revision.anchor_counts else None,
-            "reasons": [triage.REASONS[name].label for name in reasons[revision.pk]],
+            "reasons": [REASONS[name].label for name in reasons[row.pk]],
         }

@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.domain import access, cases, papers
+from reviews.domain import access, cases, listing, papers
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Role, Submission, User
 from workspaces import paper_ids
@@ -55,5 +55,6 @@ def _set_withdrawn(user: User, submission: Submission, withdrawn: bool, **detail
     if withdrawn != bool(submission.withdrawn_at):
         submission.withdrawn_at = timezone.now() if withdrawn else None
         submission.save(update_fields=["withdrawn_at"])
+        listing.update(submission.challenge, [submission.pk])
         action = "submission.withdrawn" if withdrawn else "submission.restored"
         AuditEntry.write(user, submission.challenge, action, submission, **details)

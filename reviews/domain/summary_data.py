@@ -29,6 +29,7 @@ from reviews.models import (
     Observation,
     Opinion,
     Pick,
+    Result,
     Revision,
     Submission,
     Verdict,
@@ -45,7 +46,7 @@ def build(member: Membership, withheld: list[int]) -> Data:
     submissions = challenge.submissions.filter(withdrawn_at=None)
     latest = Revision.objects.filter(submission__in=submissions, is_latest=True)
     release, overviews = challenge.releases.first(), comparison.overviews(member)
-    results = leaderboard.standing_results(submissions)
+    results = Result.objects.standing_for(submissions)
     data: Data = {
         "schema": SUMMARY_SCHEMA,
         "challenge": {"name": challenge.name, "synthetic": challenge.synthetic},
@@ -149,17 +150,17 @@ def _agreement(found: agreement.Agreement) -> Data:
 
 def _gaps(member: Membership, submissions: QuerySet[Submission], data: Data) -> list[Data]:
     """What a reader must know before trusting the rest. `number` and `of` say how many of what."""
-    official, unread = Q(claim__isnull=False), Q(claim__isnull=False, decision=None)
+    official, unread = Q(claim__isnull=False), Q(claim__isnull=False, state="unreviewed")
     cases = triage.tally(
         triage.cases(member),
         {
             "Nobody reviewed": unread,
-            "Nobody reviewed, and a model judged": unread & ~Q(judge_verdict=""),
+            "Nobody reviewed, and a model judged": unread & ~Q(opinion=""),
             "Nobody reviewed, though triage flags it": unread & triage.FLAGGED,
-            "Awaiting another review": official & Q(decision__state="awaiting"),
-            "Reviewers disagree": official & Q(decision__state="disputed"),
-            "Changed since it was reviewed": official & Q(decision__state="stale"),
-            "Decided, but not released": official & Q(decision__state="decided", decision__released=False),
+            "Awaiting another review": official & Q(state="awaiting"),
+            "Reviewers disagree": official & Q(state="disputed"),
+            "Changed since it was reviewed": official & Q(state="stale"),
+            "Decided, but not released": official & Q(state="decided", released=False),
         },
     )
     falsified = _official(member).filter(decision__state="decided", decision__value="falsified")

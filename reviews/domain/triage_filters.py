@@ -1,27 +1,27 @@
 """The filters, search and orders of the two triage tables. Their names are the parameters of the address."""
 
-from collections.abc import Iterable, Mapping
-from functools import reduce
-from operator import or_
+from collections.abc import Mapping
 from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
 
 from reviews.domain import access, holds, triage
 from reviews.models import (
     Case,
+    ClaimEntry,
     Finding,
     Membership,
     Message,
     PaperAlias,
+    Pick,
     Reading,
-    Revision,
     SubmissionTag,
     Verdict,
 )
+from reviews.scoring import reasons
 from workspaces.text import clean
 
 Selections = Mapping[str, tuple[str, Q]]
@@ -30,29 +30,29 @@ _MOST_WORDS = 10
 _LARGEST_ID = 2**63 - 1
 REASONS = {
     "any": ("Flagged for any reason", triage.FLAGGED),
-    **{name: (reason.label.capitalize(), reason.selects) for name, reason in triage.REASONS.items()},
-    "missed": ("Missed the anchor otherwise", triage.REASONS["missed"].selects),
-    "none": ("Nothing flagged", Q(rank=0)),
+    **{name: (reason.label.capitalize(), triage.having(name)) for name, reason in reasons.REASONS.items()},
+    "missed": ("Missed the anchor otherwise", triage.having("missed")),
+    "none": ("Nothing flagged", ~triage.FLAGGED),
 }
-_UNDECIDED = ~Q(seen_state="decided")
+_PICKED = Q(pk__in=Pick.objects.values("case"))
 PLANNED = {
-    "all": ("In the plan", Q(pick__isnull=False)),
-    "open": ("In the plan, undecided", Q(pick__isnull=False) & _UNDECIDED),
-    "flagged": ("Picked as flagged", Q(pick__why="flagged")),
-    "random": ("Drawn at random", Q(pick__why="random")),
-    "chosen": ("Chosen by an organizer", Q(pick__why="chosen")),
-    "none": ("Not in the plan", Q(pick=None)),
+    "all": ("In the plan", _PICKED),
+    "open": ("In the plan, undecided", _PICKED & ~Q(state="decided")),
+    "flagged": ("Picked as flagged", Q(pk__in=Pick.objects.filter(why="flagged").values("case"))),
+    "random": ("Drawn at random", Q(pk__in=Pick.objects.filter(why="random").values("case"))),
+    "chosen": ("Chosen by an organizer", Q(pk__in=Pick.objects.filter(why="chosen").values("case"))),
+    "none": ("Not in the plan", ~_PICKED),
 }
-PROBLEMS = Finding.objects.filter(revision=OuterRef("pk"), severity="problem", dismissal=None)
-TWINS = Finding.objects.filter(revision=OuterRef("pk"), code="near-identical", dismissal=None)
+HAS_PROBLEM = Q(revision__in=Finding.objects.filter(severity="problem", dismissal=None).values("revision"))
+HAS_TWIN = Q(revision__in=Finding.objects.filter(other__isnull=False, dismissal=None).values("revision"))
 
 
 class Select(filters.ChoiceFilter):  # type: ignore[misc]
     """One of several named selections."""
 
-    def __init__(self, selections: Selections, label: str) -> None:
+    def __init__(self, selections: Selections, label: str, **options: Any) -> None:
         choices = [(name, words) for name, (words, _) in selections.items()]
-        super().__init__(choices=choices, label=label, empty_label=f"{label}: all")
+        super().__init__(choices=choices, label=label, empty_label=f"{label}: all", **options)
         self.selections = selections
 
     def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
@@ -64,26 +64,25 @@ class Id(filters.Filter):  # type: ignore[misc]
 
     field_class = forms.IntegerField
 
-    def __init__(self, field_name: str = "", **options: Any) -> None:
+    def __init__(self, field_name: str | None = None, **options: Any) -> None:
         super().__init__(field_name, min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput, **options)
 
 
 class Table(filters.FilterSet):  # type: ignore[misc]
     """A value that is not on offer matches nothing, so that no bulk action is wider than it looks."""
 
-    to_submission: str
-    then_by = "pk"
+    then_by: tuple[str, ...] = ()
     orders: Mapping[str, str]
 
     q = filters.CharFilter(method="search", label="Search", max_length=300)
+    submission = Id(label="Submission")
+    paper = Id(label="Paper")
+    participant = Id(label="Participant")
     tag = filters.CharFilter(method="tagged", label="Tag", max_length=60, widget=forms.HiddenInput)
 
     def __init__(self, member: Membership, data: Any, rows: QuerySet[Any]) -> None:
         super().__init__(data, rows)
         self.member = member
-        self.filters["submission"] = Id(self.to_submission, label="Submission")
-        self.filters["paper"] = Id(f"{self.to_submission}__paper", label="Paper")
-        self.filters["participant"] = Id(f"{self.to_submission}__participant", label="Participant")
         self.filters["sort"] = filters.ChoiceFilter(
             choices=list(self.orders.items())[1:],
             empty_label=self.orders[""],
@@ -97,26 +96,38 @@ class Table(filters.FilterSet):  # type: ignore[misc]
 
     def ordered(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         by: dict[str, list[Any]] = {
-            "participant": [Lower(f"{self.to_submission}__participant__name")],
-            "paper": [F(f"{self.to_submission}__paper__public_id").asc(nulls_last=True)],
-            "newest": [F(self.to_submission).desc()],
+            "participant": [Lower("participant__name")],
+            "paper": [F("paper__public_id").asc(nulls_last=True)],
+            "newest": ["-submission"],
         }
-        return rows.order_by(*by.get(order, ()), self.to_submission, self.then_by)
+        return rows.order_by(*by.get(order, ()), "submission", *self.then_by)
 
     def search(self, rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         for word in clean(text).split()[:_MOST_WORDS]:
-            rows = rows.filter(reduce(or_, self.holding(word)))
+            rows = rows.filter(self.holding(word))
         return rows
 
-    def holding(self, word: str) -> Iterable[Q]:
-        for field in ("title", "participant__name", "paper__title", "domain"):
-            yield Q(**{f"{self.to_submission}__{field}__icontains": word})
-        aliases = PaperAlias.objects.filter(challenge=self.member.challenge_id, text__icontains=word)
-        yield Q(**{f"{self.to_submission}__paper__in": aliases.values("paper")})
+    def holding(self, word: str) -> Q:
+        """Each text is searched where it is stored, once, and not for every row that shares it."""
+        challenge = self.member.challenge
+        return Q(
+            submission__in=challenge.submissions.filter(
+                Q(title__icontains=word)
+                | Q(domain__icontains=word)
+                | Q(participant__in=challenge.participants.filter(name_key__contains=word.casefold()))
+                | Q(paper__in=challenge.papers.filter(title__icontains=word))
+                | Q(
+                    paper__in=PaperAlias.objects.filter(
+                        challenge=challenge, key__contains=word.casefold()
+                    ).values("paper")
+                )
+            )
+        )
 
     def tagged(self, rows: QuerySet[Any], name: str, tag: str) -> QuerySet[Any]:
-        tags = SubmissionTag.objects.filter(name=tag.casefold())
-        return rows.filter(**{f"{self.to_submission}__in": tags.values("submission")})
+        return rows.filter(
+            submission__in=SubmissionTag.objects.filter(name=tag.casefold()).values("submission")
+        )
 
 
 def _unchanged(rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:
@@ -128,7 +139,7 @@ def _by_verdict(field: str) -> Selections:
 
 
 class CaseTable(Table):
-    to_submission, then_by = "revision__submission", "position"
+    then_by = ("position",)
     orders = {
         "": "Most urgent first",
         "paper": "By paper",
@@ -151,17 +162,23 @@ class CaseTable(Table):
         if member.organizes:  # why a case was picked may give away the model's opinion
             self.filters["plan"] = Select(PLANNED, "Plan")
             self.filters["held_by"] = Id(label="Held by", method=_held_by)
-            self.filters["judged_by"] = Id("readings__user", label="Judged by")
+            self.filters["judged_by"] = Id(label="Judged by", method=_judged_by)
 
     def ordered(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         return super().ordered(rows, order) if order else triage.most_urgent_first(rows)
 
-    def holding(self, word: str) -> Iterable[Q]:
-        return [Q(text__icontains=word), *super().holding(word)]
+    def holding(self, word: str) -> Q:
+        official = ClaimEntry.objects.filter(text__icontains=word).order_by()
+        self_declared = Case.objects.filter(claim=None, retired=False, text__icontains=word).order_by()
+        return Q(entry__in=official) | Q(pk__in=self_declared) | super().holding(word)
 
 
-def _held_by(rows: QuerySet[Case], name: str, user_id: int) -> QuerySet[Case]:
+def _held_by(rows: triage.Cases, name: str, user_id: int) -> triage.Cases:
     return rows.filter(pk__in=holds.live().filter(user=user_id).values("case"))
+
+
+def _judged_by(rows: triage.Cases, name: str, user_id: int) -> triage.Cases:
+    return rows.filter(pk__in=Reading.objects.filter(user=user_id).values("case"))
 
 
 def mine(member: Membership) -> Selections:
@@ -187,23 +204,23 @@ def mine(member: Membership) -> Selections:
     }
 
 
+def done_column(member: Membership) -> str:
+    """How far a submission's review is. That a case is decided may tell a blind reviewer too much."""
+    return "released" if not member.reviews else "cases_reviewed" if member.is_blind else "cases_decided"
+
+
 def submission_selections(member: Membership) -> Selections:
     selections = {
-        "missed": ("Missed an anchor", Q(anchor_counts__has_key="outside")),
-        "unfinished": ("Gate fails", Q(gate_result="fail")),
-        "paper": ("Paper needed", Q(submission__paper=None)),
+        "missed": ("Missed an anchor", Q(missed_anchor=True)),
+        "unfinished": ("Gate fails", Q(gate_fails=True)),
+        "paper": ("Paper needed", Q(paper=None)),
     }
     if member.reviews:
-        undecided = triage.cases(member).filter(
-            Q(seen_state="unreviewed") if member.is_blind else ~Q(decision__state="decided")
-        )
+        label = "With claims not reviewed" if member.is_blind else "With claims undecided"
         selections |= {
-            "problem": ("Problem found", Q(Exists(PROBLEMS))),
-            "twin": ("Near-identical", Q(Exists(TWINS))),
-            "open": (
-                "With claims not reviewed" if member.is_blind else "With claims undecided",
-                Q(pk__in=undecided.values("revision")),
-            ),
+            "problem": ("Problem found", HAS_PROBLEM),
+            "twin": ("Near-identical", HAS_TWIN),
+            "open": (label, Q(cases__gt=F(done_column(member))) & ~Q(pk__in=member.withheld)),
         }
     if member.organizes:
         selections["withdrawn"] = ("Withdrawn", Q())  # it chooses the rows to start from
@@ -211,9 +228,6 @@ def submission_selections(member: Membership) -> Selections:
 
 
 class SubmissionTable(Table):
-    """Its rows are latest revisions."""
-
-    to_submission = "submission"
     orders = {
         "": "Oldest first",
         "newest": "Newest first",
@@ -224,25 +238,18 @@ class SubmissionTable(Table):
 
     def __init__(self, member: Membership, data: Any) -> None:
         self.shows_withdrawn = member.organizes and data.get("show") == "withdrawn"
-        submissions = (
-            access.withdrawn_for(member.user) if self.shows_withdrawn else access.submissions_for(member.user)
-        )
-        latest = Revision.objects.filter(
-            submission__in=submissions.filter(challenge=member.challenge_id), is_latest=True
-        )
-        super().__init__(member, data, latest)
+        super().__init__(member, data, access.listed_submissions(member, withdrawn=self.shows_withdrawn))
+        self.cases = triage.cases(member)
         self.filters["show"] = Select(submission_selections(member), "Show")
         if member.reviews:
-            cases = triage.cases(member)
-            reasons = {
-                name: (label, Q(pk__in=cases.filter(selects).values("revision")))
-                for name, (label, selects) in REASONS.items()
-                if name != "none"
-            }
-            self.filters["reason"] = Select(reasons, "Reason")
+            offered = {name: reason for name, reason in REASONS.items() if name != "none"}
+            self.filters["reason"] = Select(offered, "Reason", method=self.with_reason)
+
+    def with_reason(self, rows: QuerySet[Any], name: str, reason: str) -> QuerySet[Any]:
+        return rows.filter(pk__in=self.cases.filter(REASONS[reason][1]).values("submission"))
 
     def ordered(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         if order != "urgent":
             return super().ordered(rows, order)
-        worst = triage.cases(self.member).filter(revision=OuterRef("pk")).order_by("-rank").values("rank")
+        worst = self.cases.filter(submission=OuterRef("pk")).order_by("-rank").values("rank")
         return rows.order_by(Subquery(worst[:1]).desc(nulls_last=True), "submission")

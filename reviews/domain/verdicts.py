@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from reviews.domain import access, cases, citations, decisions, observations, work
+from reviews.domain import access, cases, citations, decisions, listing, observations, work
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Tag, User, Verdict
 from workspaces.text import clean
@@ -38,7 +38,7 @@ class Seen:
 
 def seen_now(user: User, case: Case) -> Seen:
     mine = [v.pk for v in decisions.history(case.revision, [case.key])[case.key] if v.author_id == user.pk]
-    return Seen(mine[-1] if mine else 0, decisions.fingerprint(case, observations.of(case.revision)))
+    return Seen(mine[-1] if mine else 0, decisions.fingerprint(case, observations.on(case)))
 
 
 @transaction.atomic
@@ -56,7 +56,7 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
         reduced=_tidy(judgement.reduced) if judgement.value == Verdict.Value.TOY else "",
         tags=[tag for tag in Tag.values if tag in judgement.tags],
         citations=[citations.cite(revision, at) for at in cited],
-        basis=decisions.basis(case, observations.of(revision), cited),
+        basis=decisions.basis(case, observations.on(case), cited),
         needs_confirmation=judgement.value == Verdict.Value.FALSIFIED
         and decisions.confirmation_required(revision),
         is_ruling=judgement.is_ruling,
@@ -119,6 +119,7 @@ def _record(user: User, case: Case, verdict: Verdict) -> Verdict:
     told = {"case": case.pk, "value": verdict.value, "given_as": "a ruling" if verdict.is_ruling else ""}
     AuditEntry.write(user, revision.submission.challenge, "verdict.given", verdict, **told)
     decisions.settle(revision, [case])
+    listing.update_review(revision)
     for newer in later:
         cases.update(newer)
     return verdict

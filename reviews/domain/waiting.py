@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from reviews.domain import correspondence, triage, triage_filters
-from reviews.models import Membership, Message
+from reviews.models import Assignment, Membership, Message
 from workspaces.text import count, one_line
 
 _MOST_MESSAGES = 20
@@ -41,7 +41,7 @@ def _as_submitter(member: Membership) -> Iterator[Item]:
 def _as_reviewer(member: Membership) -> Iterator[Item]:
     slug, mine = member.challenge.slug, triage_filters.mine(member)
     table = reverse("cases", args=[slug])
-    read = mine["judged"][1]
+    cases, read = triage.cases(member), mine["judged"][1]
 
     def rows(**filters: str) -> str:
         return f"{table}?{urlencode(filters)}"
@@ -49,28 +49,30 @@ def _as_reviewer(member: Membership) -> Iterator[Item]:
     wanted: dict[str, tuple[Q, str]] = {
         "{} for you to review": (mine["waiting"][1], reverse("work", args=[slug])),
         "{} with an answer to your question": (
-            mine["answered"][1] & ~Q(decision__released=True),
+            mine["answered"][1] & ~Q(released=True),
             rows(mine="answered"),
         ),
-        "{} that you judged went stale": (read & Q(seen_state="stale"), rows(mine="judged", state="stale")),
+        "{} that you judged went stale": (read & Q(state="stale"), rows(mine="judged", state="stale")),
         "{} on which you were overruled, not yet released": (
-            mine["overruled"][1] & Q(decision__released=False),
+            mine["overruled"][1] & Q(released=False),
             rows(mine="overruled", state="pending"),
         ),
     }
-    if member.organizes:
-        wanted["{} on which reviewers disagree"] = (
-            Q(seen_state="disputed"),
-            reverse("disputes", args=[slug]),
-        )
-        wanted["{} decided and not yet released"] = (
-            triage.STATES["pending"][1],
-            reverse("release", args=[slug]),
-        )
-    relevant = triage.cases(member).filter(
-        Q(decision__isnull=False) | mine["waiting"][1] | mine["answered"][1]
+    own = cases.filter(
+        read | Q(pk__in=Assignment.objects.filter(user=member.user_id).values("case")) | mine["answered"][1]
     )
-    counts = triage.tally(relevant, {text: selects for text, (selects, _) in wanted.items()})
+    counts = triage.tally(own, {text: selects for text, (selects, _) in wanted.items()})
+    if member.organizes:
+        theirs = {
+            "{} on which reviewers disagree": (
+                triage.STATES["disputed"][1],
+                reverse("disputes", args=[slug]),
+            ),
+            "{} decided and not yet released": (triage.STATES["pending"][1], reverse("release", args=[slug])),
+        }
+        open_cases = cases.filter(state__in=("disputed", "decided"), released=False)
+        counts |= triage.tally(open_cases, {text: selects for text, (selects, _) in theirs.items()})
+        wanted |= theirs
     for text, (_, url) in wanted.items():
         if counts[text]:
             yield Item(text.format(count(counts[text], "case")), url)

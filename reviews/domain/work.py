@@ -15,6 +15,7 @@ from reviews.models import (
     Case,
     Challenge,
     Membership,
+    Pick,
     Reading,
     User,
     Verdict,
@@ -24,7 +25,7 @@ State = Assignment.State
 
 
 def held_by(member: Membership) -> QuerySet[Assignment]:
-    return holds.live().filter(user=member.user_id, case__in=access.present_cases(member))
+    return holds.live().filter(access.on_listed(access.listed_cases(member)), user=member.user_id)
 
 
 @transaction.atomic
@@ -32,39 +33,38 @@ def take_next(user: User, challenge: Challenge) -> Case | None:
     """What they were working on, else what they were assigned, else a lease on a case from the pool."""
     member = access.require(user, challenge, *access.REVIEWING)
     access.lock(challenge)  # so that two people never take a case's last place
-    cases, nearby = triage.cases(member), _nearest_first(member)
+    cases, last = triage.cases(member), _last_judged(member)
+    nearby = [_first(Q(**{name: pk})) for name, pk in last.items() if pk]
 
-    def best(found: triage.Cases, *first: Switch) -> Case | None:
-        return cast(Case | None, found.order_by(*first, "-rank", "revision__submission", "position").first())
+    def best(found: triage.Cases, *first: Switch) -> int | None:
+        ordered = found.order_by(*first, "-rank", "submission", "position")
+        return cast(int | None, ordered.values_list("pk", flat=True).first())
 
     own = holds.live().filter(user=user).exclude(state=State.PARKED)
     leases = own.filter(state=State.LEASED)
-    if case := best(
-        cases.filter(pk__in=own.values("case")), _first(Q(pk__in=leases.values("case"))), *nearby
-    ):
-        leases.filter(case=case).update(expires_at=_lease_end(challenge))
-        return case
+    if pk := best(cases.filter(pk__in=own.values("case")), _first(Q(pk__in=leases.values("case"))), *nearby):
+        leases.filter(case=pk).update(expires_at=_lease_end(challenge))
+        return Case.objects.get(pk=pk)
     taken = Assignment.objects.filter(user=user).exclude(state=State.LEASED).values("case")
     judged = Reading.objects.filter(user=user, stands=True).values("case")
-    pool = holds.with_room(cases.exclude(pk__in=taken).exclude(pk__in=judged), challenge).filter(room__gt=0)
-    begun = Q(decision__state__in=("awaiting", "stale"))
-    for part in (begun | Q(pick__isnull=False), Q(decision=None)):
-        if case := best(pool.filter(part), *nearby, _first(begun)):
+    pool = holds.with_room(cases.exclude(pk__in=taken).exclude(pk__in=judged), challenge)
+    begun, unreviewed = Q(state__in=("awaiting", "stale")), Q(state="unreviewed")
+    # Counting a case's readers is the costly part, and needless where nobody holds or has read it.
+    has_room = unreviewed & ~Q(pk__in=holds.live().values("case")) | Q(room__gt=0)
+    for part in (begun | unreviewed & Q(pk__in=Pick.objects.values("case")), unreviewed):
+        if pk := best(pool.filter(part).filter(has_room), *nearby, _first(begun)):
             lease = {"state": State.LEASED, "expires_at": _lease_end(challenge)}
-            Assignment.objects.update_or_create(case=case, user=user, defaults=lease)
-            return case
+            Assignment.objects.update_or_create(case_id=pk, user=user, defaults=lease)
+            return Case.objects.get(pk=pk)
     return None
 
 
-def _nearest_first(member: Membership) -> list[Switch]:
-    """Reading the paper is the costly part, so a reviewer stays with that of their last verdict."""
-    given = Verdict.objects.filter(
-        author=member.user_id, case__revision__submission__challenge=member.challenge_id
-    )
-    last = (
-        given.order_by("pk").values("case__revision__submission", "case__revision__submission__paper").last()
-    )
-    return [_first(Q(**{name.removeprefix("case__"): pk})) for name, pk in (last or {}).items() if pk]
+def _last_judged(member: Membership) -> dict[str, int | None]:
+    """Reading the paper is the costly part, so a reviewer stays with the submission, then with its paper."""
+    about = "case__revision__submission"
+    given = Verdict.objects.filter(author=member.user_id, **{f"{about}__challenge": member.challenge_id})
+    last = given.order_by("pk").values_list(about, f"{about}__paper").last()
+    return dict(zip(("submission", "paper"), last or (), strict=False))
 
 
 def _first(condition: Q) -> Switch:

@@ -8,6 +8,7 @@ from reviews.models.drafts import Draft
 from reviews.models.exchanges import Exchange
 from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
+from reviews.models.listings import ListedCase, ListedSubmission
 from reviews.models.messages import Message
 from reviews.models.observations import Binding, Observation
 from reviews.models.opinions import Assessment, ItemOpinion, Opinion
@@ -46,6 +47,8 @@ __all__ = [
     "ItemOpinion",
     "Job",
     "LinkChoice",
+    "ListedCase",
+    "ListedSubmission",
     "MachineGrading",
     "Membership",
     "Message",

@@ -6,6 +6,7 @@ from reviews.models.challenges import User
 from reviews.models.opinions import Opinion
 from reviews.models.papers import Claim
 from reviews.models.submissions import Revision
+from reviews.scoring import reasons
 from workspaces.evidence import Target
 
 
@@ -65,18 +66,9 @@ class Case(models.Model):
 
     @property
     def flags(self) -> list[str]:
-        """Why it deserves a look."""
-        flags = []
-        if self.anchor_outcome == "outside":
-            passed = self.rule_result == "pass"
-            flags.append("passed its own rule but missed the anchor" if passed else "missed the anchor")
-        if self.rule_result == "fail":
-            flags.append("broke its own rule")
-        if self.anchor_outcome == "invalid":
-            flags.append("its anchor cannot be checked")
-        if not self.target_ids:
-            flags.append("claim left out" if self.link_id else "no target was found for it")
-        return flags
+        """Why it deserves a look, less what is shown beside it already: findings and the author's words."""
+        found = reasons.reasons_in(reasons.rank_of(self))
+        return [reason.label for name, reason in found.items() if name not in ("finding", "falsified")]
 
 
 class LinkChoice(Record):

@@ -1,5 +1,8 @@
+from functools import cached_property
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
 
@@ -88,6 +91,17 @@ class Membership(models.Model):
     @property
     def uploads(self) -> bool:
         return self.role != Role.REVIEWER
+
+    @cached_property
+    def withheld(self) -> list[int]:
+        """The ids of the submissions that are `access.too_close` to them. There are few, and mostly none."""
+        conflicts = self.challenge.conflicts.filter(user=self.user_id)
+        named = Q(name_key__in=conflicts.filter(paper=None).values("name_key"))
+        participants = self.challenge.participants.filter(Q(user=self.user_id) | named)
+        close = participants.values_list("submissions", "submissions__withdrawn_at").union(
+            conflicts.values_list("paper__submissions", "paper__submissions__withdrawn_at")
+        )
+        return [pk for pk, withdrawn_at in close if pk and not withdrawn_at]
 
     @property
     def is_blind(self) -> bool:

@@ -36,6 +36,13 @@ class Finding(models.Model):
 
     class Meta:
         ordering = ["pk"]
+        indexes = [
+            models.Index(
+                name="open_problems",
+                fields=["revision"],
+                condition=models.Q(severity="problem", dismissal=None),
+            ),
+        ]
         constraints = [models.UniqueConstraint(fields=["revision", "key"], name="one_finding_per_key")]
 
     def __str__(self) -> str:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 
 from reviews.models.base import Record
@@ -20,6 +22,14 @@ class Release(Record):
         return f"Release {self.number}"
 
 
+class Results(models.Manager["Result"]):
+    def standing_for(self, submissions: Any) -> "models.QuerySet[Result]":
+        """Those that earn points: on official claims, and not ended."""
+        return self.filter(
+            ended_by=None, case__revision__submission__in=submissions, case__claim__isnull=False
+        )
+
+
 class Result(models.Model):
     """A decision as it was released. It stands, whatever happens to its case, until a release ends it."""
 
@@ -28,6 +38,8 @@ class Result(models.Model):
     case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="results")
     value = models.CharField(max_length=20, choices=Verdict.Value)
     verdicts = models.ManyToManyField(Verdict, related_name="+", help_text="Those that hold this value.")
+
+    objects = Results()
 
     def __str__(self) -> str:
         return self.get_value_display()

@@ -8,7 +8,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from reviews.domain import triage
+from reviews.scoring.reasons import Reason, reasons_in
 from workspaces import numbers, text
 from workspaces.evidence import Clause, OwnRule, Remark, Target
 from workspaces.locators import Locator
@@ -74,8 +74,8 @@ def tally(counts: dict[str, int]) -> str:
 
 
 @register.filter
-def reasons(rank: int) -> list[triage.Reason]:
-    return triage.reasons_in(rank)
+def reasons(rank: int) -> list[Reason]:
+    return list(reasons_in(rank).values())
 
 
 @register.filter

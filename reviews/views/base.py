@@ -23,6 +23,7 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
+    member: Membership  # once `member_of` has found the challenge in the address
 
 
 class Form(forms.Form):
@@ -54,18 +55,18 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
 
 def member_of(request: Request, slug: str, *roles: Role) -> Membership:
     """An outsider is told that there is no such challenge; a member in another role, that they may not."""
-    return access.require(
-        request.user, get_object_or_404(access.challenges_for(request.user), slug=slug), *roles
-    )
+    memberships = request.user.memberships.select_related("challenge")
+    request.member = get_object_or_404(memberships, challenge__slug=slug)
+    return access.require_role(request.member, *roles)
 
 
 def challenge_of(request: Request, slug: str, *roles: Role) -> Challenge:
-    challenge = get_object_or_404(access.challenges_for(request.user), slug=slug)
-    return access.require(request.user, challenge, *roles).challenge if roles else challenge
+    return member_of(request, slug, *roles).challenge
 
 
 def page(request: Request, challenge: Challenge, template: str, **context: Any) -> HttpResponse:
-    context |= {"challenge": challenge, "member": access.require(request.user, challenge)}
+    member = getattr(request, "member", None) or access.require(request.user, challenge)
+    context |= {"challenge": challenge, "member": member}
     refused = any(isinstance(value, forms.BaseForm) and value.errors for value in context.values())
     return render(request, template, context, status=422 if refused else 200)
 

@@ -57,13 +57,13 @@ def preview(request: Request, slug: str, table: str) -> HttpResponse:
             announce(request, _perform(member, action, subjects, **form.cleaned_data))
             return redirect(back)
     rows, ticked = matching.rows, [number_in(pk) for pk in request.GET.getlist("id")[:PAGE_SIZE]]
-    rows = rows.filter(pk__in=ticked) if ticked else rows
+    if ticked:
+        rows = rows.filter(pk__in=ticked) if table == "cases" else rows.filter(revision__in=ticked)
     if action in ON_SUBMISSIONS:
         effect = {"subjects": list(rows.values_list("submission", flat=True))}
     else:
-        cases = rows if table == "cases" else triage.cases(member).filter(revision__in=rows.values("pk"))
+        cases = rows if table == "cases" else triage.cases(member).filter(submission__in=rows.values("pk"))
         effect = _effect_on_cases(request, member, action, cases)
-    about = "revision__submission__participant" if table == "cases" else "submission__participant"
     return page(
         request,
         member.challenge,
@@ -73,7 +73,7 @@ def preview(request: Request, slug: str, table: str) -> HttpResponse:
         noun=table.removesuffix("s"),
         number=rows.count(),
         ticked=ticked,
-        examples=rows.select_related(about)[:_EXAMPLES],
+        examples=rows.select_related("submission__participant", *["case"] * (table == "cases"))[:_EXAMPLES],
         form=form,
         back=back,
         previewed=previews.seal(member, action, effect["subjects"]),
@@ -85,7 +85,7 @@ def _effect_on_cases(
     request: Request, member: Membership, action: str, cases: QuerySet[Any]
 ) -> dict[str, Any]:
     if action == "pick":
-        return {"subjects": list(cases.exclude(decision__released=True).values_list("pk", flat=True))}
+        return {"subjects": list(cases.exclude(released=True).values_list("pk", flat=True))}
     if action == "return":
         held = holds.live().filter(case__in=cases.values("pk"))
         if holder := number_in(request.GET.get("held_by")):

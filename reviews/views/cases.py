@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
-from reviews.domain import access, cases, correspondence, observations, verdicts, work
+from reviews.domain import cases, correspondence, observations, verdicts, work
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.domain.verdicts import Judgement, Seen
 from reviews.models import Case, Decision, Message
@@ -108,8 +108,10 @@ def link(request: Request, pk: int) -> HttpResponse:
 
 
 def _open(request: Request, pk: int) -> tuple[Desk, Case]:
-    case = get_object_or_404(access.cases_for(request.user).select_related("decision", "link__author"), pk=pk)
-    desk = Desk.of(request, case.revision_id)
+    case = Case.objects.select_related("decision", "link__author").filter(pk=pk).first()
+    if case is None:
+        raise Http404
+    desk = Desk.of(request, case.revision_id)  # which decides whether they may see it
     case.revision = desk.revision
     return desk, case
 
@@ -142,7 +144,7 @@ def refuse_text(
 def _show(
     desk: Desk, case: Case, review: Review | None = None, status: int = 200, **context: Any
 ) -> HttpResponse:
-    observed = [o for o in observations.worst_first(desk.revision) if o.anchor.key in case.anchor_keys]
+    observed = observations.on(case)
     targets, order = case.targets, [row.case for row in desk.inventory]
     index = order.index(case) if case in order else len(order)
     source = next(filter(None, [*(o.at for o in observed), *(target.source for target in targets)]), "")

@@ -1,15 +1,15 @@
-"""The organizer's morning page. Each number is counted with the filter that its link applies."""
+"""The organizer's morning page. Each number links to the rows that it counts."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpResponse
 
 from reviews.domain import access, progress, sampling, triage, triage_filters, waiting
-from reviews.domain.triage_filters import Selections, SubmissionTable
+from reviews.domain.triage_filters import Selections
 from reviews.models import Membership, Role
 from reviews.views.base import Request, member_of, page
 from reviews.views.triage import address
@@ -26,26 +26,14 @@ class Figure:
 
 def dashboard(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.ORGANIZER)
-    challenge, shows = member.challenge, triage_filters.submission_selections(member)
-    states = {name: state for name, state in triage.STATES.items() if name != "hidden"}
-    reasons = {name: reason for name, reason in triage_filters.REASONS.items() if name != "none"}
-    by_case = {
-        "": {"": ("All cases", Q())},
-        "state": states,
-        "reason": reasons,
-        "plan": triage_filters.PLANNED,
-    }
-    withdrawn = access.withdrawn_for(request.user).filter(challenge=challenge).count()
-    by_submission = {
-        "": {"": ("All submissions", Q())},
-        "show": {n: s for n, s in shows.items() if n != "withdrawn"},
-    }
+    challenge = member.challenge
+    withdrawn = access.listed_submissions(member, withdrawn=True).count()
     return page(
         request,
         challenge,
         "organizing/dashboard.html",
-        cases=_figures(member, "cases", triage.cases(member), by_case),
-        submissions=_figures(member, "submissions", SubmissionTable(member, {}).qs, by_submission),
+        cases=_cases(member),
+        submissions=_submissions(member),
         withdrawn=Figure("Withdrawn", withdrawn, address(member, "submissions", "show=withdrawn")),
         waiting=waiting.items(member),
         pace=progress.pace(member),
@@ -56,14 +44,42 @@ def dashboard(request: Request, slug: str) -> HttpResponse:
     )
 
 
+def _cases(member: Membership) -> dict[str, Any]:
+    states, reasons = triage.census(member)
+    plan = {name: triage_filters.PLANNED[name] for name in ("all", "open", "random")}
+    planned = triage.tally(
+        access.listed_cases(member).filter(plan["all"][1]), {name: q for name, (_, q) in plan.items()}
+    )
+    return {
+        "all": Figure("All cases", states.total(), address(member, "cases")),
+        "state": _figures(member, "cases", "state", triage.STATES, states, but="hidden"),
+        "reason": _figures(member, "cases", "reason", triage_filters.REASONS, reasons, but="none"),
+        "plan": _figures(member, "cases", "plan", plan, planned),
+    }
+
+
+def _submissions(member: Membership) -> dict[str, Any]:
+    shows = triage_filters.submission_selections(member)
+    counts = triage.tally(
+        access.listed_submissions(member), {"": Q(), **{name: q for name, (_, q) in shows.items()}}
+    )
+    return {
+        "all": Figure("All submissions", counts[""], address(member, "submissions")),
+        "show": _figures(member, "submissions", "show", shows, counts, but="withdrawn"),
+    }
+
+
 def _figures(
-    member: Membership, table: str, rows: QuerySet[Any], groups: Mapping[str, Selections]
-) -> dict[str, Any]:
-    """By parameter and value. The one with neither is `all`."""
-    flat = {(parameter, value): one for parameter, group in groups.items() for value, one in group.items()}
-    counts = triage.tally(rows, {key: selects for key, (_, selects) in flat.items()})
-    figures: dict[str, Any] = {parameter: {} for parameter in groups}
-    for (parameter, value), (label, _) in flat.items():
-        url = address(member, table, urlencode({parameter: value} if value else {}))
-        figures[parameter][value] = Figure(label, counts[parameter, value], url)
-    return figures | {"all": figures[""][""]}
+    member: Membership,
+    table: str,
+    parameter: str,
+    offered: Selections,
+    counts: Mapping[str, int],
+    but: str = "",
+) -> dict[str, Figure]:
+    url = address(member, table)
+    return {
+        value: Figure(label, counts[value], f"{url}?{urlencode({parameter: value})}")
+        for value, (label, _) in offered.items()
+        if value != but
+    }

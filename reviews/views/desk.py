@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
 from django.urls import reverse
 
 from reviews.domain import access, findings, releases, traces
-from reviews.models import Case, Decision, Finding, Reading, Result, Revision
+from reviews.models import Case, Decision, Finding, Membership, Reading, Result, Revision
 from reviews.views.base import Request
+from workspaces.evidence import Evidence
 from workspaces.rendering.files import parse_locator, show_file
 from workspaces.rendering.links import Links
 
@@ -35,28 +36,37 @@ def links_for(revision: Revision) -> Links:
     return Links(workspace.tree, workspace.evidence, open_route, raw_route, frame_route, numbers)
 
 
-def _revisions(request: Request) -> QuerySet[Revision]:
-    return access.revisions_for(request.user).select_related(*_RELATED)
-
-
 def revision_of(request: Request, pk: int) -> Revision:
-    return get_object_or_404(_revisions(request), pk=pk)
+    return Desk.of(request, pk).revision
 
 
 class Desk:
     """One person's view of one revision."""
 
-    def __init__(self, request: Request, revision: Revision, *, may_review: bool) -> None:
-        self.request, self.revision, self.submission = request, revision, revision.submission
-        self.member = access.require(request.user, self.submission.challenge)
-        self.may_review = may_review
-        self.evidence, self.links = revision.workspace.evidence, links_for(revision)
+    def __init__(self, member: Membership, request: Request, revision: Revision) -> None:
+        self.member, self.request = member, request
+        self.revision, self.submission = revision, revision.submission
 
     @classmethod
     def of(cls, request: Request, pk: int) -> "Desk":
-        reviewable = access.reviewable_by(request.user).filter(pk=OuterRef("submission"))
-        revision: Any = get_object_or_404(_revisions(request).annotate(may_review=Exists(reviewable)), pk=pk)
-        return cls(request, revision, may_review=revision.may_review)
+        """A revision that is not theirs to see is as absent as one that does not exist."""
+        found = Revision.objects.select_related(*_RELATED).filter(pk=pk).first()
+        member = found and access.membership_in(request.user, found.submission.challenge)
+        if not (found and member and access.sees(member, found.submission)):
+            raise Http404
+        return cls(member, request, found)
+
+    @cached_property
+    def may_review(self) -> bool:
+        return access.reviews(self.member, self.submission)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.revision.workspace.evidence
+
+    @cached_property
+    def links(self) -> Links:
+        return links_for(self.revision)
 
     @cached_property
     def inventory(self) -> list[InventoryRow]:

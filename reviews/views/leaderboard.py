@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from reviews.domain import access, leaderboard, scoresheets
 from reviews.models import Role
-from reviews.views.base import Request, challenge_of, page
+from reviews.views.base import Request, member_of, page
 from workspaces.text import clean
 
 PAGE_SIZE = 50
@@ -16,16 +16,15 @@ SHEETS_PER_PAGE = 20
 
 
 def board(request: Request, slug: str) -> HttpResponse:
-    challenge = challenge_of(request, slug)
-    member = access.require(request.user, challenge)
+    member = member_of(request, slug)
     if not member.organizes:
         return redirect("results", slug)
     return page(
         request,
-        challenge,
+        member.challenge,
         "results/leaderboard.html",
         **ranking(request, leaderboard.working(member), leaderboard.MEASURES),
-        without_paper=challenge.submissions.filter(withdrawn_at=None, paper=None).count(),
+        without_paper=access.listed_submissions(member).filter(paper=None).count(),
     )
 
 
@@ -39,8 +38,8 @@ def ranking(request: HttpRequest, board: leaderboard.Board, measures: tuple[str,
 
 
 def participant(request: Request, slug: str, pk: int) -> HttpResponse:
-    challenge = challenge_of(request, slug, Role.ORGANIZER)
-    member, who = access.require(request.user, challenge), get_object_or_404(challenge.participants, pk=pk)
+    member = member_of(request, slug, Role.ORGANIZER)
+    challenge, who = member.challenge, get_object_or_404(member.challenge.participants, pk=pk)
     submissions = leaderboard.entered(challenge, who).select_related("paper").order_by("paper", "pk")
     rows = Paginator(submissions, SHEETS_PER_PAGE).get_page(request.GET.get("page"))
     board = leaderboard.working(member, who)

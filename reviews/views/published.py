@@ -12,7 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from reviews.domain import leaderboard, scoresheets
-from reviews.models import Challenge, Membership, PaperAlias, Verdict
+from reviews.models import Challenge, Membership, PaperAlias, Result, Verdict
 from reviews.views.leaderboard import PAGE_SIZE, SHEETS_PER_PAGE, ranking
 from workspaces.text import clean
 
@@ -66,7 +66,7 @@ def papers(request: HttpRequest, challenge: Challenge) -> Context:
     found = shown.filter(Q(title__icontains=query) | Exists(by_alias)).order_by("pk")
     rows = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     counts = {paper.pk: dict.fromkeys(Verdict.Value.values, 0) for paper in rows}
-    results = leaderboard.standing_results(leaderboard.entered(challenge).filter(paper__in=counts))
+    results = Result.objects.standing_for(leaderboard.entered(challenge).filter(paper__in=counts))
     for pk, value, n in results.values_list("case__revision__submission__paper", "value").annotate(
         Count("pk")
     ):

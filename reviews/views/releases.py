@@ -50,9 +50,7 @@ def release(request: Request, slug: str) -> HttpResponse:
         replies=dict(Counter(found.reply.name.lower() for found in pending)),
         falsified=falsified[:_MOST_LISTED],
         more=len(falsified[_MOST_LISTED:]),
-        states=triage.tally(
-            triage.cases(member), {name: selects for name, (_, selects) in triage.STATES.items()}
-        ),
+        states=triage.census(member)[0],
         outdated=releases.not_replaced(outdated, ready),
         has_conflicts=challenge.submissions.filter(access.too_close(request.user)).exists(),
         releases=challenge.releases.select_related("author")

@@ -7,6 +7,7 @@ from reviews.domain import decisions, observations, triage, work
 from reviews.domain.errors import ActionError
 from reviews.domain.verdicts import Judgement, Seen
 from reviews.models import Assignment, Case, Decision, Tag, Verdict
+from reviews.scoring.reasons import reasons_in
 from reviews.views.desk import Desk
 
 
@@ -38,7 +39,7 @@ class Review:
     def __init__(self, desk: Desk, case: Case, refusal: Refusal | None = None) -> None:
         self.desk, self.case, self.refusal = desk, case, refusal
         self.error = refusal.error if refusal else None
-        self.observed = observations.of(desk.revision)
+        self.observed = observations.on(case)
         self.verdicts = decisions.history(desk.revision, [case.key])[case.key]
         self.latest = decisions.latest_of_each(self.verdicts)
         self.own = [verdict for verdict in self.verdicts if verdict.author_id == desk.request.user.pk]
@@ -115,4 +116,4 @@ class Review:
         reasons = (
             triage.cases(self.desk.member).filter(pk=self.case.pk).values_list("rank", flat=True).first()
         )
-        return "; ".join(reason.label for reason in triage.reasons_in(reasons or 0))
+        return "; ".join(reason.label for reason in reasons_in(reasons or 0).values())

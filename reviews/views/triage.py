@@ -1,12 +1,12 @@
 """The two triage tables: cases and submissions. All that they show is chosen by the address."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, F, OuterRef
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 
@@ -14,7 +14,6 @@ from reviews.domain import (
     access,
     exports,
     holds,
-    releases,
     saved_views,
     submission_exports,
     triage,
@@ -22,7 +21,8 @@ from reviews.domain import (
     waiting,
 )
 from reviews.domain.triage_filters import CaseTable, SubmissionTable, Table
-from reviews.models import Case, Membership, Revision, Role, RubricVersion
+from reviews.models import Finding, Membership, Role, RubricVersion
+from reviews.scoring.reasons import REASONS
 from reviews.views.base import Request, member_of, page
 from reviews.views.exports import as_file
 
@@ -31,7 +31,6 @@ TABLES: dict[str, tuple[str, Any]] = {
     "cases": ("cases", CaseTable),
     "submissions": ("challenge", SubmissionTable),
 }
-_ABOUT = ("revision__submission__participant", "revision__submission__paper")
 
 
 @dataclass(frozen=True)
@@ -57,47 +56,40 @@ def cases(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug, *access.REVIEWING)
     table = CaseTable(member, request.GET)
     rows = _page_of(table, request)
-    shown = triage.cases(member).filter(pk__in=list(rows)).select_related("decision", "pick", *_ABOUT)
-    if member.organizes:
-        shown = shown.prefetch_related(
-            Prefetch("assignments", holds.live().select_related("user"), "holders")
-        )
-    withheld = access.submissions_for(request.user).filter(
-        access.too_close(request.user), challenge=member.challenge
+    shown = table.queryset.filter(pk__in=list(rows)).select_related(
+        "case__decision", "case__pick", "submission", "participant", "paper"
     )
-    return _show(
-        request, member, "cases", table, rows, cases=_in_order(shown, rows), withheld=withheld.count()
-    )
+    holders = defaultdict(list)
+    for held in holds.live().filter(case__in=list(rows)).select_related("user") if member.organizes else ():
+        holders[held.case_id].append(held)
+    listed = _in_order(shown, rows)
+    for row in listed:
+        row.holders = holders[row.pk]
+    return _show(request, member, "cases", table, rows, cases=listed, withheld=len(member.withheld))
 
 
 def submissions(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug)
     table = SubmissionTable(member, request.GET)
     rows = _page_of(table, request)
-    present = Q(cases__retired=False)
-    done = Q(cases__decision__isnull=False) if member.is_blind else Q(cases__decision__state="decided")
-    results = releases.results_for(member).filter(case__revision__submission=OuterRef("submission"))
-    released = results.values("case__revision__submission").annotate(n=Count("pk")).values("n")
+    findings = Finding.objects.filter(revision=OuterRef("revision"), dismissal=None)
     shown = (
-        Revision.objects.filter(pk__in=list(rows))
-        .select_related("submission__participant", "submission__paper")
+        table.queryset.filter(pk__in=list(rows))
+        .select_related("revision", "submission__participant", "paper")
         .prefetch_related("submission__tags")
         .annotate(
-            has_twin=Exists(triage_filters.TWINS),
-            has_problem=Exists(triage_filters.PROBLEMS),
-            has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("submission__paper"))),
-            may_review=Exists(access.reviewable_by(request.user).filter(pk=OuterRef("submission"))),
-            case_count=Count("cases", present),
-            done_count=Count("cases", present & done) if member.reviews else Coalesce(Subquery(released), 0),
+            has_twin=Exists(findings.filter(other__isnull=False)),
+            has_problem=Exists(findings.filter(severity="problem")),
+            has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("paper"))),
+            done=F(triage_filters.done_column(member)),
         )
     )
-    reasons = triage.reasons_by_revision(triage.cases(member).filter(revision__in=list(rows)))
-    revisions = _in_order(shown, rows)
-    for revision in revisions:
-        revision.reasons = [(name, triage.REASONS[name], n) for name, n in reasons[revision.pk].items()]
-    return _show(
-        request, member, "submissions", table, rows, revisions=revisions, waiting=waiting.items(member)
-    )
+    reasons = triage.reasons_by_submission(table.cases.filter(submission__in=list(rows)))
+    listed, withheld = _in_order(shown, rows), set(member.withheld)
+    for row in listed:
+        row.may_review = member.reviews and row.pk not in withheld
+        row.reasons = [(name, REASONS[name], n) for name, n in reasons[row.pk].items()]
+    return _show(request, member, "submissions", table, rows, listed=listed, waiting=waiting.items(member))
 
 
 def export(request: Request, slug: str, table: str) -> HttpResponse:
@@ -115,7 +107,7 @@ def _page_of(table: Table, request: Request) -> "Page[int]":
     return Paginator(table.rows.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
 
 
-def _in_order(found: Iterable[Case | Revision], ids: Iterable[int]) -> list[Any]:
+def _in_order(found: Iterable[Any], ids: Iterable[int]) -> list[Any]:
     by_id = {row.pk: row for row in found}
     return [by_id[pk] for pk in ids if pk in by_id]
 

@@ -30,7 +30,9 @@ def index(request: Request, slug: str) -> HttpResponse:
         held=held[:_SUBMISSIONS_LISTED],
         more=max(0, held.count() - _SUBMISSIONS_LISTED),
         waiting=[item for item in waiting.items(member) if item.url != request.path],
-        judged=Reading.objects.filter(user=request.user, case__in=access.present_cases(member)).count(),
+        judged=Reading.objects.filter(
+            access.on_listed(access.listed_cases(member)), user=request.user
+        ).count(),
         conflicts=member.challenge.conflicts.filter(user=request.user).select_related("paper"),
     )
 

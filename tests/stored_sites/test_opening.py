@@ -13,6 +13,7 @@ from tests.running import Site
 
 STORED = sorted(Path(__file__).parent.glob("*.tar.xz"))
 DERIVED = {"reviews_band", "reviews_decision", "reviews_finding", "reviews_observation", "reviews_reading"}
+DERIVED |= {"reviews_listedcase", "reviews_listedsubmission"}
 EXPORTED = ("submission", "revision", "participant", "paper", "claim", "claim_text", "targets", "own_rule")
 EXPORTED += ("anchor", "state", "decision", "decided_by")
 # What people would do first after an upgrade.
@@ -21,8 +22,9 @@ from django.test import Client
 from django.urls import reverse
 from reviews.domain import findings
 from reviews.upkeep import fsck, reindexing
-from tests import acting, making, tracing
+from tests import acting, listings, making, tracing
 
+listings.assert_in_step()
 owner, waves = people.site_owner(), Submission.objects.earliest("pk")
 assert User.objects.get(username="reviewer").check_password(acting.PASSWORD)
 client = Client(headers={"Host": "localhost"})

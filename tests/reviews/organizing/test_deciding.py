@@ -48,7 +48,7 @@ def test_one_screen_shows_both_sides_and_a_ruling_keeps_them_on_record(
     assert (decision_on(case).final, decision_on(case).decided_by) == ("toy", [reviewer.pk, owner.pk])
     assert waiting.items(reviewer.memberships.get()) == []
     (overruled,) = waiting.items(second.memberships.get())
-    assert list(as_user(second).get(overruled.url).context["cases"]) == [case]
+    assert [row.case for row in as_user(second).get(overruled.url).context["cases"]] == [case]
     assert "The grid matters." in as_user(second).get(case.get_absolute_url()).text
 
 
@@ -79,7 +79,7 @@ def test_a_result_stands_until_the_next_release_corrects_it(
     assert standing(owner) == {1: "verified", 2: "verified"}
     release(owner, challenge)
     assert standing(owner) == {1: "verified", 2: "inconclusive"}  # a revision alone wipes out nothing
-    assert as_user(submitter).get(challenge.get_absolute_url()).context["revisions"][0].done_count == 2
+    assert as_user(submitter).get(challenge.get_absolute_url()).context["listed"][0].done == 2
     page = as_user(owner).get("/challenges/spring/release/")
     (outdated,) = page.context["outdated"]
     as_user(owner).post("/challenges/spring/release/", {**page.context["form"].initial, "end": outdated.pk})

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from reproof.demo.challenge import load_demo
 from reviews.domain import cases, findings, submissions, triage
 from reviews.models import Finding
+from reviews.scoring.reasons import reasons_in
 from tests import acting, crowding, judging, making, tracing
 from tests.acting import case_of, judge
 
@@ -17,16 +18,16 @@ CASES = "/challenges/spring/cases/"
 
 
 def reasons(user, case):
-    return triage.reasons_of(triage.cases(user.memberships.get()).get(pk=case.pk))
+    return [r.label for r in reasons_in(triage.cases(user.memberships.get()).get(pk=case.pk).rank).values()]
 
 
 def listed(client, **query):
-    return list(client.get(CASES, query).context["cases"])
+    return [row.case for row in client.get(CASES, query).context["cases"]]
 
 
 def test_in_the_demo_the_two_matched_targets_that_miss_their_anchors_come_first(owner, as_user):
     load_demo(owner)
-    rows = as_user(owner).get("/challenges/demo/cases/").context["cases"]
+    rows = [row.case for row in as_user(owner).get("/challenges/demo/cases/").context["cases"]]
     is_missed = [
         (case.recorded, case.rule_result, case.anchor_outcome) == ("MATCHED", "pass", "outside")
         for case in rows
@@ -56,7 +57,7 @@ def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, a
     assert "Reported as falsified (1)" in client.get(challenge.get_absolute_url()).text
     assert [
         row.submission
-        for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["revisions"]
+        for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["listed"]
     ] == [book]
 
 
@@ -83,7 +84,7 @@ def test_the_address_filters_searches_and_sorts(owner, challenge, reviewer, subm
     assert listed(client, q="HEAT abe") == [d]
     assert listed(client, q=making.PAPER, sort="participant") == listed(client, sort="newest") == [c, d, a, b]
     assert listed(client, submission=other.pk, sort="paper") == [c, d]
-    by_urgency = client.get(challenge.get_absolute_url(), {"sort": "urgent"}).context["revisions"]
+    by_urgency = client.get(challenge.get_absolute_url(), {"sort": "urgent"}).context["listed"]
     assert [row.submission for row in by_urgency] == [submission, other]
 
 
@@ -135,7 +136,7 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
 
     few = queries()
     crowding.crowd(submission, 5998, 35_906)
-    assert few == queries() == [13, 11, 21, 20, 12, 11, 13, 10, 11]
+    assert few == queries() == [13, 9, 22, 21, 11, 9, 12, 8, 10]
 
     figures = re.findall(
         r'<a class="figure[^>]*href="([^"]+)">.*?<b>([\d,]+)</b>',

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
-from reviews.domain import exports, submissions
+from reviews.domain import challenges, exports, submissions
 from tests import acting, judging, making
 from tests.acting import case_of, judge
 from tests.judging import HEAT, WAVE, record
@@ -30,7 +30,7 @@ def test_peoples_released_and_the_models_points_stay_apart(owner, challenge, rev
 
     judge(owner, case_of(first), "inconclusive")  # a dispute earns nothing, but the result stands
     assert board(owner, challenge, *columns) == [("ann", 1, 2, 3, 2)]
-    set_policy(challenge, points_toy=5, points_falsified=7)
+    challenges.set_policy(owner, challenge, points_toy=5, points_falsified=7)
     assert board(owner, challenge, *columns) == [("ann", 5, 7, 7, 2)]
 
 

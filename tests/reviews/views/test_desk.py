@@ -189,10 +189,10 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
         counts[name] = len(queries)
     assert counts == {
         "challenge": 13,
-        "papers": 6,
+        "papers": 5,
         "export-cases": 12,
         "paper": 12,
-        "revision": 15,
-        "fidelity": 8,
+        "revision": 16,
+        "fidelity": 9,
         "case": 15,
     }

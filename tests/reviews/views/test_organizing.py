@@ -81,7 +81,7 @@ def test_the_list_filters_and_searches(owner, challenge, submission, as_user):
         ({"q": "2601 TEAM"}, [submission]),
         ({"q": "%\0"}, []),
     ):
-        listed = as_user(owner).get(challenge.get_absolute_url(), query).context["revisions"]
+        listed = as_user(owner).get(challenge.get_absolute_url(), query).context["listed"]
         assert [revision.submission for revision in listed] == expected
 
 

@@ -1,0 +1,85 @@
+"""Narrow rows that lists and counts scan in place of the wide ones. `domain/listing.py` derives them."""
+
+from typing import Any
+
+from django.db import models
+
+from reviews.models.cases import Case
+from reviews.models.challenges import Challenge
+from reviews.models.papers import Claim, ClaimEntry, Paper
+from reviews.models.submissions import Participant, Revision, Submission
+
+_COPY: dict[str, Any] = {"on_delete": models.DO_NOTHING, "related_name": "+", "db_constraint": False}
+
+
+class ListedCase(models.Model):
+    """A present case of a submission that is not withdrawn."""
+
+    case = models.OneToOneField(Case, primary_key=True, on_delete=models.CASCADE, related_name="+")
+    challenge = models.ForeignKey(Challenge, db_index=False, **_COPY)
+    submission = models.ForeignKey(Submission, **_COPY)
+    participant = models.ForeignKey(Participant, db_index=False, **_COPY)
+    paper = models.ForeignKey(Paper, null=True, **_COPY)
+    claim = models.ForeignKey(Claim, null=True, db_index=False, **_COPY)
+    entry = models.ForeignKey(ClaimEntry, null=True, **_COPY)
+    position = models.PositiveIntegerField()
+
+    state = models.CharField(max_length=10, help_text="The decision's, or unreviewed.")
+    value = models.CharField(max_length=20, blank=True, help_text="Once it is decided.")
+    released = models.BooleanField()
+    opinion = models.CharField(max_length=20, blank=True)
+    lean = models.CharField(max_length=20, blank=True, help_text="The value, else the opinion.")
+    blind_rank = models.PositiveIntegerField(help_text="For someone who may see no verdict or opinion.")
+    open_rank = models.PositiveIntegerField()
+
+    class Meta:
+        # None starts with the challenge: SQLite takes any such index for a narrow one, and prefers it.
+        indexes = [
+            models.Index(
+                name="listed_case_by_state",
+                fields=["state", "released", "open_rank", "challenge", "lean", "claim", "submission"],
+            ),
+            models.Index(name="listed_case_by_lean", fields=["lean", "claim"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.case} of {self.submission}"
+
+
+class ListedSubmission(models.Model):
+    """A submission as its latest revision stands. Of a withdrawn one, all figures are 0."""
+
+    submission = models.OneToOneField(
+        Submission, primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    revision = models.ForeignKey(Revision, **_COPY)
+    challenge = models.ForeignKey(Challenge, db_index=False, **_COPY)
+    participant = models.ForeignKey(Participant, db_index=False, **_COPY)
+    paper = models.ForeignKey(Paper, null=True, **_COPY)
+    withdrawn = models.BooleanField()
+    gate_fails = models.BooleanField()
+    missed_anchor = models.BooleanField()
+
+    cases = models.PositiveIntegerField(default=0)
+    cases_reviewed = models.PositiveIntegerField(default=0)
+    cases_decided = models.PositiveIntegerField(default=0)
+
+    # The leaderboard's figures, on official claims.
+    claims = models.PositiveIntegerField(default=0)
+    decided = models.PositiveIntegerField(default=0)
+    points = models.IntegerField(default=0)
+    released = models.PositiveIntegerField(default=0)
+    released_points = models.IntegerField(default=0)
+    judged = models.PositiveIntegerField(default=0)
+    judge_points = models.IntegerField(default=0)
+    judge_points_on_older_claims = models.IntegerField(default=0)
+    open_judged = models.PositiveIntegerField(default=0, help_text="Opinions on claims with a result.")
+    open_judge_points = models.IntegerField(default=0)
+    is_judged = models.BooleanField(default=False)
+    judged_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(name="listed_submission_by_entrant", fields=["participant", "paper"])]
+
+    def __str__(self) -> str:
+        return str(self.submission)

@@ -1,0 +1,54 @@
+"""The narrow tables behind lists. The `owner` fixture also compares them with the truth after every test."""
+
+import pytest
+
+from reviews.domain import access, conflicts, listing, participants, submissions
+from reviews.models import Case, ListedCase, ListedSubmission, Membership, Submission
+from tests import acting, listings, making
+from tests.acting import case_of, judge
+from tests.releasing import release
+
+
+def test_a_site_whose_tables_are_empty_is_listed_again(owner, challenge, reviewer, submission, as_user):
+    judge(reviewer, case_of(submission), "verified")
+    ListedCase.objects.all().delete()
+    ListedSubmission.objects.all().delete()
+    with pytest.raises(AssertionError):
+        listings.assert_in_step()
+    listing.complete()
+    page = as_user(owner).get("/challenges/spring/cases/?verdict=verified")
+    assert [row.case for row in page.context["cases"]] == [case_of(submission)]
+
+
+def test_the_quick_checks_agree_with_the_visibility_queries(
+    owner, challenge, reviewer, submitter, submission
+):
+    by_name, by_paper, tied = (acting.member(challenge, "reviewer", name) for name in ("a", "b", "c"))
+    others = {
+        name: acting.submit(owner, challenge, making.replication(f"0.0{n}"), participant=name)
+        for n, name in enumerate(("Rival", "Tied", "Gone"), 1)
+    }
+    acting.submit(submitter, challenge, making.logbook(paper="another"))
+    judge(reviewer, case_of(submission), "verified")
+    release(owner, challenge)
+    judge(reviewer, case_of(submission, 2), "verified")
+    conflicts.declare(owner, by_name.memberships.get(), participant="rival")
+    conflicts.declare(owner, by_paper.memberships.get(), participant="", paper=submission.paper)
+    participants.tie(owner, tied.memberships.get(), "Tied")
+    submissions.withdraw(owner, others["Gone"], "Asked")
+
+    sizes = []
+    for member in Membership.objects.all():
+        user, every = member.user, list(Submission.objects.all())
+        assert {s for s in every if access.sees(member, s)} == set(access.submissions_for(user))
+        assert {s for s in every if access.reviews(member, s)} == set(access.reviewable_by(user))
+        assert {row.submission for row in access.listed_submissions(member)} == set(
+            access.submissions_for(user)
+        )
+        present, listed = access.present_cases(member), access.listed_cases(member)
+        assert {row.case for row in listed} == set(present)
+        unblinded = set(present.filter(access.unblinded(member)))
+        assert {row.case for row in listed.filter(access.unblinded_listed(member))} == unblinded
+        assert {case for case in Case.objects.all() if access.sees_verdicts(member, case)} == unblinded
+        sizes.append(len(present))
+    assert len(set(sizes)) >= 4
