@@ -5,10 +5,13 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.challenge import peers
 from benchmarks.challenge.corpus import generate
+from benchmarks.challenge.figures import Figure
 from benchmarks.challenge.sites import clean_environment
 from benchmarks.samples import SAMPLES
 from workspaces.readers.trackio.roots import LOCAL
@@ -25,6 +28,13 @@ class Timing:
     @property
     def ratio(self) -> float:
         return self.reproof / self.trackio
+
+
+def figures(folder: Path) -> Iterator[Figure]:
+    trackio = peers.environment("trackio", peers.TRACKIO, folder) / "bin" / "trackio"
+    for one in measure(folder, trackio, runs=5):
+        measured = f"{one.reproof:.2f} s; Trackio {one.trackio:.2f} s: {one.ratio:.2f}×"
+        yield Figure(f"`check` on {one.logbook}", measured, one.ratio <= 0.5)
 
 
 def measure(scratch: Path, trackio: Path, runs: int) -> list[Timing]:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+INSPECT = "inspect-ai==0.3.298"
 TRACKIO = "trackio==0.47.0"
 
 

@@ -1,5 +1,6 @@
 """A site of the benchmark's own, driven as its operator would: by the `reproof` command."""
 
+import json
 import os
 import re
 import shutil
@@ -56,6 +57,11 @@ class Site:
                 seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6, out.read()
             )
 
+    def inside(self, step: str, *arguments: object) -> Any:
+        """What a step of `inside.py` returns."""
+        program = (sys.executable, "-m", "benchmarks.challenge.inside")
+        return json.loads(self.run(step, *arguments, program=program).output)
+
     @contextmanager
     def serving(self) -> Iterator[str]:
         """The site's address. What the server complains of is in `serve.log`."""
@@ -95,23 +101,24 @@ def postgres_programs() -> Path | None:
 
 
 @contextmanager
-def postgres(programs: Path) -> Iterator[Callable[[str], str]]:
-    """A server on loopback with its default settings. Yields what makes a database and gives its URL."""
+def postgres(folder: Path) -> Iterator[Callable[[str], str]]:
+    """A server on loopback with its default settings. Yields what makes or finds a database's URL."""
+    programs, port = postgres_programs() or Path(), str(free_port())
     as_user: dict[str, Any] = {"user": "postgres"} if os.getuid() == 0 else {}  # it refuses to run as root
-    with tempfile.TemporaryDirectory(prefix="reproof-postgres-") as scratch:
+    options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **as_user}
+    where, owner = ["-h", "127.0.0.1", "-p", port], ["-U", "reproof"]
+    if not folder.exists():
+        folder.mkdir(mode=0o700)
         if as_user:
-            shutil.chown(scratch, **as_user)
-        options = {"cwd": scratch, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **as_user}
-        port = str(free_port())
-        where, owner = ["-h", "127.0.0.1", "-p", port], ["-U", "reproof"]
+            shutil.chown(folder, **as_user)
         create = ["-D", "data", *owner, "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8"]
         subprocess.run([programs / "initdb", *create], check=True, **options)
 
-        def database(name: str) -> str:
-            subprocess.run([programs / "createdb", *where, *owner, name], check=True, **options)
-            return f"postgres://reproof@127.0.0.1:{port}/{name}"
+    def database(name: str) -> str:
+        subprocess.call([programs / "createdb", *where, *owner, name], **options)
+        return f"postgres://reproof@127.0.0.1:{port}/{name}"
 
-        command = [programs / "postgres", "-D", "data", *where, "-k", scratch]
-        with running(command, signal.SIGINT, **options) as server:
-            wait_for(lambda: not subprocess.call([programs / "pg_isready", *where], **options), server)
-            yield database
+    command = [programs / "postgres", "-D", "data", *where, "-k", ""]
+    with running(command, signal.SIGINT, **options) as server:
+        wait_for(lambda: not subprocess.call([programs / "pg_isready", *where], **options), server)
+        yield database

@@ -1,0 +1,114 @@
+"""Reviewers at work: one at the keyboard, and thirty at once while an import runs."""
+
+import random
+import re
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import httpx2
+
+from benchmarks.challenge.figures import Figure, p95, spread
+from benchmarks.challenge.importing import Built
+from benchmarks.challenge.sites import SLUG
+from benchmarks.challenge.visitors import Visitor, chromium, tab
+
+PAUSE_SECONDS = (2, 8)  # after opening a case, and after opening its files
+_NEXT = f"/challenges/{SLUG}/work/next/"
+# From the key going down until a frame with the next case's form has been painted.
+_STOPWATCH = """() => {
+  const before = document.getElementById("verdict");
+  window.took = new Promise((resolve) => addEventListener("keydown", ({ key, timeStamp }) => {
+    const look = () => document.getElementById("verdict") === before
+      ? requestAnimationFrame(look)
+      : setTimeout(() => resolve((performance.now() - timeStamp) / 1000));
+    if (key === "Enter") look();
+  }, { capture: true, signal: (window.listening = new AbortController()).signal }));
+}"""
+
+
+def save_and_next(built: Built, address: str, number: int) -> Iterator[Figure]:
+    session, times = built.notes["reviewers"][1], []
+    with Visitor(address) as visitor, chromium() as browser, tab(browser, address, session) as page:
+        page.goto(visitor.post(session, _NEXT).leads_to)
+        for _ in range(number):
+            page.keyboard.press("i")
+            page.keyboard.insert_text("The run that is shown does not reach the stated setting.")
+            page.wait_for_timeout(400)  # nobody decides before the figures have loaded
+            page.evaluate(_STOPWATCH)
+            url = page.url
+            page.keyboard.press("Control+Enter")
+            times.append(page.evaluate("took.finally(() => listening.abort())"))
+            if page.url == url:
+                raise RuntimeError(f"A verdict on {url} was refused.")
+    yield Figure("Save and next", spread(times), p95(times) < 0.15)
+
+
+@dataclass
+class Shift:
+    """What one reviewer did."""
+
+    times: list[float] = field(default_factory=list)
+    saves: list[float] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)  # the reasons of each verdict that the site accepted
+    errors: int = 0
+
+
+def _work(address: str, session: str, seed: int, over: threading.Event) -> Shift:
+    shift, chance, url = Shift(), random.Random(seed), ""
+    over.wait(chance.uniform(0, PAUSE_SECONDS[1]))
+    with Visitor(address) as visitor:
+        while not over.is_set():
+            try:
+                if not url.startswith("/cases/"):
+                    reply = visitor.post(session, _NEXT)
+                    shift.times.append(reply.seconds)
+                    if not (url := reply.leads_to).startswith("/cases/"):
+                        break  # nothing is left
+                desk = visitor.get(session, url)
+                over.wait(chance.uniform(*PAUSE_SECONDS))
+                files = visitor.get(
+                    session, re.findall(r'href="([^"]+)" data-pane data-tab="files"', desk.text)[0]
+                )
+                over.wait(chance.uniform(*PAUSE_SECONDS))
+                seen, mark = (
+                    dict(re.findall(r'name="(seen_\w+)" value="(\w*)"', desk.text)),
+                    f"Mark {uuid.uuid4()}",
+                )
+                if over.is_set():
+                    break
+                saved = visitor.post(session, f"{url}verdict/", value="inconclusive", reasons=mark, **seen)
+            except httpx2.HTTPError:
+                shift.errors, url = shift.errors + 1, ""
+                over.wait(1)
+                continue
+            shift.times += [desk.seconds, files.seconds, saved.seconds]
+            shift.saves.append(saved.seconds)
+            shift.marks.append(mark)
+            url = saved.leads_to
+    return shift
+
+
+def during_an_import(built: Built, address: str) -> Iterator[Figure]:
+    sessions, over = built.notes["reviewers"], threading.Event()
+    earlier = Counter(built.site.inside("reasons"))
+    with ThreadPoolExecutor(len(sessions)) as pool:
+        working = [pool.submit(_work, address, session, n, over) for n, session in enumerate(sessions)]
+        try:
+            imported = built.site.run("import", SLUG, built.corpus.late)
+        finally:
+            over.set()
+    shifts = [one.result() for one in working]
+    times, saves, marks = (
+        [x for one in shifts for x in getattr(one, name)] for name in ("times", "saves", "marks")
+    )
+    stored, errors = Counter(built.site.inside("reasons")) - earlier, sum(one.errors for one in shifts)
+    work = f"{len(sessions)} reviewers during an import"
+    yield Figure(work, f"{imported.output.splitlines()[-1]}, in {imported.seconds:.0f} s")
+    kept = f"{errors} errors; {len(marks)} verdicts given, {stored.total()} stored"
+    yield Figure(f"{work}, safety", kept, not errors and stored == Counter(marks))
+    if len(saves) > 1:
+        yield Figure(f"{work}, requests", f"{spread(times)}; saves alone {spread(saves)}", p95(times) < 0.3)
