@@ -8,6 +8,8 @@ import pytest
 import typer
 
 from reproof.cli.commands import app
+from reviews.domain import roster
+from tests import acting
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,3 +41,11 @@ def test_the_readme_lists_every_page():
 def test_every_command_is_listed():
     listed = re.findall(r"<code>([\w-]+)", rendered(ROOT / "docs/commands.md"))
     assert set(typer.main.get_command(app).commands) <= set(listed)
+
+
+def test_the_example_files_load_together(owner, challenge):
+    manual = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
+    claims, anchors, people = re.findall(r"```csv\n(.*?)```", manual, re.DOTALL)
+    acting.load(owner, challenge, "claims", claims)
+    assert acting.load(owner, challenge, "anchors", anchors).number("new") == 1
+    assert len(roster.load(owner, challenge, people.encode()).invitations) == 2
