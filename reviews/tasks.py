@@ -5,15 +5,14 @@ from reviews.domain import (
     bulk_reports,
     cases,
     digest_mail,
-    drafting,
     imports,
     invitation_mail,
     jobs,
-    judging,
     purging,
     reports,
     summaries,
 )
+from reviews.domain.assistant import drafting, judging
 from reviews.models import Job
 
 HANDLERS: dict[str, jobs.Handler] = {

@@ -10,7 +10,7 @@ import pytest
 
 from reviews.assistant import client
 from reviews.assistant.endpoint import Endpoint
-from reviews.domain import judging
+from reviews.domain.assistant import judging
 from tests import acting, loopback
 
 KEY = "a-key-for-the-stand-in"

@@ -14,7 +14,7 @@ from reproof.cli.challenge import Name, existing
 from reproof.cli.terminal import progress_bar, say
 
 if TYPE_CHECKING:
-    from reviews.domain.asking import Estimate
+    from reviews.domain.assistant.asking import Estimate
     from reviews.models import Job
 
 
@@ -39,7 +39,8 @@ def judge(
 ) -> None:
     """Ask the model at REPROOF_MODEL_URL for its opinions. Exits with 1 if any question is left open."""
     with site.opened(demo=demo or home.has_only_demo()):
-        from reviews.domain import asking, jobs, judging, people
+        from reviews.domain import jobs, people
+        from reviews.domain.assistant import asking, judging
 
         asking.endpoint()
         owner, challenge = people.site_owner(), existing(name)
@@ -76,7 +77,7 @@ def _show_estimate(estimate: "Estimate", budget: int) -> None:
 
 
 def _show_account(job: "Job") -> bool:
-    from reviews.domain import model_runs
+    from reviews.domain.assistant import model_runs
     from workspaces.text import dollars
 
     account = model_runs.account(job)

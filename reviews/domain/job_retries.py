@@ -8,7 +8,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.domain import access, asking, import_totals, imports, jobs, kept_uploads
+from reviews.domain import access, import_totals, imports, jobs, kept_uploads
+from reviews.domain.assistant import asking
 from reviews.domain.errors import ActionError
 from reviews.models import AuditEntry, Job, Membership, User
 

@@ -10,7 +10,8 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from reviews.domain import access, asking, drafting, judging, model_measures, model_runs
+from reviews.domain import access
+from reviews.domain.assistant import asking, drafting, judging, model_measures, model_runs
 from reviews.domain.errors import ActionError
 from reviews.models import Challenge, Job, Role
 from reviews.views.base import Form, Request, challenge_of, errors_in, page

@@ -11,7 +11,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviews.domain import access, asking, job_retries
+from reviews.domain import access, job_retries
+from reviews.domain.assistant import asking
 from reviews.models import Challenge, Job, Role
 from reviews.views import assistant, reports
 from reviews.views.base import Request, challenge_of, errors_as_messages, page

@@ -1,7 +1,8 @@
 import pytest
 
 from reproof.demo.builders import paper_pdf
-from reviews.domain import drafting, drafts, exports, papers, report_data, rubrics
+from reviews.domain import drafts, exports, papers, report_data, rubrics
+from reviews.domain.assistant import drafting
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import Draft
 from tests import acting, grading, making, tracing

@@ -9,7 +9,8 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from reviews.assistant import client, prompts
-from reviews.domain import access, asking, jobs, judging, opinions, purging, submissions
+from reviews.domain import access, jobs, opinions, purging, submissions
+from reviews.domain.assistant import asking, judging
 from reviews.domain.errors import ActionError
 from reviews.models import Decision, Exchange, Grade, Job, Opinion, Reading, Result, Verdict
 from tests import acting, grading, making, tracing
@@ -345,7 +346,7 @@ def test_a_worker_takes_up_a_run_whose_turn_was_over(tmp_path, migrated_database
     site = Site(tmp_path, CELERY_BROKER_URL=redis.url, **migrated_database, **about)
     site.run("import", "Spring", making.write_folder(tmp_path / "book", making.logbook(WAVE_PAGE, HEAT_PAGE)))
     first_turn = site.shell("""
-        from reviews.domain import judging
+        from reviews.domain.assistant import judging
         owner, challenge = people.site_owner(), Challenge.objects.get()
         job = judging.start(owner, challenge, judging.Scope(), budget=10**6, here=True)
         print(jobs.perform(job, lambda job, progress: judging.run(job, progress, turn=1e-9)).state)

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from reviews.domain import model_measures
+from reviews.domain.assistant import model_measures
 from reviews.scoring import accuracy, agreement
 from tests import acting, grading, making, tracing
 from tests.judging import HEAT, WAVE, load, record

@@ -10,7 +10,8 @@ import pytest
 
 from reproof.demo.content import paper_pdfs
 from reviews.assistant.endpoint import Endpoint
-from reviews.domain import citations, drafting, drafts, imports, jobs, loading, papers
+from reviews.domain import citations, drafts, imports, jobs, loading, papers
+from reviews.domain.assistant import drafting
 from reviews.models import Decision, Exchange, Opinion
 from tests import acting, needs
 from tests.model_server import ask, finish

@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from reviews.assistant import answers, prompts, quotations
 from reviews.assistant.prompts import Prompt
-from reviews.domain import access, asking, citations, jobs, listing, machine_grades, opinions, papers, rubrics
-from reviews.domain.briefing import Briefing
+from reviews.domain import access, citations, jobs, listing, machine_grades, opinions, papers, rubrics
+from reviews.domain.assistant import asking
+from reviews.domain.assistant.briefing import Briefing
 from reviews.domain.errors import ActionError
 from reviews.models import (
     Assessment,

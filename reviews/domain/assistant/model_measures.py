@@ -8,7 +8,7 @@ from django.db.models import Count, Max, Q
 
 from reviews.assistant.prompts import GRADES
 from reviews.domain import access, opinions, scorecards
-from reviews.domain.model_runs import Spending
+from reviews.domain.assistant.model_runs import Spending
 from reviews.models import (
     Assessment,
     Decision,

@@ -9,7 +9,8 @@ from django.db import transaction
 from reviews.assistant import answers, prompts, quotations
 from reviews.assistant.excerpts import Source
 from reviews.assistant.prompts import Prompt
-from reviews.domain import access, asking, opinions
+from reviews.domain import access, opinions
+from reviews.domain.assistant import asking
 from reviews.domain.errors import ActionError
 from reviews.models import Draft, Exchange, Job, Paper, Role, User
 from reviews.sheets.claims import tidy
