@@ -9,10 +9,10 @@ from django.db.models import Count, Max, Q, QuerySet
 from reviews.domain import (
     access,
     agreement,
+    attempt_measures,
     comparison,
     exports,
     leaderboard,
-    measures,
     report_data,
     sampling,
     triage,
@@ -73,7 +73,7 @@ def build(member: Membership, withheld: list[int]) -> Data:
             "people": _agreement(agreement.between_people(agreement.first_verdicts(member))),
             "model": _agreement(agreement.with_the_model(member)),
         },
-        "spreads": measures.spreads(latest),
+        "spreads": attempt_measures.spreads(latest),
         "leaderboard": list(exports.leaderboard_rows(member.user, challenge)),
     }
     data["counts"]["decided"] = sum(row["decided"] for row in data["verdicts"])

@@ -8,8 +8,8 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 
-from reviews.domain import access, comparison, measures
-from reviews.domain.measures import Amount, Measures
+from reviews.domain import access, attempt_measures, comparison
+from reviews.domain.attempt_measures import Amount, Measures
 from reviews.models import Membership, Paper, PaperAlias
 from reviews.reports import charts
 from reviews.templatetags.reproof import duration
@@ -93,7 +93,10 @@ def grid(request: Request, pk: int) -> HttpResponse:
 
 def paper_charts(request: Request, pk: int) -> HttpResponse:
     context = _side_by_side(request, pk)
-    measured, rules = measures.of(context["attempts"]), measures.rules(context["grid"], context["attempts"])
+    measured, rules = (
+        attempt_measures.of(context["attempts"]),
+        attempt_measures.rules(context["grid"], context["attempts"]),
+    )
     shared = [each for each in rules if each.attempts > 1]
     return page(
         request,
@@ -140,19 +143,19 @@ def _replaced(of: Measures) -> charts.Row:
 
 def _modes(measured: list[Measures]) -> charts.Stacks:
     used = sum((m.modes for m in measured), Counter[str]())
-    named = [mode for mode, _ in used.most_common() if mode != measures.NO_RULE]
+    named = [mode for mode, _ in used.most_common() if mode != attempt_measures.NO_RULE]
     series = tuple(sorted(named[: charts.MAX_SERIES]))
     rows = []
     for m in measured:
         counts, total = [m.modes[mode] for mode in series], m.modes.total()
         values = (*counts, total - sum(counts)) if total and series else ()
         rows.append(charts.Row(m.attempt.label, values, count(total, "target")))
-    rest = measures.NO_RULE if len(named) == len(series) else "another mode, or none"
+    rest = attempt_measures.NO_RULE if len(named) == len(series) else "another mode, or none"
     return charts.Stacks(tuple(rows), series, rest)
 
 
 def challenge_charts(request: Request, slug: str) -> HttpResponse:
     challenge = _member(request, slug).challenge
     latest = access.revisions_for(request.user).filter(submission__challenge=challenge, is_latest=True)
-    drawn = {name: charts.of_spread(spread) for name, spread in measures.spreads(latest).items()}
+    drawn = {name: charts.of_spread(spread) for name, spread in attempt_measures.spreads(latest).items()}
     return page(request, challenge, "results/charts.html", **drawn)

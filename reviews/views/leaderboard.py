@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from reviews.domain import access, leaderboard, scoresheets
+from reviews.domain import access, leaderboard, leaderboard_sheets
 from reviews.models import Role
 from reviews.views.base import Request, member_of, page
 from workspaces.text import clean
@@ -50,5 +50,7 @@ def participant(request: Request, slug: str, pk: int) -> HttpResponse:
         participant=who,
         total=board.total,
         rows=rows,
-        sheets=[(s, board.by_submission[s.submission.pk]) for s in scoresheets.working(member, list(rows))],
+        sheets=[
+            (s, board.by_submission[s.submission.pk]) for s in leaderboard_sheets.working(member, list(rows))
+        ],
     )

@@ -11,7 +11,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from reviews.domain import leaderboard, scoresheets
+from reviews.domain import leaderboard, leaderboard_sheets
 from reviews.models import Challenge, Membership, PaperAlias, Result, Verdict
 from reviews.views.leaderboard import PAGE_SIZE, SHEETS_PER_PAGE, ranking
 from workspaces.text import clean
@@ -47,14 +47,16 @@ def board(request: HttpRequest, challenge: Challenge) -> Context:
 
 @_published("results/published_participant.html")
 def participant(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
-    submissions = scoresheets.public_submissions(challenge)
+    submissions = leaderboard_sheets.public_submissions(challenge)
     who = get_object_or_404(
         challenge.participants.filter(Exists(submissions.filter(participant=OuterRef("pk")))), pk=pk
     )
     listed = submissions.filter(participant=who).select_related("paper").order_by("paper", "pk")
     rows = Paginator(listed, SHEETS_PER_PAGE).get_page(request.GET.get("page"))
     board = leaderboard.published(challenge, who)
-    sheets = [(s, board.by_submission[s.submission.pk]) for s in scoresheets.published(challenge, list(rows))]
+    sheets = [
+        (s, board.by_submission[s.submission.pk]) for s in leaderboard_sheets.published(challenge, list(rows))
+    ]
     return {"participant": who, "total": board.total, "rows": rows, "sheets": sheets}
 
 
@@ -62,7 +64,7 @@ def participant(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
 def papers(request: HttpRequest, challenge: Challenge) -> Context:
     query = clean(request.GET.get("q", "")).strip()
     by_alias = PaperAlias.objects.filter(paper=OuterRef("pk"), text__icontains=query)
-    shown = challenge.papers.filter(pk__in=scoresheets.public_submissions(challenge).values("paper"))
+    shown = challenge.papers.filter(pk__in=leaderboard_sheets.public_submissions(challenge).values("paper"))
     found = shown.filter(Q(title__icontains=query) | Exists(by_alias)).order_by("pk")
     rows = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
     counts = {paper.pk: dict.fromkeys(Verdict.Value.values, 0) for paper in rows}
@@ -76,7 +78,7 @@ def papers(request: HttpRequest, challenge: Challenge) -> Context:
 
 @_published("results/published_paper.html")
 def paper(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
-    submissions = scoresheets.public_submissions(challenge)
+    submissions = leaderboard_sheets.public_submissions(challenge)
     found = get_object_or_404(
         challenge.papers.filter(Exists(submissions.filter(paper=OuterRef("pk")))), pk=pk
     )
@@ -85,5 +87,5 @@ def paper(request: HttpRequest, challenge: Challenge, pk: int) -> Context:
     return {
         "paper": found,
         "rows": rows,
-        "sheets": [(s, None) for s in scoresheets.published(challenge, list(rows))],
+        "sheets": [(s, None) for s in leaderboard_sheets.published(challenge, list(rows))],
     }
