@@ -53,6 +53,8 @@ def _logbook(attempt: Attempt, writer: Writer) -> Files:
     claims = list(enumerate(zip(paper.claims, attempt.verdicts, strict=True), 1))
     claims = claims[: -chance.randint(1, 2)] if chance.random() < 0.25 else claims
     others = _size(chance, 6, 9) if chance.random() < 0.22 else 0
+    if random.Random(f"{attempt.seed} whole").random() < 0.02:  # an upload that was left incomplete
+        claims, others = [], 0
     share = _size(chance, 13_500, 27_500) // (len(claims) + others + 2)
     data, has_runs = _data(writer), chance.random() < 0.5
     figures, beside = _poster(writer)
@@ -118,7 +120,7 @@ def _workspace(attempt: Attempt, writer: Writer) -> Files:
             f"claim-{number}",
             f"{claim.rpartition('(')[2].rstrip(').')}, {' '.join(claim.split()[:7])}",
             f"rel_error <= {chance.choice((BOUND, 2 * BOUND, 4 * BOUND))}",
-            {"rel_error": str(_error(chance)), "samples": chance.randrange(10_000)},
+            {"rel_error": str(round(2 * _error(chance), 5)), "samples": chance.randrange(10_000)},
             output=("png", png(chance, _size(chance, 220_000, 240_000))) if has_figures else table,
             note=writer.prose(400),
             settings={"seed": chance.randrange(10_000)},
