@@ -12,8 +12,9 @@ from workspaces.metrics import MetricIndex
 
 def rebuild(revision: Revision) -> None:
     paper, index = revision.submission.paper, revision.workspace.metrics
-    bindings, rows = bindings_for(revision), []
-    for anchor in paper.current_anchors if paper else ():
+    current = paper.current_anchors if paper else []
+    bindings, rows = bindings_for(revision) if current else {}, []
+    for anchor in current:
         binding = bindings.get(anchor.key)
         found, paths = _observe(anchor.spec, binding, index)
         rows.append(

@@ -128,7 +128,8 @@ def mark(revision: Revision, cases: Sequence[Case]) -> None:
         Assessment.objects.filter(
             challenge=submission.challenge_id, space_id=submission.space_id, submission=None
         ).update(submission=submission)
-    _choose(cases, bearing_on([revision]))
+    is_assessed = Assessment.objects.filter(Q(submission=submission) | Q(revision=revision)).exists()
+    _choose(cases, bearing_on([revision]) if is_assessed else {})
 
 
 def remark(revisions: Sequence[Revision]) -> None:

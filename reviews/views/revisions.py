@@ -46,7 +46,9 @@ def overview(request: Request, pk: int) -> HttpResponse:
         missed=[o for o in observations.of(desk.revision) if o.outcome == Outcome.OUTSIDE],
         unlinked=[target for target in desk.evidence.targets if target.id not in linked],
         authors_count=authors_count if desk.revision.claim_list_id and authors_count != len(present) else 0,
-        revisions=desk.submission.revisions.select_related("job__author").order_by("-number"),
+        revisions=desk.submission.revisions.select_related("job__author")
+        .defer("job__result")
+        .order_by("-number"),
         reports=issued,
         standing=standing,
         papers=desk.submission.challenge.papers.order_by("pk")[:500],

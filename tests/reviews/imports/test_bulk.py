@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.domain import imports, jobs, preparing, purging, submissions
+from reviews.domain import imports, jobs, preparing, purging, registering, submissions
 from reviews.models import Submission
 from tests import acting, making
 from tests.running import Site
@@ -73,7 +73,7 @@ def test_files_that_are_purged_during_the_import_are_not_taken_again(owner, chal
             submissions.withdraw(owner, leaky, "It holds a key.")
             purging.start(owner, leaky, "It holds a key.")
 
-    assert perform(owner, challenge, folder, purge).result["workspaces"][1]["message"] == imports.PURGED
+    assert perform(owner, challenge, folder, purge).result["workspaces"][1]["message"] == registering.PURGED
     assert Submission.objects.count() == 2
 
 

@@ -11,6 +11,7 @@ from reviews.domain import (
     job_retries,
     kept_uploads,
     purging,
+    registering,
     submissions,
 )
 from reviews.domain.errors import ActionError
@@ -184,7 +185,7 @@ def test_an_upload_that_lands_on_a_withdrawn_submission_says_so(owner, challenge
         page = as_user(submitter).get(
             acting.upload(submitter, challenge, making.logbook(body)).get_absolute_url()
         )
-        assert (imports.WITHDRAWN in page.text, own.get_absolute_url() in page.text) == (True, False)
+        assert (registering.WITHDRAWN in page.text, own.get_absolute_url() in page.text) == (True, False)
     assert Submission.objects.get().withdrawn_at
 
 
