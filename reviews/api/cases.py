@@ -111,9 +111,7 @@ class Cases(Endpoint):
         Filters match what you are shown: a `hidden` or `withheld` case has no decision and no opinion.
         """
         member = self.member(slug)
-        found = access.cases_for(self.user).filter(
-            revision__submission__challenge=member.challenge, revision__is_latest=True, retired=False
-        )
+        found = access.present_in(access.submissions_for(self.user).filter(challenge=member.challenge))
         if "search" in query:  # an agent's wording may hold a secret, which searches would spell out
             found = found.filter(claim__isnull=False, text__icontains=query.pop("search"))
         if query.get("seen_state") == "withheld":

@@ -72,10 +72,19 @@ def too_close(user: User) -> Q:
     return Q(participant__user=user) | Q(Exists(names)) | Q(paper__in=papers)
 
 
+def too_close_in(challenge: Challenge, user: User) -> QuerySet[Submission]:
+    """Withdrawn ones too."""
+    return challenge.submissions.filter(too_close(user))
+
+
 def reviewable_by(user: User) -> QuerySet[Submission]:
     """The submissions on which a person may give verdicts and, as `unblinded` allows, read them."""
     reviewed = Submission.objects.filter(challenge__in=_joined(user, REVIEWING), withdrawn_at=None)
     return reviewed.exclude(too_close(user))
+
+
+def reviewable(member: Membership) -> QuerySet[Submission]:
+    return reviewable_by(member.user).filter(challenge=member.challenge_id)
 
 
 def present_in(submissions: QuerySet[Submission] | Collection[int]) -> QuerySet[Case]:
@@ -85,7 +94,7 @@ def present_in(submissions: QuerySet[Submission] | Collection[int]) -> QuerySet[
 
 def present_cases(member: Membership) -> QuerySet[Case]:
     """Those that a member may review."""
-    return present_in(reviewable_by(member.user).filter(challenge=member.challenge_id))
+    return present_in(reviewable(member))
 
 
 def listed_submissions(member: Membership, *, withdrawn: bool = False) -> QuerySet[ListedSubmission]:

@@ -79,7 +79,7 @@ def loads(challenge: Challenge, hours: Mapping[Membership, float], minutes: floa
 
 
 def _conflicts(member: Membership) -> frozenset[int]:
-    close = member.challenge.submissions.filter(access.too_close(member.user))
+    close = access.too_close_in(member.challenge, member.user)
     return frozenset(close.values_list("pk", flat=True))
 
 

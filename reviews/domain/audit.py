@@ -26,7 +26,7 @@ _WORDS = {
 def entries_for(member: Membership) -> QuerySet[AuditEntry]:
     """Entries name reviewers and their verdicts, so an organizer's conflicts are left out."""
     access.require(member.user, member.challenge, Role.ORGANIZER)
-    close = member.challenge.submissions.filter(access.too_close(member.user))
+    close = access.too_close_in(member.challenge, member.user)
     return member.challenge.audit_entries.exclude(submission__in=close)
 
 

@@ -157,7 +157,7 @@ def undo(user: User, batch: Batch) -> None:
     """Verdicts that were given meanwhile stay."""
     challenge, kept = batch.challenge, batch.undo
     member = _organizer(user, challenge)
-    close = challenge.submissions.filter(access.too_close(user))
+    close = access.too_close_in(challenge, user)
     if batch.author != user and batch.picks.filter(case__revision__submission__in=close).exists():
         raise ActionError("It covers work with which you have a conflict, so another organizer must undo it.")
     if not Batch.objects.filter(pk=batch.pk, undone_at=None).update(undone_at=timezone.now()):

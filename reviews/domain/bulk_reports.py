@@ -31,7 +31,7 @@ def unfinished(user: User, challenge: Challenge) -> Job | None:
 
 def run(job: Job, progress: Progress) -> dict[str, Any]:
     """A report that still says everything is kept, so a second run takes up where the first one stopped."""
-    wanted = access.reviewable_by(reports.organizer_of(job).user).filter(challenge=job.challenge)
+    wanted = access.reviewable(reports.organizer_of(job))
     ids, ready, failed = list(wanted.order_by("pk").values_list("pk", flat=True)), 0, []
     with reports.signing(job):
         for done, pk in enumerate(ids):

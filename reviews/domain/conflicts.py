@@ -25,7 +25,7 @@ def declare(user: User, member: Membership, *, participant: str = "", paper: Pap
         defaults={"participant": name, "author": user},
     )
     if is_new:
-        close = challenge.submissions.filter(access.too_close(member.user))
+        close = access.too_close_in(challenge, member.user)
         Assignment.objects.filter(user=member.user, case__revision__submission__in=close).delete()
         _resettle(challenge, member.user)
         AuditEntry.write(user, challenge, "conflict.declared", member.user, about=str(conflict))

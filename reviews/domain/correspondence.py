@@ -10,7 +10,7 @@ from django.utils import timezone
 from reviews.domain import access, work
 from reviews.domain.errors import ActionError
 from reviews.models import Assignment, AuditEntry, Case, Membership, Message, Submission, User, Verdict
-from workspaces.text import clean
+from workspaces.text import typed
 
 MAX_TEXT = 10_000
 Kind = Message.Kind
@@ -94,7 +94,7 @@ def answer(user: User, message: Message, text: str) -> Message:
 
 
 def _checked(text: str, noun: str) -> str:
-    text = clean(text).replace("\r\n", "\n").strip()
+    text = typed(text)
     if not text:
         raise ActionError(f"Write your {noun} first.", "text")
     if len(text) > MAX_TEXT:

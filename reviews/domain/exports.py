@@ -24,7 +24,6 @@ from reviews.scoring.reasons import reasons_in
 from workspaces import numbers
 from workspaces.text import count
 
-FORMATS = ("csv", "json")
 CASE_COLUMNS = (
     *("submission", "revision", "participant", "paper", "claim", "claim_text", "self_declared", "targets"),
     *("targets_suggested", "recorded", "completion_recorded", "completion", "own_rule", "anchor"),
@@ -121,7 +120,7 @@ def _review(case: Row, rank: int, names: dict[int, str]) -> Row:
 
 
 def _too_close(user: User, challenge: Challenge) -> QuerySet[Submission]:
-    return challenge.submissions.filter(access.too_close(user), withdrawn_at=None)
+    return access.too_close_in(challenge, user).filter(withdrawn_at=None)
 
 
 def _observations(submissions: QuerySet[Submission]) -> dict[tuple[int, str], tuple[str, str, float | None]]:

@@ -24,8 +24,7 @@ Row = dict[str, Any]
 
 def rows(user: User, challenge: Challenge) -> Iterator[Row]:
     """Every grade that stands, on any revision: people's first, then each model's."""
-    access.require(user, challenge, Role.ORGANIZER)
-    return rows_of(access.reviewable_by(user).filter(challenge=challenge))
+    return rows_of(access.reviewable(access.require(user, challenge, Role.ORGANIZER)))
 
 
 def rows_of(submissions: QuerySet[Submission]) -> Iterator[Row]:

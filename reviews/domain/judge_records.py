@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from django.db import transaction
 
 from reviews.domain import access, listing, opinions
-from reviews.models import Assessment, AuditEntry, Case, Challenge, Opinion, Revision, Role, Submission, User
+from reviews.models import Assessment, AuditEntry, Challenge, Opinion, Revision, Role, Submission, User
 from reviews.sheets.judge_records import VERDICTS, JudgeFile, JudgeRecord
 from workspaces.text import count
 
@@ -53,7 +53,7 @@ def plan(challenge: Challenge, file: JudgeFile) -> Plan:
         Submission.objects.filter(challenge=key).exclude(space_id="").values_list("space_id", "pk")
     )
     listed = defaultdict[int | None, set[str]](set)
-    cases = Case.objects.filter(revision__submission__challenge=key, revision__is_latest=True, retired=False)
+    cases = access.present_in(Submission.objects.filter(challenge=key))
     for pk, text in cases.values_list("revision__submission", "text"):
         listed[pk].add(opinions.wording(text))
     rows, points = [], challenge.points

@@ -27,14 +27,14 @@ def run(job: Job, progress: Progress) -> dict[str, Any]:
 
 
 def _too_close(member: Membership) -> list[int]:
-    close = member.challenge.submissions.filter(access.too_close(member.user))
+    close = access.too_close_in(member.challenge, member.user)
     return list(close.order_by("pk").values_list("pk", flat=True))
 
 
 def readable_by(member: Membership) -> list[Summary]:
     """A summary counts pending verdicts, so it must have left out all that is too close to its reader."""
     access.require(member.user, member.challenge, Role.ORGANIZER)
-    close = member.challenge.submissions.filter(access.too_close(member.user))
+    close = access.too_close_in(member.challenge, member.user)
     since = dict(close.values_list("pk", "created_at"))
     return [
         summary

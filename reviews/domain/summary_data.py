@@ -167,7 +167,7 @@ def _gaps(member: Membership, submissions: QuerySet[Submission], data: Data) -> 
     holders = Counter(map(len, falsified.values_list("decision__decided_by", flat=True)))
     cases["Falsified by one person; nobody confirmed it"] = holders[1]
     read = access.present_cases(member).filter(decision__isnull=False).values("revision__submission")
-    reviewable = access.reviewable_by(member.user).filter(challenge=member.challenge_id)
+    reviewable = access.reviewable(member)
     listed = leaderboard.official_cases(submissions).values("revision__submission")
     whole = {
         "No claim or target was reviewed": reviewable.exclude(pk__in=read).count(),

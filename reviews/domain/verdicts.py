@@ -7,7 +7,7 @@ from django.db import transaction
 from reviews.domain import access, cases, citations, decisions, listing, observations, work
 from reviews.domain.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Tag, User, Verdict
-from workspaces.text import clean
+from workspaces.text import typed
 
 MAX_REASONS = 50_000
 MAX_CITATIONS = 50
@@ -52,8 +52,8 @@ def give(user: User, case: Case, judgement: Judgement, seen: Seen) -> Verdict:
     revision, cited = case.revision, list(dict.fromkeys(judgement.citations))
     verdict = Verdict(
         value=judgement.value,
-        reasons=_tidy(judgement.reasons),
-        reduced=_tidy(judgement.reduced) if judgement.value == Verdict.Value.TOY else "",
+        reasons=typed(judgement.reasons),
+        reduced=typed(judgement.reduced) if judgement.value == Verdict.Value.TOY else "",
         tags=[tag for tag in Tag.values if tag in judgement.tags],
         citations=[citations.cite(revision, at) for at in cited],
         basis=decisions.basis(case, observations.on(case), cited),
@@ -123,7 +123,3 @@ def _record(user: User, case: Case, verdict: Verdict) -> Verdict:
     for newer in later:
         cases.update(newer)
     return verdict
-
-
-def _tidy(text: str) -> str:
-    return clean(text).replace("\r\n", "\n").strip()

@@ -9,8 +9,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from reviews.assistant.prompts import KINDS, STAGES
-from reviews.domain import drafts
-from reviews.models import Case, Draft, Role
+from reviews.domain import access, drafts
+from reviews.models import Draft, Role
 from reviews.scoring.anchors import COMPARATORS, MEASURES
 from reviews.sheets.anchors import AnchorError
 from reviews.sheets.claims import MAX_CLAIM_LENGTH
@@ -116,9 +116,7 @@ def review(request: Request, pk: int) -> HttpResponse:
         form=whole,
         endpoint=settings.MODEL_ENDPOINT,
         sections=[section for section in sections if section[1]],
-        self_declared=Case.objects.filter(
-            revision__submission__paper=paper, revision__is_latest=True, retired=False, claim=None
-        ).count(),
+        self_declared=access.present_in(paper.submissions.all()).filter(claim=None).count(),
         settled=[draft for draft in everything if draft.state != Draft.State.OPEN],
     )
 

@@ -52,7 +52,7 @@ def release(request: Request, slug: str) -> HttpResponse:
         more=len(falsified[_MOST_LISTED:]),
         states=triage.census(member)[0],
         outdated=releases.not_replaced(outdated, ready),
-        has_conflicts=challenge.submissions.filter(access.too_close(request.user)).exists(),
+        has_conflicts=access.too_close_in(challenge, request.user).exists(),
         releases=challenge.releases.select_related("author")
         .annotate(size=Count("results"))
         .order_by("-number"),

@@ -77,6 +77,6 @@ def job_page(request: Request, job: Job, *, may_retry: bool) -> HttpResponse:
         job=job,
         may_retry=may_retry,
         failed=[(submission, messages[submission.pk]) for submission in failed.order_by("pk")],
-        left_out=job.challenge.submissions.filter(access.too_close(job.author), withdrawn_at=None).count(),
+        left_out=access.too_close_in(job.challenge, job.author).filter(withdrawn_at=None).count(),
         with_boxes=bulk_reports.newest(request.user, job.challenge).exclude(warnings=[]).count(),
     )

@@ -1,6 +1,5 @@
 """TeX formulas as SVG images, which look the same on a page and in a PDF."""
 
-import base64
 import re
 import threading
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from xml.etree.ElementTree import tostring
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from workspaces.text import one_line
+from workspaces.text import data_uri, one_line
 
 MAX_FORMULA_LENGTH = 1000
 MAX_FORMULAS = 300
@@ -27,7 +26,7 @@ def formula(tex: str, *, display: bool = False, size: float = SIZE) -> SafeStrin
     svg = _typeset(tex, display, size) if len(tex) <= MAX_FORMULA_LENGTH else None
     if svg is None:
         return format_html('<code class="tex">{}</code>', tex)
-    uri = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    uri = data_uri("image/svg+xml", svg.encode())
     return format_html('<img class="maths{}" src="{}" alt="{}">', " display" if display else "", uri, tex)
 
 

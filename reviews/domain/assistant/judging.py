@@ -110,8 +110,7 @@ def run(job: Job, progress: Progress, turn: float | None = None) -> dict[str, An
 
 
 def _revisions(member: Membership) -> QuerySet[Revision]:
-    reviewable = access.reviewable_by(member.user).filter(challenge=member.challenge_id)
-    return Revision.objects.filter(submission__in=reviewable, is_latest=True)
+    return Revision.objects.filter(submission__in=access.reviewable(member), is_latest=True)
 
 
 def _wanted(member: Membership, scope: Scope) -> list[_Subject]:

@@ -81,7 +81,7 @@ def of(member: Membership) -> Measures:
 
 
 def _on_claims(member: Membership) -> dict[Name, Measure]:
-    submissions = access.reviewable_by(member.user).filter(challenge=member.challenge_id)
+    submissions = access.reviewable(member)
     records = opinions.standing_records().filter(submission__in=submissions).values("pk")
     present = Assessment.objects.filter(
         Q(pk__in=records) | Q(submission__in=submissions, revision__is_latest=True)
@@ -104,7 +104,7 @@ def _on_claims(member: Membership) -> dict[Name, Measure]:
 
 
 def _on_rubrics(member: Membership) -> dict[Name, Measure]:
-    submissions = access.reviewable_by(member.user).filter(challenge=member.challenge_id)
+    submissions = access.reviewable(member)
     latest = Revision.objects.filter(submission__in=submissions, is_latest=True)
     by_model = MachineGrading.objects.filter(revision__in=latest).order_by()
     newest = by_model.values("revision", "model", "prompt_version").annotate(last=Max("pk")).values("last")

@@ -80,7 +80,7 @@ def test_each_table_counts_what_a_conflict_withholds(owner, challenge, kind, row
     grading.import_grades(owner, attempt(owner, challenge, "ann/waves"), grading.judged(True, False, True))
     attempt(owner, challenge, "bob/waves")
     conflicts.declare(owner, owner.memberships.get(), participant="Ann")
-    as_csv, as_json = (as_user(owner).get(f"/challenges/spring/{kind}.{end}") for end in exports.FORMATS)
+    as_csv, as_json = (as_user(owner).get(f"/challenges/spring/{kind}.{end}") for end in ("csv", "json"))
     assert as_csv["Reproof-Withheld-Rows"] == as_json["Reproof-Withheld-Rows"] == str(rows)
     assert [list(row) for row in rows_of(as_csv)] == [list(row) for row in as_json.json()]
 
