@@ -23,10 +23,11 @@ def export(
     """Write a challenge's cases, leaderboard or rubric grades to standard output, in UTF-8."""
     with site.opened(demo=demo or home.has_only_demo()):
         from reviews.domain import exports, people
+        from reviews.sheets import writing
 
         owner, challenge, table = people.site_owner(), existing(name), exports.TABLES[kind]
         sys.stdout.buffer.write(
-            exports.render(table.rows(owner, challenge), table.columns, file_format).encode()
+            writing.render(table.rows(owner, challenge), table.columns, file_format).encode()
         )
         if withheld := exports.withheld(owner, challenge, kind):
             say(str(withheld), colour="yellow", err=True)

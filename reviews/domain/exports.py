@@ -1,9 +1,6 @@
 """A challenge's cases, leaderboard and grades as rows, for scripts and spreadsheets."""
 
-import csv
-import io
-import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -21,7 +18,6 @@ from reviews.models import (
     User,
 )
 from reviews.scoring.reasons import reasons_in
-from workspaces import numbers
 from workspaces.text import count
 
 CASE_COLUMNS = (
@@ -176,22 +172,3 @@ def withheld(user: User, challenge: Challenge, kind: str) -> Withheld:
     if kind == "leaderboard":
         return Withheld(kind, close.exclude(paper=None).values("participant").distinct().count())
     return Withheld(kind, sum(1 for _ in grade_exports.rows_of(close)))
-
-
-def render(rows: Iterable[Row], columns: tuple[str, ...], file_format: str) -> str:
-    if file_format == "json":
-        return json.dumps(list(rows), ensure_ascii=False, indent=2) + "\n"
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    writer.writerows([_cell(row[column]) for column in columns] for row in rows)
-    return text.getvalue()
-
-
-def _cell(value: Any) -> str:
-    """A spreadsheet must not take someone's text for a formula."""
-    if value is None or isinstance(value, bool):
-        return "" if value is None else str(value).lower()
-    text = "; ".join(value) if isinstance(value, list) else str(value)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and numbers.finite(text) is None
-    return f"'{text}" if is_formula else text

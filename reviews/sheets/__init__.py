@@ -1,1 +1,1 @@
-"""Read the files that organizers load: claims, anchors, people, rubrics and a judge's records."""
+"""Organizers' files: read claims, anchors, people, rubrics and a judge's records, and write tables."""

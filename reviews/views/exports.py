@@ -7,6 +7,7 @@ from django.utils.http import content_disposition_header
 
 from reviews.domain import access, bulk_reports, exports, reports, summaries
 from reviews.models import Role
+from reviews.sheets import writing
 from reviews.views.base import Request, challenge_of, page
 
 
@@ -43,7 +44,7 @@ def as_file(
     is_csv = file_format == "csv"
     return HttpResponse(
         # Without the byte-order mark, Excel would not take the file for UTF-8.
-        exports.render(rows, columns, file_format).encode("utf-8-sig" if is_csv else "utf-8"),
+        writing.render(rows, columns, file_format).encode("utf-8-sig" if is_csv else "utf-8"),
         content_type="text/csv; charset=utf-8" if is_csv else "application/json",
         headers={"Content-Disposition": content_disposition_header(True, f"{name}.{file_format}")},
     )

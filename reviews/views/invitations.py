@@ -14,9 +14,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from reviews.domain import exports, invitation_mail, people, roster
+from reviews.domain import invitation_mail, people, roster
 from reviews.models import Challenge, Invitation, Job, Role
 from reviews.sheets import people as lists
+from reviews.sheets import writing
 from reviews.sheets.files import SheetError
 from reviews.views.base import (
     Form,
@@ -167,7 +168,7 @@ def _link_rows(invitations: QuerySet[Invitation], site: str) -> list[dict[str, A
 
 def download(request: Request, slug: str) -> HttpResponse:
     challenge = challenge_of(request, slug, Role.ORGANIZER)
-    text = exports.render(iter(_link_rows(_matching(request, challenge), site_of(request))), _COLUMNS, "csv")
+    text = writing.render(iter(_link_rows(_matching(request, challenge), site_of(request))), _COLUMNS, "csv")
     headers = {"Content-Disposition": content_disposition_header(True, f"{challenge.slug}-invitations.csv")}
     return HttpResponse(text.encode("utf-8-sig"), content_type="text/csv; charset=utf-8", headers=headers)
 

@@ -12,6 +12,7 @@ from reproof.demo.builders import Replication, one_page_pdf
 from reviews.domain import exports, verdicts
 from reviews.models import Anchor
 from reviews.reports import signatures
+from reviews.sheets import writing
 from tests import acting, making
 from tests.acting import case_of, judge
 
@@ -78,7 +79,7 @@ def test_values_that_are_not_finite_never_pass_and_everything_agrees(owner, chal
         assert ("so it cannot be checked" in page) == (outcome == "invalid")
     exported = csv.DictReader(io.StringIO(client.get("/challenges/spring/cases.csv").text))
     assert [row["anchor"] for row in exported] == expected
-    as_json = exports.render(exports.case_rows(owner, challenge), exports.CASE_COLUMNS, "json")
+    as_json = writing.render(exports.case_rows(owner, challenge), exports.CASE_COLUMNS, "json")
     assert [row["anchor"] for row in json.loads(as_json)] == expected
     report, pdf = acting.issue(owner, submission)
     assert "5 of 7 cannot be checked" in acting.pages_of(pdf)[0]
