@@ -27,7 +27,7 @@ def review(scale: str) -> dict[str, Any]:
     ]
     hours = dict.fromkeys(members, HOURS * max(float(scale), 0.02))
     planning.adopt(
-        owner, challenge, planning.propose(organizer, challenge, planning.Terms(0), hours).terms_to_adopt
+        organizer, challenge, planning.propose(organizer, challenge, planning.Terms(0), hours).terms_to_adopt
     )
     held = list(Assignment.objects.order_by("case").values_list("case", "user"))
     for part, is_released in ((held[::4], True), (held[1::4], False)):
