@@ -10,7 +10,7 @@ from uuid import UUID
 from django.core.files import File
 from django.db import transaction
 
-from reviews.domain import access, findings, jobs, preparing, registering
+from reviews.domain import access, findings, giving_way, jobs, preparing, registering
 from reviews.domain.errors import ActionError
 from reviews.domain.kept_uploads import held, hold
 from reviews.domain.preparing import Prepare, Prepared
@@ -100,7 +100,7 @@ def run(job: Job, progress: Progress, *, processes: int = 0) -> dict[str, Any]:
         wanted = [f for f in discovery.workspaces if f.name not in settled and f.tree.digest not in purged]
         register, outcomes = partial(registering.register, alone=alone, after_purges=bool(purged)), []
         with preparing.ahead(wanted, processes) as prepare:
-            for done, found in enumerate(discovery.workspaces):
+            for done, found in enumerate(giving_way.between(discovery.workspaces)):
                 shown = progress if alone else partial(_one_of, progress, done, len(discovery.workspaces))
                 outcomes.append(
                     settled.get(found.name)

@@ -117,3 +117,22 @@ def test_further_processes_run_no_code_from_the_current_folder(tmp_path):
 
     assert "12 imported" in site.run("import", "c", ".").stdout
     assert not (folder / "ran").exists()
+
+
+def test_on_sqlite_a_long_job_pauses_only_while_others_write(tmp_path):
+    (site := Site(tmp_path)).run("login")
+    paused_before = site.shell(
+        """
+        import sqlite3, time
+        from django.db import connection
+        from reviews.domain import giving_way
+        other, pauses = sqlite3.connect(connection.settings_dict["NAME"], isolation_level=None), []
+        time.sleep = pauses.append
+        for step in giving_way.between(range(6)):
+            print(len(pauses), end=" ")
+            User.objects.update(name=f"Its own {step}")
+            if step in (2, 3):
+                other.execute("UPDATE reviews_user SET name = 'Another'")
+        """
+    )
+    assert paused_before == "0 0 0 0 1 2"
