@@ -54,7 +54,11 @@ def publish(user: User, paper: Paper, wordings: Sequence[Wording], reason: str) 
     claim_list = paper.claim_lists.create(version=version, reason=reason, author=user)
     ClaimEntry.objects.bulk_create(
         ClaimEntry(
-            claim_list=claim_list, claim_id=w.claim_id or paper.claims.create().pk, position=n, text=w.text
+            claim_list=claim_list,
+            claim_id=w.claim_id or paper.claims.create().pk,
+            position=n,
+            text=w.text,
+            folded=w.text.casefold(),
         )
         for n, w in enumerate(wordings, 1)
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Sum, Value
+from django.db.models import Count, QuerySet, Sum, Value
 
 from reviews.domain import access, opinions
 from reviews.models import Case, Challenge, ListedSubmission, Membership, Participant, Role, Submission
@@ -52,6 +52,7 @@ Sums = dict[str, Any]  # how each figure is added up from the listing; one that 
 
 @dataclass
 class Board:
+    challenge: Challenge
     running: QuerySet[ListedSubmission]
     parts: Sequence[tuple[QuerySet[ListedSubmission], Sums]]  # what the reader may know of which
     is_public: bool = False
@@ -59,17 +60,17 @@ class Board:
     @cached_property
     def _everyone(self) -> list[Row]:
         found: dict[int, Row] = {}
-        for (pk, name), tally in self._tallies(
-            "participant", "participant__name", without=_outranked(self.running)
-        ):
-            found[pk] = Row(pk, name, Tally.of_all([found[pk].tally, tally]) if pk in found else tally)
+        tallies = list(self._tallies("participant", without=_outranked(self.running)))
+        names = dict(self.challenge.participants.values_list("pk", "name"))
+        for pk, tally in tallies:
+            found[pk] = Row(pk, names[pk], Tally.of_all([found[pk].tally, tally]) if pk in found else tally)
         return list(found.values())
 
-    def _tallies(self, *by: str, without: Sequence[int] = ()) -> Iterator[tuple[Any, Tally]]:
+    def _tallies(self, by: str, without: Sequence[int] = ()) -> Iterator[tuple[int, Tally]]:
         for rows, sums in self.parts:
             figures = {f"all_{name}": sums.get(name, Value(0)) for name in FIGURES}
-            for row in rows.exclude(pk__in=without).values_list(*by).annotate(**figures):
-                yield row[: len(by)], Tally(*row[len(by) :])
+            for row in rows.exclude(pk__in=without).values_list(by).annotate(**figures):
+                yield row[0], Tally(*row[1:])
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -77,7 +78,7 @@ class Board:
 
     @cached_property
     def by_submission(self) -> dict[int, Tally]:
-        return {pk: tally for (pk,), tally in self._tallies("pk")}
+        return dict(self._tallies("pk"))
 
     @property
     def claims(self) -> int:
@@ -132,13 +133,13 @@ def working(member: Membership, participant: Participant | None = None) -> Board
         (running.exclude(pk__in=close), whole),
         (running.filter(pk__in=close), _public(member.challenge) | withheld),
     ]
-    return Board(running, parts)
+    return Board(member.challenge, running, parts if close else parts[:1])
 
 
 def published(challenge: Challenge, participant: Participant | None = None) -> Board:
     """The same for every reader: nothing in it depends on a pending verdict."""
     running = _running(challenge, participant)
-    return Board(running, [(running, _public(challenge))], is_public=True)
+    return Board(challenge, running, [(running, _public(challenge))], is_public=True)
 
 
 def _running(challenge: Challenge, participant: Participant | None) -> QuerySet[ListedSubmission]:
@@ -160,9 +161,8 @@ def _public(challenge: Challenge) -> Sums:
 
 def _outranked(running: QuerySet[ListedSubmission]) -> list[int]:
     """Those that do not count, because another of the participant's submissions on the paper does."""
-    rival = running.filter(participant=OuterRef("participant"), paper=OuterRef("paper")).exclude(
-        pk=OuterRef("pk")
-    )
+    twice = list(running.values_list("participant", "paper").annotate(n=Count("*")).filter(n__gt=1))
+    near = running.filter(participant__in={pk for pk, _, _ in twice}, paper__in={pk for _, pk, _ in twice})
     columns = (
         "pk",
         "participant",
@@ -172,5 +172,5 @@ def _outranked(running: QuerySet[ListedSubmission]) -> list[int]:
         "is_judged",
         "judged_at",
     )
-    rivals = {Entry(*row) for row in running.filter(Exists(rival)).values_list(*columns)}
+    rivals = {Entry(*row) for row in near.values_list(*columns)}
     return [entry.submission for entry in rivals - set(entries.counted(rivals))]

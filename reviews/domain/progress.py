@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, QuerySet, Sum
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Sum
 from django.utils import timezone
 
 from reviews.domain import access, assigning, holds
@@ -33,13 +33,36 @@ class Pace:
         return ceil(self.remaining / self.per_day) if self.per_day and self.remaining else None
 
 
-def people(member: Membership) -> list[Person]:
-    """For an organizer. Those who have stalled come first."""
+@dataclass(frozen=True)
+class Progress:
+    people: list[Person]  # those who have stalled come first
+    pace: Pace
+
+
+def of(member: Membership) -> Progress:
+    """For an organizer. The pace is that of the last week, or since the first verdict; of a day at least."""
+    now, cases = timezone.now(), access.listed_cases(member)
+    submissions = access.listed_submissions(member).exclude(pk__in=member.withheld)
+    given = Verdict.objects.filter(Exists(submissions.filter(pk=OuterRef("case__revision__submission"))))
+    is_recent = Q(created_at__gt=now - timedelta(days=PACE_DAYS))
+    by_author = given.values_list("author").annotate(
+        Min("created_at"), Max("created_at"), n=Count("case", distinct=True, filter=is_recent)
+    )
+    first = min((earliest for _, earliest, _, _ in by_author), default=now)
+    days = min(PACE_DAYS, max(1, (now - first) / timedelta(days=1)))
+    planned = cases.filter(pk__in=Pick.objects.values("case")).exclude(state="decided")
+    remaining = holds.with_room(planned, member.challenge).aggregate(n=Sum("lacking"))["n"]
+    return Progress(
+        _people(member, {author: latest for author, _, latest, _ in by_author}),
+        Pace(sum(recent for *_, recent in by_author) / days, remaining or 0),
+    )
+
+
+def _people(member: Membership, last: dict[int, datetime]) -> list[Person]:
     listed, now = access.on_listed(access.listed_cases(member)), timezone.now()
     held = holds.live().filter(listed).values_list("user").annotate(Count("pk"), Min("created_at"))
     holding = {user: (number, since) for user, number, since in held}
     judged = dict(Reading.objects.filter(listed).values_list("user").annotate(Count("pk")))
-    last = dict(_verdicts(member).values_list("author").annotate(Max("created_at")))
     found = []
     for other in assigning.reviewers_of(member.challenge):
         number, since = holding.get(other.user_id, (0, now))
@@ -48,21 +71,3 @@ def people(member: Membership) -> list[Person]:
             Person(other, number, judged.get(other.user_id, 0), last.get(other.user_id), idle > STALLED_AFTER)
         )
     return sorted(found, key=lambda person: not person.has_stalled)
-
-
-def pace(member: Membership) -> Pace:
-    """Over the last week, or since the first verdict if that is later; a day at least."""
-    now, given = timezone.now(), _verdicts(member)
-    first = given.aggregate(first=Min("created_at"))["first"] or now
-    days = min(PACE_DAYS, max(1, (now - first) / timedelta(days=1)))
-    recent = (
-        given.filter(created_at__gt=now - timedelta(days=days, seconds=1)).values("case", "author").distinct()
-    )
-    planned = access.listed_cases(member).filter(pk__in=Pick.objects.values("case")).exclude(state="decided")
-    remaining = holds.with_room(planned, member.challenge).aggregate(n=Sum("lacking"))["n"]
-    return Pace(recent.count() / days, remaining or 0)
-
-
-def _verdicts(member: Membership) -> QuerySet[Verdict]:
-    submissions = access.listed_submissions(member).exclude(pk__in=member.withheld)
-    return Verdict.objects.filter(Exists(submissions.filter(pk=OuterRef("case__revision__submission"))))

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django.db import models
-from django.db.models import Count, ExpressionWrapper, F, Q, QuerySet, Value, When
+from django.db.models import Count, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.lookups import GreaterThan
 
 from reviews.domain import access
@@ -19,7 +19,7 @@ from reviews.scoring.reasons import REASONS, WEIGHTS, reasons_in
 Cases = QuerySet[Any]  # of listed cases, with annotations
 Key = TypeVar("Key")
 
-FLAGGED = Q(own_rank__gt=0) | Q(is_opposed=True)
+FLAGGED = Q(own_rank__gt=0) | Q(is_opposed=True)  # not to be negated: it is NULL for some that are not
 STATES = {
     "unreviewed": ("Not reviewed", Q(state="unreviewed")),
     "hidden": ("Reviewed by someone else", Q(seen_state="hidden")),
@@ -35,19 +35,17 @@ def cases(member: Membership) -> Cases:
     """With `seen_state`, `seen_value` (the decision), `seen_judge` and `rank`. Use these, not the columns."""
     listed, shown = access.listed_cases(member), access.unblinded_listed(member)
     if shown:
-        listed = listed.alias(is_shown=ExpressionWrapper(shown, models.BooleanField()))
+        listed = listed.alias(is_shown=_flag(shown))
         shown = Q(is_shown=True)
 
     def seen(column: str, otherwise: Any) -> Any:
         return _if(shown, F(column), otherwise) if shown else F(column)
 
     # Few cases lean to Falsified, so the search starts from those.
-    against = listed.filter(shown, lean="falsified").values("claim")
-    contested = listed.filter(shown, lean="verified", claim__in=against).values("claim")
-    opposed = Q(claim__in=contested) & Q(lean__in=("verified", "falsified")) & shown
-    return listed.alias(
-        own_rank=seen("open_rank", F("blind_rank")), is_opposed=_if(opposed, True, False)
-    ).annotate(
+    opposite = listed.filter(shown, lean="verified", claim=OuterRef("claim"))
+    contested = listed.filter(shown, Exists(opposite), lean="falsified").values("claim")
+    opposed = Q(lean__in=("verified", "falsified")) & shown & Q(claim__in=contested)
+    return listed.alias(own_rank=seen("open_rank", F("blind_rank")), is_opposed=_flag(opposed)).annotate(
         seen_state=seen("state", _if(Q(state__in=("unreviewed", "stale")), F("state"), "hidden")),
         seen_value=seen("value", ""),
         seen_judge=seen("opinion", ""),
@@ -59,6 +57,10 @@ def having(reason: str) -> Q:
     if reason == "attempts":
         return Q(is_opposed=True)
     return Q(GreaterThan(F("own_rank").bitand(WEIGHTS[reason]), 0))
+
+
+def _flag(condition: Q) -> Any:
+    return ExpressionWrapper(condition, models.BooleanField())
 
 
 def _if(condition: Q, then: Any, otherwise: Any) -> models.Case:
@@ -82,19 +84,20 @@ def reasons_by_submission(found: Cases) -> dict[int, dict[str, int]]:
 
 
 def census(member: Membership) -> tuple[Counter[str], Counter[str]]:
-    """For an organizer: how many cases are in each state, and have each reason or "any". One scan does it."""
-    states, reasons = Counter[str](), Counter[str]()
-    alike = cases(member).values_list("state", "released", "open_rank")
-    for state, released, rank, number, opposed in alike.annotate(
-        Count("pk"), n=Count("pk", having("attempts"))
+    """For an organizer: how many cases are in each state, and how many have each reason or "any"."""
+    found, states, reasons = cases(member), Counter[str](), Counter[str]()
+    for state, released, rank, number in found.values_list("state", "released", "open_rank").annotate(
+        n=Count("*")
     ):
         states["released" if released else "pending" if state == "decided" else state] += number
-        reasons.update(dict.fromkeys(reasons_in(rank), number))
-        reasons.update(attempts=opposed, any=number if rank else opposed)
+        reasons.update(dict.fromkeys([*reasons_in(rank), "any"] if rank else (), number))
+    reasons.update(tally(found.filter(having("attempts")), {"attempts": Q(), "any": Q(open_rank=0)}))
     return states, reasons
 
 
 def tally(found: QuerySet[Any], selections: Mapping[Key, Q]) -> dict[Key, int]:
     """How many rows each selection has, in one query."""
-    counts = found.aggregate(**{f"n{n}": Count("pk", q or None) for n, q in enumerate(selections.values())})
+    counts = found.aggregate(
+        **{f"n{n}": Count(Value(1), filter=q or None) for n, q in enumerate(selections.values())}
+    )
     return dict(zip(selections, counts.values(), strict=True))

@@ -5,8 +5,9 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Lower
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Lower, StrIndex
+from django.db.models.lookups import GreaterThan
 
 from reviews.domain import access, holds, triage
 from reviews.models import (
@@ -32,7 +33,7 @@ REASONS = {
     "any": ("Flagged for any reason", triage.FLAGGED),
     **{name: (reason.label.capitalize(), triage.having(name)) for name, reason in reasons.REASONS.items()},
     "missed": ("Missed the anchor otherwise", triage.having("missed")),
-    "none": ("Nothing flagged", ~triage.FLAGGED),
+    "none": ("Nothing flagged", Q(rank=0)),
 }
 _PICKED = Q(pk__in=Pick.objects.values("case"))
 PLANNED = {
@@ -168,7 +169,9 @@ class CaseTable(Table):
         return super().ordered(rows, order) if order else triage.most_urgent_first(rows)
 
     def holding(self, word: str) -> Q:
-        official = ClaimEntry.objects.filter(text__icontains=word).order_by()
+        official = ClaimEntry.objects.filter(
+            GreaterThan(StrIndex("folded", Value(word.casefold())), 0)
+        ).order_by()
         self_declared = Case.objects.filter(claim=None, retired=False, text__icontains=word).order_by()
         return Q(entry__in=official) | Q(pk__in=self_declared) | super().holding(word)
 

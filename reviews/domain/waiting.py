@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 
 from reviews.domain import correspondence, triage, triage_filters
-from reviews.models import Assignment, Membership, Message
+from reviews.models import Assignment, Membership, Message, Reading
 from workspaces.text import count, one_line
 
 _MOST_MESSAGES = 20
@@ -58,9 +58,9 @@ def _as_reviewer(member: Membership) -> Iterator[Item]:
             rows(mine="overruled", state="pending"),
         ),
     }
-    own = cases.filter(
-        read | Q(pk__in=Assignment.objects.filter(user=member.user_id).values("case")) | mine["answered"][1]
-    )
+    touched = [model.objects.filter(user=member.user_id).values("case") for model in (Reading, Assignment)]
+    asked = Message.objects.filter(answers__author=member.user_id).order_by().values("case")
+    own = cases.filter(pk__in=asked.union(*touched, all=True))
     counts = triage.tally(own, {text: selects for text, (selects, _) in wanted.items()})
     if member.organizes:
         theirs = {

@@ -32,15 +32,16 @@ class Finding(models.Model):
     other = models.ForeignKey(
         Submission, null=True, on_delete=models.CASCADE, related_name="+", help_text="The one it resembles."
     )
-    dismissal = models.ForeignKey(Dismissal, null=True, on_delete=models.SET_NULL, related_name="+")
+    dismissal = models.ForeignKey(
+        Dismissal, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False
+    )
 
     class Meta:
         ordering = ["pk"]
         indexes = [
+            models.Index(name="finding_by_severity", fields=["severity", "revision"]),
             models.Index(
-                name="open_problems",
-                fields=["revision"],
-                condition=models.Q(severity="problem", dismissal=None),
+                name="finding_of_likeness", fields=["revision"], condition=models.Q(other__isnull=False)
             ),
         ]
         constraints = [models.UniqueConstraint(fields=["revision", "key"], name="one_finding_per_key")]

@@ -37,9 +37,12 @@ class ListedCase(models.Model):
         indexes = [
             models.Index(
                 name="listed_case_by_state",
-                fields=["state", "released", "open_rank", "challenge", "lean", "claim", "submission"],
+                fields=["state", "released", "open_rank", "challenge", "submission"],
             ),
-            models.Index(name="listed_case_by_lean", fields=["lean", "claim"]),
+            models.Index(
+                name="listed_case_by_lean",
+                fields=["lean", "claim", "challenge", "submission", "released", "case"],
+            ),
         ]
 
     def __str__(self) -> str:
@@ -79,7 +82,11 @@ class ListedSubmission(models.Model):
     judged_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(name="listed_submission_by_entrant", fields=["participant", "paper"])]
+        indexes = [
+            models.Index(
+                name="listed_submission_by_entrant", fields=["participant", "paper", "challenge", "withdrawn"]
+            )
+        ]
 
     def __str__(self) -> str:
         return str(self.submission)

@@ -82,6 +82,7 @@ class ClaimEntry(models.Model):
     claim = models.ForeignKey(Claim, on_delete=models.PROTECT, related_name="+")
     position = models.PositiveIntegerField()
     text = models.TextField()
+    folded = models.TextField(default="", help_text="The text in lower case, which is far quicker to search.")
 
     class Meta:
         ordering = ["position"]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Count, Exists, F, OuterRef, Window
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 
@@ -23,8 +23,10 @@ from reviews.domain import (
 from reviews.domain.triage_filters import CaseTable, SubmissionTable, Table
 from reviews.models import Finding, Membership, Role, RubricVersion
 from reviews.scoring.reasons import REASONS
-from reviews.views.base import Request, member_of, page
+from reviews.views.base import Request, member_of, number_in, page
 from reviews.views.exports import as_file
+
+Row = dict[str, Any]
 
 PAGE_SIZE = 50
 TABLES: dict[str, tuple[str, Any]] = {
@@ -55,12 +57,15 @@ def query_of(table: Table) -> QueryDict:
 def cases(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug, *access.REVIEWING)
     table = CaseTable(member, request.GET)
-    rows = _page_of(table, request)
-    shown = table.queryset.filter(pk__in=list(rows)).select_related(
-        "case__decision", "case__pick", "submission", "participant", "paper"
+    rows = _page_of(table, request, "rank", "seen_state", "seen_value", "seen_judge")
+    ids = [row["pk"] for row in rows]
+    shown = (
+        access.listed_cases(member)
+        .filter(pk__in=ids)
+        .select_related("case__decision", "case__pick", "submission", "participant", "paper")
     )
     holders = defaultdict(list)
-    for held in holds.live().filter(case__in=list(rows)).select_related("user") if member.organizes else ():
+    for held in holds.live().filter(case__in=ids).select_related("user") if member.organizes else ():
         holders[held.case_id].append(held)
     listed = _in_order(shown, rows)
     for row in listed:
@@ -72,9 +77,10 @@ def submissions(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug)
     table = SubmissionTable(member, request.GET)
     rows = _page_of(table, request)
+    ids = [row["pk"] for row in rows]
     findings = Finding.objects.filter(revision=OuterRef("revision"), dismissal=None)
     shown = (
-        table.queryset.filter(pk__in=list(rows))
+        table.queryset.filter(pk__in=ids)
         .select_related("revision", "submission__participant", "paper")
         .prefetch_related("submission__tags")
         .annotate(
@@ -84,7 +90,7 @@ def submissions(request: Request, slug: str) -> HttpResponse:
             done=F(triage_filters.done_column(member)),
         )
     )
-    reasons = triage.reasons_by_submission(table.cases.filter(submission__in=list(rows)))
+    reasons = triage.reasons_by_submission(table.cases.filter(submission__in=ids))
     listed, withheld = _in_order(shown, rows), set(member.withheld)
     for row in listed:
         row.may_review = member.reviews and row.pk not in withheld
@@ -102,18 +108,31 @@ def export(request: Request, slug: str, table: str) -> HttpResponse:
     return as_file(submission_exports.rows(member, matching), submission_exports.COLUMNS, name, "csv")
 
 
-def _page_of(table: Table, request: Request) -> "Page[int]":
-    """Ids only: sorting whole rows would cost more than fetching a page of them again."""
-    return Paginator(table.rows.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+def _page_of(table: Table, request: Request, *columns: str) -> "Page[Row]":
+    """Ids and these columns only: sorting whole rows would cost more than fetching a page of them again."""
+    rows, number = table.rows.values("pk", *columns), max(1, number_in(request.GET.get("page")))
+    paginator = Paginator(rows, PAGE_SIZE)
+    if query_of(table).keys() - {"sort"}:  # the page brings the count, so that the filters run once
+        found = list(rows.annotate(total=Window(Count("*")))[(number - 1) * PAGE_SIZE : number * PAGE_SIZE])
+        if found or number == 1:
+            vars(paginator)["count"] = found[0]["total"] if found else 0
+            return Page(found, number, paginator)
+    return paginator.get_page(number)
 
 
-def _in_order(found: Iterable[Any], ids: Iterable[int]) -> list[Any]:
-    by_id = {row.pk: row for row in found}
-    return [by_id[pk] for pk in ids if pk in by_id]
+def _in_order(found: Iterable[Any], rows: Iterable[Row]) -> list[Any]:
+    """Each gains its row's columns. One that has gone since the rows were read is left out."""
+    by_id, ordered = {one.pk: one for one in found}, []
+    for row in rows:
+        if one := by_id.get(row["pk"]):
+            for name, value in row.items():
+                setattr(one, name, value)
+            ordered.append(one)
+    return ordered
 
 
 def _show(
-    request: Request, member: Membership, name: str, table: Table, rows: "Page[int]", **context: Any
+    request: Request, member: Membership, name: str, table: Table, rows: "Page[Row]", **context: Any
 ) -> HttpResponse:
     query = query_of(table)
     return page(

@@ -100,9 +100,9 @@ def test_the_dashboard_knows_the_pace_and_who_has_stalled(
 ):
     planning.adopt(owner, challenge, propose(owner, challenge, hours=1).terms_to_adopt)
     member, later = owner.memberships.get(), timezone.now() + timedelta(days=3)
-    assert (progress.pace(member).remaining, progress.pace(member).days_left) == (2, None)
+    assert (progress.of(member).pace.remaining, progress.of(member).pace.days_left) == (2, None)
     monkeypatch.setattr(timezone, "now", lambda: later)
     judge(reviewer, work.take_next(reviewer, challenge))
-    assert (progress.pace(member).remaining, progress.pace(member).days_left) == (1, 1)
-    people = [(p.member.user, p.holds, p.judged, p.has_stalled) for p in progress.people(member)]
+    assert (progress.of(member).pace.remaining, progress.of(member).pace.days_left) == (1, 1)
+    people = [(p.member.user, p.holds, p.judged, p.has_stalled) for p in progress.of(member).people]
     assert people == [(second, 1, 0, True), (reviewer, 0, 1, False), (owner, 0, 0, False)]
