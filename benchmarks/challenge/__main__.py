@@ -15,6 +15,7 @@ from benchmarks.challenge.figures import Figure
 from benchmarks.challenge.sites import Site
 
 DATABASES = ("sqlite", "postgresql")
+SMALLEST = 0.002  # 14 submissions
 PARTS = ("check", "import", "pages", "save", "report", "crowd", "trace")
 
 
@@ -22,7 +23,7 @@ def on_one_database(
     options: argparse.Namespace, folder: Path, site: Callable[[str], Site]
 ) -> Iterator[Figure]:
     def built(share: float, *, reviewed: bool = True) -> importing.Built:
-        scale = options.scale * share
+        scale = max(options.scale * share, SMALLEST)
         name = f"{scale:g}-{options.seed}"
         corpus = importing.corpus_in(folder / f"corpus-{name}", scale, options.seed)
         return importing.build(site(name), corpus, scale, reviewed=reviewed)
@@ -81,8 +82,8 @@ def main() -> int:
     )
     options = parser.parse_args()
     options.only = set(options.only)
-    if not 0 < options.scale <= 100 or options.requests < 2:
-        parser.error("--scale is above 0 and at most 100, and --requests is 2 or more.")
+    if not SMALLEST <= options.scale <= 100 or options.requests < 2:
+        parser.error(f"--scale is from {SMALLEST} to 100, and --requests is 2 or more.")
     if "postgresql" in options.database and options.only - {"check"} and not sites.postgres_programs():
         parser.error("PostgreSQL is not installed. Install it, or give --database sqlite.")
     missed = 0
