@@ -109,6 +109,8 @@ def during_an_import(built: Built, address: str) -> Iterator[Figure]:
     work = f"{len(sessions)} reviewers during an import"
     yield Figure(work, f"{imported.output.splitlines()[-1]}, in {imported.seconds:.0f} s")
     kept = f"{errors} errors; {len(marks)} verdicts given, {stored.total()} stored"
-    yield Figure(f"{work}, safety", kept, not errors and stored == Counter(marks))
+    yield Figure(
+        f"{work}, safety", kept, not errors and stored == Counter(marks) if marks or errors else None
+    )
     if len(saves) > 1:
         yield Figure(f"{work}, requests", f"{spread(times)}; saves alone {spread(saves)}", p95(times) < 0.3)

@@ -53,6 +53,11 @@ def cases(member: Membership) -> Cases:
     )
 
 
+def to_judge(member: Membership) -> Cases:
+    """Quicker, for cases that the member has yet to judge. It has only `rank`."""
+    return cases(member) if member.organizes else access.listed_cases(member).annotate(rank=F("blind_rank"))
+
+
 def having(reason: str) -> Q:
     if reason == "attempts":
         return Q(is_opposed=True)

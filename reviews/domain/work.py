@@ -1,11 +1,12 @@
 """Hand a reviewer the next case, and take back what they will not do."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import cast
 
 from django.db import transaction
 from django.db.models import Case as Switch
-from django.db.models import Q, QuerySet, Value, When
+from django.db.models import Count, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from reviews.domain import access, holds, triage
@@ -22,6 +23,7 @@ from reviews.models import (
 )
 
 State = Assignment.State
+_BEGUN = Q(state__in=("awaiting", "stale"))
 
 
 def held_by(member: Membership) -> QuerySet[Assignment]:
@@ -33,30 +35,39 @@ def take_next(user: User, challenge: Challenge) -> Case | None:
     """What they were working on, else what they were assigned, else a lease on a case from the pool."""
     member = access.require(user, challenge, *access.REVIEWING)
     access.lock(challenge)  # so that two people never take a case's last place
-    cases, last = triage.cases(member), _last_judged(member)
+    cases, last = triage.to_judge(member), _last_judged(member)
     nearby = [_first(Q(**{name: pk})) for name, pk in last.items() if pk]
 
     def best(found: triage.Cases, *first: Switch) -> int | None:
         ordered = found.order_by(*first, "-rank", "submission", "position")
         return cast(int | None, ordered.values_list("pk", flat=True).first())
 
-    own = holds.live().filter(user=user).exclude(state=State.PARKED)
-    leases = own.filter(state=State.LEASED)
-    if pk := best(cases.filter(pk__in=own.values("case")), _first(Q(pk__in=leases.values("case"))), *nearby):
-        leases.filter(case=pk).update(expires_at=_lease_end(challenge))
+    own = dict(holds.live().filter(user=user).exclude(state=State.PARKED).values_list("case", "state"))
+    leased = [pk for pk, state in own.items() if state == State.LEASED]
+    if own and (pk := best(cases.filter(pk__in=own), _first(Q(pk__in=leased)), *nearby)):
+        if pk in leased:
+            Assignment.objects.filter(user=user, case=pk).update(expires_at=_lease_end(challenge))
         return Case.objects.get(pk=pk)
-    taken = Assignment.objects.filter(user=user).exclude(state=State.LEASED).values("case")
-    judged = Reading.objects.filter(user=user, stands=True).values("case")
-    pool = holds.with_room(cases.exclude(pk__in=taken).exclude(pk__in=judged), challenge)
-    begun, unreviewed = Q(state__in=("awaiting", "stale")), Q(state="unreviewed")
-    # Counting a case's readers is the costly part, and needless where nobody holds or has read it.
-    has_room = unreviewed & ~Q(pk__in=holds.live().values("case")) | Q(room__gt=0)
-    for part in (begun | unreviewed & Q(pk__in=Pick.objects.values("case")), unreviewed):
-        if pk := best(pool.filter(part).filter(has_room), *nearby, _first(begun)):
+    for part in _pool(member, cases, last.get("paper")):
+        if pk := best(part, *nearby, _first(_BEGUN)):
             lease = {"state": State.LEASED, "expires_at": _lease_end(challenge)}
             Assignment.objects.update_or_create(case_id=pk, user=user, defaults=lease)
             return Case.objects.get(pk=pk)
     return None
+
+
+def _pool(member: Membership, cases: triage.Cases, paper: int | None) -> Iterator[triage.Cases]:
+    """What has room for this member, in turn: begun or planned cases, the paper's others, then all others."""
+    taken = Assignment.objects.filter(user=member.user_id).exclude(state=State.LEASED).values("case")
+    judged = Reading.objects.filter(user=member.user_id, stands=True).values("case")
+    cases, unreviewed = cases.exclude(pk__in=taken).exclude(pk__in=judged), Q(state="unreviewed")
+    first = cases.filter(_BEGUN | unreviewed & Q(pk__in=Pick.objects.values("case")))
+    yield holds.with_room(first, member.challenge).filter(room__gt=0)
+    full = holds.live().values("case").alias(n=Count("*")).filter(n__gte=member.challenge.reviews_needed)
+    others = cases.filter(unreviewed).exclude(pk__in=full)
+    if paper:
+        yield others.filter(paper=paper)
+    yield others
 
 
 def _last_judged(member: Membership) -> dict[str, int | None]:

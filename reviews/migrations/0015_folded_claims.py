@@ -50,6 +50,29 @@ class Migration(migrations.Migration):
                 to="reviews.dismissal",
             ),
         ),
+        migrations.AlterField(
+            model_name="listedcase",
+            name="paper",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="reviews.paper",
+            ),
+        ),
+        migrations.AlterField(
+            model_name="result",
+            name="ended_by",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="ended",
+                to="reviews.release",
+            ),
+        ),
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(fields=["severity", "revision"], name="finding_by_severity"),
@@ -66,6 +89,10 @@ class Migration(migrations.Migration):
                 fields=["state", "released", "open_rank", "challenge", "submission"],
                 name="listed_case_by_state",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="listedcase",
+            index=models.Index(fields=["paper", "state"], name="listed_case_by_paper"),
         ),
         migrations.AddIndex(
             model_name="listedcase",

@@ -19,7 +19,7 @@ class ListedCase(models.Model):
     challenge = models.ForeignKey(Challenge, db_index=False, **_COPY)
     submission = models.ForeignKey(Submission, **_COPY)
     participant = models.ForeignKey(Participant, db_index=False, **_COPY)
-    paper = models.ForeignKey(Paper, null=True, **_COPY)
+    paper = models.ForeignKey(Paper, null=True, db_index=False, **_COPY)
     claim = models.ForeignKey(Claim, null=True, db_index=False, **_COPY)
     entry = models.ForeignKey(ClaimEntry, null=True, **_COPY)
     position = models.PositiveIntegerField()
@@ -39,6 +39,7 @@ class ListedCase(models.Model):
                 name="listed_case_by_state",
                 fields=["state", "released", "open_rank", "challenge", "submission"],
             ),
+            models.Index(name="listed_case_by_paper", fields=["paper", "state"]),
             models.Index(
                 name="listed_case_by_lean",
                 fields=["lean", "claim", "challenge", "submission", "released", "case"],

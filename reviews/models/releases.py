@@ -34,7 +34,9 @@ class Result(models.Model):
     """A decision as it was released. It stands, whatever happens to its case, until a release ends it."""
 
     release = models.ForeignKey(Release, on_delete=models.PROTECT, related_name="results")
-    ended_by = models.ForeignKey(Release, null=True, on_delete=models.PROTECT, related_name="ended")
+    ended_by = models.ForeignKey(
+        Release, null=True, on_delete=models.PROTECT, related_name="ended", db_index=False
+    )
     case = models.ForeignKey(Case, on_delete=models.PROTECT, related_name="results")
     value = models.CharField(max_length=20, choices=Verdict.Value)
     verdicts = models.ManyToManyField(Verdict, related_name="+", help_text="Those that hold this value.")

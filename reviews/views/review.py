@@ -114,6 +114,6 @@ class Review:
     @property
     def why_me(self) -> str:
         reasons = (
-            triage.cases(self.desk.member).filter(pk=self.case.pk).values_list("rank", flat=True).first()
+            triage.to_judge(self.desk.member).filter(pk=self.case.pk).values_list("rank", flat=True).first()
         )
         return "; ".join(reason.label for reason in reasons_in(reasons or 0).values())

@@ -174,7 +174,7 @@ def test_queries_and_pages_do_not_grow_with_the_rubric(
     for number in range(1, min(size - 1, 12)):
         grade(owner, submission, f"Step {number}")
     client, url, key = as_user(owner), desk_url(submission, "Step 1"), grading.key_of(submission, "Step 0")
-    with django_assert_num_queries(12):
+    with django_assert_num_queries(13):
         assert len(client.get(url).context["rows"]) == min(size - 2, 20)
     url = reverse("grade", args=[submission.latest.pk])
     with django_assert_num_queries(20):
