@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from reviews.domain import opinions
 from reviews.models import (
@@ -62,7 +62,7 @@ def update_review(revision: Revision) -> None:
 
 def complete() -> None:
     """List what is not listed: everything, after a migration that made or emptied the tables."""
-    unlisted = Submission.objects.exclude(pk__in=ListedSubmission.objects.values("pk"))
+    unlisted = Submission.objects.filter(~Exists(ListedSubmission.objects.filter(pk=OuterRef("pk"))))
     for challenge in Challenge.objects.filter(pk__in=unlisted.values("challenge")):
         with transaction.atomic():
             update_all(challenge, unlisted.filter(challenge=challenge))

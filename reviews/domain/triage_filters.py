@@ -209,7 +209,7 @@ def mine(member: Membership) -> Selections:
 
 def done_column(member: Membership) -> str:
     """How far a submission's review is. That a case is decided may tell a blind reviewer too much."""
-    return "released" if not member.reviews else "cases_reviewed" if member.is_blind else "cases_decided"
+    return "cases_reviewed" if member.is_blind else "cases_decided"
 
 
 def submission_selections(member: Membership) -> Selections:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Exists, F, OuterRef, Window
+from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 
@@ -14,6 +15,7 @@ from reviews.domain import (
     access,
     exports,
     holds,
+    releases,
     saved_views,
     submission_exports,
     triage,
@@ -87,15 +89,22 @@ def submissions(request: Request, slug: str) -> HttpResponse:
             has_twin=Exists(findings.filter(other__isnull=False)),
             has_problem=Exists(findings.filter(severity="problem")),
             has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("paper"))),
-            done=F(triage_filters.done_column(member)),
+            done=F(triage_filters.done_column(member)) if member.reviews else _results(member),
         )
     )
     reasons = triage.reasons_by_submission(table.cases.filter(submission__in=ids))
     listed, withheld = _in_order(shown, rows), set(member.withheld)
     for row in listed:
-        row.may_review = member.reviews and row.pk not in withheld
+        row.may_review = member.reviews and not (row.withdrawn or row.pk in withheld)
         row.reasons = [(name, REASONS[name], n) for name, n in reasons[row.pk].items()]
     return _show(request, member, "submissions", table, rows, listed=listed, waiting=waiting.items(member))
+
+
+def _results(member: Membership) -> Coalesce:
+    results = releases.results_for(member).filter(case__revision__submission=OuterRef("pk"))
+    return Coalesce(
+        Subquery(results.values("case__revision__submission").annotate(n=Count("pk")).values("n")), 0
+    )
 
 
 def export(request: Request, slug: str, table: str) -> HttpResponse:

@@ -52,3 +52,19 @@ def test_the_quick_checks_agree_with_the_visibility_queries(
         assert {case for case in Case.objects.all() if access.sees_verdicts(member, case)} == unblinded
         sizes.append(len(present))
     assert len(set(sizes)) >= 4
+
+
+def test_a_submitter_s_count_of_results_includes_self_declared_ones(owner, challenge, submitter, as_user):
+    judge(owner, case_of(acting.submit(submitter, challenge, making.replication())), "verified")
+    release(owner, challenge)
+    (row,) = as_user(submitter).get(challenge.get_absolute_url()).context["listed"]
+    assert (row.done, row.cases, row.claims) == (1, 2, 0)
+
+
+def test_search_ignores_case_beyond_ascii_and_follows_a_rewording(owner, challenge, submission, as_user):
+    def found(words):
+        page = as_user(owner).get("/challenges/spring/cases/", {"q": words})
+        return [row.position for row in page.context["cases"]], page.context["rows"].paginator.count
+
+    acting.load(owner, challenge, "claims", f"paper,text\n{making.PAPER},The Éclair model is 5% better\n")
+    assert (found("éCLAIR 5%"), found("Table"), found("_")) == (([1], 1), ([], 0), ([], 0))
