@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import Model
 
 from reviews.domain import access, listing, opinions
-from reviews.models import Assessment, AuditEntry, Challenge, Opinion, Revision, Role, Submission, User
+from reviews.models import Assessment, AuditEntry, Case, Challenge, Opinion, Revision, Role, Submission, User
 from reviews.sheets.judge_records import VERDICTS, JudgeFile, JudgeRecord
 from workspaces.text import count
 
@@ -105,10 +106,14 @@ def load(user: User, challenge: Challenge, file: JudgeFile, *, name: str) -> Pla
     access.require(user, challenge, Role.ORGANIZER)
     access.lock(challenge)
     planned = plan(challenge, file)
-    additions = planned.additions
-    for start in range(0, len(additions), _AT_ONCE):
-        _add(user, challenge, additions[start : start + _AT_ONCE])
-    if additions:
+    if additions := planned.additions:
+        batches = [additions[start : start + _AT_ONCE] for start in range(0, len(additions), _AT_ONCE)]
+        for rows in batches:
+            _add(user, challenge, rows)
+        _tell_planner(Assessment, Opinion)
+        for rows in batches:
+            _remark(rows)
+        _tell_planner(Case)
         # Once there is a record, a model that was asked here no longer earns points.
         listing.update_all(
             challenge, challenge.submissions.filter(pk__in=challenge.assessments.values("submission"))
@@ -145,6 +150,16 @@ def _add(user: User, challenge: Challenge, rows: list[Row]) -> None:
         for assessment, row in zip(assessments, rows, strict=True)
         for position, claim in enumerate(row.record.claims, 1)
     )
+
+
+def _remark(rows: list[Row]) -> None:
     touched = Submission.objects.filter(pk__in=[row.submission_id for row in rows if row.submission_id])
     locked = list(touched.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
     opinions.remark(list(Revision.objects.filter(submission__in=locked, is_latest=True)))
+
+
+def _tell_planner(*models: type[Model]) -> None:
+    """PostgreSQL learns of new rows only after the commit, and until then plans as if there were none."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in models)}")
