@@ -8,7 +8,18 @@ from django.db import connection, transaction
 from django.db.models import Model
 
 from reviews.domain import access, listing, opinions
-from reviews.models import Assessment, AuditEntry, Case, Challenge, Opinion, Revision, Role, Submission, User
+from reviews.models import (
+    Assessment,
+    AuditEntry,
+    Case,
+    Challenge,
+    ListedCase,
+    Opinion,
+    Revision,
+    Role,
+    Submission,
+    User,
+)
 from reviews.sheets.judge_records import VERDICTS, JudgeFile, JudgeRecord
 from workspaces.text import count
 
@@ -118,6 +129,7 @@ def load(user: User, challenge: Challenge, file: JudgeFile, *, name: str) -> Pla
         listing.update_all(
             challenge, challenge.submissions.filter(pk__in=challenge.assessments.values("submission"))
         )
+        _tell_planner(ListedCase)
         AuditEntry.write(user, challenge, "opinions.loaded", challenge, file=name, records=len(additions))
     return planned
 
@@ -159,7 +171,7 @@ def _remark(rows: list[Row]) -> None:
 
 
 def _tell_planner(*models: type[Model]) -> None:
-    """PostgreSQL learns of new rows only after the commit, and until then plans as if there were none."""
+    """PostgreSQL hears of new rows a while after the commit, and until then plans for the old ones."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute(f"ANALYZE {', '.join(model._meta.db_table for model in models)}")
