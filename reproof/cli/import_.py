@@ -1,5 +1,6 @@
 """`reproof import`."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -46,6 +47,7 @@ def import_(
         sources: list[Path | Reference] = [*(paths or ()), *_references(space or [], spaces)]
         challenge = existing(name) if retry else challenges.find(name) or create(name)
         outcomes, warned = Counter[str](), 0
+        gc.set_threshold(20_000)  # each search for garbage would go through every workspace's list of files
         for label, job in _failed(challenge) if retry else _started(challenge, sources, paper, participant):
             earlier = [
                 row.found for row in import_totals.rows([job]) if row.is_settled and row.head != "waiting"

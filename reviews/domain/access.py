@@ -221,4 +221,4 @@ def require_reviewer(user: User, submission: Submission) -> Membership:
 
 def lock(challenge: Challenge) -> None:
     """Whoever changes its members, papers or set of submissions holds this until the transaction ends."""
-    Challenge.objects.select_for_update(no_key=True).get(pk=challenge.pk)
+    Challenge.objects.select_for_update(no_key=True).values("pk").get(pk=challenge.pk)

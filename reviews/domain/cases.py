@@ -14,8 +14,10 @@ from reviews.models import (
     AuditEntry,
     Case,
     Challenge,
+    ClaimEntry,
     Job,
     LinkChoice,
+    Observation,
     Paper,
     Pick,
     Revision,
@@ -63,16 +65,20 @@ def run_refresh(job: Job, progress: Progress) -> dict[str, Any]:
     return {}
 
 
+def begin(revision: Revision, words: alignment.Index | None) -> None:
+    """As `refresh`, for the first revision as it is made: it has no rows to replace and no work to carry."""
+    _take_context(revision)
+    entries = _entries(revision)
+    cases = _wanted_cases(revision, entries, words)
+    _work_out(revision, cases, entries, Observation.objects.bulk_create(observations.measure(revision)), {})
+    Case.objects.bulk_create(cases)
+    listing.update(revision.submission.challenge, [revision.submission_id])
+
+
 def refresh(revision: Revision, words: alignment.Index | None = None) -> None:
     """Rebuild all that is derived for `revision`. The caller holds the submission's lock."""
-    paper, completion = revision.submission.paper, revision.workspace.evidence.completion
-    revision.claim_list = paper.claim_list if paper else None
-    revision.gate_recorded = completion.recorded if completion else None
-    revision.gate_result = completion.result.value if completion else ""
-    revision.checked = False  # until `findings.recheck` has seen the new context
-    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
-    traces.refresh(revision)
-    wanted = _wanted_cases(revision, words)
+    _take_context(revision)
+    wanted = _wanted_cases(revision, _entries(revision), words)
     revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True)
     Case.objects.bulk_create(
         wanted,
@@ -83,6 +89,20 @@ def refresh(revision: Revision, words: alignment.Index | None = None) -> None:
     _carry_work(revision)
     observations.rebuild(revision)
     update(revision)
+
+
+def _take_context(revision: Revision) -> None:
+    paper, completion = revision.submission.paper, revision.workspace.evidence.completion
+    revision.claim_list = paper.claim_list if paper else None
+    revision.gate_recorded = completion.recorded if completion else None
+    revision.gate_result = completion.result.value if completion else ""
+    revision.checked = False  # until `findings.recheck` has seen the new context
+    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
+    traces.refresh(revision)
+
+
+def _entries(revision: Revision) -> list[ClaimEntry]:
+    return list(revision.claim_list.entries.select_related("claim")) if revision.claim_list else []
 
 
 def _carry_work(revision: Revision) -> None:
@@ -96,9 +116,8 @@ def _carry_work(revision: Revision) -> None:
             model.objects.filter(pk=pk).update(case=present[key])
 
 
-def _wanted_cases(revision: Revision, words: alignment.Index | None) -> list[Case]:
+def _wanted_cases(revision: Revision, entries: list[ClaimEntry], words: alignment.Index | None) -> list[Case]:
     workspace = revision.workspace
-    entries = list(revision.claim_list.entries.select_related("claim")) if revision.claim_list else []
     if not entries:
         return [
             Case(
@@ -128,15 +147,30 @@ def _wanted_cases(revision: Revision, words: alignment.Index | None) -> list[Cas
 
 def update(revision: Revision) -> None:
     """Work out each case's links, signals and decision."""
-    observed, linkable = observations.of(revision), revision.workspace.evidence.linkable
-    entries = list(revision.claim_list.entries.all()) if revision.claim_list else []
-    claim_of = {o.pk: entry.claim_id for o in observed if (entry := o.anchor.claim_in(entries))}
     chosen = LinkChoice.objects.filter(decisions.up_to(revision)).select_related("case")
     choices = {
         (choice.case.key, choice.claim_text): choice
         for choice in chosen.order_by("case__revision__number", "pk")
     }
     cases = list(revision.cases.all())
+    _work_out(revision, cases, _entries(revision), observations.of(revision), choices)
+    findings.mark_problems(revision, cases)
+    # They all exist. This is many times as fast as bulk_update.
+    Case.objects.bulk_create(cases, update_conflicts=True, unique_fields=["pk"], update_fields=_DERIVED)
+    decisions.settle(revision, cases)
+    listing.update(revision.submission.challenge, [revision.submission_id])
+
+
+def _work_out(
+    revision: Revision,
+    cases: list[Case],
+    entries: list[ClaimEntry],
+    observed: list[Observation],
+    choices: dict[tuple[str, str], LinkChoice],
+) -> None:
+    """The caller saves the cases."""
+    linkable = revision.workspace.evidence.linkable
+    claim_of = {o.pk: entry.claim_id for o in observed if (entry := o.anchor.claim_in(entries))}
     for case in cases:
         choice = choices.get((case.key, case.text))
         # A choice carries forward while its targets exist. "Not addressed" does not: the new upload may.
@@ -158,14 +192,9 @@ def update(revision: Revision) -> None:
         results = [target.own_rule.result if target.own_rule else Result.UNKNOWN for target in targets]
         case.rule_result = Result.of_all(results).value if any(target.own_rule for target in targets) else ""
         case.says_falsified = statements.says_falsified(case.recorded)
-    findings.mark_problems(revision, cases)
     opinions.mark(revision, cases)
-    # They all exist. This is many times as fast as bulk_update.
-    Case.objects.bulk_create(cases, update_conflicts=True, unique_fields=["pk"], update_fields=_DERIVED)
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])
-    decisions.settle(revision, cases)
-    listing.update(revision.submission.challenge, [revision.submission_id])
 
 
 def from_this_one_on(revision: Revision) -> list[Revision]:

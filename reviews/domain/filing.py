@@ -46,15 +46,22 @@ class Filer:
         return job.challenge.participants.filter(key=new.key).first() or new
 
     @cached_property
+    def named_papers(self) -> list[Paper]:
+        return papers.find_all(self.job.challenge, self.ids)
+
+    @property
     def _known_paper(self) -> Paper | None:
-        return papers.find(self.job.challenge, self.ids)
+        return next(iter(self.named_papers), None)
 
     def paper(self) -> Paper:
         """Made if new."""
-        challenge, title = self.job.challenge, self.evidence.paper_title
-        if self.job.payload["by_submitter"]:  # a submitter does not teach the challenge other ids of a paper
-            return self._known_paper or papers.find_or_create(challenge, self.ids[:1], title, learned=True)
-        return papers.find_or_create(challenge, self.ids, title, learned=True)
+        known, title = self._known_paper, self.evidence.paper_title
+        teaches = not self.job.payload["by_submitter"]  # other ids of a known paper, or its title
+        if known and not (teaches and (len(self.ids) > 1 or (title and not known.title))):
+            return known
+        del self.named_papers
+        ids = self.ids if teaches else self.ids[:1]
+        return papers.find_or_create(self.job.challenge, ids, title, learned=True)
 
     def known_submission(self, *, purged: bool = False) -> Submission | None:
         """Purged submissions take no more revisions, so they are looked for apart."""

@@ -36,13 +36,14 @@ def recheck(submission: Submission, revision: Revision | None = None) -> None:
     with transaction.atomic():
         access.lock(submission.challenge)  # findings of likeness touch two submissions
         submission.lock()
-        if Revision.objects.filter(pk=revision.pk, is_latest=True).update(checked=True, signature=signature):
+        latest = Revision.objects.filter(pk=revision.pk, is_latest=True)
+        if is_latest := latest.update(checked=True, signature=signature):
             Finding.objects.filter(other=submission, revision__is_latest=True).delete()
         else:
             Revision.objects.filter(pk=revision.pk).update(checked=True)
         revision.findings.all().delete()
         rows = [_row(revision, finding) for finding in found]
-        for other, share in likeness.register(revision, signature):
+        for other, share in likeness.register(revision, signature) if is_latest else ():
             rows += [
                 _row(one, likeness.describe(two.submission, share), two.submission)
                 for one, two in ((revision, other), (other, revision))
@@ -118,7 +119,7 @@ def _apply_dismissals(revision: Revision) -> None:
         dismissal = latest[row.key]
         row.dismissal = dismissal if dismissal.reason and dismissal.basis == _basis(row, revision) else None
     Finding.objects.bulk_update(rows, ["dismissal"])
-    cases = list(revision.cases.all())
+    cases = list(revision.cases.only("revision", "target_ids", "has_problem").order_by())
     if Case.objects.bulk_update(mark_problems(revision, cases), ["has_problem"], batch_size=100):
         listing.update_review(revision)
 

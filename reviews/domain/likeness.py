@@ -16,10 +16,8 @@ def signature_of(revision: Revision, claims: Sequence[str]) -> bytes:
 
 
 def register(revision: Revision, signature: bytes) -> list[tuple[Revision, float]]:
-    """Make `revision` findable, and return those that it is nearly the same as."""
+    """Make a latest revision findable, and return those that it is nearly the same as."""
     submission = revision.submission
-    if not Revision.objects.filter(pk=revision.pk, is_latest=True).exists():
-        return []
     keys = similarity.band_keys(signature) if signature else ()
     Band.objects.filter(revision__submission=submission).delete()
     sharing = Band.objects.filter(challenge=submission.challenge_id, key__in=keys).values("revision")
@@ -28,6 +26,8 @@ def register(revision: Revision, signature: bytes) -> list[tuple[Revision, float
         .exclude(submission__participant=submission.participant_id)
         .select_related("submission__participant")
         .order_by("pk")[:MAX_CANDIDATES]
+        if sharing.exists()  # which is rare, and far quicker to ask
+        else ()
     )
     shares = [(other, similarity.similarity(signature, bytes(other.signature))) for other in candidates]
     Band.objects.bulk_create(

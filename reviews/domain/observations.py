@@ -11,6 +11,13 @@ from workspaces.metrics import MetricIndex
 
 
 def rebuild(revision: Revision) -> None:
+    rows = measure(revision)
+    revision.observations.all().delete()
+    Observation.objects.bulk_create(rows)
+
+
+def measure(revision: Revision) -> list[Observation]:
+    """Unsaved."""
     paper, index = revision.submission.paper, revision.workspace.metrics
     current = paper.current_anchors if paper else []
     bindings, rows = bindings_for(revision) if current else {}, []
@@ -32,8 +39,7 @@ def rebuild(revision: Revision) -> None:
                 paths=paths,
             )
         )
-    revision.observations.all().delete()
-    Observation.objects.bulk_create(rows)
+    return rows
 
 
 def of(revision: Revision) -> list[Observation]:

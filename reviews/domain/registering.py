@@ -44,9 +44,8 @@ def register(
         submission, remark = _submission(filer, after_purges=after_purges)
         if learns_paper := bool(filer.ids) and submission.paper is None:
             submission.paper = filer.paper()
-        revision = _known_revision(job, submission, snapshot) or _revise(
-            submission, filer, snapshot, prepared
-        )
+        known = _known_revision(job, submission, snapshot)
+        revision = known or _revise(submission, filer, snapshot, prepared)
         if space and not revision.space_commit:
             revision.space_id, revision.space_commit = space, job.payload["commit"]
             revision.save(update_fields=["space_id", "space_commit"])
@@ -54,7 +53,9 @@ def register(
         latest, words = (revision, prepared.words) if revision.is_latest else (submission.latest, None)
         if revision.is_latest:
             prepared.lend_to(revision.workspace, metrics)
-        if revision.job_id == job.pk or learns_paper or prepared.traces:
+        if not known and revision.number == 1:
+            cases.begin(revision, words)
+        elif revision.job_id == job.pk or learns_paper or prepared.traces:
             cases.refresh(latest, words)
         state = WITHDRAWN if submission.withdrawn_at else _about_paper(submission, filer)
         return _outcome(job, revision, submission, f"{remark} {state}".strip(), _warnings(evidence)), latest
@@ -105,8 +106,7 @@ def _revise(submission: Submission, filer: filing.Filer, snapshot: Snapshot, pre
 
 
 def _about_paper(submission: Submission, filer: filing.Filer) -> str:
-    ids, was_typed = filer.ids, bool(filer.job.payload["paper_id"])
-    named = papers.find_all(submission.challenge, ids)
+    ids, named, was_typed = filer.ids, filer.named_papers, bool(filer.job.payload["paper_id"])
     if submission.paper is None:
         return "Paper needed: the files do not say which paper this is."
     if len(named) > 1:

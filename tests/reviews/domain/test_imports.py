@@ -3,11 +3,13 @@ from datetime import timedelta
 import pytest
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
+from django.forms import model_to_dict
 from django.utils import timezone
 
+from reproof.demo.challenge import load_demo
 from reviews import tasks
 from reviews.domain import cases, imports, jobs, submissions
-from reviews.models import Case, Job, Paper, Participant, Submission
+from reviews.models import Case, Job, Paper, Participant, Revision, Submission
 from tests import acting, making
 from tests.acting import submit, upload
 from workspaces.models import Snapshot
@@ -15,6 +17,19 @@ from workspaces.models import Snapshot
 
 def outcomes(job):
     return [found["outcome"] for found in job.result["workspaces"]]
+
+
+def test_a_first_revision_gets_the_rows_that_a_refresh_would_give_it(owner):
+    def rows():
+        found = [model_to_dict(case) for case in Case.objects.order_by("pk")]
+        return found, [model_to_dict(one, exclude=["checked"]) for one in Revision.objects.order_by("pk")]
+
+    load_demo(owner)
+    imported = rows()
+    assert {case["anchor_outcome"] for case in imported[0]} >= {"outside", "within"}
+    for revision in Revision.objects.filter(is_latest=True):
+        cases.refresh(revision)
+    assert rows() == imported
 
 
 def test_every_file_is_kept_and_each_target_is_a_self_declared_case(owner, challenge):
@@ -86,14 +101,14 @@ def test_an_unusable_upload_leaves_nothing(owner, challenge, archive):
 
 
 def test_a_workspace_that_fails_midway_leaves_nothing_and_the_others_go_on(owner, challenge, monkeypatch):
-    refresh = cases.refresh
+    begin = cases.begin
 
     def fail_on_logbooks(revision, words):
-        refresh(revision, words)
+        begin(revision, words)
         if revision.workspace.format == "trackio":
             raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(cases, "refresh", fail_on_logbooks)
+    monkeypatch.setattr(cases, "begin", fail_on_logbooks)
     job = upload(
         owner, challenge, making.inside("a", making.logbook()) | making.inside("b", making.replication())
     )

@@ -34,15 +34,15 @@ def tiles(response):
 @pytest.fixture
 def fault(monkeypatch):
     """While it has an entry, importing a logbook fails through no fault of its own. Also counts the tries."""
-    refresh, state = cases.refresh, {"on": True, "formats": []}
+    begin, state = cases.begin, {"on": True, "formats": []}
 
-    def faulty(revision, words=None):
+    def faulty(revision, words):
         state["formats"].append(revision.workspace.format)
         if state["on"] and revision.workspace.format == "trackio":
             raise RuntimeError
-        refresh(revision, words)
+        begin(revision, words)
 
-    monkeypatch.setattr(cases, "refresh", faulty)
+    monkeypatch.setattr(cases, "begin", faulty)
     return state
 
 
