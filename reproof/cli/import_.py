@@ -64,11 +64,9 @@ def import_(
         if outcomes["failed"]:
             say(f"To try only the failures again: reproof import {challenge.slug} --retry", err=True)
         if outcomes.total() > 1:
-            new, url = (
-                outcomes["imported"] + outcomes["revised"],
-                _totals_url(challenge, None if retry else job),
-            )
-            say(f"{outcomes.total()} in all, and of the {new} that are new, {warned} with warnings: {url}")
+            new = outcomes["imported"] + outcomes["revised"]
+            news = f"of the {new} that are new, {warned} with warnings" if new else "none is new"
+            say(f"{outcomes.total()} in all, and {news}: {_totals_url(challenge, None if retry else job)}")
         say(", ".join(f"{outcomes[word]} {word}" for word in ("imported", "revised", "duplicate", "failed")))
         raise typer.Exit(1 if outcomes["failed"] else 0)
 

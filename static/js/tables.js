@@ -2,6 +2,7 @@
 
 for (const form of document.querySelectorAll("[data-filters]")) {
   form.addEventListener("change", ({ target }) => target.matches("select") && form.requestSubmit());
+  addEventListener("pageshow", ({ persisted }) => persisted && form.reset()); // going back would show the filter that led away
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     location.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));

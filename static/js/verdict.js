@@ -130,6 +130,13 @@ export function start() {
     saved = "";
     fill(read());
     keep();
-    form().querySelector(`[name="${form().dataset.refused}"]:not([type=hidden])`)?.focus();
+    // Outside a text box, what the reviewer types next would act as shortcuts.
+    const { elements, dataset } = form();
+    if (!elements.value.value) elements.value[0].focus();
+    else if (dataset.refused === "reduced") elements.reduced.focus();
+    else write();
+  });
+  document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+    if (detail.elt === form()) document.querySelector("#main .notice.good[role=status]")?.remove(); // of the last save
   });
 }

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from reproof.demo.builders import cell, run_cell
+from reviews.domain import cases
 from reviews.models import Verdict
 from tests import acting, making
 
@@ -58,3 +59,19 @@ def test_a_script_is_coloured_once_it_is_unfolded(owner, challenge, page_of):
     fold.locator("summary").click()
     expect(fold.locator("pre .kn")).to_have_text("import")
     assert fold.locator("pre").text_content() == text
+
+
+def test_after_a_refusal_typing_goes_on_in_the_reasons_and_the_last_success_is_gone(
+    reviewer, submission, case, page_of
+):
+    cases.link(reviewer, acting.case_of(submission, 2), [], seen=0)
+    page = page_of(reviewer)
+    page.goto(case.get_absolute_url())
+    save(page, "v", "It holds.")
+    expect(page.get_by_text("Saved Verified")).to_be_visible()
+    save(page, "v", "abc")
+    expect(page.get_by_role("alert")).to_contain_text("With no evidence")
+    page.keyboard.type(" if")
+    expect(page.get_by_label("Reasons")).to_have_value("abc if")
+    expect(page.get_by_role("radio", name="Verified")).to_be_checked()
+    expect(page.get_by_text("Saved Verified")).to_have_count(0)
