@@ -122,7 +122,8 @@ def _database() -> dict[str, Any]:
 
 
 DATABASES = {"default": _database()}
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+# A new connection starts with cold caches, which doubles the time of its first page.
+DATABASES["default"] |= {"CONN_MAX_AGE": 3600, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # In the default mode a transaction that reads and then writes fails at once if an import is writing.
     DATABASES["default"]["OPTIONS"] = {

@@ -9,10 +9,13 @@ class ReviewsConfig(AppConfig):
     name = "reviews"
 
     def ready(self) -> None:
-        connection_created.connect(_without_jit)
+        connection_created.connect(_set_planner)
 
 
-def _without_jit(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """PostgreSQL overrates a sort by a subquery, and then compiles it for ten times as long as it runs."""
+def _set_planner(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """PostgreSQL overrates a sort by a subquery, and then compiles it for ten times as long as it runs.
+
+    It also prices a look-up as on a spinning disk, and would rather read every case than look up 2,000.
+    """
     if connection.vendor == "postgresql":
-        connection.connection.execute("SET jit = off")
+        connection.connection.execute("SET jit = off; SET random_page_cost = 1.1")

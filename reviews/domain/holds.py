@@ -19,20 +19,25 @@ def live() -> QuerySet[Assignment]:
 
 
 def with_room(cases: QuerySet[ListedCase], challenge: Challenge) -> QuerySet[Any]:
-    """Adds the verdicts that a case is `lacking`, the `room` that its holders leave, and its `readers`.
+    """Adds the verdicts that a case is `lacking`, the `room` that its holders leave, and its `readers`."""
+    held = _count(live())
+    return cases.annotate(lacking=lacking(challenge), room=F("lacking") - held, readers=_judged() + held)
 
-    A dispute lacks none: it is for an organizer.
-    """
-    judged, held = _count(Reading.objects.filter(stands=True)), _count(live())
+
+def lacking(challenge: Challenge) -> Switch:
+    """The verdicts that a listed case still needs. A dispute needs none: it is for an organizer."""
     picked = Subquery(Pick.objects.filter(case=OuterRef("pk")).values("reviews"))
     wanted = Greatest(Coalesce(picked, 1), Value(challenge.reviews_needed))
-    lacking = Switch(
+    return Switch(
         When(state__in=("decided", "disputed"), then=Value(0)),
-        When(state="awaiting", then=Greatest(wanted - judged, 1)),
+        When(state="awaiting", then=Greatest(wanted - _judged(), 1)),
         default=wanted,
         output_field=IntegerField(),
     )
-    return cases.annotate(lacking=lacking, room=F("lacking") - held, readers=judged + held)
+
+
+def _judged() -> Coalesce:
+    return _count(Reading.objects.filter(stands=True))
 
 
 def _count(rows: QuerySet[Any]) -> Coalesce:

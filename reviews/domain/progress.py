@@ -8,7 +8,8 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Sum
 from django.utils import timezone
 
 from reviews.domain import access, assigning, holds
-from reviews.models import Membership, Pick, Reading, Verdict
+from reviews.domain.triage_filters import PLANNED
+from reviews.models import Membership, Reading, Verdict
 
 PACE_DAYS = 7
 STALLED_AFTER = timedelta(days=2)
@@ -37,6 +38,7 @@ class Pace:
 class Progress:
     people: list[Person]  # those who have stalled come first
     pace: Pace
+    planned: dict[str, int]  # cases, by the names of `PLANNED`
 
 
 def of(member: Membership) -> Progress:
@@ -50,11 +52,16 @@ def of(member: Membership) -> Progress:
     )
     first = min((earliest for _, earliest, _, _ in by_author), default=now)
     days = min(PACE_DAYS, max(1, (now - first) / timedelta(days=1)))
-    planned = cases.filter(pk__in=Pick.objects.values("case")).exclude(state="decided")
-    remaining = holds.with_room(planned, member.challenge).aggregate(n=Sum("lacking"))["n"]
+    planned = cases.filter(PLANNED["all"][1]).aggregate(
+        all=Count("*"),
+        open=Count("pk", filter=~Q(state="decided")),
+        random=Count("pk", filter=PLANNED["random"][1]),
+        remaining=Sum(holds.lacking(member.challenge), default=0),
+    )
     return Progress(
         _people(member, {author: latest for author, _, latest, _ in by_author}),
-        Pace(sum(recent for *_, recent in by_author) / days, remaining or 0),
+        Pace(sum(recent for *_, recent in by_author) / days, planned.pop("remaining")),
+        planned,
     )
 
 

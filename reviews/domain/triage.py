@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django.db import models
-from django.db.models import Count, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet, Value, When
-from django.db.models.lookups import GreaterThan
+from django.db.models import Count, ExpressionWrapper, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models.lookups import GreaterThan, IsNull
 
 from reviews.domain import access
 from reviews.models import Membership
@@ -41,9 +41,9 @@ def cases(member: Membership) -> Cases:
     def seen(column: str, otherwise: Any) -> Any:
         return _if(shown, F(column), otherwise) if shown else F(column)
 
-    # Few cases lean to Falsified, so the search starts from those.
-    opposite = listed.filter(shown, lean="verified", claim=OuterRef("claim"))
-    contested = listed.filter(shown, Exists(opposite), lean="falsified").values("claim")
+    # Few cases lean to Falsified, so the search starts from those. With `Exists`, PostgreSQL reads them all.
+    opposite = Subquery(listed.filter(shown, lean="verified", claim=OuterRef("claim")).values("claim")[:1])
+    contested = listed.filter(shown, IsNull(opposite, False), lean="falsified").values("claim")
     opposed = Q(lean__in=("verified", "falsified")) & shown & Q(claim__in=contested)
     return listed.alias(own_rank=seen("open_rank", F("blind_rank")), is_opposed=_flag(opposed)).annotate(
         seen_state=seen("state", _if(Q(state__in=("unreviewed", "stale")), F("state"), "hidden")),

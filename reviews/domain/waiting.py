@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.db.models import Q
 from django.urls import reverse
 
-from reviews.domain import correspondence, triage, triage_filters
+from reviews.domain import access, correspondence, triage, triage_filters
 from reviews.models import Assignment, Membership, Message, Reading
 from workspaces.text import count, one_line
 
@@ -21,7 +21,11 @@ class Item:
 
 
 def items(member: Membership) -> list[Item]:
-    return [*_as_submitter(member), *(_as_reviewer(member) if member.reviews else ())]
+    may_have_submitted = not member.reviews or member.withheld
+    return [
+        *(_as_submitter(member) if may_have_submitted else ()),
+        *(_as_reviewer(member) if member.reviews else ()),
+    ]
 
 
 def _as_submitter(member: Membership) -> Iterator[Item]:
@@ -41,7 +45,7 @@ def _as_submitter(member: Membership) -> Iterator[Item]:
 def _as_reviewer(member: Membership) -> Iterator[Item]:
     slug, mine = member.challenge.slug, triage_filters.mine(member)
     table = reverse("cases", args=[slug])
-    cases, read = triage.cases(member), mine["judged"][1]
+    cases, read = access.listed_cases(member), mine["judged"][1]
 
     def rows(**filters: str) -> str:
         return f"{table}?{urlencode(filters)}"
@@ -64,11 +68,8 @@ def _as_reviewer(member: Membership) -> Iterator[Item]:
     counts = triage.tally(own, {text: selects for text, (selects, _) in wanted.items()})
     if member.organizes:
         theirs = {
-            "{} on which reviewers disagree": (
-                triage.STATES["disputed"][1],
-                reverse("disputes", args=[slug]),
-            ),
-            "{} decided and not yet released": (triage.STATES["pending"][1], reverse("release", args=[slug])),
+            "{} on which reviewers disagree": (Q(state="disputed"), reverse("disputes", args=[slug])),
+            "{} decided and not yet released": (Q(state="decided"), reverse("release", args=[slug])),
         }
         open_cases = cases.filter(state__in=("disputed", "decided"), released=False)
         counts |= triage.tally(open_cases, {text: selects for text, (selects, _) in theirs.items()})

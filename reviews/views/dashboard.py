@@ -26,29 +26,27 @@ class Figure:
 
 def dashboard(request: Request, slug: str) -> HttpResponse:
     member = member_of(request, slug, Role.ORGANIZER)
-    challenge = member.challenge
+    challenge, going = member.challenge, progress.of(member)
     withdrawn = access.listed_submissions(member, withdrawn=True).count()
     return page(
         request,
         challenge,
         "organizing/dashboard.html",
-        cases=_cases(member),
+        cases=_cases(member, going.planned),
         submissions=_submissions(member),
         withdrawn=Figure("Withdrawn", withdrawn, address(member, "submissions", "show=withdrawn")),
         waiting=waiting.items(member),
-        **vars(progress.of(member)),
+        people=going.people,
+        pace=going.pace,
         estimate=sampling.estimate(member),
         has_papers=challenge.papers.filter(claim_lists__isnull=False).exists(),
         batches=challenge.batches.select_related("author").defer("undo").order_by("-pk")[:_BATCHES_SHOWN],
     )
 
 
-def _cases(member: Membership) -> dict[str, Any]:
+def _cases(member: Membership, planned: Mapping[str, int]) -> dict[str, Any]:
     states, reasons = triage.census(member)
-    plan = {name: triage_filters.PLANNED[name] for name in ("all", "open", "random")}
-    planned = triage.tally(
-        access.listed_cases(member).filter(plan["all"][1]), {name: q for name, (_, q) in plan.items()}
-    )
+    plan = {name: triage_filters.PLANNED[name] for name in planned}
     return {
         "all": Figure("All cases", states.total(), address(member, "cases")),
         "state": _figures(member, "cases", "state", triage.STATES, states, but="hidden"),

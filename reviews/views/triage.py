@@ -35,6 +35,19 @@ TABLES: dict[str, tuple[str, Any]] = {
     "cases": ("cases", CaseTable),
     "submissions": ("challenge", SubmissionTable),
 }
+# What the rows' templates read. Any other would cost a query for each row.
+_PAPER_COLUMNS = ("paper__title", "paper__public_id")
+_CASE_COLUMNS = (
+    *(f"case__{name}" for name in ("claim", "position", "text", "drafted_by", "recorded", "pick__why")),
+    *(f"case__decision__{name}" for name in ("state", "value", "released")),
+    *("submission__title", "participant__name", *_PAPER_COLUMNS),
+)
+_SUBMISSION_COLUMNS = (
+    *(f"revision__{name}" for name in ("number", "trace_account", "gate_result", "gate_recorded")),
+    *(f"submission__{name}" for name in ("title", "domain", "withdrawn_at", "purged_at")),
+    *("revision__anchor_counts", "submission__participant__name", "submission__participant__user"),
+    *("cases", "withdrawn", *_PAPER_COLUMNS),
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +78,7 @@ def cases(request: Request, slug: str) -> HttpResponse:
         access.listed_cases(member)
         .filter(pk__in=ids)
         .select_related("case__decision", "case__pick", "submission", "participant", "paper")
+        .only(*_CASE_COLUMNS)
     )
     holders = defaultdict(list)
     for held in holds.live().filter(case__in=ids).select_related("user") if member.organizes else ():
@@ -84,6 +98,7 @@ def submissions(request: Request, slug: str) -> HttpResponse:
     shown = (
         table.queryset.filter(pk__in=ids)
         .select_related("revision", "submission__participant", "paper")
+        .only(*_SUBMISSION_COLUMNS)
         .prefetch_related("submission__tags")
         .annotate(
             has_twin=Exists(findings.filter(other__isnull=False)),
