@@ -3,6 +3,7 @@
 import json
 import random
 import statistics
+import time
 from collections.abc import Iterator
 from itertools import cycle, islice
 from urllib.parse import urlencode
@@ -53,22 +54,34 @@ def _searches(built: Built, chance: random.Random) -> Iterator[str]:
         yield paper["orid"]
 
 
+def _fixed_loop() -> float:
+    """The same work every time, so what varies is the machine."""
+    start = time.perf_counter()
+    sum(n * n for n in range(200_000))
+    return time.perf_counter() - start
+
+
 def figures(whole: Built, address: str, hundredth: Built, its_address: str, number: int) -> Iterator[Figure]:
     large, small = requests(whole, number), requests(hundredth, number)
+    loops: list[float] = []
     with Visitor(address) as one, Visitor(its_address) as other:
         for kind in large:
             for visitor, asked in ((one, large), (other, small)):
                 visitor.get(*asked[kind][0])  # a process's first request of a kind also loads code
-            pairs = [
-                (one.get(*a).seconds, other.get(*b).seconds)
+            rounds = [
+                (one.get(*a).seconds, other.get(*b).seconds, _fixed_loop())
                 for a, b in zip(large[kind], small[kind], strict=True)
             ]
-            times, then = zip(*pairs, strict=True)
+            times, then, loop = zip(*rounds, strict=True)
+            loops += loop
             growth, typical = p95(times) / p95(then), statistics.median(times) / statistics.median(then)
             yield Figure(kind, spread(times), p95(times) < 0.1)
             yield Figure(
                 f"{kind}, at a hundredth", f"{spread(then)}: {growth:.1f}× ({typical:.1f}×)", growth <= 2
             )
+    slowest, typical = (figure / min(loops) for figure in (p95(loops), statistics.median(loops)))
+    steadiness = f"at best {min(loops) * 1000:.1f} ms; p95 {slowest:.1f}× that (median {typical:.1f}×)"
+    yield Figure("A fixed loop of Python, between those requests", steadiness)
     for kind in large:
         most = [
             max(built.site.inside("queries", json.dumps(asked[kind][:30])))
