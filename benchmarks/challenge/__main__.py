@@ -22,14 +22,14 @@ PARTS = ("check", "import", "pages", "save", "report", "crowd", "trace")
 def on_one_database(
     options: argparse.Namespace, folder: Path, site: Callable[[str], Site]
 ) -> Iterator[Figure]:
-    def built(share: float, *, reviewed: bool = True) -> importing.Built:
+    def built(share: float) -> importing.Built:
         scale = max(options.scale * share, SMALLEST)
         name = f"{scale:g}-{options.seed}"
         corpus = importing.corpus_in(folder / f"corpus-{name}", scale, options.seed)
-        return importing.build(site(name), corpus, scale, reviewed=reviewed)
+        return importing.build(site(name), corpus, scale)
 
     if "import" in options.only:
-        yield from importing.figures(tenth=built(0.1, reviewed=False), whole=built(1))
+        yield from importing.figures(tenth=built(0.1), whole=built(1))
     if options.only & {"pages", "save", "crowd"}:
         whole = built(1)
         with whole.site.serving() as address:

@@ -30,7 +30,7 @@ def corpus_in(folder: Path, scale: float, seed: int) -> Corpus:
     return pickle.loads(described.read_bytes())
 
 
-def build(site: Site, corpus: Corpus, scale: float, *, reviewed: bool = True) -> Built:
+def build(site: Site, corpus: Corpus, scale: float) -> Built:
     """One that an earlier run built is used again, with that run's times."""
     noted = site.folder / "notes.json"
     if not noted.exists():
@@ -43,7 +43,7 @@ def build(site: Site, corpus: Corpus, scale: float, *, reviewed: bool = True) ->
             "counts": site.inside("counts"),
         }
         notes["judge_seconds"] = site.run("load", SLUG, "judge", corpus.judge).seconds
-        noted.write_text(json.dumps(notes | (site.inside("review", scale) if reviewed else {})))
+        noted.write_text(json.dumps(notes | site.inside("review", scale)))
     return Built(site, corpus, json.loads(noted.read_text()))
 
 

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from reviews.domain import challenges
+from reviews.domain import challenges, submissions
 from reviews.models import Submission, User
 from tests import acting, grading, making, tracing
 from tests.calling import Caller, file
@@ -97,8 +97,9 @@ def test_a_submitters_lists_hold_only_their_own(populated, challenge, submitter)
         assert (len(Caller(submitter).all(path)), other.all(path)) == (number, [])
 
 
-def test_a_withdrawn_submission_is_nowhere(populated, api):
-    Submission.objects.update(withdrawn_at=populated.submission.created_at)
+def test_a_withdrawn_submission_is_nowhere(populated, api, owner):
+    for submission in Submission.objects.filter(challenge__memberships__user=owner):
+        submissions.withdraw(owner, submission, "A test")
     for route in READ:
         if route.startswith(("submissions", "revisions", "cases", "reports")):
             api.get(populated.path(route), 404)

@@ -10,7 +10,8 @@ from tests import acting, judging, making
 from tests.acting import case_of, judge
 
 _VARYING = re.compile(
-    r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed|group)"[^>]*value=")[^"]*|\d+\s\w+ ago|\bnow\b'
+    r'(name="(?:csrfmiddlewaretoken|previewed|seen_at|seed|group)"[^>]*value=")[^"]*'
+    r"|\b(?:\d+|a)\s\w+ ago|\bnow\b"
 )
 _SIDE_DOORS = (
     *(f"cases/?verdict={value}" for value in ("falsified", "verified")),

@@ -59,7 +59,7 @@ def test_nothing_depends_on_a_pending_verdict(owner, challenge, reviewer, submit
 
 def test_query_counts_do_not_grow(owner, challenge, reviewer, as_user):
     client, counts = as_user(owner), []
-    for spaces in (["ann/a"], ["ann/b", "bob/a", "cy/a"]):
+    for spaces in (["ann/a", "ann/b"], ["ann/c", "bob/a", "cy/a"]):
         for space in spaces:
             submission = attempt(owner, challenge, space)
             judging.load(owner, challenge, judging.record({judging.WAVE: "toy", "Older": "toy"}, space))
