@@ -122,7 +122,7 @@ def _database() -> dict[str, Any]:
 
 
 DATABASES = {"default": _database()}
-# A new connection starts with cold caches, which doubles the time of its first page.
+# A new connection starts with cold caches, and each thread has its own.
 DATABASES["default"] |= {"CONN_MAX_AGE": 3600, "CONN_HEALTH_CHECKS": True}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # In the default mode a transaction that reads and then writes fails at once if an import is writing.

@@ -54,8 +54,7 @@ def of(member: Membership) -> Progress:
     days = min(PACE_DAYS, max(1, (now - first) / timedelta(days=1)))
     planned = cases.filter(PLANNED["all"][1]).aggregate(
         all=Count("*"),
-        open=Count("pk", filter=~Q(state="decided")),
-        random=Count("pk", filter=PLANNED["random"][1]),
+        **{name: Count("pk", filter=PLANNED[name][1]) for name in ("open", "random")},
         remaining=Sum(holds.lacking(member.challenge), default=0),
     )
     return Progress(
