@@ -28,7 +28,7 @@ from reviews.papers.anchors_file import AnchorRow
 from reviews.papers.claims_file import PaperClaims
 from reviews.scoring import anchors
 from workspaces import checks
-from workspaces.checks.numbers import TracedNumber, trace_numbers
+from workspaces.checks.numbers import TracedNumber, tracing_of
 from workspaces.evidence.contents import ContentGroup, list_contents
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Clause, Condition, Finding, OwnRule, Page, Remark, Run, Target
@@ -77,6 +77,7 @@ class _WorkspaceDescriber:
         self.workspace = workspace
         self.tree = workspace.tree
         self.evidence = workspace.read()
+        self.checked = checks.CheckedWorkspace(self.tree, self.evidence)
         self.findings = list(self.evidence.findings)
 
     def describe(
@@ -92,7 +93,8 @@ class _WorkspaceDescriber:
         claims = chooser.choose_claims(claim_lists)
         its_anchors = chooser.choose_anchors(anchor_rows)
         self.findings += chooser.findings
-        self.findings += checks.run_checks(self.tree, evidence, replace(context, claims=claims))
+        self.findings += checks.check_workspace(self.checked)
+        self.findings += checks.run_context_checks(self.tree, evidence, replace(context, claims=claims))
         number_rows = self._trace_numbers()
         trace_sources = find_traces(self.tree)
         trace_rows = self._summarise_traces(trace_sources)
@@ -124,7 +126,7 @@ class _WorkspaceDescriber:
 
     def _trace_numbers(self) -> list[NumberRow]:
         """Look for the source of each number in the write-up. A limit that was met becomes a finding."""
-        tracing = trace_numbers(self.tree, self.evidence)
+        tracing = tracing_of(self.checked)
         for note in tracing.notes:
             self.findings.append(Finding("check-limit", "info", note, subject="numbers"))
         return [self._number_row(number) for number in tracing.numbers]

@@ -1,8 +1,8 @@
 """Checks that lead a reviewer to the line that matters: evidence in, findings out."""
 
-from workspaces.checks.base import CheckContext, RevisionContents
+from workspaces.checks.base import CheckContext, CheckedWorkspace, RevisionContents
 from workspaces.checks.ordering import sort_by_usefulness
-from workspaces.checks.runner import run_checks, run_context_checks, run_workspace_checks
+from workspaces.checks.runner import check_workspace, run_checks, run_context_checks, run_workspace_checks
 
 # Raise this when checks change what they produce: stored findings are then worked out again.
 VERSION = 2
@@ -10,7 +10,9 @@ VERSION = 2
 __all__ = [
     "VERSION",
     "CheckContext",
+    "CheckedWorkspace",
     "RevisionContents",
+    "check_workspace",
     "run_checks",
     "run_context_checks",
     "run_workspace_checks",

@@ -1,8 +1,9 @@
 """What every check is given."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from workspaces.checks.page_texts import blocks_of_page
 from workspaces.checks.records import tex
@@ -12,6 +13,7 @@ from workspaces.evidence.model import Cell, Evidence, Remark, Target
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors, suffix
 from workspaces.text.strings import byte_size
 
+_Shared = TypeVar("_Shared")
 _NO_CELL = Cell(0, "markdown", first_line=1, last_line=1)  # stands in on a page that is not a logbook's
 
 
@@ -52,6 +54,13 @@ class CheckedWorkspace:
         self.tree = tree
         self.evidence = evidence
         self.skipped: list[Remark] = []
+        self._shared: dict[Callable[[CheckedWorkspace], Any], Any] = {}
+
+    def shared(self, work_out: "Callable[[CheckedWorkspace], _Shared]") -> _Shared:
+        """Return what a function makes of this workspace, which is worked out once for all who ask."""
+        if work_out not in self._shared:
+            self._shared[work_out] = work_out(self)
+        return cast("_Shared", self._shared[work_out])
 
     def note_skipped(self, reason: str, at: str = "") -> None:
         self.skipped.append(Remark(reason, at))

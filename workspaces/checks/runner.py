@@ -77,7 +77,11 @@ def run_checks(tree: FileTree, evidence: Evidence, context: CheckContext = NO_CO
 
 def run_workspace_checks(tree: FileTree, evidence: Evidence) -> tuple[Finding, ...]:
     """Run the checks that depend on the files alone, whose findings hold as long as the digest does."""
-    workspace = CheckedWorkspace(tree, evidence)
+    return check_workspace(CheckedWorkspace(tree, evidence))
+
+
+def check_workspace(workspace: CheckedWorkspace) -> tuple[Finding, ...]:
+    """Run the workspace checks for a caller who also wants what they share, such as the traced numbers."""
     findings = []
     for name, check in WORKSPACE_CHECKS.items():
         findings += _run_check(name, partial(check, workspace), workspace)

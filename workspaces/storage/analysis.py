@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import msgspec
 
 from workspaces import checks
-from workspaces.checks.numbers import NumberTracing, TracedNumber, trace_numbers
+from workspaces.checks.numbers import NumberTracing, TracedNumber, tracing_of
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Evidence, Finding
 from workspaces.files.trees import FileTree
@@ -36,7 +36,8 @@ class Analysis:
 
 def analyse_and_store(tree: FileTree, evidence: Evidence) -> str:
     """Run the checks and trace the numbers, store the `Analysis`, and return its blob's hash."""
-    analysis = Analysis(checks.run_workspace_checks(tree, evidence), trace_numbers(tree, evidence))
+    workspace = checks.CheckedWorkspace(tree, evidence)
+    analysis = Analysis(checks.check_workspace(workspace), tracing_of(workspace))
     return store.put_bytes(msgspec.json.encode(analysis)).sha256
 
 

@@ -2,6 +2,14 @@
 
 from workspaces.checks.numbers.prose import ProseNumber, find_numbers
 from workspaces.checks.numbers.results import NumberSource, NumberTracing, TracedNumber
-from workspaces.checks.numbers.trace import trace_numbers
+from workspaces.checks.numbers.trace import trace_numbers, tracing_of
 
-__all__ = ["NumberSource", "NumberTracing", "ProseNumber", "TracedNumber", "find_numbers", "trace_numbers"]
+__all__ = [
+    "NumberSource",
+    "NumberTracing",
+    "ProseNumber",
+    "TracedNumber",
+    "find_numbers",
+    "trace_numbers",
+    "tracing_of",
+]

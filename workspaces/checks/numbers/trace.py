@@ -18,12 +18,22 @@ logger = logging.getLogger(__name__)
 
 
 def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = True) -> NumberTracing:
-    """Look for the source of each number in the write-up.
+    """Look for the source of each number in the write-up."""
+    return _trace(CheckedWorkspace(tree, evidence), row_context=row_context)
+
+
+def tracing_of(workspace: CheckedWorkspace) -> NumberTracing:
+    """Return a workspace's traced numbers. They are traced once, for the checks and all others who ask."""
+    return workspace.shared(_trace)
+
+
+def _trace(workspace: CheckedWorkspace, *, row_context: bool = True) -> NumberTracing:
+    """Trace the write-up's numbers.
 
     What fails or reaches a limit is told in the notes, and the numbers traced until then are kept. Only
     an outage, such as a full disk, is raised.
     """
-    workspace = CheckedWorkspace(tree, evidence)
+    first_note = len(workspace.skipped)
     traced: list[TracedNumber] = []
     tracer = None
     try:
@@ -42,5 +52,6 @@ def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = Tru
         logger.exception("Number tracing failed")
         workspace.note_skipped(f"Number tracing could not finish ({type(error).__name__}).")
     pool_size = tracer.pool.size if tracer else 0
-    notes = tuple(dict.fromkeys(remark.text for remark in workspace.skipped))
+    notes = tuple(dict.fromkeys(remark.text for remark in workspace.skipped[first_note:]))
+    del workspace.skipped[first_note:]  # they are the tracing's, not those of the check that asked first
     return NumberTracing(tuple(traced), pool_size, notes[-MAX_NOTES:])
