@@ -33,6 +33,7 @@ def check_upload(
     pdf_file: Path | None,
     as_json: bool,
     strict: bool,
+    fail_on: str | None,
 ) -> None:
     """Check each workspace of an upload, and print what was found."""
     claim_lists = _read_sheet(claims_file, read_claims) if claims_file else []
@@ -58,6 +59,8 @@ def check_upload(
             check_text.show_workspace(row)
     warn(*discovery.notes)
     if strict and any(check_result.has_failure(row) for row in rows):
+        sys.exit(EXIT_FAILED)
+    if fail_on and any(check_result.has_finding_as_grave_as(row, fail_on) for row in rows):
         sys.exit(EXIT_FAILED)
 
 

@@ -64,6 +64,11 @@ def has_failure(row: WorkspaceRow) -> bool:
     )
 
 
+def has_finding_as_grave_as(row: WorkspaceRow, severity: str) -> bool:
+    """Say whether a finding has this severity or a graver one, which is what `--fail-on` asks."""
+    return any(finding["severity"] in (severity, "problem") for finding in row["findings"])
+
+
 def count_broken_rules(row: WorkspaceRow) -> int:
     """Count the targets that fail their own rule."""
     own_rules = [target["own_rule"] for target in row["targets"]]

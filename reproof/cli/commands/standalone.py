@@ -1,11 +1,19 @@
 """The commands that work on a computer with no site: `check`, `submit`, `verify` and `score`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from reproof.cli.commands.options import UploadPath
+
+
+class FailingSeverity(StrEnum):
+    """What `--fail-on` may name."""
+
+    WARNING = "warning"
+    PROBLEM = "problem"
 
 
 def check(
@@ -25,6 +33,10 @@ def check(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 on a failed gate, rule or anchor.")
     ] = False,
+    fail_on: Annotated[
+        FailingSeverity | None,
+        typer.Option("--fail-on", help="Exit with 1 on a finding of this severity or a graver one."),
+    ] = None,
 ) -> None:
     """Read and check a submission. Exits with 0 if it was read and 2 if it was refused."""
     from reproof.cli.check import check_upload  # noqa: PLC0415 - slow to load
@@ -38,6 +50,7 @@ def check(
         pdf_file=paper_pdf,
         as_json=as_json,
         strict=strict,
+        fail_on=fail_on.value if fail_on else None,
     )
 
 
