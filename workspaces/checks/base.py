@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 from workspaces.checks.page_texts import blocks_of_page
 from workspaces.checks.records import tex
+from workspaces.checks.scripts.program import Program
+from workspaces.checks.scripts.reading import AuthorsCode, CapturedSource
 from workspaces.evidence.fences import MarkdownBlock, cell_blocks, split_blocks
 from workspaces.evidence.locators import Locator, path_of
 from workspaces.evidence.model import Cell, Evidence, Remark, Target
@@ -143,6 +145,34 @@ class CheckedWorkspace:
                 if suffix(path) == ".md" and path != target.path and path in own_files:
                     paths.append(path)
         return list(dict.fromkeys(paths))
+
+    @property
+    def programs(self) -> list[Program]:
+        """The author's Python scripts and notebooks, and the scripts that pages captured, each parsed once.
+
+        Those that targets rest on come first. Copies of one script are one program.
+        """
+        return self._code.programs
+
+    @property
+    def unread_code(self) -> list[Remark]:
+        """The scripts and cells that are not among `programs`, each with why."""
+        return self._code.unread
+
+    def imports_of(self, path: str) -> list[str]:
+        """Return the author's files that a script, a notebook or a page's captured code imports directly."""
+        return self._code.imports.get(path, [])
+
+    @cached_property
+    def _code(self) -> AuthorsCode:
+        notebooks = [page.path for page in self.evidence.pages if page.kind == "notebook"]
+        paths = [*(path for path in notebooks if path in self.tree), *self.own_files]
+        captured = [
+            CapturedSource(shown.path, shown.block, self.targets_presented_by(shown.path))
+            for shown in self.page_blocks
+            if shown.cell.command and suffix(shown.block.title) == ".py"
+        ]
+        return AuthorsCode(self.tree, self.evidence, paths, captured, self.targets_resting_on)
 
     def targets_resting_on(self, path: str) -> tuple[str, ...]:
         """Return the ids of the targets and supporting pages that rest on a file."""

@@ -34,6 +34,7 @@ _CODES_BY_USEFULNESS = (
     "typed-output",
     "claim-page-unlisted",
     "check-limit",
+    "script-unread",
     "path-absent",
 )
 _CODE_RANKS = {code: rank for rank, code in enumerate(_CODES_BY_USEFULNESS)}

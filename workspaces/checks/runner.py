@@ -20,7 +20,7 @@ from workspaces.checks.records import (
     typed_run,
 )
 from workspaces.checks.revisions import result_dropped, target_dropped, tolerance_loosened
-from workspaces.checks.scripts import constant_pass
+from workspaces.checks.scripts import constant_pass, script_unread
 from workspaces.checks.write_up import (
     claim_pages,
     fewer_claims,
@@ -48,6 +48,7 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "reruns": rerun.check,
     "typed runs": typed_run.check,
     "constant passes": constant_pass.check,
+    "unread scripts": script_unread.check,
     "claims with several pages": claim_pages.check,
     "template text": template_text.check,
     "hidden text": hidden_text.check,

@@ -88,7 +88,7 @@ def test_a_script_is_never_run(tmp_path):
 @pytest.mark.parametrize("source", ["print 'old'", "x = " + "(" * 5000, "x = 1" + "+1" * 100_000], ids=len)
 def test_a_script_that_cannot_be_parsed_is_said_to_be_left_out(source):
     [finding] = findings(logbook("See `fit.py`.") | {"fit.py": source})
-    assert (finding.code, finding.at) == ("check-limit", "fit.py#L1")
+    assert (finding.code, finding.at) == ("script-unread", "fit.py#L1")
 
 
 def test_a_constant_in_a_try_that_catches_nothing():
