@@ -33,7 +33,8 @@ def source_tab(request: Request, pk: int) -> HttpResponse:
     if parse_locator(desk.links.tree, at).event:
         return render_pane(desk, trace_pane(desk))
     number = _clicked_number(desk)
-    find = number.source.value if number and number.source else request.GET.get("find", "")
+    source = (number.near or number.source) if number else None
+    find = source.value if source else request.GET.get("find", "")
     first_row = int_or_zero(request.GET["row"]) if "row" in request.GET else None
     first = int_or_zero(request.GET.get("from"))
     pane = panes.source_pane(

@@ -23,6 +23,7 @@ register = template.Library()
 
 register.filter("byte_size", strings.byte_size)
 register.filter("duration", strings.duration)
+register.filter("rounded", numbers.shorten_value)
 
 _MAX_PLACES_NAMED = 6
 
@@ -56,7 +57,6 @@ _TALLY_WORDS = {
 
 _MAX_LIST_LENGTH = 130  # in characters: about two lines
 _MAX_LIST_ITEM_LENGTH = 120
-_MAX_UNROUNDED_LENGTH = 9
 
 _GAUGE_DECADES = 2  # on each side of the threshold
 _GAUGE_MIDDLE = 50  # in percent of the gauge's width
@@ -207,15 +207,6 @@ def format_percent(share: float) -> str:
 def format_signed(value: float) -> str:
     """Return a number to two decimals, with a plus or a true minus sign."""
     return f"{value:+.2f}".replace("-", "−")
-
-
-@register.filter("rounded")
-def round_metric_value(value: str) -> str:
-    """Return a metric's value with no more digits than a reader can use."""
-    number = numbers.parse_finite(value)
-    if number is None or len(value) <= _MAX_UNROUNDED_LENGTH:
-        return value
-    return numbers.format_rounded(number, at_least=6)
 
 
 @register.inclusion_tag("parts/gauge.html", name="gauge")

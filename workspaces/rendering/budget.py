@@ -15,6 +15,8 @@ MAX_BLOCKS = 600  # of prose, code or output in those cells
 MAX_CHARACTERS = 1_500_000
 MAX_TAGS = 30_000  # opening and closing ones, made from Markdown
 MAX_LINKS = 5000  # from paths and numbers in prose
+MAX_SEARCHED_OUTPUT = 300_000  # characters of long outputs, searched for the lines to keep in view
+MAX_SEARCHED_PROSE = 100_000  # characters of prose, searched for the numbers and names that it uses
 MAX_TABLE_CELLS = 20_000  # of data files
 MAX_HIGHLIGHTED_CHARACTERS = 150_000
 MAX_HIGHLIGHTING_MICROSECONDS = 3_000_000  # of processor time, since a lexer can be very slow on odd text
@@ -90,12 +92,17 @@ class PageBudget:
         # These are apart, so that a logbook cannot use up the formulas of the claim or of a verdict.
         self.formulas_in_files = FormulaAllowance(pages)
         self.formulas_elsewhere = FormulaAllowance(pages)
+        self.searched_output = Allowance(MAX_SEARCHED_OUTPUT * pages)
+        self.searched_prose = Allowance(MAX_SEARCHED_PROSE * pages)
         self._languages_paid_for: set[str] = set()
 
     @property
     def shortfalls(self) -> int:
         """How often something was drawn plainly, cut or left out for want of budget."""
-        allowances = [value for value in vars(self).values() if isinstance(value, Allowance)]
+        searches = (self.searched_output, self.searched_prose)  # without them a cell is still drawn
+        allowances = [
+            value for value in vars(self).values() if isinstance(value, Allowance) and value not in searches
+        ]
         for formulas in (self.formulas_in_files, self.formulas_elsewhere):
             allowances += [formulas.count, formulas.steps]
         return sum(allowance.shortfalls for allowance in allowances)

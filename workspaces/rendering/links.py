@@ -5,7 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from workspaces.checks.numbers import TracedNumber
@@ -13,10 +14,16 @@ from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree
 from workspaces.rendering.budget import current_budget
+from workspaces.rendering.folding import ProseTerms
 from workspaces.text.masking import mask
 
 IndexedNumber = tuple[int, TracedNumber]
 """A number's position among all those of its workspace, by which a link names it, and the number."""
+
+
+class PlacedValue(NamedTuple):
+    place: Locator
+    value: str
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class WorkspaceLinks:
     raw_route: str
     frame_route: str
     numbers: Mapping[str, Sequence[IndexedNumber]] = field(default_factory=dict)  # by file
+    noted_places: Sequence[str] = ()  # the locators that findings and a chain point at
 
     @cached_property
     def paths_by_file_name(self) -> dict[str, list[str]]:
@@ -51,6 +59,35 @@ class WorkspaceLinks:
     @cached_property
     def _numbers_in_order(self) -> dict[str, list[IndexedNumber]]:
         """The numbers of the files that were asked for so far, since each cell of a page asks again."""
+        return {}
+
+    def noted_in(self, path: str) -> list[Locator]:
+        """Return the places in a file that a finding or a chain points at."""
+        return self._noted_by_path.get(path, [])
+
+    @cached_property
+    def _noted_by_path(self) -> dict[str, list[Locator]]:
+        noted_by_path: dict[str, list[Locator]] = {}
+        for place in map(Locator.parse, self.noted_places):
+            noted_by_path.setdefault(place.path, []).append(place)
+        return noted_by_path
+
+    def sources_in(self, path: str) -> list[PlacedValue]:
+        """Return the values in a file that a number was traced to, or that it narrowly misses."""
+        return self._sources_by_path.get(path, [])
+
+    @cached_property
+    def _sources_by_path(self) -> dict[str, list[PlacedValue]]:
+        sources_by_path: dict[str, list[PlacedValue]] = {}
+        for _, number in chain.from_iterable(self.numbers.values()):
+            if source := number.near or (number.source if number.result == "traced" else None):
+                place = Locator.parse(source.at)
+                sources_by_path.setdefault(place.path, []).append(PlacedValue(place, source.value))
+        return sources_by_path
+
+    @cached_property
+    def prose_terms(self) -> dict[str, ProseTerms]:
+        """The terms of the pages and notebooks that were drawn so far, by their files."""
         return {}
 
     def masked_text(self, path: str, limit: int = MAX_PARSED_BYTES) -> str:

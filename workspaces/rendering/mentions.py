@@ -16,6 +16,7 @@ from workspaces.evidence import references
 from workspaces.evidence.locators import Locator
 from workspaces.rendering.budget import current_budget
 from workspaces.rendering.links import IndexedNumber, WorkspaceLinks
+from workspaces.text.numbers import shorten_value
 
 _TAG = re.compile(r"(<[^>]*>)")
 _BEFORE_NAME = re.compile(r"(?<![\w./-])")
@@ -130,19 +131,35 @@ class MentionLinker:
                 )
 
     def _number_markup(self, index: int, number: TracedNumber, text: str) -> str:
-        """Return a number as a link to its source, or with a note that it has none."""
-        if number.source is None:
-            return format_html('<span class="number no_source" title="No source found">{}</span>', text)
+        """Return a number as a link to its source or to the value that it misses, or else with a note."""
+        outcome = _mark_of(number)
+        source = number.near or number.source
+        label = number.label[0].upper() + number.label[1:]
+        if source is None:
+            return format_html('<span class="number {}" title="{}">{}</span>', outcome, label, text)
         # A mere candidate is not worth a stop for someone who moves by keyboard.
-        is_mere_candidate = number.result == "too_short"
+        is_mere_candidate = outcome == "too_short"
+        # The style sheet draws the near value, so that it is never copied as if the author had written it.
+        near = format_html(' data-near="{}"', shorten_value(source.value)) if outcome == "near" else ""
         return format_html(
-            '<a class="number {outcome}" href="{address}" title="{title}"{tabindex} data-pane>{text}</a>',
-            outcome=number.result,
-            address=f"{self.links.open_url(number.source.at)}&number={index}",
-            title=f"{number.label.capitalize()}: {number.source.key}",
+            '<a class="number {outcome}" href="{address}" title="{title}"{near}{tabindex} data-pane>'
+            "{text}</a>",
+            outcome=outcome,
+            address=f"{self.links.open_url(source.at)}&number={index}",
+            title=f"{label}: {source.key}",
+            near=near,
             tabindex=mark_safe(' tabindex="-1"') if is_mere_candidate else "",
             text=text,
         )
+
+
+def _mark_of(number: TracedNumber) -> str:
+    """Return the class that says how a number is drawn."""
+    if number.quoted:
+        return "quoted"
+    if number.near:
+        return "near"
+    return "traced derived" if number.derivation else number.result
 
 
 def _as_typeset(number: str) -> str:

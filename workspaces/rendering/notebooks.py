@@ -1,7 +1,7 @@
 """A notebook as parts for a template: its prose, code, printed text, errors, tables and pictures.
 
 A cell is a list of *rows*: one for each line of its code and printed text, and one for anything else. Among
-other cells it shows the start and the end of a long output. Once opened, it shows any window of its rows.
+other cells it folds a long output as `folding.py` says. Once opened, it shows any window of its rows.
 """
 
 import re
@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from workspaces.evidence.locators import Locator, at_cell
 from workspaces.files import documents
-from workspaces.rendering import code, markdown, notebook_media
+from workspaces.rendering import code, folding, markdown, notebook_media
 from workspaces.rendering.budget import current_budget
 from workspaces.rendering.latex.formulas import displayed_tex
 from workspaces.rendering.links import WorkspaceLinks
@@ -29,7 +29,6 @@ MAX_ROWS_SHOWN = 400  # of an opened cell
 # Of a cell among others.
 MAX_CODE_LINES = 300
 _MAX_UNFOLDED_CODE_LINES = 9
-_OUTPUT_LINES_AT_AN_END = 20
 _MIN_ROWS_LEFT_OUT = 5
 _ROWS_BEFORE_MATCH = 100
 
@@ -101,6 +100,9 @@ class _Piece:
         return len(self.lines) or 1
 
 
+_ShownRows = tuple[_Piece, int, range]  # a piece, the row at which it starts, and some of its rows
+
+
 def show_notebook(
     notebook: Notebook, path: str, links: WorkspaceLinks, first: int = 1
 ) -> CellStretch[ShownNotebookCell]:
@@ -153,6 +155,8 @@ class _CellDrawer:
         self.language = notebook.language
         self.path = path
         self.links = links
+        prose = (cell.source for cell in notebook.cells if cell.kind == "markdown")
+        self.terms = links.prose_terms.setdefault(path, folding.ProseTerms(prose))
 
     def draw(self, cell: NotebookCell, focus: CellFocus | None = None) -> ShownNotebookCell:
         """Draw a cell among others or, with a `focus`, opened."""
@@ -160,7 +164,9 @@ class _CellDrawer:
         pieces = list(_pieces_of(cell))
         parts: list[NotebookPart] = []
         next_row = 0  # the first that is neither drawn nor left out
-        for piece, piece_start, rows in _window(pieces, focus) if focus else _ends(pieces):
+        for piece, piece_start, rows in (
+            _window(pieces, focus) if focus else self._unfolded(pieces, cell.number)
+        ):
             lines = piece.lines[rows.start - piece_start : rows.stop - piece_start]
             lines = lines[: code.count_affordable_lines(lines)]
             if (piece.lines and not lines) or not current_budget().blocks.take():
@@ -177,6 +183,31 @@ class _CellDrawer:
             parts.append(self._left_out(at, rows_left, next_row))
         return ShownNotebookCell(cell, at, parts, marked=focus is not None)
 
+    def _unfolded(self, pieces: list[_Piece], number: int) -> Iterator[_ShownRows]:
+        """Yield the rows that a cell shows among others: its code, and its printed text less what is folded.
+
+        A picture or a table shows wherever it is.
+        """
+        code_rows = sum(piece.row_count for piece in pieces if piece.kind == "code")
+        printed = [line for piece in pieces if piece.kind != "code" for line in piece.lines or [""]]
+        stretches = [range(min(code_rows, MAX_CODE_LINES))]
+        for stretch in folding.unfolded_ranges(printed, self.terms, self._rows_of_sources(printed, number)):
+            stretches.append(range(code_rows + stretch.start, code_rows + stretch.stop))
+        for piece, rows in _with_rows(pieces):
+            for stretch in stretches if piece.lines else [rows]:
+                if shown := _overlap(rows, stretch):
+                    yield piece, rows.start, shown
+
+    def _rows_of_sources(self, printed: list[str], number: int) -> Iterator[int]:
+        """Yield the last row with each value of a cell that a number was traced to, as the budget allows."""
+        text = "\n".join(printed)
+        sources = self.links.sources_in(self.path)
+        for value in dict.fromkeys(source.value for source in sources if source.place.cell == number):
+            if not current_budget().bytes_read.take(len(text)):
+                return
+            if (offset := text.rfind(value)) >= 0:
+                yield text.count("\n", 0, offset)
+
     def _left_out(self, at: str, row_count: int, first_row: int) -> NotebookPart:
         return NotebookPart("left_out", url=f"{self.links.open_url(at)}&row={first_row}", row_count=row_count)
 
@@ -184,6 +215,8 @@ class _CellDrawer:
         if piece.kind == "code" and len(lines) > _MAX_UNFOLDED_CODE_LINES and not focus:
             return NotebookPart("long_code", code.html_block("\n".join(lines)), row_count=piece.row_count)
         find = focus.find.lower() if focus else ""
+        if piece.kind in ("output", "stderr") and not find:
+            return NotebookPart(piece.kind, folding.output_html(lines))
         markups = code.html_lines(lines, language=self.language if piece.kind == "code" else "")
         for index, line in enumerate(lines):
             if find and find in line.lower():
@@ -253,9 +286,6 @@ def _piece_of_output(output: NotebookOutput, index: int) -> _Piece | None:
     return None
 
 
-_ShownRows = tuple[_Piece, int, range]  # a piece, the row at which it starts, and some of its rows
-
-
 def _with_rows(pieces: list[_Piece]) -> Iterator[tuple[_Piece, range]]:
     start = 0
     for piece in pieces:
@@ -265,23 +295,6 @@ def _with_rows(pieces: list[_Piece]) -> Iterator[tuple[_Piece, range]]:
 
 def _overlap(rows: range, others: range) -> range:
     return range(max(rows.start, others.start), min(rows.stop, others.stop))
-
-
-def _ends(pieces: list[_Piece]) -> Iterator[_ShownRows]:
-    """Yield the rows that a cell shows among others: its code, and both ends of its printed text.
-
-    A picture or a table shows wherever it is.
-    """
-    code_rows = sum(piece.row_count for piece in pieces if piece.kind == "code")
-    all_rows = sum(piece.row_count for piece in pieces)
-    ends = [
-        range(min(code_rows, MAX_CODE_LINES)),
-        *_ends_of(range(code_rows, all_rows), _OUTPUT_LINES_AT_AN_END),
-    ]
-    for piece, rows in _with_rows(pieces):
-        for end in ends if piece.lines else [rows]:
-            if shown := _overlap(rows, end):
-                yield piece, rows.start, shown
 
 
 def _ends_of(rows: range, count: int) -> list[range]:

@@ -1,5 +1,6 @@
-"""A logbook page as parts for a template: prose in view, source and data folded, long output at its end."""
+"""A logbook page as parts for a template: prose in view, source and data folded, long output in part."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,17 +9,17 @@ from django.utils.safestring import SafeString
 from workspaces.evidence.fences import OUTPUT_LANGUAGES, MarkdownBlock, cell_blocks
 from workspaces.evidence.locators import Locator, at_cell, at_lines
 from workspaces.evidence.model import Cell, Page
-from workspaces.rendering import code, markdown
+from workspaces.rendering import code, folding, markdown
 from workspaces.rendering.budget import current_budget
 from workspaces.rendering.grids import Grid, parse_grid
 from workspaces.rendering.links import WorkspaceLinks
 from workspaces.rendering.stretches import CellStretch, draw_stretch
 from workspaces.text.masking import mask
 
-MAX_OUTPUT_LINES = 14
 MAX_SOURCE_LINES = 300
 _MAX_COMMAND_LINES = 9  # a longer shell block is folded, as source is
 _MAX_OPENING_LENGTH = 400  # how much of a cell is compared with its title
+_PASTED_OUTPUT_LANGUAGES = ("", "text", "txt", "console", "log")
 _FIGURE_DATA_TITLE = "Data behind the figure"
 
 
@@ -26,11 +27,11 @@ _FIGURE_DATA_TITLE = "Data behind the figure"
 class CellPart:
     """One block of a cell, ready for a template."""
 
-    kind: Literal["prose", "command", "output", "source", "data", "frame"]
+    kind: Literal["prose", "command", "output", "folded", "source", "data", "frame"]
     at: str
     html: SafeString | None = None
     title: str = ""
-    lines_left_out: int = 0
+    lines_left_out: int = 0  # of source, or all those of a folded stretch of output
     grid: Grid | None = None
 
 
@@ -69,7 +70,10 @@ def _show_cell(cell: Cell, page_lines: list[str], path: str, links: WorkspaceLin
     for block in blocks:
         if not current_budget().blocks.take():
             return ShownCell(cell, at, title, parts, rest_at=at_lines(path, block.first_line))
-        parts.append(_show_block(block, path, links))
+        if _is_output(block):
+            parts += _show_output(block, path, page_lines, links)
+        else:
+            parts.append(_show_block(block, path, links))
     return ShownCell(cell, at, title, parts)
 
 
@@ -85,6 +89,57 @@ def _letters_and_digits(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
+def _is_output(block: MarkdownBlock) -> bool:
+    """Say whether a block holds what a program printed. Plain text with a file's name is that file."""
+    is_pasted = block.language in _PASTED_OUTPUT_LANGUAGES and not block.title
+    return is_pasted or block.language in OUTPUT_LANGUAGES
+
+
+def _show_output(
+    block: MarkdownBlock, path: str, page_lines: list[str], links: WorkspaceLinks
+) -> Iterator[CellPart]:
+    """Yield the stretches of an output that are shown, and between them those that are folded."""
+    lines = block.text.rstrip("\n").split("\n")
+    noted = _indexes_in_block(links.noted_in(path), block)
+    sources = _indexes_in_block([source.place for source in links.sources_in(path)], block)
+    terms = links.prose_terms.setdefault(path, folding.ProseTerms(_prose_of_page(path, page_lines, links)))
+
+    def locator_of(start: int, stop: int) -> str:
+        return at_lines(path, block.first_line + start, block.first_line + stop - 1)
+
+    drawn_up_to = 0
+    for stretch in folding.unfolded_ranges(lines, terms, [*noted, *sources]):
+        start = stretch.start
+        stop = start + code.count_affordable_lines(lines[start : stretch.stop])
+        if stop == start:
+            break
+        if start > drawn_up_to:
+            yield CellPart("folded", locator_of(drawn_up_to, start), lines_left_out=start - drawn_up_to)
+        html = folding.output_html(lines[start:stop], {index - start for index in noted})
+        yield CellPart("output", locator_of(start, stop), html)
+        drawn_up_to = stop
+    if drawn_up_to < len(lines):
+        yield CellPart("folded", locator_of(drawn_up_to, len(lines)), lines_left_out=len(lines) - drawn_up_to)
+
+
+def _indexes_in_block(places: list[Locator], block: MarkdownBlock) -> list[int]:
+    """Return the indexes of a block's lines that these places name. One that spans it names none."""
+    indexes: list[int] = []
+    for first, last in (place.lines for place in places if place.lines):
+        if block.first_line <= first <= last <= block.last_line:
+            start = first - block.first_line
+            indexes += range(start, last - block.first_line + 1)[: folding.MAX_LINES_FOR_A_TERM]
+    return indexes
+
+
+def _prose_of_page(path: str, page_lines: list[str], links: WorkspaceLinks) -> Iterator[str]:
+    """Yield the prose of a whole page, also where only some of its cells are shown."""
+    page = links.evidence.page(path)
+    for cell in page.cells if page else ():
+        if cell.kind != "artifact":
+            yield from (block.text for block in cell_blocks(page_lines, cell) if block.language is None)
+
+
 def _show_block(block: MarkdownBlock, path: str, links: WorkspaceLinks) -> CellPart:
     """Choose a block's form by its language. Trackio puts a figure's data in a block marked "raw"."""
     at = at_lines(path, block.first_line, block.last_line)
@@ -92,10 +147,6 @@ def _show_block(block: MarkdownBlock, path: str, links: WorkspaceLinks) -> CellP
         return CellPart("prose", at, markdown.render_markdown(block.text, path, links, block.first_line))
 
     lines = block.text.split("\n")
-    if block.language in OUTPUT_LANGUAGES:
-        last_first = lines[-MAX_OUTPUT_LINES:][::-1]
-        left_out = len(lines) - code.count_affordable_lines(last_first)
-        return CellPart("output", at, code.html_block("\n".join(lines[left_out:])), lines_left_out=left_out)
     is_command = block.language == "bash" and block.text.startswith("$ ") and len(lines) <= _MAX_COMMAND_LINES
     if is_command and code.count_affordable_lines(lines) == len(lines):
         return CellPart("command", at, code.html_block(block.text, language="bash"))

@@ -27,6 +27,7 @@ _MAX_TEXT_LENGTH = 400  # a text of this length or more is not read as a number
 _MIN_EXPONENT = -1000
 _MAX_DIGITS_SHOWN = 60
 _MAX_WHOLE_DIGITS_SHOWN = 7
+_MAX_UNROUNDED_LENGTH = 9
 _PLAIN_EXPONENTS = range(-4, 9)  # numbers of these magnitudes are written without an exponent
 
 _NUMBER_OR_PERCENTAGE = re.compile(rf"(?P<number>{NUMBER})\s*(?P<percent>%?)", re.ASCII)
@@ -75,6 +76,14 @@ def format_rounded(
     whole_digits = min(value.adjusted() + 1, _MAX_WHOLE_DIGITS_SHOWN)
     rounded = _round_to_digits(value, max(digits, whole_digits))
     return format_exact(rounded, percent=percent)
+
+
+def shorten_value(value: str) -> str:
+    """Return a value from a file with no more digits than a reader can use."""
+    number = parse_finite(value)
+    if number is None or len(value) <= _MAX_UNROUNDED_LENGTH:
+        return value
+    return format_rounded(number, at_least=6)
 
 
 def format_exact(value: Decimal, *, percent: bool = False) -> str:
