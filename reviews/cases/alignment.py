@@ -10,12 +10,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 from workspaces.evidence.excerpts import ExcerptReader
 from workspaces.evidence.model import Evidence, Target
 from workspaces.files.trees import FileTree
+from workspaces.text.words import index_words, spellings_by_stem
 
 # BM25's two parameters: how soon repeating a word stops counting, and how much a long document is damped.
 _K1 = 1.5
@@ -27,23 +27,9 @@ _MIN_SHARED_WORDS = 2
 _MAX_SUGGESTED = 4
 _MAX_WORDS_NAMED = 4
 _MAX_PAGE_CHARACTERS = 200_000
-_STEM_LENGTH = 7
 
-# A number such as 3, 0.5 or 1e-3, or a run of at least two letters.
-_WORD = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[^\W\d_]{2,}")
-# "table 2", "fig. 3", "thm 4.1": the first three letters of what is referred to, and its number.
-_REFERENCE = re.compile(r"\b(tab|fig|thm|the|pro|lem|cor|sec|equ|alg|ass)[a-z]*\.? ?(\d+(?:\.\d+)*)")
 # An HTML comment, or a long run without a space, such as an inlined image.
 _NOT_PROSE = re.compile(r"<!--.{0,2000}?-->|\S{120,}", re.DOTALL)
-# A last "s" after at least four letters, but not that of "loss", "status" or "basis".
-_PLURAL_ENDING = re.compile(r"(?<=...[^sui])s$")
-_COMMON_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        "the and for with that this are was were from has have its not but than then which while also into "
-        "of in on to is by as at an or be it we all any only under over both when where claim paper",
-    )
-)
 
 
 @dataclass(frozen=True)
@@ -122,7 +108,7 @@ def _candidate_targets(evidence: Evidence) -> list[Target]:
 def _score_targets(
     claim: str, position: int, candidates: list[Target], index: TargetWordIndex
 ) -> list[_Match]:
-    scores_of_targets = index.word_scores(_index_words(claim))
+    scores_of_targets = index.word_scores(index_words(claim))
     best = max(sum(word_scores.values()) for word_scores in scores_of_targets) or 1
     matches = []
     for target, word_scores in zip(candidates, scores_of_targets, strict=True):
@@ -156,7 +142,7 @@ def _suggest_by_words(claim: str, matches: list[_Match], evidence: Evidence) -> 
 
 def _name_shared_words(claim: str, word_scores: dict[str, float]) -> str:
     """Return a sentence that names the weightiest shared words, as the claim spells them."""
-    spellings = {_stem(word): word for word in _WORD.findall(claim.casefold()) if _stem(word) in word_scores}
+    spellings = {stem: word for stem, word in spellings_by_stem(claim).items() if stem in word_scores}
     weightiest_first = sorted(spellings, key=lambda stem: -word_scores[stem])
     words = [spellings[stem] for stem in weightiest_first[:_MAX_WORDS_NAMED]]
     return f"It shares words with the claim: {', '.join(words)}."
@@ -174,8 +160,8 @@ def _target_words(target: Target, evidence: Evidence, tree: FileTree, excerpts: 
         texts.append(_NOT_PROSE.sub(" ", stated[:_MAX_PAGE_CHARACTERS]))
     else:
         texts += [_page_prose(path, evidence, tree) for path in target.shown if path.endswith(".md")]
-    title_words = _index_words(f"{target.id} {target.title}")
-    return title_words * _TITLE_WEIGHT + _index_words(" ".join(texts))
+    title_words = index_words(f"{target.id} {target.title}")
+    return title_words * _TITLE_WEIGHT + index_words(" ".join(texts))
 
 
 def _page_prose(path: str, evidence: Evidence, tree: FileTree) -> str:
@@ -187,20 +173,3 @@ def _page_prose(path: str, evidence: Evidence, tree: FileTree) -> str:
         height = figure.last_line - figure.first_line + 1
         lines[figure.first_line - 1 : figure.last_line] = [""] * height
     return _NOT_PROSE.sub(" ", "\n".join(lines)[:_MAX_PAGE_CHARACTERS])
-
-
-def _index_words(text: str) -> list[str]:
-    """Return the stems of a text's words, then a word such as "tab#2" for each reference in it."""
-    text = text.casefold()
-    stems = [_stem(word) for word in _WORD.findall(text) if word not in _COMMON_WORDS and len(word) > 1]
-    # "Thm" and "theorem" are the same.
-    references = [f"{kind.replace('thm', 'the')}#{number}" for kind, number in _REFERENCE.findall(text)]
-    return stems + references
-
-
-@lru_cache(maxsize=20_000)
-def _stem(word: str) -> str:
-    """Return a crude stem, which joins "recovered" with "recovery" and "tables" with "table"."""
-    if not word.isalpha():
-        return word
-    return _PLURAL_ENDING.sub("", word)[:_STEM_LENGTH]

@@ -9,6 +9,7 @@ from workspaces import outages
 from workspaces.checks.base import CheckContext, CheckedWorkspace
 from workspaces.checks.data import split_overlap
 from workspaces.checks.figures import figure_reused
+from workspaces.checks.paper import paper_differs, smaller_scale
 from workspaces.checks.records import (
     empty_paper_trace,
     hash_changed,
@@ -55,6 +56,8 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "overlapping splits": split_overlap.check,
     "stated hashes": stated_hash.check,
     "absent paths": path_absent.check,
+    "values far from the paper's": paper_differs.check,
+    "smaller scale": smaller_scale.check,
 }
 CONTEXT_CHECKS: dict[str, Callable[[CheckedWorkspace, CheckContext], Iterable[Finding]]] = {
     "omitted claims": fewer_claims.check,

@@ -157,14 +157,19 @@ def _title_and_bold_candidates(titles: list[Remark], paragraphs: list[Remark]) -
             yield _VerdictCandidate(_RANK_OF_TITLE_OR_BOLD, paragraph)
 
 
+def admits_a_limit(text: str) -> bool:
+    """Return whether a text has words by which authors say what they did not do."""
+    return bool(_LIMITATION_WORDS.search(text))
+
+
 def stated_limitations(paragraphs: list[Remark]) -> list[Remark]:
     """Return the sentences in which the author admits what was not done."""
     limitations = []
     for paragraph in paragraphs:
-        if paragraph.text.startswith("#") or not _LIMITATION_WORDS.search(paragraph.text):
+        if paragraph.text.startswith("#") or not admits_a_limit(paragraph.text):
             continue
         for sentence in plain_sentences(paragraph.text):
-            if len(sentence) >= _MIN_LIMITATION_LENGTH and _LIMITATION_WORDS.search(sentence):
+            if len(sentence) >= _MIN_LIMITATION_LENGTH and admits_a_limit(sentence):
                 limitations.append(Remark(one_line(sentence, _MAX_LIMITATION_LENGTH), paragraph.at))
     return limitations
 

@@ -1,11 +1,12 @@
 """What the checks and number tracing make of a workspace's files alone. It is derived, and kept as a blob."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import msgspec
 
 from workspaces import checks
+from workspaces.chains.index import ChainIndex, build_chain_index
 from workspaces.checks.numbers import NumberTracing, TracedNumber, tracing_of
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Evidence, Finding
@@ -15,10 +16,11 @@ from workspaces.storage import store
 
 @dataclass(frozen=True)
 class Analysis:
-    """The findings and the traced numbers of one workspace. It is stored as JSON."""
+    """The findings, the traced numbers and the index of chains of one workspace. It is stored as JSON."""
 
     findings: tuple[Finding, ...]
     tracing: NumberTracing
+    chain_index: ChainIndex = field(default_factory=ChainIndex)
 
     @cached_property
     def numbers_by_path(self) -> dict[str, list[tuple[int, TracedNumber]]]:
@@ -34,11 +36,15 @@ class Analysis:
         return numbers_by_path
 
 
-def analyse_and_store(tree: FileTree, evidence: Evidence) -> str:
-    """Run the checks and trace the numbers, store the `Analysis`, and return its blob's hash."""
+def analyse(tree: FileTree, evidence: Evidence) -> Analysis:
+    """Run the checks, trace the numbers and index the chains of evidence."""
     workspace = checks.CheckedWorkspace(tree, evidence)
-    analysis = Analysis(checks.check_workspace(workspace), tracing_of(workspace))
-    return store.put_bytes(msgspec.json.encode(analysis)).sha256
+    return Analysis(checks.check_workspace(workspace), tracing_of(workspace), build_chain_index(workspace))
+
+
+def analyse_and_store(tree: FileTree, evidence: Evidence) -> str:
+    """Store a workspace's `Analysis`, and return its blob's hash."""
+    return store.put_bytes(msgspec.json.encode(analyse(tree, evidence))).sha256
 
 
 @lru_cache(maxsize=32)

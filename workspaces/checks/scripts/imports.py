@@ -2,10 +2,14 @@
 
 import ast
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 
 from workspaces.checks.scripts.program import Program
 from workspaces.files.trees import ancestors
+
+# The module in a command such as `python3 -u -m lab.cli`.
+_MODULE_RUN = re.compile(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
 
 
 class ModuleFiles:
@@ -34,6 +38,12 @@ class ModuleFiles:
                     return path
         namesakes = self._paths_by_ending.get(stem, [])
         return namesakes[0] if len(namesakes) == 1 else None
+
+    def started_by(self, command: str, folder: str) -> list[str]:
+        """Return the files that a command in `folder` starts with `python -m`."""
+        modules = _MODULE_RUN.findall(command)
+        paths = [self.find(f"{module}.__main__", folder) or self.find(module, folder) for module in modules]
+        return [path for path in paths if path]
 
     def imported_by(self, program: Program) -> list[str]:
         """Return the files that a program imports directly, each once."""

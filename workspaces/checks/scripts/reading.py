@@ -22,8 +22,6 @@ MAX_PROGRAMS = 1000
 MAX_TOTAL_NODES = 250_000  # which is about 2 MB of ordinary code, and 80 MB in memory
 MAX_TOTAL_BYTES = 60_000_000  # of the files that are opened, with notebooks' outputs
 
-# The module in a command such as `python3 -u -m lab.cli`.
-_MODULE_RUN = re.compile(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
 _FILE_NAME = re.compile(r"[\w.-]{1,200}")
 
 
@@ -72,11 +70,9 @@ class AuthorsCode:
         target_ids_by_path: dict[str, list[str]] = {}
         for run in evidence.runs:
             folder = posixpath.dirname(path_of(run.at))
-            for module in _MODULE_RUN.findall(run.command):
-                path = self._modules.find(f"{module}.__main__", folder) or self._modules.find(module, folder)
-                if path:
-                    target_ids = [target_id for target_id in run.targets if target_id in evidence.linkable]
-                    target_ids_by_path.setdefault(path, []).extend(target_ids)
+            for path in self._modules.started_by(run.command, folder):
+                target_ids = [target_id for target_id in run.targets if target_id in evidence.linkable]
+                target_ids_by_path.setdefault(path, []).extend(target_ids)
         return target_ids_by_path
 
     def _read_uploaded_copies(self, paths: list[str], captured: Sequence[CapturedSource]) -> None:

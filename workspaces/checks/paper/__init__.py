@@ -1,0 +1,1 @@
+"""What the author has, beside what the author quotes from the paper."""

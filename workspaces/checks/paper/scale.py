@@ -1,0 +1,157 @@
+"""The size of the author's experiment, and of the paper's, as the author states them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import islice
+
+from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.paper.pairs import Pair, pairs_in_tables
+from workspaces.checks.paragraphs import Paragraph, paragraphs_in, write_up_paragraphs
+from workspaces.evidence.fences import MarkdownBlock
+from workspaces.evidence.model import Remark
+
+MAX_SIZES = 1000
+_MAX_SCOPE_ROWS = 40
+_MAX_SENTENCE_LENGTH = 1000
+
+# What is counted, by the name of the dimension that it measures.
+DIMENSIONS = {
+    "n": "samples?|examples|prompts|questions|sequences|images|instances|problems|items|generations|"
+    "observations|users|pairs|documents|sentences|simulations|graphs|points|texts|articles|queries",
+    "Seeds": "seeds?|runs?|trials?|repetitions|repeats|replicates|replications",
+    "Steps": "epochs?|steps|iterations|episodes|updates|rounds",
+}
+_SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_MULTIPLES = {"k": 1000, "K": 1000, "M": 10**6, "B": 10**9, " million": 10**6}
+_COUNT = (
+    r"(?<![\w.,/^=–-])(?P<count>(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,12}(?:\.\d{1,3}(?=[kKMB]| million))?)"
+    rf"(?P<multiple>{'|'.join(_MULTIPLES)})?|(?i:a single|single|{'|'.join(_SMALL_NUMBERS)}))(?![\w%^×]|[.,]\d)"
+)
+_NOUNS = "|".join(f"(?P<{name}>{nouns})" for name, nouns in DIMENSIONS.items())
+_NOT_A_QUALIFIER = r"(?!(?:of|and|or|to|in|for|with|per|at|the|more|fewer|extra|is|are|that|which|on)\b)"
+_COUNTED = re.compile(rf"{_COUNT}[ -](?:{_NOT_A_QUALIFIER}[A-Za-z][\w-]* ){{0,2}}?(?i:{_NOUNS})\b")
+_N_EQUALS = re.compile(rf"(?<![\w/])[nN] ?= ?{_COUNT.replace('=', '', 1)}")
+_BARE_COUNT = re.compile(_COUNT)
+_MAY_STATE_A_SIZE = re.compile(rf"\b(?:{'|'.join(DIMENSIONS.values())}|n ?=)", re.IGNORECASE)
+_CONTRAST = r"instead of|rather than|down from|in place of"
+_CLAUSE_BREAK = re.compile(
+    rf"[;()·—]|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
+    re.IGNORECASE,
+)
+_OF_THE_PAPER = re.compile(
+    rf"\b(?:paper|original(?:ly)?|authors?|they|published)\b|^(?:{_CONTRAST})", re.IGNORECASE
+)
+_AS_IN_THE_PAPER = re.compile(r"\b(?:we|our|following|as in|same|match\w*|like)\b", re.IGNORECASE)
+_SCALE_LABEL = re.compile(
+    rf"(?:\w+ ){{0,2}}(?:scope|scale|data(?:sets?)?|models?|hardware|compute(?: time)?|cost|outcome|size|n|"
+    rf"{'|'.join(DIMENSIONS.values())})",
+    re.IGNORECASE,
+)
+_SET_UP_HEADING = re.compile(
+    r"set-?up|setting|method|data|config|scope|protocol|design|limit|deviat", re.IGNORECASE
+)
+_NOT_A_SIZE = re.compile(r"outcome|cost", re.IGNORECASE)
+_SCOPE_HEADER = re.compile(r"^\|.*\| *this repro.*\|", re.IGNORECASE | re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """A count that the write-up or a script gives for one dimension of the experiment."""
+
+    dimension: str
+    count: int
+    words: Remark
+    is_the_papers: bool = False
+    is_of_the_set_up: bool = False  # it stands where the whole experiment, or the paper's, is described
+
+
+def is_about_scale(label: str) -> bool:
+    """Return whether a table's row is about the size or the setting of an experiment, and not its result."""
+    return bool(_SCALE_LABEL.fullmatch(" ".join(re.findall(r"\w+", label))))
+
+
+def scope_rows(workspace: CheckedWorkspace) -> list[Pair]:
+    """Return the rows in which the author sets the experiment's scale beside the paper's."""
+    return workspace.shared(_find_scope_rows)
+
+
+def _find_scope_rows(workspace: CheckedWorkspace) -> list[Pair]:
+    rows = _rows_about_scale(write_up_paragraphs(workspace))
+    if rows:
+        return rows
+    for program in workspace.programs:  # an agent often writes its pages from a script
+        if not program.cell_starts and _SCOPE_HEADER.search(program.source):
+            block = MarkdownBlock(program.source, program.first_line)
+            return _rows_about_scale(list(paragraphs_in(program.path, [block])))
+    return []
+
+
+def _rows_about_scale(paragraphs: list[Paragraph]) -> list[Pair]:
+    about_scale = (pair for pair in pairs_in_tables(paragraphs) if is_about_scale(pair.label))
+    return list(islice((pair for pair in about_scale if not _NOT_A_SIZE.match(pair.label)), _MAX_SCOPE_ROWS))
+
+
+def stated_sizes(workspace: CheckedWorkspace) -> list[Size]:
+    """Return the counts of samples, seeds and steps in the write-up, in reading order."""
+    return workspace.shared(_find_sizes)
+
+
+def _find_sizes(workspace: CheckedWorkspace) -> list[Size]:
+    in_scope_rows = {pair.ours.at for pair in scope_rows(workspace)}
+    sizes: list[Size] = []
+    for paragraph in write_up_paragraphs(workspace):
+        if (
+            len(sizes) < MAX_SIZES
+            and paragraph.at not in in_scope_rows
+            and _MAY_STATE_A_SIZE.search(paragraph.text)
+        ):
+            sizes += _sizes_of_paragraph(paragraph)
+    return sizes[:MAX_SIZES]
+
+
+def _sizes_of_paragraph(paragraph: Paragraph) -> list[Size]:
+    sentences = [sentence[:_MAX_SENTENCE_LENGTH] for sentence in paragraph.sentences]
+    sizes = [size for sentence in sentences for size in sizes_in(sentence, paragraph.at)]
+    is_under_set_up = bool(_SET_UP_HEADING.search(" ".join(paragraph.headings[1:])))
+    is_of_the_set_up = is_under_set_up or any(size.is_the_papers for size in sizes)
+    return [replace(size, is_of_the_set_up=is_of_the_set_up) for size in sizes]
+
+
+def sizes_in(sentence: str, at: str) -> Iterator[Size]:
+    """Yield the sizes in a sentence. In "5 seeds instead of 20", the 20 is the paper's number of seeds."""
+    previous: Size | None = None
+    for clause in _CLAUSE_BREAK.split(sentence):
+        is_the_papers = bool(_OF_THE_PAPER.search(clause)) and not _AS_IN_THE_PAPER.search(clause)
+        matches = [*_COUNTED.finditer(clause), *_N_EQUALS.finditer(clause)]
+        for match in matches:
+            dimension = next((name for name in DIMENSIONS if match.groupdict().get(name)), "n")
+            count = _parse_count(match)
+            agrees_in_number = count == 1 or match[0].endswith("s") or match.re is _N_EQUALS
+            if agrees_in_number and (match["digits"] or dimension == "Seeds"):
+                previous = Size(dimension, count, Remark(match[0], at), is_the_papers)
+                yield previous
+        if not matches and previous and previous.is_the_papers != is_the_papers:
+            bare = _BARE_COUNT.search(clause)
+            if (
+                bare
+                and bare["digits"]
+                and not clause[bare.end() :].strip(" .,")
+                and _is_bare(clause[: bare.start()])
+            ):
+                yield Size(previous.dimension, _parse_count(bare), Remark(bare[0], at), is_the_papers)
+
+
+def _is_bare(words_before: str) -> bool:
+    """Return whether a number follows no word that makes it a label, as "Table" does."""
+    return not re.search(
+        r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", words_before, re.IGNORECASE
+    )
+
+
+def _parse_count(match: re.Match[str]) -> int:
+    if match["digits"]:
+        return int(Decimal(match["digits"].replace(",", "")) * _MULTIPLES.get(match["multiple"], 1))
+    word = match["count"].lower()
+    return _SMALL_NUMBERS.index(word) + 1 if word in _SMALL_NUMBERS else 1
