@@ -25,6 +25,7 @@ MAX_VALUES = 8
 MAX_SCOPE_ROWS = 5
 MAX_PASSAGES = 8
 _IMPORT_DEPTH = 2
+_MAX_STAND_INS = 3
 _WEIGHT_OF_VERDICT = 3
 _DECIDING_CODE = "constant-pass"  # the finding that shows the line at which a verdict is set
 
@@ -92,6 +93,7 @@ class _Claim:
         self._verdicts = Stretches(target.recorded.at for target in targets if target.recorded)
         cited = (path for target in targets for path in (*target.scripts, *target.files))
         self._files = dict.fromkeys(cited)
+        self._claim_numbers = {number for target in targets for number in target.claim_numbers}
         self._named_scripts = {path for target in targets for path in target.scripts}
 
     def headline_statements(self) -> list[Statement]:
@@ -158,25 +160,35 @@ class _Claim:
         return run.is_recorded, not run.is_superseded, not self._ids.isdisjoint(run.targets)
 
     def scripts(self, strands: Sequence[Strand]) -> Iterator[Link]:
-        """Yield the scripts that write its results, that it cites or runs, and then what they import."""
-        direct = [_named_by_file(strand.script) for strand in strands if strand.script.at]
-        is_script = {*self._index.scripts, *self._named_scripts}
-        direct += [Link(posixpath.basename(path), path, "cited") for path in self._files if path in is_script]
-        own_runs = [run for run in self._index.runs if not self._ids.isdisjoint(run.targets)]
-        direct += [Link(posixpath.basename(path), path, "run") for run in own_runs for path in run.started]
-        direct += [
-            _named_by_file(self._writer_of(path)) for path in self._files if path in self._index.writers
-        ]
+        """Yield its scripts and then what they import. If it has none, those of the whole work stand in."""
+        direct = list(self._own_scripts(strands))
+        if not direct:
+            started = [path for run in self._index.runs for path in run.started][:_MAX_STAND_INS]
+            direct = [_link_to_file(path, "not tied to this claim, but run for the work") for path in started]
         yield from direct
         importers = list(dict.fromkeys(path_of(script.at) for script in direct))
         for _ in range(_IMPORT_DEPTH):
-            imported = {
-                path: importer for importer in importers for path in self._index.imports.get(importer, ())
-            }
-            for path, importer in imported.items():
+            imports = [
+                (importer, path) for importer in importers for path in self._index.imports.get(importer, ())
+            ]
+            for importer, path in imports:
                 if not path.endswith("__init__.py"):
-                    yield Link(posixpath.basename(path), path, f"imported by {posixpath.basename(importer)}")
-            importers = list(imported)
+                    yield _link_to_file(path, f"imported by {posixpath.basename(importer)}")
+            importers = list(dict.fromkeys(path for _, path in imports))
+
+    def _own_scripts(self, strands: Sequence[Strand]) -> Iterator[Link]:
+        """Yield the scripts that write its results, that it cites or runs, or that are named for it."""
+        index = self._index
+        yield from (_named_by_file(strand.script) for strand in strands if strand.script.at)
+        known_scripts = {*index.scripts, *self._named_scripts}
+        yield from (_link_to_file(path, "cited") for path in self._files if path in known_scripts)
+        for run in index.runs:
+            if not self._ids.isdisjoint(run.targets):
+                yield from (_link_to_file(path, "run for this claim") for path in run.started)
+        yield from (_named_by_file(self._writer_of(path)) for path in self._files if path in index.writers)
+        for path, numbers in index.claims_of_scripts.items():
+            if not self._claim_numbers.isdisjoint(numbers):
+                yield _link_to_file(path, "named for this claim")
 
     def runs(self, script_paths: list[str], strands: Sequence[Strand]) -> list[Link]:
         """Return its own runs and any others that start its scripts. A failed one is always among them."""
@@ -220,7 +232,11 @@ def _runs_script(run: ScriptRun, path: str) -> bool:
 def _script_started_by(run: ScriptRun) -> Link:
     if not run.started:
         return Link("The command names no script of the upload")
-    return Link(posixpath.basename(run.started[0]), run.started[0], "started by the command")
+    return _link_to_file(run.started[0], "started by the command")
+
+
+def _link_to_file(path: str, note: str) -> Link:
+    return Link(posixpath.basename(path), path, note)
 
 
 def _named_by_file(writer: Link) -> Link:

@@ -1,6 +1,7 @@
 """All that chains are made from, gathered once for a workspace and stored with its analysis."""
 
 import logging
+import re
 from dataclasses import dataclass, field
 
 from workspaces import outages
@@ -16,6 +17,7 @@ from workspaces.checks.paper.scale import Size, scope_rows, stated_sizes
 from workspaces.checks.paper.values import measure_gap, value_pairs
 from workspaces.evidence.locators import path_of
 from workspaces.files.trees import suffix
+from workspaces.readers import prose
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
 
 MAX_FILES_FOLLOWED = 500
@@ -31,6 +33,7 @@ class ChainIndex:
     writers: dict[str, tuple[Link, ...]] = field(default_factory=dict)
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)
     scripts: tuple[str, ...] = ()  # those that a target cites and the upload has
+    claims_of_scripts: dict[str, tuple[int, ...]] = field(default_factory=dict)  # as their paths number them
     runs: tuple[ScriptRun, ...] = ()
     values: tuple[SideBySide, ...] = ()
     scope: tuple[SideBySide, ...] = ()
@@ -66,6 +69,7 @@ def _gather(workspace: CheckedWorkspace) -> ChainIndex:
         writers=find_writers(workspace, results[:MAX_FILES_FOLLOWED]),
         imports={path: imported for path, imported in imports.items() if imported},
         scripts=tuple(sorted(scripts)),
+        claims_of_scripts=_claims_of_scripts(workspace),
         runs=find_script_runs(workspace),
         values=tuple(map(_with_gap, value_pairs(workspace))),
         scope=tuple(SideBySide(row.label, row.ours, row.paper) for row in scope_rows(workspace)),
@@ -73,6 +77,13 @@ def _gather(workspace: CheckedWorkspace) -> ChainIndex:
         script_sizes={path: sizes for path, sizes in script_sizes.items() if sizes},
         passages=find_passages(workspace),
     )
+
+
+def _claims_of_scripts(workspace: CheckedWorkspace) -> dict[str, tuple[int, ...]]:
+    scripts = [path for path in workspace.own_files if suffix(path) in SCRIPT_SUFFIXES and "test" not in path]
+    numbers = {path: prose.claim_numbers("", slug=re.sub("[/_]", "-", path)) for path in scripts}
+    numbered = [path for path in scripts if numbers[path]]
+    return {path: numbers[path] for path in numbered[:MAX_FILES_FOLLOWED]}
 
 
 def _with_gap(pair: Pair) -> SideBySide:

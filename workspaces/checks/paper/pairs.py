@@ -1,5 +1,6 @@
 """The author's value and the paper's, paired by the headings of a table."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -79,11 +80,11 @@ def _tables_among(paragraphs: Iterable[Paragraph]) -> Iterator[list[_Row]]:
 
 def _cells_of(row: str) -> list[str]:
     inner = _FORMATTING.sub("", row).strip().removeprefix("|").removesuffix("|")
-    return [cell.strip() for cell in _CELL_BREAK.split(inner)]
+    return [html.unescape(cell).strip() for cell in _CELL_BREAK.split(inner)]
 
 
 def _side_of(heading: str) -> Side | None:
-    if _NEITHER.search(heading):
+    if _NEITHER.search(heading) and not heading.lower().startswith("our "):
         return None
     papers = _PAPERS.search(heading)
     if _OURS.search(_PAPERS.sub("", heading)):
@@ -111,6 +112,8 @@ def _match_sides(headings: list[str]) -> Iterator[tuple[int, int]]:
             yield index, papers[topics[index]]
         elif ours and list(papers) == [""]:
             yield index, papers[""]
+        elif ours and papers.get("") == index + 1:
+            yield index, index + 1
 
 
 def _pairs_of_columns(header: _Row, rows: list[_Row]) -> Iterator[Pair]:
@@ -137,7 +140,7 @@ def _pairs_of_rows(header: _Row, rows: list[_Row]) -> Iterator[Pair]:
 
 
 def _topic_of(heading: str) -> str:
-    return _OURS.sub("", heading).replace("()", "").strip(" -–—:,")
+    return _OURS.sub("", heading).replace("()", "").strip(" -–—:,()")
 
 
 def _label(*parts: str) -> str:

@@ -22,7 +22,10 @@ _RESERVES = re.compile(
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report the widest gap of each table or sentence, as a warning only if the author calls it a match."""
-    far = [pair for pair in value_pairs(workspace) if measure_gap(pair).is_far]
+    first_copies: dict[tuple[str, str], Pair] = {}
+    for pair in value_pairs(workspace):
+        first_copies.setdefault((pair.ours.text, pair.paper.text), pair)
+    far = [pair for pair in first_copies.values() if measure_gap(pair).is_far]
     groups = [list(pairs) for _, pairs in groupby(far, key=attrgetter("group"))]
     findings = [_finding(workspace, pairs) for pairs in groups]
     findings.sort(key=lambda finding: finding.severity != "warning")

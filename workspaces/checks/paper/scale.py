@@ -25,15 +25,22 @@ DIMENSIONS = {
 }
 _SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MULTIPLES = {"k": 1000, "K": 1000, "M": 10**6, "B": 10**9, " million": 10**6}
+_DIGITS = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,12}(?:\.\d{1,3}(?=[kKMB]| million))?"
+# "20,000", "1.5M" or "five", but no part of a longer number, a share or a power.
 _COUNT = (
-    r"(?<![\w.,/^=–-])(?P<count>(?P<digits>\d{1,3}(?:,\d{3}){1,4}|\d{1,12}(?:\.\d{1,3}(?=[kKMB]| million))?)"
-    rf"(?P<multiple>{'|'.join(_MULTIPLES)})?|(?i:a single|single|{'|'.join(_SMALL_NUMBERS)}))(?![\w%^×]|[.,]\d)"
+    rf"(?P<count>(?P<digits>{_DIGITS})(?P<multiple>{'|'.join(_MULTIPLES)})?"
+    rf"|(?i:a single|single|{'|'.join(_SMALL_NUMBERS)}))(?![\w%^×]|[.,]\d)"
 )
+_STARTS_A_NUMBER = r"(?<![\w.,/^=–-])"
 _NOUNS = "|".join(f"(?P<{name}>{nouns})" for name, nouns in DIMENSIONS.items())
-_NOT_A_QUALIFIER = r"(?!(?:of|and|or|to|in|for|with|per|at|the|more|fewer|extra|is|are|that|which|on)\b)"
-_COUNTED = re.compile(rf"{_COUNT}[ -](?:{_NOT_A_QUALIFIER}[A-Za-z][\w-]* ){{0,2}}?(?i:{_NOUNS})\b")
-_N_EQUALS = re.compile(rf"(?<![\w/])[nN] ?= ?{_COUNT.replace('=', '', 1)}")
-_BARE_COUNT = re.compile(_COUNT)
+_NOT_A_QUALIFIER = (
+    r"(?!(?:of|and|or|to|in|for|with|per|at|the|more|fewer|extra|is|are|that|which|on|\w+ly)\b)"
+)
+_COUNTED = re.compile(
+    rf"{_STARTS_A_NUMBER}{_COUNT}[ -](?:{_NOT_A_QUALIFIER}[A-Za-z][\w-]* ){{0,2}}?(?i:{_NOUNS})\b"
+)
+_N_EQUALS = re.compile(rf"(?<![\w/])[nN] ?= ?(?=\d[\d,kKM]){_COUNT}")
+_BARE_COUNT = re.compile(_STARTS_A_NUMBER + _COUNT)
 _MAY_STATE_A_SIZE = re.compile(rf"\b(?:{'|'.join(DIMENSIONS.values())}|n ?=)", re.IGNORECASE)
 _CONTRAST = r"instead of|rather than|down from|in place of"
 _CLAUSE_BREAK = re.compile(
@@ -45,14 +52,13 @@ _OF_THE_PAPER = re.compile(
 )
 _AS_IN_THE_PAPER = re.compile(r"\b(?:we|our|following|as in|same|match\w*|like)\b", re.IGNORECASE)
 _SCALE_LABEL = re.compile(
-    rf"(?:\w+ ){{0,2}}(?:scope|scale|data(?:sets?)?|models?|hardware|compute(?: time)?|cost|outcome|size|n|"
+    rf"(?:\w+ ){{0,2}}(?:scope|scale|data(?:sets?)?|models?|hardware|compute(?: time)?|size|n|"
     rf"{'|'.join(DIMENSIONS.values())})",
     re.IGNORECASE,
 )
 _SET_UP_HEADING = re.compile(
     r"set-?up|setting|method|data|config|scope|protocol|design|limit|deviat", re.IGNORECASE
 )
-_NOT_A_SIZE = re.compile(r"outcome|cost", re.IGNORECASE)
 _SCOPE_HEADER = re.compile(r"^\|.*\| *this repro.*\|", re.IGNORECASE | re.MULTILINE)
 
 
@@ -83,14 +89,14 @@ def _find_scope_rows(workspace: CheckedWorkspace) -> list[Pair]:
         return rows
     for program in workspace.programs:  # an agent often writes its pages from a script
         if not program.cell_starts and _SCOPE_HEADER.search(program.source):
-            block = MarkdownBlock(program.source, program.first_line)
+            block = MarkdownBlock(program.source.replace('"""', ""), program.first_line)
             return _rows_about_scale(list(paragraphs_in(program.path, [block])))
     return []
 
 
 def _rows_about_scale(paragraphs: list[Paragraph]) -> list[Pair]:
     about_scale = (pair for pair in pairs_in_tables(paragraphs) if is_about_scale(pair.label))
-    return list(islice((pair for pair in about_scale if not _NOT_A_SIZE.match(pair.label)), _MAX_SCOPE_ROWS))
+    return list(islice(about_scale, _MAX_SCOPE_ROWS))
 
 
 def stated_sizes(workspace: CheckedWorkspace) -> list[Size]:

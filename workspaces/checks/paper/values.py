@@ -52,12 +52,13 @@ def value_pairs(workspace: CheckedWorkspace) -> list[Pair]:
 
 def _find_pairs(workspace: CheckedWorkspace) -> list[Pair]:
     in_tables = islice(pairs_in_tables(write_up_paragraphs(workspace)), MAX_PAIRS)
-    results = [pair for pair in in_tables if not is_about_scale(pair.label) and _has_digits(pair)]
+    results = [pair for pair in in_tables if _is_a_result(pair)]
     return [*results, *islice(_pairs_in_prose(workspace), MAX_PAIRS - len(results))]
 
 
-def _has_digits(pair: Pair) -> bool:
-    return all(any(map(str.isdigit, side.text)) for side in (pair.ours, pair.paper))
+def _is_a_result(pair: Pair) -> bool:
+    has_digits = all(any(map(str.isdigit, side.text)) for side in (pair.ours, pair.paper))
+    return has_digits and not is_about_scale(pair.label) and pair.label.lower() not in ("cost", "outcome")
 
 
 def _pairs_in_prose(workspace: CheckedWorkspace) -> Iterator[Pair]:

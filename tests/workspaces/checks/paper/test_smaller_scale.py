@@ -1,0 +1,42 @@
+import pytest
+
+from tests.workspaces.checks.helpers import findings, logbook
+
+SCOPE = (
+    "| | This reproduction | Full replication |\n|---|---|---|\n| Scope | 350 sequences | 27,405 sequences |"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We used 3 seeds instead of 10.",
+        "We train for 20 epochs (paper: 200).",
+        "The original study draws 1M samples, but we draw 50k samples.",
+        "A single run, where the budget allowed no more; the authors average five runs.",
+        "| Setting | Paper | Ours |\n|-|-|-|\n| Epochs | 200 | 20 |",
+        SCOPE,
+    ],
+)
+def test_a_smaller_size_is_a_fact_and_never_a_warning(text):
+    [finding] = findings(logbook(text), "smaller-scale")
+    assert finding.severity == "info"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We used 10 seeds instead of 3.",
+        "We train for 200 epochs, as in the paper.",
+        "We use 3 seeds (see the paper's Table 12).",
+        "This is a toy, with reduced and synthetic data.",
+    ],
+)
+def test_no_word_alone_and_no_larger_size_is_reported(text):
+    assert not findings(logbook(text), "smaller-scale")
+
+
+def test_a_scope_table_is_found_in_the_script_that_writes_the_pages():
+    files = logbook("Text.") | {"pages.py": f'SUMMARY = """\n{SCOPE}\n"""\n'}
+    [finding] = findings(files, "smaller-scale")
+    assert finding.at == "pages.py#L4"
