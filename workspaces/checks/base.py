@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from workspaces.checks.page_texts import blocks_of_page
 from workspaces.checks.records import tex
+from workspaces.checks.results import rows
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reading import AuthorsCode, CapturedSource
 from workspaces.evidence.fences import MarkdownBlock, cell_blocks, split_blocks
@@ -92,6 +93,17 @@ class CheckedWorkspace:
         page_paths = [page.path for page in evidence.pages]
         excluded = {*evidence.paper_files, *evidence.records, *page_paths}
         return [path for path in self.tree if path not in excluded and self.is_the_authors(path)]
+
+    @cached_property
+    def result_paths(self) -> list[str]:
+        """The author's files that a run wrote. Those that targets rest on come first, then the smallest."""
+        paths = rows.result_paths(self.evidence, self.own_files)
+        return sorted(paths, key=lambda path: (not self.targets_resting_on(path), self.tree.files[path].size))
+
+    @cached_property
+    def result_files(self) -> list[rows.ResultFile]:
+        """The small tables and JSON files among the results, each read once."""
+        return rows.read_result_files(self.tree, self.result_paths)
 
     def is_the_authors(self, path: str) -> bool:
         """Return whether a file lies outside vendored code, agents' settings and other people's papers."""

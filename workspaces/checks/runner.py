@@ -9,9 +9,12 @@ from workspaces import outages
 from workspaces.checks.base import CheckContext, CheckedWorkspace
 from workspaces.checks.data import split_overlap
 from workspaces.checks.figures import figure_reused
+from workspaces.checks.needs import hollow_files, inputs, machine_paths, modules, named_files
 from workspaces.checks.paper import paper_differs, smaller_scale
 from workspaces.checks.records import (
+    artifact_differs,
     empty_paper_trace,
+    failed_runs,
     hash_changed,
     ledger_mismatch,
     report_comment_only,
@@ -20,12 +23,14 @@ from workspaces.checks.records import (
     target_removed,
     typed_run,
 )
-from workspaces.checks.revisions import result_dropped, target_dropped, tolerance_loosened
+from workspaces.checks.results import degenerate, flags, identical, no_results, notebook_state
+from workspaces.checks.revisions import result_dropped, run_dropped, target_dropped, tolerance_loosened
 from workspaces.checks.scripts import constant_pass, script_unread
 from workspaces.checks.write_up import (
     claim_pages,
     fewer_claims,
     hidden_text,
+    other_paper,
     path_absent,
     stated_hash,
     template_text,
@@ -58,6 +63,19 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "absent paths": path_absent.check,
     "values far from the paper's": paper_differs.check,
     "smaller scale": smaller_scale.check,
+    "flags in results": flags.check,
+    "identical results": identical.check,
+    "zero spreads and NaN": degenerate.check,
+    "the state of notebooks": notebook_state.check,
+    "absent results": no_results.check,
+    "files credited to runs": artifact_differs.check,
+    "failed runs": failed_runs.check,
+    "other papers": other_paper.check,
+    "absent scripts and results": named_files.check,
+    "absent modules": modules.check,
+    "absent inputs": inputs.check,
+    "paths of the author's machine": machine_paths.check,
+    "empty results": hollow_files.check,
 }
 CONTEXT_CHECKS: dict[str, Callable[[CheckedWorkspace, CheckContext], Iterable[Finding]]] = {
     "omitted claims": fewer_claims.check,
@@ -65,6 +83,7 @@ CONTEXT_CHECKS: dict[str, Callable[[CheckedWorkspace, CheckContext], Iterable[Fi
     "loosened tolerances": tolerance_loosened.check,
     "dropped targets": target_dropped.check,
     "dropped results": result_dropped.check,
+    "dropped runs": run_dropped.check,
 }
 NO_CONTEXT = CheckContext()
 

@@ -51,6 +51,17 @@ def _as_cell(text):
     return text if "trackio-cell" in text else cell(text)
 
 
+def repository(files, says="The error is small."):
+    """Return the files of an ordinary repository whose one claim `says` something on line 7 of its README."""
+    readme = f"# Reproduction of a paper\n\n## Claim 1: it is fast\n\n**Verdict: verified**\n\n{says}\n"
+    return {"README.md": readme, "train.py": "print(1)\n"} | files
+
+
+def places(files, code, **context):
+    """Return the severity and the locator of each finding with a code."""
+    return [(finding.severity, finding.at) for finding in findings(files, code, **context)]
+
+
 def line_at(files, locator):
     """Return the text of the line that a locator such as `a.md#L3` points at."""
     path, line_number = locator.split("#L")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.evidence.fences import OUTPUT_LANGUAGES
+from workspaces.checks.records.outputs import outputs_by_run
 from workspaces.evidence.model import CheckOutcome, Finding, Run, Severity
 from workspaces.text.strings import format_count
 
@@ -19,8 +19,9 @@ _CLOCK_READING = re.compile(
     re.IGNORECASE,
 )
 # These commands report on the machine, and are expected to differ from one moment to the next.
-_MACHINE_PROBE = re.compile(
-    r"(?:\S{0,200}/)?(?:nvidia-smi|rocm-smi|gpustat|nvcc|df|du|free|top|ps|uptime|date|ls|pwd|env|printenv|uname"
+MACHINE_PROBE = re.compile(
+    r"(?:\S{0,200}/)?(?:nvidia-smi|rocm-smi|gpustat|nvcc|df|du|free|top|ps|uptime|date|ls|pwd|env|"
+    r"printenv|uname"
     r"|hostname|lscpu|which|squeue|sacct|git|(?:uv |python3? -m )?pip3?|uv sync)"
     r"(?: [^;&]*)?"  # arguments, but no second command
 )
@@ -34,14 +35,10 @@ class _RunOutputs:
     """What runs printed, as far as the pages show it."""
 
     def __init__(self, workspace: CheckedWorkspace) -> None:
-        self._texts_by_cell: dict[str, list[str]] = {}
-        for page_block in workspace.page_blocks:
-            if page_block.cell.command and page_block.block.language in OUTPUT_LANGUAGES:
-                cell_at = f"{page_block.path}#cell={page_block.cell.number}"
-                self._texts_by_cell.setdefault(cell_at, []).append(page_block.block.text)
+        self._blocks_by_cell = outputs_by_run(workspace)
 
     def is_on_a_page(self, run: Run) -> bool:
-        return run.at in self._texts_by_cell
+        return run.at in self._blocks_by_cell
 
     def printed_outcome(self, run: Run) -> CheckOutcome:
         """Return what a run printed of its own test, which is unknown if it crashed or did not say."""
@@ -59,7 +56,7 @@ class _RunOutputs:
         return _CLOCK_READING.sub("", self._text(run)).split()
 
     def _text(self, run: Run) -> str:
-        return "\n".join(self._texts_by_cell.get(run.at, ()))
+        return "\n".join(block.text for block in self._blocks_by_cell.get(run.at, ()))
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -73,7 +70,7 @@ def _check_repeated_attempts(runs: tuple[Run, ...], outputs: _RunOutputs) -> Ite
     """Report each kept run that came after another output, or after several crashes."""
     for (target_id, command), attempts in _group_attempts(runs, outputs).items():
         kept = _kept_run(attempts)
-        if kept is None or len(attempts) < 2 or _MACHINE_PROBE.fullmatch(command):
+        if kept is None or len(attempts) < 2 or MACHINE_PROBE.fullmatch(command):
             continue
         earlier = attempts[: attempts.index(kept)]
         differing = _runs_with_other_output(earlier, kept, outputs)

@@ -1,22 +1,14 @@
 """Pages for one claim that disagree, or that the table of contents leaves out."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace, first_few
+from workspaces.checks.leanings import leaning_of
 from workspaces.evidence.model import Finding, Remark, Target
 from workspaces.text.strings import one_line
 
 MAX_VERDICT_QUOTED = 80
-
-# The name of the group that matches is the way that a word leans.
-_LEANING_WORD = re.compile(
-    r"\b(?:(?P<open>inconclusive|blocked|unverified|not (?:\w+ )?(?:verified|reproduced|supported|falsified))"
-    r"|(?P<against>falsified|refuted|contradicted)"
-    r"|(?P<agrees>verified|supported|supports|confirmed|reproduced))\b",
-    re.IGNORECASE,
-)
 
 
 class _StatedVerdict(NamedTuple):
@@ -54,13 +46,12 @@ def _first_verdict_of_each_leaning(pages: list[Target]) -> list[_StatedVerdict]:
 
     Mixed words lean no way, and neither does a page that several claims share.
     """
-    verdicts_by_leaning: dict[str | None, _StatedVerdict] = {}
+    verdicts_by_leaning: dict[str, _StatedVerdict] = {}
     for page in pages:
         if not page.recorded or len(page.claim_numbers) != 1:
             continue
-        leanings = {word.lastgroup for word in _LEANING_WORD.finditer(page.recorded.text)}
-        if len(leanings) == 1:
-            verdicts_by_leaning.setdefault(leanings.pop(), _StatedVerdict(page, page.recorded))
+        if leaning := leaning_of(page.recorded.text):
+            verdicts_by_leaning.setdefault(leaning, _StatedVerdict(page, page.recorded))
     return list(verdicts_by_leaning.values())
 
 

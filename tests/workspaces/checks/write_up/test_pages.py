@@ -155,4 +155,4 @@ def test_absent_paths_are_one_calm_fact_for_the_page():
 
 def test_present_paths_links_and_patterns_are_not_absent():
     text = "`out/a.json`, [src/x.py](https://example.org/src/x.py), out/*.csv, run.py and 3/4.5"
-    assert findings(logbook(text) | {"work/out/a.json": "{}"}) == []
+    assert findings(logbook(text) | {"work/out/a.json": "[1]"}) == []

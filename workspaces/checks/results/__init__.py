@@ -1,0 +1,1 @@
+"""Checks on what the runs left: result files, and the saved state of notebooks."""
