@@ -109,6 +109,7 @@ def test_a_finding_bears_only_on_the_claim_whose_lines_it_is_in():
         ("template-text", "README.md#L1", ()),
         ("stated-hash", "README.md#L3", ("c2",)),
         ("path-absent", "README.md#L2", ("c1",)),
+        ("result-absent", "README.md#L2", ("c1",)),
     ]
 
 

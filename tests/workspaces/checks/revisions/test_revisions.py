@@ -72,13 +72,16 @@ def test_a_dropped_metric():
 
 def test_results_dropped_from_a_page():
     old = logbook("Error rose from 3.06 to 3.71. See out/a.csv.", run_cell("python a.py", "control=0.5"))
-    [finding] = findings_after_change(old | {"out/a.csv": "x\n1\n"}, logbook("A small study agrees."))
+    finding, run = findings_after_change(old | {"out/a.csv": "x\n1\n"}, logbook("A small study agrees."))
+    assert run.code == "run-dropped"
     assert "the metrics control; the numbers 3.06, 3.71; the files out/a.csv." in finding.message
 
 
 def test_a_new_value_is_not_a_dropped_result():
     old, new = (logbook(f"The error is {n}.", run_cell("python a.py", f"error={n}")) for n in (0.312, 0.298))
-    assert findings_after_change(old, new) == []
+    assert [(found.code, found.severity) for found in findings_after_change(old, new)] == [
+        ("run-dropped", "info")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +103,7 @@ def test_a_number_with_other_digits_is_not_a_dropped_result(restated, codes):
 def test_a_metric_past_those_that_a_case_lists_is_not_dropped():
     epochs = "".join(f"epoch={number}\n" for number in range(600))
     old, new = (logbook(run_cell("python a.py", f"{log}error=0.1")) for log in ("", epochs))
-    assert findings_after_change(old, new) == []
+    assert "result-dropped" not in [finding.code for finding in findings_after_change(old, new)]
 
 
 def test_the_comparison_of_two_revisions():
