@@ -33,11 +33,15 @@ DeclaredPaths = Annotated[tuple[WorkspacePath, ...], Meta(max_length=MAX_DECLARE
 
 
 class PlanError(ValueError):
-    """A plan that cannot be used. The message is for whoever wrote it, and `field` names the part at fault."""
+    """A plan that cannot be used. The message is for a person, and `field` names the part at fault."""
 
     def __init__(self, message: str, field: str = "") -> None:
         super().__init__(message)
         self.field = field
+
+
+class CouldNotRunError(Exception):
+    """The command was never started. The message says why, and becomes the report's reason."""
 
 
 class RerunCancelledError(Exception):

@@ -7,6 +7,7 @@ so nothing slow is imported at the top here: each command imports the module tha
 import typer
 
 from reproof.cli.commands import operating, organizing, standalone
+from reproof.cli.commands.options import CommandWithLists
 
 app = typer.Typer(
     help="Review the evidence that coding agents leave when they reproduce a paper.",
@@ -18,6 +19,7 @@ app.command()(operating.serve)
 app.command()(operating.login)
 app.command()(operating.token)
 app.command()(standalone.check)
+app.command(cls=CommandWithLists)(standalone.rerun)
 app.command()(standalone.submit)
 app.command("import")(organizing.import_)
 app.command()(organizing.load)

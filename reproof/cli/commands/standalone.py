@@ -1,4 +1,4 @@
-"""The commands that work on a computer with no site: `check`, `submit`, `verify` and `score`."""
+"""The commands that work on a computer with no site: `check`, `rerun`, `submit`, `verify` and `score`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -51,6 +51,39 @@ def check(
         as_json=as_json,
         strict=strict,
         fail_on=fail_on.value if fail_on else None,
+    )
+
+
+def rerun(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A folder, zip or tar. It is never changed.")],
+    command: Annotated[
+        str,
+        typer.Option(metavar="TEXT", help="What to run at its top: a shell command, or a notebook's path."),
+    ],
+    output: Annotated[
+        list[str],
+        typer.Option(metavar="FILE...", help="Files or folders that it writes, from the top of PATH."),
+    ],
+    package: Annotated[
+        list[str] | None, typer.Option(metavar="NAME...", help="Packages to install, such as numpy==2.3.1.")
+    ] = None,
+    seconds: Annotated[int, typer.Option(metavar="N", help="The time limit.")] = 300,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="Also break the code on purpose, to see which results notice.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Run a submission's command in a sandbox and compare its outputs. Exits with 0 if there is a report."""
+    from reproof.cli.rerun import rerun_command  # noqa: PLC0415 - slow to load
+
+    rerun_command(
+        path,
+        command=command,
+        outputs=output,
+        packages=package or [],
+        seconds=seconds,
+        probe=probe,
+        as_json=as_json,
     )
 
 

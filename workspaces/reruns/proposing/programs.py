@@ -1,0 +1,142 @@
+"""The Python that a command reaches, as far as can be told without running it."""
+
+import ast
+import posixpath
+import re
+import sys
+import warnings
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from workspaces.files.trees import FileTree, ancestors
+from workspaces.reruns import commands
+from workspaces.text.notebooks import NotebookError, is_notebook, read_notebook
+
+_MAX_PROGRAMS = 40
+_MAX_PROGRAM_BYTES = 200_000
+_MAX_BYTES_PARSED = 600_000
+_MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
+_MODULE_RUN = re.compile(r"(?:python[\d.]*|run)(?: -[A-Za-z]| --[\w-]++)* -m ([\w.]++)")
+
+
+@dataclass
+class ReachedCode:
+    """A command with its shell scripts, and the work's Python files that they start or import."""
+
+    shell_text: str
+    folders: list[str]  # from which its paths may be meant
+    entries: list[str] = field(default_factory=list)  # the programs that it starts itself
+    modules: dict[str, ast.Module] = field(default_factory=dict)
+    imports: set[str] = field(default_factory=set)  # top-level names, neither the work's own nor Python's
+    is_complete: bool = True  # no program was too large or could not be parsed
+
+
+class CodeReader:
+    """Follows commands into one workspace, parsing each of its files at most once."""
+
+    def __init__(self, tree: FileTree) -> None:
+        self._tree = tree
+        self._parsed: dict[str, ast.Module | None] = {}
+        self._room = _MAX_BYTES_PARSED
+
+    def follow(self, command: str, folder: str) -> ReachedCode:
+        """Return the code that a command reaches from `folder`."""
+        tree = self._tree
+        scripts = commands.shell_scripts_reached(command, folder, tree)
+        text = "\n".join([command, *scripts.values()])
+        folders = [*commands.folders_entered(command, folder, tree), *map(posixpath.dirname, scripts)]
+        reached = ReachedCode(text, list(dict.fromkeys(folders)))
+        named = [
+            commands.lone_notebook(command, folder, tree) or "",
+            *commands.files_named(text, folders, tree),
+        ]
+        reached.entries = [path for path in named if path.endswith(".py") or is_notebook(path)]
+        for module in _MODULE_RUN.findall(text):
+            reached.entries += self._resolve(f"{module}.__main__", folders, reached)
+
+        unread = list(reached.entries)
+        while unread:
+            path = unread.pop(0)
+            if path in reached.modules:
+                continue
+            parsed = self._parse(path) if len(reached.modules) < _MAX_PROGRAMS else None
+            if parsed is None:
+                reached.is_complete = False
+            else:
+                reached.modules[path] = parsed
+                unread += self._files_used_by(path, parsed, reached)
+        return reached
+
+    def _files_used_by(self, path: str, module: ast.Module, reached: ReachedCode) -> list[str]:
+        here = posixpath.dirname(path)
+        folders = [*ancestors(here), *reached.folders]
+        used = []
+        for node in ast.walk(module):
+            match node:
+                case ast.Import(names=names):
+                    for alias in names:
+                        used += self._resolve(alias.name, folders, reached)
+                case ast.ImportFrom(module=package, names=names, level=level):
+                    starts = ancestors(here)[level - 1 : level] if level else folders
+                    for alias in names:
+                        dotted = f"{package}.{alias.name}" if package else alias.name
+                        used += self._resolve(dotted, starts, None if level else reached)
+                case ast.Constant(value=str(text)) if text.endswith(".py") and len(text) < 200:
+                    used += filter(None, [self._tree.find(text, *folders)])  # perhaps started as a process
+        return used
+
+    def _resolve(self, dotted: str, folders: list[str], reached: ReachedCode | None) -> list[str]:
+        """Return the work's files that importing a name loads. If it has none, note the name in `reached`."""
+        parts = dotted.split(".")
+        if reached is not None and parts[0] in sys.stdlib_module_names:
+            return []
+        homes = self._homes.get(parts[0], [])
+        near = [
+            home for folder in folders for home in (folder, posixpath.join(folder, "src")) if home in homes
+        ]
+        if not homes and reached is not None:
+            reached.imports.add(parts[0])
+        for home in near or homes:  # scripts often put another of the work's folders on their path
+            stems = ["/".join(parts[: end + 1]) for end in range(len(parts))]
+            names = [name for stem in stems for name in (f"{stem}.py", f"{stem}/__init__.py")]
+            if found := [path for name in names if (path := self._tree.find(name, home))]:
+                return found
+        if homes and not near and reached is not None:  # only a folder that happens to have this name
+            reached.imports.add(parts[0])
+        return []
+
+    @cached_property
+    def _homes(self) -> dict[str, list[str]]:
+        """The folders that hold a module or a folder of modules, by its name."""
+        homes: dict[str, dict[str, None]] = {}
+        for path in self._tree:
+            if path.endswith(".py") and "site-packages/" not in path:
+                for place in ancestors(path.removesuffix(".py"))[:-1]:
+                    home, name = posixpath.split(place)
+                    homes.setdefault(name, {})[home] = None
+        return {name: list(folders)[:_MAX_PROGRAMS] for name, folders in homes.items()}
+
+    def _parse(self, path: str) -> ast.Module | None:
+        if path not in self._parsed:
+            self._parsed[path] = None
+            try:
+                source = self._source_of(path)
+                if len(source) < min(_MAX_PROGRAM_BYTES, self._room):
+                    self._room -= len(source)
+                    with warnings.catch_warnings(action="ignore"):
+                        self._parsed[path] = ast.parse(source)
+            except (SyntaxError, ValueError, RecursionError, MemoryError, NotebookError):
+                self._parsed[path] = _imports_alone(self._tree.text(path, _MAX_PROGRAM_BYTES))
+        return self._parsed[path]
+
+    def _source_of(self, path: str) -> str:
+        if not is_notebook(path):
+            return self._tree.text(path, _MAX_PROGRAM_BYTES)
+        cells = [cell.source for cell in read_notebook(self._tree.text(path)).cells if cell.kind == "code"]
+        return _MAGIC.sub(r"\1pass", "\n".join(cells))
+
+
+def _imports_alone(source: str) -> ast.Module:
+    """Return a module of just the imports of one that this Python cannot parse, such as a later Python's."""
+    names = re.findall(r"""^[ \t"]*+(?:import|from) ([A-Za-z_][\w.]*+)""", source, re.MULTILINE)
+    return ast.Module([ast.Import([ast.alias(name)]) for name in names], [])
