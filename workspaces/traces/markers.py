@@ -16,6 +16,7 @@ _PATTERNS = {
     "claude-code-stream": rb'"(?:session_id|parent_tool_use_id)"',
     "codex-exec": rb'"(?:thread\.started|item\.started|item\.completed)"',
     "codex-rollout": rb'"(?:session_meta|response_item|event_msg|turn_context)"',
+    "gemini-cli-stream": rb'"(?:init|tool_id)"',
     # Any zip.
     "inspect-eval": rb"\APK\x03\x04",
     # An object whose first key is "events".

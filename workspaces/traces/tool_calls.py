@@ -33,7 +33,21 @@ _SHELL_TOOLS = {
     "terminal",
 }
 _READ_TOOLS = {"read", "read_file", "view_image", "notebookread", "view", "open_file"}
-_SEARCH_TOOLS = {"glob", "grep", "ls", "list_dir", "list_directory", "webfetch", "websearch", "web_search"}
+_SEARCH_TOOLS = {
+    "google_web_search",
+    "web_fetch",
+    "search_file_content",
+    "grep_search",
+    "read_many_files",
+    "glob",
+    "grep",
+    "ls",
+    "list_dir",
+    "list_directory",
+    "webfetch",
+    "websearch",
+    "web_search",
+}
 _WRITE_TOOLS = {
     "create_file",
     "edit",
@@ -131,7 +145,7 @@ def _describe_other_call(draft: EventDraft, name: str, arguments: Any) -> None:
 
 
 def _path_argument(fields: Record) -> str:
-    return first_string(fields, "file_path", "path", "notebook_path", "filePath", "file")
+    return first_string(fields, "file_path", "path", "notebook_path", "filePath", "file", "absolute_path")
 
 
 def _command_argument(arguments: Any) -> Any:

@@ -6,6 +6,7 @@ from workspaces.traces.readers import (
     claude_code,
     codex_exec,
     codex_rollout,
+    gemini,
     inspect_eval,
     trackio,
 )
@@ -18,6 +19,7 @@ READERS = {
         claude_code.SESSION_READER,
         codex_rollout.READER,
         codex_exec.READER,
+        gemini.STREAM_READER,
         atif.READER,
         inspect_eval.READER,
         trackio.READER,
