@@ -17,7 +17,8 @@ _VALUE = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s;&|]{1,200})"""
 _GAP = r"(?:[ \t]|\\\n)++"
 _OPTION_WITH_VALUE = (
     r"(?:--with|--with-requirements|--with-editable|--python|--project|--group|--extra|--env-file|--index|"
-    r"--index-url|--extra-index-url|--exclude-newer|--name|--prefix|-p|-n|-w)"
+    r"--index-url|--extra-index-url|--default-index|--index-strategy|--exclude-newer|--cache-dir|--package|"
+    r"--link-mode|--only-group|--no-group|--name|--prefix|-p|-n|-w)"
 )
 _WORD_START = r"(?<![^\s;&|(`@])"
 _COMMAND_START = r"(?P<before>(?:^|[;&|(]|\b(?:then|do|else) )[ \t]*+@?)"
@@ -27,6 +28,10 @@ _PROJECT_RUNNER = re.compile(
     rf"{_WORD_START}(?:uv|poetry|pdm|pipenv|conda|mamba|micromamba){_GAP}run{_GAP}"
     rf"(?:(?:{_OPTION_WITH_VALUE}(?:=|{_GAP}){_VALUE}|--(?!module|directory)[\w=-]*+|-[qsv]){_GAP})*+"
     rf"(?P<needs_python>(?=-m |--module |[^\s;&|]{{1,300}}\.py[\"']?(?:[\s;&|)]|$)))?"
+)
+# A runner that is told to change folder first. It becomes a `cd`, and then a runner like any other.
+_RUNNER_ELSEWHERE = re.compile(
+    rf"\A(?P<start>uv(?: [^\s;&|]++){{0,8}}?) --directory[ =](?P<folder>{_VALUE})(?=[^;&|>]*+\Z)"
 )
 _OTHER_PYTHON = re.compile(
     r"""(?<![^\s;&|(`@=])(?:(?:[\w.~/${}-]{0,200}/)?(?:bin|Scripts)/python[\d.]*+(?:\.exe)?|python3\.\d++)"""
@@ -40,7 +45,7 @@ _SETTING_UP = re.compile(
 )
 _WORD = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'|([^\s;&|()<>=`"']++)""")
 _LEADING_VARIABLE = re.compile(r"^\$(?:\{\w+\}|\w+|\([^()]*\))/")
-_CHANGE_OF_FOLDER = re.compile(rf"{_WORD_START}cd[ \t]+({_VALUE})")
+_CHANGE_OF_FOLDER = re.compile(rf"{_WORD_START}(?:cd[ \t]+|--directory[ =])({_VALUE})")
 
 # The packages that bring the programs which a command may start.
 _TOOLS = {
@@ -67,6 +72,9 @@ def adapt_shell_text(text: str) -> tuple[str, list[str]]:
         change(found["step"], "")
         return f"{found['before']}true "
 
+    text = _RUNNER_ELSEWHERE.sub(
+        lambda found: change(found[0], found.expand(r"cd \g<folder> && \g<start>")), text
+    )
     text = _PROJECT_RUNNER.sub(without_runner, text)
     text = _OTHER_PYTHON.sub(lambda found: change(found[0], "python"), text)
     text = _OTHER_ENVIRONMENTS_TOOL.sub(lambda found: change(found[0], ""), text)

@@ -7,12 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from workspaces.evidence.model import Evidence, Remark, Target
-from workspaces.files.trees import FileTree, suffix
+from workspaces.files.trees import FileTree, is_within, suffix
 from workspaces.reruns import commands
 from workspaces.reruns.plans import PROGRAM_SUFFIXES
 from workspaces.text.notebooks import NOTEBOOK_SUFFIX, is_notebook
 
 _MAX_CONSIDERED = 200
+_MAX_DEPTH = 3
+_MAX_FILES_OPENED = 30
+_MAX_SCRIPT_BYTES = 200_000
+_ACTS_WHEN_RUN = re.compile(r"^(?:if __name__|for |while |with |(?!sys\.path)[\w.]++\()", re.MULTILINE)
+_MAX_PATHS = 30  # in one command, and likewise the parts of one path
+_ENTRY_NAME = re.compile(r"run|main|repro|verify|claim|experiment", re.IGNORECASE)
 _RUNNABLE_SUFFIXES = (*PROGRAM_SUFFIXES, NOTEBOOK_SUFFIX)
 _STARTERS = {".py": "python", ".sh": "bash", ".r": "Rscript", ".jl": "julia"}
 _RUNS_SOMETHING = re.compile(
@@ -21,7 +27,12 @@ _RUNS_SOMETHING = re.compile(
 _NOT_THE_WORK = re.compile(r"\b(?:docker|sbatch|hf jobs|trackio|marimo edit|py_compile)\b|<\w[\w -]*>|<<")
 _LEAVING_THE_WORKSPACE = re.compile(r"""^cd\s+["']?[/~$][^&;]*(?:&&|;)\s*""")
 _ABSOLUTE_PATH = re.compile(r"""(?<![^\s"'=])/[^\s"';&|]++""")
-_SELF_TEST = re.compile(r"pytest|unittest")
+_RELATIVE_PATH = re.compile(r"""(?<![^\s"'=])[\w.-]++(?:/[^\s"';&|/]++)++""")
+# Commands that test, fetch, set up or tidy, and so are unlikely to be what wrote a result.
+_CHORE = re.compile(
+    r"unittest|(?<![a-z])(?:tests?|setup|install|download|upload|publish|clean|conftest|logbook|"
+    r"poster|app)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Candidate:
     at: str
     is_credited: bool = False  # the submission ties it to one of the targets
     seconds: float | None = None
+    is_guess: bool = False  # nothing says that this command was ever run
     folder: str = ""
     notes: tuple[str, ...] = ()
 
@@ -48,14 +60,15 @@ def rank_candidates(
         if suffix(path) in _RUNNABLE_SUFFIXES:
             by_name.setdefault(posixpath.basename(path), []).append(path)
 
-    scored: dict[tuple[str, str], tuple[tuple[bool, bool], Candidate]] = {}
+    scored: dict[tuple[str, str], tuple[tuple[bool, ...], Candidate]] = {}
     for candidate in found[:_MAX_CONSIDERED]:
         placed = _place(candidate, tree, by_name)
         if placed is None:
             continue
         named = commands.files_named(placed.command, [placed.folder], tree)
         bears_on_targets = placed.is_credited or not own_files.isdisjoint(named)
-        rank = (bool(_SELF_TEST.search(placed.command)), not bears_on_targets)
+        is_chore = "--help" in placed.command or bool(_CHORE.search(named[0] if named else placed.command))
+        rank = (is_chore or "pytest" in placed.command, not bears_on_targets, placed.is_guess)
         same_as = (placed.folder, " ".join(commands.adapt_shell_text(placed.command)[0].split()))
         scored.setdefault(same_as, (rank, placed))
     return [candidate for _, candidate in sorted(scored.values(), key=lambda pair: pair[0])]
@@ -73,14 +86,37 @@ def _all_candidates(
         yield Candidate(command.text, "The write-up", command.at, is_credited)
     for command in traced:
         yield Candidate(command.text, "The trace", command.at)
-    for target in targets:
-        for path in dict.fromkeys((*target.scripts, *target.files)):
-            if path in tree and is_notebook(path):
-                yield Candidate(shlex.quote(path), "A notebook of this claim", path)
-            elif path in tree and suffix(path) in _STARTERS:
-                yield Candidate(
-                    f"{_STARTERS[suffix(path)]} {shlex.quote(path)}", "A script of this claim", path
-                )
+    claims_files = {path for target in targets for path in (*target.scripts, *target.files)}
+    programs = [
+        path
+        for path in tree
+        if suffix(path) in _RUNNABLE_SUFFIXES
+        and (path in claims_files or _is_near_the_top_and_the_authors(path, evidence))
+    ]
+    programs.sort(
+        key=lambda path: (path not in claims_files, not _ENTRY_NAME.search(posixpath.basename(path)))
+    )
+    for path in programs[:_MAX_FILES_OPENED]:
+        source = "A file of this claim" if path in claims_files else "A file of the work"
+        yield from _started_alone(path, tree, source)
+
+
+def _is_near_the_top_and_the_authors(path: str, evidence: Evidence) -> bool:
+    is_someone_elses = any(is_within(path, folder) for folder in evidence.not_the_authors)
+    return path.count("/") <= _MAX_DEPTH and not is_someone_elses
+
+
+def _started_alone(path: str, tree: FileTree, source: str) -> Iterator[Candidate]:
+    """Yield the command that runs a program or notebook with no arguments, if the file is one."""
+    if is_notebook(path):
+        yield Candidate(shlex.quote(path), source, path, is_guess=True)
+    elif suffix(path) in _STARTERS and not _is_library(path, tree):
+        yield Candidate(f"{_STARTERS[suffix(path)]} {shlex.quote(path)}", source, path, is_guess=True)
+
+
+def _is_library(path: str, tree: FileTree) -> bool:
+    """Say whether a file is Python that only defines things."""
+    return suffix(path) == ".py" and not _ACTS_WHEN_RUN.search(tree.text(path, _MAX_SCRIPT_BYTES))
 
 
 def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) -> Candidate | None:
@@ -107,12 +143,24 @@ def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) 
 
 
 def _within_workspace(command: str, tree: FileTree) -> str:
-    """Turn the author's absolute paths into the workspace's, wherever their ends are found in it."""
+    """Turn paths that start above the workspace into its own, wherever their ends are found in it.
 
-    def shorten(path: re.Match[str]) -> str:
-        parts = path[0].strip("/").split("/")
-        endings = ("/".join(parts[start:]) for start in range(1, min(len(parts), 30)))
-        return next((ending for ending in endings if ending and tree.under(ending)), path[0])
-
-    shortened = _ABSOLUTE_PATH.sub(shorten, command)
-    return _LEAVING_THE_WORKSPACE.sub("", shortened)
+    They are the author's absolute paths, or start at a repository of which this work is one folder.
+    """
+    for path in (*_ABSOLUTE_PATH.findall(command), *_RELATIVE_PATH.findall(command))[:_MAX_PATHS]:
+        parts = path.split("/")[:_MAX_PATHS]
+        if (
+            path.startswith(("/tmp/", "/dev/", "/usr/"))
+            or tree.under(parts[0] or "/")
+            or parts[0] in (".", "..")
+        ):
+            continue
+        starts = [
+            start for start in range(1, len(parts)) if parts[start] and tree.under("/".join(parts[start:]))
+        ]
+        if starts:
+            above = re.escape("/".join(parts[: starts[0]]))
+            command = re.sub(
+                rf"""(?<![^\s"'=]){above}(?:(/)|(?![^\s"';&|]))""", lambda end: "" if end[1] else ".", command
+            )
+    return _LEAVING_THE_WORKSPACE.sub("", command)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from workspaces.files.trees import FileTree, ancestors
+from workspaces.files.trees import FileTree, ancestors, safe_join
 from workspaces.reruns.environments.requirements import name_of, parse_requirement
 from workspaces.reruns.model import MAX_PACKAGES, PlanError
 from workspaces.reruns.plans import checked_python
@@ -28,6 +28,7 @@ _COMMENT_OR_HASH = re.compile(r"(?:^|\s)(?:#|--hash\b).*")
 _LOCAL_BUILD = re.compile(r"(?<=\d)\+[\w.]+")  # as in torch==2.9.0+cpu, which only its maker's index has
 _WITH_PACKAGE = re.compile(r"""--with[ =]["']?([^\s"']+)""")
 _WITH_FILE = re.compile(r"""(?:--with-requirements[ =]|install [^\n;&]{0,100}?-r )["']?([^\s"']+)""")
+_PROJECT_NAMED = re.compile(r"""--project[ =]["']?([^\s"']+)""")
 _PYTHON_NAMED = re.compile(r"(?:--python[ =]|\bpython)(3\.\d+)\b")
 
 
@@ -70,7 +71,8 @@ def read_declarations(code: ReachedCode, tree: FileTree) -> Declarations:
             _read_requirements(path, tree, found, found.packages)
     starts = [*map(posixpath.dirname, code.entries[:1]), *code.folders]
     nearest_first = sorted({folder for start in starts for folder in ancestors(start)}, key=len, reverse=True)
-    for folder in nearest_first[:_MAX_FOLDERS]:
+    named = [safe_join(code.folders[0], name) for name in _PROJECT_NAMED.findall(code.shell_text)]
+    for folder in [*filter(None, named), *nearest_first][:_MAX_FOLDERS]:
         if found.sources:
             break
         _read_project(folder, tree, found)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from workspaces.files.trees import FileTree, safe_join, suffix
+from workspaces.reruns.commands import words_of
 from workspaces.reruns.plans import PROGRAM_SUFFIXES
 from workspaces.reruns.proposing.programs import ReachedCode
 
@@ -25,6 +26,8 @@ _READING_CALL = re.compile(r"^_?(?:read|load)|^genfromtxt$|^imread$")
 
 def guess_outputs(code: ReachedCode, tree: FileTree) -> list[str]:
     """Return what the command redirects to or names as its output, and the files that its code writes."""
+    if "make" in words_of(code.shell_text):
+        return []  # it is not known which of a Makefile's recipes will run
     named = []
     for word in (*_REDIRECTION.findall(code.shell_text), *_OUTPUT_OPTION.findall(code.shell_text)):
         paths = [path for folder in code.folders if (path := safe_join(folder, word))]

@@ -18,6 +18,7 @@ from workspaces.text.strings import one_line
 
 _MAX_SECONDS_TO_COPY = 120  # the workspace in, and likewise the outputs out
 _CHUNK_BYTES = 1 << 16
+_FIRST_POLL_SECONDS = 0.02  # a young sandbox is looked at more often, so that a short one is seen at all
 
 
 class Supervisor:
@@ -61,7 +62,7 @@ class Supervisor:
             selector.register(answer, selectors.EVENT_READ, self._take_answer)
             selector.register(information, selectors.EVENT_READ, self._take_information)
             while selector.get_map():
-                for pipe, _ in selector.select(POLL_SECONDS):
+                for pipe, _ in selector.select(max(0, self._next_look - time.monotonic())):
                     if chunk := os.read(pipe.fd, _CHUNK_BYTES):
                         pipe.data(chunk)
                     else:
@@ -97,7 +98,8 @@ class Supervisor:
             return "time"
         if now < self._next_look:
             return None
-        self._next_look = now + POLL_SECONDS
+        age = now - (self._started or now)
+        self._next_look = now + min(max(age / 4, _FIRST_POLL_SECONDS), POLL_SECONDS)
         self._watcher.stop_if_cancelled()
         if self._started is None or self._first_process is None:
             return None
