@@ -12,6 +12,7 @@ from rest_framework import serializers
 from reviews import access, models
 from reviews.api import guards
 from reviews.api.base import Endpoint
+from reviews.api.chains import Chain
 from reviews.api.fields import (
     ANCHOR_OUTCOMES,
     CHECK_OUTCOMES,
@@ -27,7 +28,7 @@ from reviews.api.fields import (
 from reviews.api.operations import operation
 from reviews.api.paging import CursorPage, Pageable, take_page
 from reviews.api.submissions import Observation
-from reviews.cases import correcting, observations, unreleased
+from reviews.cases import chains, correcting, observations, unreleased
 from reviews.cases.unreleased import ReleasedView
 from reviews.models import CaseState, Membership, User, Verdict
 from reviews.models.cases import CaseQuerySet
@@ -116,6 +117,14 @@ class CaseInFull(Case):
 
     seen_claim = serializers.SerializerMethodField(help_text="Send this with a correction of the case.")
     set_aside = serializers.SerializerMethodField(help_text="Null unless it is, and you may review it.")
+    chain = serializers.SerializerMethodField(
+        help_text="What the submission offers for its linked targets. Null until the checks have run."
+    )
+
+    @extend_schema_field(Chain(allow_null=True))
+    def get_chain(self, view: CaseView) -> Any:
+        chain = chains.chain_of_case(view.case)
+        return Chain(chain).data if chain else None
 
     def get_seen_claim(self, view: CaseView) -> str:
         return correcting.claim_fingerprint(view.case)
@@ -270,5 +279,5 @@ class CasesEndpoint(Endpoint):
 class CaseEndpoint(Endpoint):
     @operation("get_case", CaseInFull)
     def get(self, id: int) -> CaseView:
-        """One case, with its observations and what a verdict needs."""
+        """One case, with its observations, its chain of evidence and what a verdict needs."""
         return get_case_view(self.user, id)

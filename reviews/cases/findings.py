@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 
 from reviews.models import Case, Dismissal, Finding, Revision
 from workspaces import checks
@@ -21,6 +22,51 @@ def most_useful_first(findings: Iterable[Finding], target_ids: Iterable[str] | N
         return ordered
     # What concerns the whole submission would repeat on every case; only the gravest is worth that.
     return [finding for finding in ordered if finding.targets or finding.severity == "problem"]
+
+
+@dataclass(frozen=True)
+class CaseFindings:
+    """The findings that bear on one case, by how near the front they are shown."""
+
+    first: list[Finding]  # warnings and problems
+    later: list[Finding]  # the rest of those
+    facts: list[Finding]
+    dismissed: list[Finding]
+    of_whole_work: frozenset[str]  # the keys of those that are not the case's own
+
+    @property
+    def standing(self) -> list[Finding]:
+        return [*self.first, *self.later, *self.facts]
+
+
+def sort_for_case(
+    findings: Sequence[Finding], case: Case, chain_paths: Container[str], on_any_case: set[str]
+) -> CaseFindings:
+    """Share out the findings that bear on a case. Within a severity, its own come first.
+
+    Its own are about its targets, or about the whole work but in a file of its chain. One about targets
+    that are not among `on_any_case`, such as a page of methods, counts as being about the whole work.
+    """
+    target_ids = set(case.target_ids)
+    own = []
+    general = []
+    for finding in findings:
+        is_general = on_any_case.isdisjoint(finding.targets)
+        if target_ids.intersection(finding.targets) or (is_general and path_of(finding.at) in chain_paths):
+            own.append(finding)
+        elif is_general:
+            general.append(finding)
+    ordered = [*most_useful_first(own), *most_useful_first(general)]
+    standing = [finding for finding in ordered if finding.dismissal is None]
+    warnings = [finding for finding in standing if finding.severity != "info"]
+    warnings.sort(key=lambda finding: finding.severity != "problem")
+    return CaseFindings(
+        first=warnings[:FINDINGS_SHOWN_FIRST],
+        later=warnings[FINDINGS_SHOWN_FIRST:],
+        facts=[finding for finding in standing if finding.severity == "info"],
+        dismissed=[finding for finding in ordered if finding.dismissal is not None],
+        of_whole_work=frozenset(finding.key for finding in general),
+    )
 
 
 def visible_findings(revision: Revision, *, to_reviewer: bool) -> list[Finding]:

@@ -1,13 +1,14 @@
 """A case's page: one claim, the evidence that is linked to it, and the form for a verdict."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from reviews.cases import correcting, extra_targets, linking, observations
-from reviews.desk import panes, paper_places
+from reviews.cases import chains, correcting, extra_targets, linking, observations
+from reviews.desk import panes, paper_places, shown_chain
 from reviews.desk.case_review import CaseReview
 from reviews.desk.exhibits import make_exhibit
 from reviews.desk.frame import Desk, open_desk
@@ -15,6 +16,7 @@ from reviews.models import Case, Observation, Revision
 from reviews.outdated import fingerprint_of
 from reviews.reviewing import correspondence
 from reviews.web.base import Request, errors_as_messages, int_or_zero
+from workspaces.chains.model import Chain
 from workspaces.evidence.model import Target
 
 MAX_TARGETS_SHOWN = 8
@@ -62,6 +64,13 @@ def render_case(
     places = paper_places.places_for_case(case)
     additions = extra_targets.additions_among(desk.revision, case.target_ids)
     figures = [located for located in places if located.place.kind == "Figure"]
+    authors_targets = [target for target in targets if target.id not in additions]
+    gathered = chains.chain_of_case(case)
+    chain = gathered or Chain()
+    findings = desk.findings_on_case(case, chain)
+    noted_places = [*chain.places, *(finding.at for finding in findings.standing)]
+    desk.links = replace(desk.links, noted_places=noted_places)
+    strands = shown_chain.show_strands(chain, desk.links)
     return desk.render(
         "desk/case.html",
         status=status,
@@ -72,9 +81,13 @@ def render_case(
         targets=targets,
         places=places,
         paper_figure=figures[0] if figures else None,
-        **desk.findings_context(case.target_ids),
+        case_findings=findings,
+        chain=gathered,
+        strands=strands,
+        lone_steps=shown_chain.steps_without_a_number(chain, desk.links),
+        authors_words=shown_chain.share_out_words(authors_targets, chain),
         exhibits=[
-            make_exhibit(desk, case, target, additions.get(target.id))
+            make_exhibit(desk, case, target, chain, additions.get(target.id))
             for target in targets[:MAX_TARGETS_SHOWN]
         ],
         other_pages=desk.revision.workspace.evidence.supporting_beside(targets),
@@ -82,11 +95,11 @@ def render_case(
         other_anchors=sum(desk.anchor_counts.values()) - len(case_observations),
         claim_fingerprint=fingerprint_of(case.text),
         choices=_link_choices(desk.revision, case),
-        authors_targets=[target for target in targets if target.id not in additions],
-        has_authors_words=any(_has_authors_words(target) for target in targets),
+        authors_targets=authors_targets,
+        ruled_targets=_ruled_worst_first(authors_targets, case),
         wordings=extra_targets.wordings_of_made_claim(case),
         seen_case=correcting.claim_fingerprint(case),
-        pane=_opening_pane(desk, case_observations, targets),
+        pane=_opening_pane(desk, case_observations, chain, strands, targets),
         review=review,
         result=None if desk.may_review else desk.released_results.get(case.key),
         thread=correspondence.thread_on_claim(desk.member, case),
@@ -111,20 +124,31 @@ def _newest_counterpart(desk: Desk, case: Case) -> Case | Revision | None:
     return latest.cases.filter(key=case.key).first() or latest
 
 
-def _opening_pane(desk: Desk, case_observations: list[Observation], targets: list[Target]) -> panes.Pane:
-    """Open the second pane at an anchor's value, else where a target is stated, else at its source."""
+def _opening_pane(
+    desk: Desk,
+    case_observations: list[Observation],
+    chain: Chain,
+    strands: list[shown_chain.ShownStrand],
+    targets: list[Target],
+) -> panes.Pane:
+    """Open the second pane at an anchor's value, else where the chain starts, else at a target's source."""
     for observation in case_observations:
         if observation.at:
             return panes.place_pane(desk, observation.at)
+    if chain.opens_first:
+        return panes.place_pane(
+            desk, chain.opens_first, shown_chain.query_opening(chain.opens_first, strands)
+        )
     for target in targets:
         if at := target.at if target.excerpts else target.source:
             return panes.place_pane(desk, at)
     return panes.default_pane(desk)
 
 
-def _has_authors_words(target: Target) -> bool:
-    """Say whether there is a verdict or a limit of the author's to quote."""
-    return bool(target.recorded or (target.recorded_is_quotation and target.passages))
+def _ruled_worst_first(targets: list[Target], case: Case) -> list[Target]:
+    """Return the targets that have a rule of their own, starting with one that gives the case's outcome."""
+    results = [(target, target.own_rule.result) for target in targets if target.own_rule]
+    return [target for target, result in sorted(results, key=lambda pair: pair[1] != case.rule_result)]
 
 
 def _link_choices(revision: Revision, case: Case) -> list[Target]:

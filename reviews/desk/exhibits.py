@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from django.utils.html import escape
 
+from reviews.cases import chains
 from reviews.desk.frame import Desk
 from reviews.models import AddedTarget, Case
+from workspaces.chains.model import Chain
 from workspaces.evidence.locators import Locator, path_of
 from workspaces.evidence.model import HashCheck, Remark, Run, Target
 from workspaces.files.trees import suffix
@@ -23,12 +25,14 @@ class Exhibit:
     """A linked target, ready to show."""
 
     target: Target
+    kind: str  # what it rests on, in a few words
     why_suggested: str
     excerpts: list[ShownFile]
     files: list[ShownFile]  # shown whole
     runs: list[Run]
     hashes: list[HashCheck]
     addition: AddedTarget | None  # if a reviewer added it
+    other_scripts: list[str]  # those that the chain does not list
     repeats_title: bool  # the case's heading, or the link to its place, says what its title does
 
     @property
@@ -53,12 +57,16 @@ class Exhibit:
         return [path for path in target.files if path not in listed]
 
 
-def make_exhibit(desk: Desk, case: Case, target: Target, addition: AddedTarget | None) -> Exhibit:
+def make_exhibit(
+    desk: Desk, case: Case, target: Target, chain: Chain, addition: AddedTarget | None
+) -> Exhibit:
     reasons = [suggestion["why"] for suggestion in case.suggestions if suggestion["id"] == target.id]
     places = [at for at in target.excerpts[:MAX_EXCERPTS_SHOWN] if not Locator.parse(at).event]
     excerpts = [render_excerpt(at, desk.links) for at in places]
+    in_chain = {path_of(script.at) for script in chain.scripts}
     return Exhibit(
         target,
+        kind=chains.describe_evidence(target, chain, desk.evidence),
         why_suggested=reasons[0] if reasons else "",
         excerpts=excerpts,
         files=[
@@ -67,7 +75,8 @@ def make_exhibit(desk: Desk, case: Case, target: Target, addition: AddedTarget |
         runs=[run for run in desk.evidence.runs if target.id in run.targets],
         hashes=[check for check in desk.evidence.hashes if check.target == target.id],
         addition=addition,
-        repeats_title=bool(excerpts or desk.contents) and (addition is not None or target.title == case.text),
+        other_scripts=[path for path in target.scripts if path not in in_chain],
+        repeats_title=target.title == case.text or (addition is not None and bool(excerpts or desk.contents)),
     )
 
 

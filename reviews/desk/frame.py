@@ -16,7 +16,9 @@ from reviews.errors import ActionError, OutdatedError
 from reviews.models import Case, CaseState, Finding, Membership, Observation, Reading, Result, Revision
 from reviews.results import releases
 from reviews.web.base import Request, int_or_zero
+from workspaces.chains.model import Chain
 from workspaces.evidence.contents import ContentGroup, list_contents
+from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Evidence
 from workspaces.rendering.links import WorkspaceLinks
 
@@ -147,17 +149,19 @@ class Desk:
     def dismissed_findings(self) -> list[Finding]:
         return [finding for finding in self._findings if finding.dismissal is not None]
 
-    def findings_context(self, target_ids: list[str] | None = None) -> dict[str, list[Finding]]:
-        """Split the findings for desk/first_findings.html: the few to show at once, the rest, the dismissed.
-
-        Given a case's targets, only what bears on that case is kept.
-        """
-        open_findings = findings.most_useful_first(self.open_findings, target_ids)
+    def findings_context(self) -> dict[str, list[Finding]]:
+        """Split the findings for desk/first_findings.html: the first few, the rest and the dismissed."""
+        open_findings = findings.most_useful_first(self.open_findings)
         return {
             "first_findings": open_findings[: findings.FINDINGS_SHOWN_FIRST],
             "later_findings": open_findings[findings.FINDINGS_SHOWN_FIRST :],
-            "dismissed_findings": findings.most_useful_first(self.dismissed_findings, target_ids),
+            "dismissed_findings": self.dismissed_findings,
         }
+
+    def findings_on_case(self, case: Case, chain: Chain) -> findings.CaseFindings:
+        """Return the findings that bear on a case, given its chain."""
+        on_any_case = {target_id for row in self.active_inventory for target_id in row.case.target_ids}
+        return findings.sort_for_case(self._findings, case, set(map(path_of, chain.places)), on_any_case)
 
     @cached_property
     def _findings(self) -> list[Finding]:

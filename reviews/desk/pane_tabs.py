@@ -5,16 +5,14 @@ from contextlib import suppress
 from django.http import HttpResponse
 
 from reviews.desk import panes
-from reviews.desk.frame import Desk, open_desk
+from reviews.desk.frame import open_desk
 from reviews.desk.panes import MAX_LISTED, PaperPane, RunsPane, SearchPane, render_pane
 from reviews.desk.trace_pane import trace_pane
 from reviews.models import Paper
 from reviews.web.base import Request, int_or_zero
-from workspaces.checks.numbers import TracedNumber
 from workspaces.files import pdfs
 from workspaces.rendering import notebooks, pages, searching
 from workspaces.rendering.files import parse_locator
-from workspaces.rendering.notebooks import CellFocus
 from workspaces.storage import store
 from workspaces.text.strings import make_storable
 
@@ -32,25 +30,9 @@ def source_tab(request: Request, pk: int) -> HttpResponse:
     at = make_storable(request.GET.get("at", "")) or desk.evidence.write_up or next(iter(desk.links.tree))
     if parse_locator(desk.links.tree, at).event:
         return render_pane(desk, trace_pane(desk))
-    number = _clicked_number(desk)
-    source = (number.near or number.source) if number else None
-    find = source.value if source else request.GET.get("find", "")
-    first_row = int_or_zero(request.GET["row"]) if "row" in request.GET else None
     first = int_or_zero(request.GET.get("from"))
-    pane = panes.source_pane(
-        desk, at, as_source="source" in request.GET, first=first, focus=CellFocus(first_row, find)
-    )
-    if number:
-        pane["number"] = number
+    pane = panes.focused_pane(desk, at, request.GET.dict(), as_source="source" in request.GET, first=first)
     return render_pane(desk, pane)
-
-
-def _clicked_number(desk: Desk) -> TracedNumber | None:
-    analysis = desk.revision.workspace.analysis
-    if not analysis or "number" not in desk.request.GET:
-        return None
-    index = int_or_zero(desk.request.GET["number"])
-    return analysis.tracing.numbers[index] if index < len(analysis.tracing.numbers) else None
 
 
 def coloured_source(request: Request, pk: int) -> HttpResponse:

@@ -2,6 +2,7 @@
 
 import posixpath
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
@@ -11,6 +12,7 @@ from django.utils.cache import patch_vary_headers
 from reviews.cases import traces
 from reviews.desk.frame import Desk
 from reviews.desk.trace_pane import TracePane, trace_pane
+from reviews.web.base import int_or_zero
 from workspaces.checks.numbers.results import TracedNumber
 from workspaces.evidence.model import Page, Run
 from workspaces.files.trees import FileTree, ancestors, relative_to_folder, suffix
@@ -131,12 +133,33 @@ def source_pane(
     )
 
 
-def place_pane(desk: Desk, at: str) -> SourcePane | TracePane:
+def focused_pane(
+    desk: Desk, at: str, query: Mapping[str, str], *, as_source: bool, first: int = 1
+) -> SourcePane:
+    """Open a file at what an address's query asks for: a traced `number`, a text to `find` or a `row`."""
+    number = _traced_number(desk, query["number"]) if "number" in query else None
+    source = (number.near or number.source) if number else None
+    find = source.value if source else query.get("find", "")
+    first_row = int_or_zero(query["row"]) if "row" in query else None
+    pane = source_pane(desk, at, as_source=as_source, first=first, focus=CellFocus(first_row, find))
+    if number:
+        pane["number"] = number
+    return pane
+
+
+def _traced_number(desk: Desk, position: str) -> TracedNumber | None:
+    analysis = desk.revision.workspace.analysis
+    numbers = analysis.tracing.numbers if analysis else ()
+    index = int_or_zero(position)
+    return numbers[index] if index < len(numbers) else None
+
+
+def place_pane(desk: Desk, at: str, query: Mapping[str, str] | None = None) -> SourcePane | TracePane:
     """Open a place so that a part of it can be chosen: a text file's lines, but a notebook's cells."""
     locator = parse_locator(desk.links.tree, at)
     if locator.event:
         return trace_pane(desk, at)
-    return source_pane(desk, at, as_source=suffix(locator.path) != ".ipynb")
+    return focused_pane(desk, at, query or {}, as_source=suffix(locator.path) != ".ipynb")
 
 
 def files_pane(desk: Desk, folder: str = "", query: str = "") -> FilesPane:

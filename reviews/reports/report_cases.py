@@ -1,12 +1,13 @@
 """What a report says of each case: its evidence, its verdicts, its release and a model's opinion."""
 
 from django.db.models import QuerySet
-from msgspec import UNSET
+from msgspec import UNSET, convert
 from msgspec.structs import asdict, replace
 
-from reviews.cases import decisions, extra_targets
+from reviews.cases import chains, decisions, extra_targets
 from reviews.models import Case, CaseState, Message, Observation, Result, Revision, Verdict
 from reviews.reports import report_evidence
+from reviews.reports.review_json.chain import ChainData
 from reviews.reports.review_json.common import CitationData
 from reviews.reports.review_json.encoding import format_moment
 from reviews.reports.review_json.report import (
@@ -20,6 +21,8 @@ from reviews.reports.review_json.report import (
     SetAsideData,
     VerdictData,
 )
+from workspaces.chains.model import Chain
+from workspaces.models import Trace
 from workspaces.text.masking import mask
 
 
@@ -34,7 +37,7 @@ def answers_to_notices(revision: Revision) -> QuerySet[Message]:
 
 
 def describe_cases(
-    revision: Revision, observed: list[Observation]
+    revision: Revision, observed: list[Observation], revision_traces: list[Trace]
 ) -> tuple[list[ActiveCaseData], list[RetiredCaseData]]:
     """Return a revision's active cases, and those of its retired cases that were reviewed or set aside."""
     cases = list(
@@ -50,9 +53,9 @@ def describe_cases(
         verdicts = verdicts_by_key[case.key]
         if not case.retired:
             answers = [answer for answer in all_answers if answer.case.key == case.key]
-            active.append(
-                _describe_active_case(case, verdicts, observed, results_by_key.get(case.key), answers)
-            )
+            chain = chains.chain_of_case(case, revision_traces) if case.target_ids else None
+            result = results_by_key.get(case.key)
+            active.append(_describe_active_case(case, verdicts, observed, result, answers, chain))
         elif verdicts or case.set_aside:
             retired.append(_describe_retired_case(case, verdicts, observed))
     return active, retired
@@ -64,14 +67,16 @@ def _describe_active_case(
     observed: list[Observation],
     result: Result | None,
     answers: list[Message],
+    chain: Chain | None,
 ) -> ActiveCaseData:
     return ActiveCaseData(
-        **asdict(_describe_case(case, all_verdicts, observed)),
+        **asdict(_describe_case(case, all_verdicts, observed, chain)),
         released=case.is_released,
         release=_describe_result(result) if result else None,
         answers=[AnswerData(text=answer.text, at=format_moment(answer.created_at)) for answer in answers],
         model_opinion=_describe_opinion(case),
         made=_describe_making(case) or UNSET,
+        chain=convert(chain, ChainData, from_attributes=True) if chain else UNSET,
     )
 
 
@@ -120,7 +125,9 @@ def _describe_making(case: Case) -> MakingData | None:
     )
 
 
-def _describe_case(case: Case, all_verdicts: list[Verdict], observed: list[Observation]) -> CaseData:
+def _describe_case(
+    case: Case, all_verdicts: list[Verdict], observed: list[Observation], chain: Chain | None = None
+) -> CaseData:
     """Describe a case with each person's last verdict. `all_verdicts` has the earlier ones too."""
     last_verdicts = decisions.latest_verdict_of_each_person(all_verdicts)
     decision = case.decision_or_none
@@ -138,7 +145,7 @@ def _describe_case(case: Case, all_verdicts: list[Verdict], observed: list[Obser
         links_confirmed_by=str(case.link.author) if case.link else None,
         rests_on_citations=not case.target_ids and any(verdict.citations for verdict in last_verdicts),
         targets=[
-            report_evidence.describe_target(workspace, target, additions.get(target.id))
+            report_evidence.describe_target(workspace, target, additions.get(target.id), chain)
             for target in case.targets
         ],
         recorded=mask(case.recorded) or None,

@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import UNSET
 
-from reviews.cases import traces
+from reviews.cases import chains, traces
 from reviews.models import AddedTarget, Attachment, Revision, Submission
 from reviews.reports.pdf import figures
 from reviews.reports.review_json.common import CitationData
@@ -25,6 +25,7 @@ from reviews.reports.review_json.evidence import (
     WorkspaceData,
 )
 from reviews.submissions import write_ups
+from workspaces.chains.model import Chain
 from workspaces.evidence.contents import ContentGroup, list_contents
 from workspaces.evidence.model import Clause, Completion, Condition, MetricReading, OwnRule, Target
 from workspaces.models import Trace, Workspace
@@ -83,7 +84,9 @@ def _describe_condition(condition: Condition) -> ConditionData:
     )
 
 
-def describe_target(workspace: Workspace, target: Target, addition: AddedTarget | None) -> TargetData:
+def describe_target(
+    workspace: Workspace, target: Target, addition: AddedTarget | None, chain: Chain | None
+) -> TargetData:
     run_counts = Counter[str](run.standing for run in workspace.evidence.runs if target.id in run.targets)
     return TargetData(
         id=target.id,
@@ -91,7 +94,7 @@ def describe_target(workspace: Workspace, target: Target, addition: AddedTarget 
         path=target.path,
         recorded=mask(target.recorded.text) if target.recorded else None,
         recorded_is_quotation=target.recorded_is_quotation,
-        evidence=target.evidence_kind,
+        evidence=chains.describe_evidence(target, chain, workspace.evidence),
         seed=next((fact.value for fact in target.facts if fact.label == "Seed"), None),
         runs=dict(run_counts),
         own_rule=_describe_own_rule(target.own_rule) if target.own_rule else None,

@@ -54,7 +54,7 @@ _OWN_PARTS_OF_REPORT = _OwnParts(
             "anchors.rule",
             "anchors.summary",
             "anchors.why",
-            *_in_every_case("verdicts.stale_because", "verdicts.tags"),
+            *_in_every_case("verdicts.stale_because", "verdicts.tags", "targets.evidence"),
         ]
     ),
     readings=frozenset(
@@ -70,7 +70,7 @@ _OWN_PARTS_OF_REPORT = _OwnParts(
             *_in_every_case("targets", "recorded", "own_rule"),
         ]
     ),
-    ignored=frozenset(["schema", "gaps", "personal", "report"]),
+    ignored=frozenset(["schema", "gaps", "personal", "report", "cases.chain"]),
 )
 _OWN_PARTS_OF_SUMMARY = _OwnParts(
     wording=frozenset(["gaps.text", "gaps.about"]),

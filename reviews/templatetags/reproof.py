@@ -9,10 +9,11 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.models import Finding
 from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
 from workspaces.evidence.locators import Locator, at_cell, at_page
-from workspaces.evidence.model import Clause, OwnRule, Remark, Target
+from workspaces.evidence.model import Clause, OwnRule, Target
 from workspaces.rendering import markdown
 from workspaces.rendering import maths as maths_rendering
 from workspaces.rendering.column_headings import add_column_headings
@@ -34,6 +35,7 @@ _CHECKABLE = re.compile(
     # Or 1e-3, 5%, 2x or 0.75, unless it continues a word or number, or follows one of < > ^ -.
     r"|(?<![\w.<>^-])(?:\d+(?:\.\d+)?(?:e-?\d+|%|x\b)|\d+\.\d+))"
 )
+_QUOTATION = re.compile("“([^“”]+)”")
 _STATE_SIGNS = {
     "pass": Sign("good", "✓", "pass"),
     "fail": Sign("bad", "✕", "fail"),
@@ -139,19 +141,11 @@ def shorten_text(text: str, limit: int) -> str:
     return maths_rendering.shorten_outside_formulas(text, limit)
 
 
-@register.filter("with_unquoted_limits")
-def pair_with_unquoted_limits(targets: list[Target]) -> list[tuple[Target, list[Remark]]]:
-    """Pair each target with the author's stated limits that no earlier target has.
-
-    A summary's limit belongs to every page on its claim, and is quoted only under the first.
-    """
-    pairs = []
-    quoted: list[Remark] = []
-    for target in targets:
-        unquoted = [limit for limit in target.passages if limit not in quoted]
-        pairs.append((target, unquoted))
-        quoted += unquoted
-    return pairs
+@register.filter("shortened")
+def shorten_middle(text: str, limit: int) -> str:
+    """Shorten a text to at most `limit` characters, keeping both of its ends."""
+    half = (limit - 1) // 2
+    return text if len(text) <= limit else f"{text[:half]}…{text[-half:]}"
 
 
 @register.filter("maths")
@@ -286,6 +280,13 @@ def link_to_locator(context: dict[str, Any], at: str, label: str = "") -> SafeSt
     """Return a link that opens a locator in the second pane."""
     url = context["links"].open_url(at)
     return format_html('<a href="{}" title="{}" data-pane>{}</a>', url, at, label or describe_locator(at))
+
+
+@register.filter
+def finding_url(links: WorkspaceLinks, finding: Finding) -> str:
+    """Return the address of a finding's place. In a notebook's cell that is the last line that it quotes."""
+    quotations = _QUOTATION.findall(finding.message)
+    return links.line_url(finding.at, quotations[-1] if quotations else "")
 
 
 @register.filter

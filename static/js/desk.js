@@ -1,6 +1,7 @@
 // The desk's keys and buttons.
 
 import * as claims from "./claims.js";
+import * as leads from "./leads.js";
 import * as pane from "./pane.js";
 import * as verdict from "./verdict.js";
 
@@ -26,6 +27,8 @@ const keys = {
   m: claims.make,
   s: pane.focusSource,
   "/": pane.findFile,
+  ".": () => leads.followNext(1),
+  ",": () => leads.followNext(-1),
   e: verdict.write,
   v: () => verdict.choose("verified"),
   f: () => verdict.choose("falsified"),
@@ -34,8 +37,12 @@ const keys = {
 };
 
 function press(element) {
-  element.click();
-  if (element.matches("summary")) (element.parentElement.open ? element.parentElement.querySelector("input:not([type=hidden]), textarea, button") : element)?.focus();
+  const fold = element.matches("summary") ? element.parentElement : null;
+  const folded = fold?.parentElement.closest("details:not([open])"); // the menu or panel that holds it
+  if (folded) folded.open = true;
+  if (!(folded && fold.open)) element.click();
+  if (!fold || fold.id === "leads") return;
+  (fold.open ? fold.querySelector("a[data-pane], input:not([type=hidden]), textarea, button") : element)?.focus();
 }
 
 // Ctrl+Enter sends the form that one is filling in. Only outside any other does it save the verdict.
@@ -54,10 +61,10 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     submitFormAt(event.target);
   } else if (event.key === "Escape") {
-    document.querySelector(".tags")?.removeAttribute("open");
+    for (const menu of document.querySelectorAll(".tags, .actions")) menu.open = false;
     document.getElementById("main").focus({ preventScroll: true });
   } else if (!typing && keysOn.checked && !event.ctrlKey && !event.metaKey && !event.altKey) {
-    const element = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+    const element = document.querySelector(`[data-key="${CSS.escape(event.key)}"]:not(.strand[hidden] *)`);
     if (!keys[event.key] && !element) return;
     event.preventDefault();
     if (element) press(element);
@@ -72,6 +79,7 @@ function begin() {
   const inventory = document.querySelector(".inventory");
   const current = inventory.querySelector("[aria-current]");
   verdict.begin();
+  leads.begin();
   pane.begin();
   claims.begin();
   if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
@@ -81,6 +89,7 @@ function begin() {
 pane.start({ canCite: Boolean(citationBox || gradeForm || document.getElementById("verdict")) });
 verdict.start();
 claims.start();
+leads.start();
 begin();
 document.addEventListener("turned", () => {
   scrollTo(0, 0);

@@ -1,7 +1,7 @@
 // Turn to another case within this document, which spares the browser starting a page anew.
 
 const CASE = /\/cases\/\d+\/$/;
-const REPLACED = [".top", ".inventory", "#main", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
+const REPLACED = [".top", ".inventory", "#main", "#leads", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
 
 let shown = location.pathname;
 

@@ -61,3 +61,13 @@ class Chain:
     scale: tuple[SideBySide, ...] = ()  # data, n, seeds and steps
     passages: tuple[Passage, ...] = ()
     opens_first: str = ""  # the place of the headline number, or of the script that decides the verdict
+
+    @property
+    def places(self) -> list[str]:
+        """The locators of its results, scripts and runs."""
+        steps = [link for strand in self.strands for link in (strand.result, strand.script, strand.run)]
+        return [link.at for link in (*steps, *self.scripts, *self.runs) if link.at]
+
+    @property
+    def differs_from_paper(self) -> bool:
+        return any(pair.doubtful for pair in (*self.values, *self.scale))

@@ -16,6 +16,7 @@ from workspaces.files.trees import MAX_PARSED_BYTES, FileTree
 from workspaces.rendering.budget import current_budget
 from workspaces.rendering.folding import ProseTerms
 from workspaces.text.masking import mask
+from workspaces.text.notebooks import is_notebook
 
 IndexedNumber = tuple[int, TracedNumber]
 """A number's position among all those of its workspace, by which a link names it, and the number."""
@@ -124,6 +125,14 @@ class WorkspaceLinks:
     def open_url(self, locator: str) -> str:
         """Return the URL of the page that shows `locator`."""
         return _url_for(self.open_route, locator)
+
+    def line_url(self, locator: str, quotation: str) -> str:
+        """Return the URL that shows `locator` and, in a notebook's cell, marks the line that is quoted."""
+        place = Locator.parse(locator)
+        words = quotation.strip("… ")
+        if not (words and place.cell and is_notebook(place.path)):
+            return self.open_url(locator)
+        return f"{self.open_url(locator)}&{urlencode({'find': words})}"
 
     def raw_url(self, locator: str) -> str:
         """Return the URL of the bytes at `locator`, as for an image."""

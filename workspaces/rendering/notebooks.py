@@ -214,12 +214,12 @@ class _CellDrawer:
     def _draw_lines(self, piece: _Piece, lines: list[str], focus: CellFocus | None) -> NotebookPart:
         if piece.kind == "code" and len(lines) > _MAX_UNFOLDED_CODE_LINES and not focus:
             return NotebookPart("long_code", code.html_block("\n".join(lines)), row_count=piece.row_count)
-        find = focus.find.lower() if focus else ""
+        find = _as_sought(focus.find) if focus else ""
         if piece.kind in ("output", "stderr") and not find:
             return NotebookPart(piece.kind, folding.output_html(lines))
         markups = code.html_lines(lines, language=self.language if piece.kind == "code" else "")
         for index, line in enumerate(lines):
-            if find and find in line.lower():
+            if find and find in _as_sought(line):
                 markups[index] = format_html("<mark>{}</mark>", markups[index])
         return NotebookPart(piece.kind, mark_safe("\n".join(markups)))
 
@@ -318,13 +318,18 @@ def _window(pieces: list[_Piece], focus: CellFocus) -> Iterator[_ShownRows]:
                 yield piece, rows.start, shown
 
 
+def _as_sought(text: str) -> str:
+    """Return text without the differences of case and spacing that a quotation of it may have."""
+    return " ".join(text.lower().split())
+
+
 def _row_holding(pieces: list[_Piece], text: str) -> int | None:
-    """Return the first row that holds `text`, without regard to case."""
-    wanted = text.lower()
+    """Return the first row that holds `text`."""
+    wanted = _as_sought(text)
     if not wanted:
         return None
     for piece, rows in _with_rows(pieces):
         for row, line in zip(rows, piece.lines or [piece.markup], strict=True):
-            if wanted in line.lower():
+            if wanted in _as_sought(line):
                 return row
     return None

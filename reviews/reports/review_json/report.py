@@ -6,6 +6,7 @@ A key that may be UNSET is written only where it applies, so an earlier release'
 
 from msgspec import UNSET, Struct, UnsetType
 
+from reviews.reports.review_json.chain import ChainData
 from reviews.reports.review_json.common import ChallengeData, CitationData, Imprint
 from reviews.reports.review_json.evidence import (
     AttachmentData,
@@ -146,13 +147,14 @@ class OpinionData(Struct, frozen=True, kw_only=True):
 
 
 class ActiveCaseData(CaseData, frozen=True, kw_only=True):
-    """A case that is not retired. These keys follow the others, and a retired case has only the last."""
+    """A case that is not retired. These keys follow the others, and a retired case has only `made`."""
 
     released: bool  # its present decision is released
     release: ResultData | None  # the result in force, which may be that of an earlier decision
     answers: list[AnswerData]
     model_opinion: OpinionData | None
     made: MakingData | UnsetType = UNSET  # only if a reviewer made the claim
+    chain: ChainData | UnsetType = UNSET  # only if it has targets, and the checks have run
 
 
 class RetiredCaseData(CaseData, frozen=True, kw_only=True):

@@ -39,8 +39,8 @@ def prose(seed):
 def test_a_case_shows_its_three_most_useful_findings_and_no_verdict_is_set(owner, challenge, as_user):
     submission = submit(owner, challenge, troubled())
     first, second = (as_user(owner).get(case_of(submission, n).get_absolute_url()).context for n in (1, 2))
-    assert codes(first["first_findings"]) == ["rule-broken", "hash-changed", "hash-changed"]
-    assert (codes(first["later_findings"]), second["first_findings"]) == (["hash-changed"], [])
+    assert codes(first["case_findings"].first) == ["rule-broken", "hash-changed", "hash-changed"]
+    assert (codes(first["case_findings"].later), second["case_findings"].first) == (["hash-changed"], [])
     assert acting.decision_on(case_of(submission)) is None
     assert "problem found" in as_user(owner).get(challenge.get_absolute_url(), {"show": "problem"}).text
 
@@ -51,7 +51,7 @@ def test_a_dismissal_needs_a_reason_reaches_the_report_and_can_be_taken_back(own
     assert "Say why" in client.post(url, form, follow=True).text
     assert "listed at the end: rule-broken" in acting.pages_of(acting.issue(owner, submission)[1])[0]
     client.post(url, form | {"reason": "A unit mix-up"})
-    assert client.get(case_of(submission).get_absolute_url()).context["first_findings"] == []
+    assert client.get(case_of(submission).get_absolute_url()).context["case_findings"].first == []
     first, *others = acting.pages_of(acting.issue(owner, submission)[1])
     assert "Problems that the checks found" not in first
     assert "dismissed by Site owner: A unit mix-up" in " ".join([first, *others])

@@ -41,7 +41,7 @@ def test_a_case_shows_its_own_stretch_beside_the_write_up(owner, work, as_user):
     assert "wooden bob" not in centre
     assert "VERIFIED" in words_in(page, "//main//q")
     assert "Files that it names results/period.csv" in centre
-    assert "Scripts src/period.py" in centre
+    assert "Scripts and runs Scripts period.py" in centre
     assert len(html.fromstring(page.content).xpath("//main//img[contains(@src, 'period.png')]")) == 1
     marked = [line.number for line in page.context["pane"]["file"].lines if line.marked]
     assert (page.context["pane"]["file"].path, marked[0]) == ("REPORT.md", 5)

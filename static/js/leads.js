@@ -1,0 +1,53 @@
+// A case's warnings and chain, over the second pane.
+
+const leads = () => document.getElementById("leads");
+const numbers = () => [...document.querySelectorAll("[data-strand]")];
+const strands = () => [...document.querySelectorAll(".strand")];
+
+// Show one number's strand, and open its result or, if that is missing, its sentence.
+function follow(index) {
+  numbers().forEach((number, position) => (number.ariaCurrent = position === index ? "true" : null));
+  strands().forEach((strand, position) => (strand.hidden = position !== index));
+  const [sentence, result] = strands()[index].children;
+  (result.querySelector("a") ?? sentence.querySelector("a")).click();
+}
+
+export function followNext(step) {
+  const count = numbers().length;
+  if (count) follow((numbers().findIndex((number) => number.ariaCurrent) + step + count) % count);
+}
+
+// The row that is open in the pane is marked, and a warning then shows all its words.
+function markRow(row) {
+  for (const other of leads().querySelectorAll("li.opened")) other.classList.remove("opened");
+  row.classList.add("opened");
+  row.scrollIntoView({ block: "nearest" });
+}
+
+function goToPart(event, id) {
+  event.preventDefault(); // so that the address stays that of the case
+  const part = document.getElementById(id);
+  part.focus({ preventScroll: true });
+  (id === "evidence" ? document.querySelector(".eyebrow") : part).scrollIntoView();
+}
+
+function onClick(event) {
+  const { target } = event;
+  if (!leads()?.contains(target)) return;
+  const part = target.closest(".case-parts a");
+  const number = target.closest("[data-strand]");
+  const row = target.closest("li");
+  if (part) goToPart(event, part.hash.slice(1));
+  else if (number) follow(numbers().indexOf(number));
+  else if (target.closest("#leads > summary")) localStorage.setItem("leads-hidden", leads().open ? "1" : "");
+  else if (row && target.closest("a[data-pane], .message")) markRow(row);
+  if (target.closest(".message") && getSelection().isCollapsed) row.querySelector("a[data-pane]")?.click();
+}
+
+export function start() {
+  document.addEventListener("click", onClick);
+}
+
+export function begin() {
+  if (leads()) leads().open = !localStorage.getItem("leads-hidden");
+}

@@ -1,0 +1,192 @@
+"""A case's chain of evidence and its warnings: on the desk, in the API and in the report."""
+
+import html
+import json
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from reproof.demo.builders import Logbook, cell, run_cell
+from reviews.cases import chains, linking
+from reviews.models import Finding
+from reviews.reports import report_data, staleness
+from reviews.reports.review_json.encoding import to_json
+from tests.support import acting, making, notebooks, showing, tracing
+from tests.support.acting import case_of, submit
+from tests.support.chains import README, SCRIPT, followed
+from tests.workspaces.traces import builders as b
+from workspaces.chains.model import Chain, Link, Passage, SideBySide
+from workspaces.evidence.model import Remark
+from workspaces.models import Workspace
+
+
+@pytest.fixture
+def page_of(owner, as_user):
+    return lambda submission, position=1: as_user(owner).get(case_of(submission, position).get_absolute_url())
+
+
+def opened_by(key, page):
+    return html.unescape(re.search(rf'<a href="([^"]*)"[^>]*data-key="{key}"', page.text)[1])
+
+
+def plant(submission, code, severity="warning", at="README.md#L1", targets=(), message="Look."):
+    fields = {"severity": severity, "at": at, "targets": list(targets), "message": message}
+    Finding.objects.create(revision=submission.latest, key=code, code=code, **fields)
+
+
+def test_each_link_has_a_key_and_the_pane_opens_at_the_headline_number(owner, challenge, page_of):
+    page = page_of(submit(owner, challenge, followed()))
+    assert opened_by(4, page).endswith("README.md%23L5")
+    assert "results.json" in opened_by(5, page)
+    assert opened_by(6, page).endswith("train.py%23L3")
+    assert ('data-key="7"' in page.text, "Run No run recorded" in showing.words(page.text)) == (False, True)
+    pane = page.context["pane"]
+    assert (pane["file"].path, pane["number"].text) == ("results.json", "0.91274")
+
+
+def test_a_chain_that_is_not_read_yet_is_not_called_empty(owner, challenge, page_of):
+    submission = submit(owner, challenge, followed(README.replace("0.91274", "high")))
+    assert "No number" in page_of(submission).text
+    Workspace.objects.update(analysis_version=0)
+    page = page_of(submission).text
+    assert ("have not been read yet" in page, "No number" in page) == (True, False)
+
+
+def ran(command="python train.py", **result):
+    return b.assistant("m1", b.tool_use("t", command=command)), b.tool_result("t", "done", **result)
+
+
+WROTE = (
+    b.assistant("m2", b.tool_use("w", "Write", file_path="/repo/results.json", content="{}")),
+    b.tool_result("w", "Written."),
+)
+
+
+@pytest.mark.parametrize(
+    ("events", "note"),
+    [
+        (ran(), "event 2 of the trace ran train.py"),
+        (ran(is_error=True), "event 2 of the trace ran train.py, and failed"),
+        ((*ran(), *WROTE), "event 3 of the trace wrote results.json"),
+        (ran("cat train.py"), ""),
+    ],
+)
+def test_the_last_event_that_made_a_result_stands_in_for_its_run(owner, challenge, events, note):
+    submission = submit(owner, challenge, followed())
+    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *events))
+    chain = chains.chain_of_case(case_of(submission))
+    run = chain.strands[0].run
+    assert (run.note, run.doubtful, run in chain.runs) == (note, "failed" in note, bool(note))
+
+
+def test_a_run_on_another_page_counts_on_the_desk_and_in_the_report(owner, challenge, page_of):
+    book = Logbook("Reproduction: Wave networks", paper=making.PAPER)
+    book.page("Claim 1", cell("The accuracy is 0.91274."))
+    book.page("Claim 2", cell("It is stable."))
+    book.page("Claim 3", run_cell("python train.py", "accuracy 0.912741"))
+    submission = submit(owner, challenge, book.build() | {"train.py": SCRIPT.encode()})
+    kinds = ["Prose, with 1 run elsewhere", "Prose only"]
+    assert [page_of(submission, n).context["exhibits"][0].kind for n in (1, 2)] == kinds
+    printed = report_data.build_report_data(submission.latest).cases
+    assert [case.targets[0].evidence for case in printed[:2]] == kinds
+
+
+def test_values_scale_and_passages_come_with_their_sources_and_stay_text(
+    owner, challenge, page_of, monkeypatch
+):
+    chain = Chain(
+        scripts=(Link("train.py", "train.py", f"<i>cited</i> {tracing.SECRET}"),),
+        values=(SideBySide("F1", Remark("0.5", "a.md#L2"), Remark("0.9 ± 0.1", "a.md#L3"), "outside", True),),
+        scale=(SideBySide("Seeds", Remark("1 seed", "train.py#L1"), None),),
+        passages=(
+            Passage("Limits", "The large network was not trained at all.", "a.md#L7"),
+            Passage("Plan", "Accept a slope of 1.", "PLAN.md#L4"),
+        ),
+    )
+    monkeypatch.setattr(chains, "chain_for", lambda *_: chain)
+    submission = submit(owner, challenge, followed())
+    page = page_of(submission).text
+    words = showing.words(page)
+    assert (
+        "F1 0.5 a.md, line 2 outside 0.9 ± 0.1 a.md, line 3 Seeds 1 seed train.py, line 1 Not found" in words
+    )
+    assert "Plan Accept a slope of 1. PLAN.md, line 4" in words
+    assert page.count("The large network was not trained") == 1
+    printed = " ".join(" ".join(acting.pages_of(acting.issue(owner, submission)[1])).split())
+    assert all(
+        text in printed for text in ("<i>cited</i>", "0.9 ± 0.1 · a.md, line 3", "Accept a slope of 1.")
+    )
+    assert ("<i>cited" in page, tracing.SECRET in page + printed) == (False, False)
+
+
+def test_a_case_shows_three_warnings_with_its_own_first_and_folds_the_rest(owner, challenge, page_of):
+    submission = submit(owner, challenge, followed(README + "\n## Claim 2: it is fast\n\nIt is.\n"))
+    own, other = (case_of(submission, n).target_ids for n in (1, 2))
+    Finding.objects.all().delete()
+    plant(submission, "general")
+    plant(submission, "unlinked-page", targets=["methods"])
+    plant(submission, "fact", "info", targets=own)
+    plant(submission, "others", targets=other)
+    plant(submission, "own", targets=own)
+    plant(submission, "in-its-script", at="train.py#L2")
+    plant(submission, "grave", "problem")
+    shown = page_of(submission).context["case_findings"]
+    assert [[finding.code for finding in part] for part in (shown.first, shown.later, shown.facts)] == [
+        ["grave", "own", "in-its-script"],
+        ["general", "unlinked-page"],
+        ["fact"],
+    ]
+    assert shown.of_whole_work == {"grave", "general", "unlinked-page"}
+
+
+def test_a_warning_opens_its_line_in_a_notebooks_cell(owner, challenge, page_of, as_user):
+    notebook = notebooks.notebook(notebooks.code("seed = 1\nverdict  =  'verified'"))
+    submission = submit(owner, challenge, followed() | {"a.ipynb": notebook})
+    Finding.objects.all().delete()
+    plant(submission, "literal", at="a.ipynb#cell=1", message="See line 2 of the cell: “verdict = 'veri…”.")
+    pane = as_user(owner).get(opened_by(1, page_of(submission))).text
+    assert [showing.words(line) for line in re.findall("<mark>(.*?)</mark>", pane)] == [
+        "verdict = 'verified'"
+    ]
+
+
+def test_the_api_and_the_report_give_the_same_chain(owner, challenge, as_user):
+    submission = submit(owner, challenge, followed())
+    chain = as_user(owner).get(f"/api/v1/cases/{case_of(submission).pk}/").json()["chain"]
+    assert chain == json.loads(to_json(report_data.build_report_data(submission.latest)))["cases"][0]["chain"]
+    (strand,) = chain["strands"]
+    assert (strand["number"], strand["script"]["at"], strand["run"]["at"]) == ("0.91274", "train.py#L3", "")
+
+
+def test_a_report_prints_the_chain_and_stays_current_if_an_upgrade_reads_it_otherwise(
+    owner, challenge, monkeypatch
+):
+    report, pdf = acting.issue(owner, submit(owner, challenge, followed()))
+    printed = " ".join(" ".join(acting.pages_of(pdf)).split())
+    assert re.search("0.91274.*results.json.*train.py, line 3.*No run recorded", printed)
+    monkeypatch.setattr(chains, "chain_for", lambda *_: Chain())
+    assert not staleness.report_has_changed(report)
+
+
+def test_the_chain_gives_a_submitter_no_unreleased_link(owner, challenge, submitter, as_user):
+    submission = submit(submitter, challenge, followed())
+    case = case_of(submission)
+    linking.link_targets(owner, case, [], seen=0, seen_claim=None)
+    url = f"/api/v1/cases/{case.pk}/"
+    assert [len(as_user(user).get(url).json()["chain"]["strands"]) for user in (owner, submitter)] == [0, 1]
+    assert len(as_user(submitter).get(case.get_absolute_url()).context["strands"]) == 1
+
+
+@pytest.mark.parametrize("numbers", [1, 4])
+def test_the_queries_of_a_case_do_not_grow_with_its_chain(owner, challenge, as_user, numbers):
+    values = {f"score{n}": f"0.{n}1274" for n in range(1, numbers + 1)}
+    text = README.replace("0.91274.", ". It is ".join(values.values()) + ".")
+    results = json.dumps({key: float(value) for key, value in values.items()}).encode()
+    submission = submit(owner, challenge, followed(text) | {"results.json": results})
+    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *ran()))
+    client, url = as_user(owner), case_of(submission).get_absolute_url()
+    with CaptureQueriesContext(connection) as queries:
+        page = client.get(url)
+    assert (len(page.context["strands"]), len(queries)) == (numbers, 0)
