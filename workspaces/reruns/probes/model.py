@@ -20,11 +20,11 @@ MAX_LISTED = 20  # files, processes, draws, subtractions and notes
 
 # What stands in for a function's floats. Mirrored noise pushes each value the other way.
 Fault = Literal["nan", "noise", "mirrored_noise"]
+FAULT_WORDS: dict[Fault, str] = {"nan": "NaN", "noise": "noise", "mirrored_noise": "mirrored noise"}
 # "stopped" is the script's own doing: an exit code other than 0, or a `raise` in the author's code.
 Ending = Literal["finished", "stopped", "assertion_failed", "crashed", "timed_out"]
 WhyNotBroken = Literal["no_floats", "too_many", "no_time", "no_flags"]
 
-Lines = Annotated[tuple[Line, ...], Meta(max_length=MAX_LISTED)]
 FlagNumber = Annotated[int, Meta(ge=0, lt=MAX_FLAGS)]  # a position in `ProbeReport.flags`
 
 
@@ -36,7 +36,8 @@ class Flag:
     key: Line  # nested keys are joined by dots
     changed: bool  # by any sabotage
     value: Line = ""  # such as "true", or "true ×30, false ×6"
-    # The lines at which it is a constant. Empty if a sabotage changed it.
+    count: Count = 1  # of its positions
+    typed_count: Count = 0  # the positions that come from a literal, and that no sabotage changed
     typed_at: Annotated[tuple[WorkspacePath, ...], Meta(max_length=MAX_PLACES)] = ()
     describes_run: bool = False  # it stands among settings or scope, where a constant is to be expected
     unsteady: bool = False  # it also varies when nothing is broken, so no sabotage is credited with it
@@ -70,8 +71,7 @@ class SizeSeen:
     """The range of one argument's shape, length or whole value."""
 
     name: Line  # "return" stands for the result
-    smallest: Line  # such as "3×100", "12 items" or "50"
-    largest: Line
+    seen: Line  # such as "3 × 100", "12 to 40 items" or "50"
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Observation:
 
     files_read: Annotated[tuple[WorkspacePath, ...], Meta(max_length=MAX_LISTED)] = ()  # submitted; not code
     files_read_count: Count = 0
-    processes: Lines = ()
+    processes: CountedLines = ()
     process_count: Count = 0
     draws: CountedLines = ()
     draw_count: Count = 0  # calls, each of which may draw many numbers
