@@ -120,7 +120,9 @@ def _show_observation(observation: Observation, sentence: str) -> None:
 
 def _show_counted(lines: Sequence[CountedLine], verb: str = "") -> None:
     for line in lines[:_MAX_LINES_SHOWN]:
-        say_wrapped(f"{verb}{line.text} ({_place(line.at)}; {format_count(line.calls, 'call')})", "  ", "      ")
+        say_wrapped(
+            f"{verb}{line.text} ({_place(line.at)}; {format_count(line.calls, 'call')})", "  ", "      "
+        )
     if len(lines) > _MAX_LINES_SHOWN:
         say("  and more, which --json lists")
 

@@ -69,6 +69,8 @@ def rerun_command(
 def _as_json(report: RerunReport, notes: Sequence[str]) -> dict[str, object]:
     described = msgspec.to_builtins(report)
     first = {key: described[key] for key in ("result", "exit_code", "reason", "outputs")}
+    if report.plan.probe:
+        first["flags"] = described["probes"]["flags"] if report.probes else []
     return {**first, **described, "notes": notes}
 
 

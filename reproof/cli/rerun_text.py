@@ -1,20 +1,18 @@
 """The report of `reproof rerun`, for a person at a terminal."""
 
-import shutil
 import sys
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
 import typer
 
-from reproof.cli.terminal import say
+from reproof.cli.probes_text import show_probes
+from reproof.cli.terminal import say, say_wrapped, text_width
 from workspaces.reruns.model import Difference, OutputComparison, RerunReport
 from workspaces.text.strings import one_line
 
 _MAX_DIFFERENCES_SHOWN = 5
 _MAX_NAMES_SHOWN = 8
-_MAX_WIDTH = 110
 _INDENT = " " * 16
 
 _COLOURS = {
@@ -42,7 +40,9 @@ def show_report(report: RerunReport, notes: Sequence[str]) -> None:
     for output in report.outputs:
         _show_output(output)
     if report.also_written:
-        _show_wrapped(f"Also written, and not compared: {_listed(report.also_written)}.", "  ")
+        say_wrapped(f"Also written, and not compared: {_listed(report.also_written)}.", "  ")
+    if report.probes:
+        show_probes(report.probes)
 
     versions = report.versions
     packages = [package.replace("==", " ") for package in versions.packages]
@@ -68,14 +68,14 @@ def _show_ending(report: RerunReport) -> None:
     }
     say(headlines[report.result], colour=None if report.result == "ran" else "yellow", bold=True)
     if report.reason:
-        _show_wrapped(report.reason, "")
+        say_wrapped(report.reason, "")
 
 
 def _show_output(output: OutputComparison) -> None:
     say(f"  {output.result.replace('_', ' '):<14}{output.path}", colour=_COLOURS[output.result])
     if output.result == "identical":
         return
-    _show_wrapped(output.summary, _INDENT)
+    say_wrapped(output.summary, _INDENT)
     shown = () if output.compared_as == "picture" else output.differences[:_MAX_DIFFERENCES_SHOWN]
     for difference in shown:
         _show_difference(difference)
@@ -83,14 +83,14 @@ def _show_output(output: OutputComparison) -> None:
         say(f"{_INDENT}  and {output.difference_count - len(shown):,} more")
     if output.ignored:
         places = [ignored.where for ignored in output.ignored]
-        _show_wrapped(f"Ignored: {_listed(places, output.ignored_count, separator='; ')}.", _INDENT)
+        say_wrapped(f"Ignored: {_listed(places, output.ignored_count, separator='; ')}.", _INDENT)
 
 
 def _show_difference(difference: Difference) -> None:
     submitted = "(absent)" if difference.submitted is None else difference.submitted
     produced = "(absent)" if difference.produced is None else difference.produced
     line = f"{_INDENT}  {difference.where}: submitted {submitted}, rerun {produced}"
-    if len(line) <= _width():
+    if len(line) <= text_width():
         say(line)
         return
     say(f"{_INDENT}  {difference.where}")
@@ -103,24 +103,10 @@ def _show_list(heading: str, sentences: Sequence[str]) -> None:
         say()
         say(heading, bold=True)
     for sentence in sentences:
-        say(
-            textwrap.fill(
-                sentence, _width(), initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False
-            )
-        )
-
-
-def _show_wrapped(text: str, indent: str) -> None:
-    say(
-        textwrap.fill(text, _width(), initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
-    )
+        say_wrapped(sentence, "  - ", "    ")
 
 
 def _listed(names: Sequence[str], total: int = 0, *, separator: str = ", ") -> str:
     shown = names[:_MAX_NAMES_SHOWN]
     unshown = max(total, len(names)) - len(shown)
     return separator.join(shown) + (f" and {unshown:,} more" if unshown else "")
-
-
-def _width() -> int:
-    return max(60, min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH))

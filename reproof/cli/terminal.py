@@ -1,6 +1,8 @@
 """Output for people. Submitted text must not be able to steer the terminal."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +15,7 @@ from workspaces.text.strings import blank_control_characters, byte_size
 
 EXIT_FAILED = 1  # the command ran, and some of its work failed
 EXIT_REFUSED = 2  # its input or its site could not be used
+_MAX_WIDTH = 110
 _MAX_PROBLEMS_SHOWN = 30
 
 
@@ -24,6 +27,21 @@ def say(text: str = "", *, colour: str | None = None, bold: bool = False, err: b
         typer.secho(text, fg=colour, bold=bold or None, err=err)
     else:
         print(text, file=stream, flush=True)
+
+
+def say_wrapped(text: str, indent: str, later_indent: str = "") -> None:
+    """Print a paragraph. Its lines after the first start with `later_indent`, if there is one."""
+    later_indent = later_indent or indent
+    say(
+        textwrap.fill(
+            text, text_width(), initial_indent=indent, subsequent_indent=later_indent, break_on_hyphens=False
+        )
+    )
+
+
+def text_width() -> int:
+    """Return the number of columns to fill."""
+    return max(60, min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH))
 
 
 def write_data(text: str) -> None:

@@ -10,6 +10,7 @@ from workspaces.reruns.comparing import compare_outputs
 from workspaces.reruns.model import MAX_NOTES, CouldNotRunError, Plan, Rerun, RerunReport, Versions
 from workspaces.reruns.plans import checked_plan
 from workspaces.reruns.preparing import Attempt, PreparedRun, limits_for, prepare_run
+from workspaces.reruns.probes.probing import probe_run
 from workspaces.reruns.self_test import self_test
 from workspaces.reruns.settings import RerunSettings
 from workspaces.reruns.watching import Watcher, ignore_text, never
@@ -40,6 +41,10 @@ def run_plan(
             watcher.announce(f"Running {one_line(prepared.command)}")
             attempt = prepared.run(watcher)
             report = _report_of(attempt, prepared, blank, self_test(settings).sandbox)
+            if plan.probe:
+                report = replace(
+                    report, probes=probe_run(prepared, attempt, watcher, settings.limits.seconds)
+                )
             return Rerun(report, attempt.produced)
     except CouldNotRunError as error:
         nothing = FileTree.from_contents({})

@@ -30,7 +30,8 @@ _VERDICT_WORD = (
 _VERDICT = rf"(?:(?:not|partially|partly|fully)[ _-])?{_VERDICT_WORD}"
 # The word alone, or before a remark. In capitals it may also open a sentence or a longer label.
 VERDICT_PATTERN = (
-    rf"\W{{0,4}}((?i:{_VERDICT})(?=\W{{0,4}}$|\s*[:(—–;]|\s-\s|~~)|(?=[A-Z]{{3}})(?i:{_VERDICT})(?<=[A-Z])(?![A-Za-z]))"
+    rf"\W{{0,4}}((?i:{_VERDICT})(?=\W{{0,4}}$|\s*[:(—–;]|\s-\s|~~)|"
+    rf"(?=[A-Z]{{3}})(?i:{_VERDICT})(?<=[A-Z])(?![A-Za-z]))"
 )
 _STARTS_WITH_VERDICT = re.compile(VERDICT_PATTERN)
 _VERDICT_KEY = re.compile(r"(?:^|_)(?:verdict|status|outcome|conclusion|decision|assessment)$")
@@ -73,7 +74,9 @@ class OutputValues:
         """Return the other keys of the record that has `key`."""
         depth = len(key.names) - 1
         nearby = (other.names for other in self.columns if other.path == key.path and other != key)
-        return {names[depth] for names in nearby if len(names) > depth >= 0 and names[:depth] == key.names[:-1]}
+        return {
+            names[depth] for names in nearby if len(names) > depth >= 0 and names[:depth] == key.names[:-1]
+        }
 
 
 def read_values(files: FileTree, known: OutputValues | None = None) -> OutputValues:
@@ -117,7 +120,9 @@ def _values_in(text: str, ending: str) -> Iterator[tuple[tuple[str, ...], Positi
         yield from _leaves(document, (), (row,))
 
 
-def _leaves(value: Any, names: tuple[str, ...], position: Position) -> Iterator[tuple[tuple[str, ...], Position, Any]]:
+def _leaves(
+    value: Any, names: tuple[str, ...], position: Position
+) -> Iterator[tuple[tuple[str, ...], Position, Any]]:
     if isinstance(value, dict):
         for name, member in value.items():
             yield from _leaves(member, (*names, name), position)

@@ -70,7 +70,9 @@ def _described(ranges: Iterable[SizeRange]) -> tuple[SizeSeen, ...]:
 
 
 def _in_words(unit: str, axes: Sequence[tuple[int, ...]]) -> str:
-    spans = [f"{min(axis):,}" if min(axis) == max(axis) else f"{min(axis):,} to {max(axis):,}" for axis in axes]
+    spans = [
+        f"{min(axis):,}" if min(axis) == max(axis) else f"{min(axis):,} to {max(axis):,}" for axis in axes
+    ]
     if len(spans) > 1:
         return " × ".join(f"({span})" if " " in span else span for span in spans)
     if unit == "value":
@@ -83,7 +85,7 @@ def choose_functions(functions: Sequence[SeenFunction]) -> list[SeenFunction]:
     """Return the functions to break, the most telling first.
 
     Bare numbers come before records, since altering a finished record proves nothing. A function counts for
-    more the more of the program rests on it that rests on no earlier choice, so each experiment gets its turn.
+    more if it has callers that no earlier choice has, so that each experiment gets its turn.
     """
     functions = functions[:_MAX_FUNCTIONS_WEIGHED]
     callers = {function.short_name: function.callers for function in functions}

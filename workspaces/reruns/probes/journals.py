@@ -1,4 +1,4 @@
-"""Reading what the launcher wrote. The submitted code could have written it, so each entry is held to bounds."""
+"""Reading what the launcher wrote. The submitted code could have, so each entry is held to bounds."""
 
 import json
 from collections.abc import Iterator

@@ -29,7 +29,7 @@ def observation_from(journal: Journal, produced: FileTree) -> Observation:
 
 
 def identical_sides(journal: Journal) -> tuple[CountedLine, ...]:
-    """Return the comparisons whose sides were exactly equal on every call, over several values that are not round."""
+    """Return the comparisons whose sides were always exactly equal, over several unround values."""
     identical = []
     for entries in journal.by_place("sides").values():
         values = {value for entry in entries for value in entry.values}

@@ -57,7 +57,9 @@ def probe_run(prepared: PreparedRun, first: Attempt, watcher: Watcher, max_secon
         notes.append(f"Only the outermost {len(flags):,} of {len(all_flags):,} flags were followed.")
     if typed.unchecked_count:
         unchecked = format_count(typed.unchecked_count, "flag")
-        notes.append(f"The search for typed verdicts did not reach {unchecked}, because its run did not finish.")
+        notes.append(
+            f"The search for typed verdicts did not reach {unchecked}, because its run did not finish."
+        )
     if not has_sides:
         notes.append("The search for identical sides did not finish.")
     return ProbeReport(
@@ -94,7 +96,9 @@ def _why_not_probed(watched: ProbeRun | None, runner: ProbeRunner) -> str:
     if watched is None:
         allowed = format_count(runner.total_seconds, "second")
         return f"The command takes too long to probe in the {allowed} that all probes may take."
-    return f"With the probes' launcher and nothing broken, the command did not finish. {watched.attempt.reason}"
+    return (
+        f"With the probes' launcher and nothing broken, the command did not finish. {watched.attempt.reason}"
+    )
 
 
 def _notes_on_watching(plan: Plan, first: Attempt, watched: ProbeRun, runner: ProbeRunner) -> Iterator[str]:
@@ -105,7 +109,8 @@ def _notes_on_watching(plan: Plan, first: Attempt, watched: ProbeRun, runner: Pr
             "varies by itself, or the launcher disturbs it. No value that differed is credited to sabotage."
         )
     if runner.baseline.unread:
-        yield f"Flags may have been missed in {_some_of(runner.baseline.unread)}, which could not be read whole."
+        unread = _some_of(runner.baseline.unread)
+        yield f"Flags may have been missed in {unread}, which could not be read whole."
     if watched.journal.is_cut_short:
         yield "The launcher had more to tell than a report holds, so some functions and counts are missing."
 
@@ -130,7 +135,9 @@ def _reported_flags(flags: Flags, saboteur: Saboteur, typed: TypedSearch) -> Ite
             count=len(spellings),
             typed_count=len(typed_positions),
             typed_at=tuple(locators)[:MAX_PLACES],
-            describes_run=describes_run(key, [spellings[position] for position in typed_positions or spellings]),
+            describes_run=describes_run(
+                key, [spellings[position] for position in typed_positions or spellings]
+            ),
             unsteady=key in saboteur.unsteady,
             neighbours_changed=changed_in_file[key.path] - (key in changed_keys),
         )

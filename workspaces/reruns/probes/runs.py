@@ -104,4 +104,7 @@ def _launcher_with(instructions: Instructions) -> dict[str, bytes]:
 def _launcher_files() -> dict[str, bytes]:
     modules = (file for file in files(launcher).iterdir() if file.name.endswith(".py"))
     start = f"from {_PACKAGE}.starting import start\n\nstart()\n"
-    return {"sitecustomize.py": start.encode(), **{f"{_PACKAGE}/{one.name}": one.read_bytes() for one in modules}}
+    return {
+        "sitecustomize.py": start.encode(),
+        **{f"{_PACKAGE}/{one.name}": one.read_bytes() for one in modules},
+    }

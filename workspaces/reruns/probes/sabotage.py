@@ -61,7 +61,9 @@ class Saboteur:
     def follow_up(self) -> None:
         """Try harder for the flags that nothing has changed: push the other way, and go past assertions."""
         for outcome in list(self._outcomes):
-            is_one_sided = outcome.trial.fault == "noise" and outcome.function.calls <= _MAX_CALLS_FOR_MIRRORING
+            is_one_sided = (
+                outcome.trial.fault == "noise" and outcome.function.calls <= _MAX_CALLS_FOR_MIRRORING
+            )
             if is_one_sided and outcome.numbers and self._unmoved():
                 self.break_function(outcome.function, "mirrored_noise")
         for outcome in self._outcomes:
@@ -76,7 +78,7 @@ class Saboteur:
                 self._read_into(outcome, run)
 
     def control(self) -> None:
-        """Run with nothing broken and without the launcher. Where chance may play a part, repeat the trials too."""
+        """Run with nothing broken and no launcher. Where chance may play a part, repeat the trials too."""
         is_thorough = bool(self.unsteady) or self._runner.usual_seconds <= _QUICK_SECONDS
         while self.control_runs < MAX_CONTROL_RUNS and self._changed():
             run = self._runner.run(None, "a control, with nothing broken")
@@ -111,7 +113,9 @@ class Saboteur:
         credited = outcome.changed.keys() - self.unsteady
         return replace(
             outcome.trial,
-            changes=tuple(FlagChange(number, outcome.after[key]) for number, key in numbered if key in credited),
+            changes=tuple(
+                FlagChange(number, outcome.after[key]) for number, key in numbered if key in credited
+            ),
             unwritten=tuple(number for number, key in numbered if key not in outcome.after),
             numbers_changed=len(outcome.numbers - self.unsteady),
         )

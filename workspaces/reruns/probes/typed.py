@@ -1,7 +1,7 @@
 """Finding the line at which a flag is typed.
 
-A verdict comes out with its line's tag. A boolean can carry none, so it is matched with the literals under its
-key. Where several remain, further runs negate half of them at a time.
+A verdict comes out with its line's tag. A boolean can carry none, so it is matched with the literals under
+its key. Where several remain, further runs negate half of them at a time.
 """
 
 from collections import defaultdict
@@ -54,7 +54,9 @@ class TypedSearch:
 
     def narrow_down(self) -> None:
         """Tell apart the literals that share a key, while there is time."""
-        doubtful = sorted({number for numbers in self._suspects.values() if len(numbers) > 1 for number in numbers})
+        doubtful = sorted(
+            {number for numbers in self._suspects.values() if len(numbers) > 1 for number in numbers}
+        )
         for bit in range(min(max(len(doubtful) - 1, 0).bit_length(), _MAX_NARROWING_RUNS)):
             half = frozenset(number for index, number in enumerate(doubtful) if index >> bit & 1)
             instructions = replace(self._instructions, only_literals=tuple(sorted(half)))
@@ -65,7 +67,9 @@ class TypedSearch:
             for (key, position), numbers in self._suspects.items():
                 if position in now[key]:
                     is_negated = now[key][position] != self._flags[key][position]
-                    self._suspects[key, position] = (numbers & half if is_negated else numbers - half) or numbers
+                    self._suspects[key, position] = (
+                        numbers & half if is_negated else numbers - half
+                    ) or numbers
 
     def places(self) -> dict[ValueKey, dict[Position, list[str]]]:
         """Return the locators of the literals behind each position that is typed."""
@@ -82,9 +86,11 @@ class TypedSearch:
                 self._suspects[key, position] = frozenset({int(tag[1])})
 
     def _booleans_for(self, key: ValueKey, value: str) -> frozenset[int]:
-        """Return the literals with this value that stand under the flag's key or, failing those, under none."""
+        """Return the literals with this value that stand under the flag's key, or else under none."""
         siblings = self._runner.baseline.siblings_of(key)
         alike = [one for one in self._literals.values() if one.text == value]
-        fitting = [one for one in alike if not (one.siblings and siblings) or siblings.intersection(one.siblings)]
+        fitting = [
+            one for one in alike if not (one.siblings and siblings) or siblings.intersection(one.siblings)
+        ]
         named = [one for one in fitting if key.last_name in one.keys]
         return frozenset(one.number for one in named or fitting if named or not one.keys)

@@ -27,7 +27,9 @@ CHANGED_CAVEAT = "A flag that changes is connected to the computation. It may st
 UNCHANGED_CAVEAT = "One that did not may be a precondition, or rest on code that was not broken."
 TYPED_CAVEAT = "Sound experiments type their verdicts too, and a separate checker may exist."
 IDENTICAL_SIDES = "Both sides were identical to the last bit; check that they are independent."
-OBSERVATION_CAVEAT = "What libraries draw by themselves, and what other programs than Python read, is not seen."
+OBSERVATION_CAVEAT = (
+    "What libraries draw by themselves, and what other programs than Python read, is not seen."
+)
 
 # In the order in which flags are shown.
 STATE_WORDS: dict[FlagState, str] = {
@@ -153,7 +155,9 @@ def _remark_on(flag: Flag, broken: tuple[ProbedFunction, ...]) -> str:
         sentences.append(f"That holds for {flag.typed_count:,} of its {flag.count:,} values.")
     if flag.neighbours_changed:
         neighbours = format_count(flag.neighbours_changed, "other value")
-        sentences.append(f"It did not change when we broke these functions, while {neighbours} in its file did.")
+        sentences.append(
+            f"It did not change when we broke these functions, while {neighbours} in its file did."
+        )
     # Under NaN an assertion may only check that a value is finite.
     endings = {trial.ending for function in broken for trial in function.trials if trial.fault != "nan"}
     if endings & {"assertion_failed", "stopped"}:
@@ -169,7 +173,9 @@ def _headline(report: ProbeReport, rows: list[FlagRow], broken_count: int) -> st
     changed_count = sum(flag.changed for flag in report.flags)
     sentences = [f"No function was broken, so the {flags} could not be tested that way."]
     if broken_count:
-        sentences = [f"We broke {format_count(broken_count, 'function')}, and {changed_count:,} of {flags} changed."]
+        sentences = [
+            f"We broke {format_count(broken_count, 'function')}, and {changed_count:,} of {flags} changed."
+        ]
     if counts["typed"]:
         sentences.append(f"{format_count(counts['typed'], 'verdict is', 'verdicts are')} typed in the code.")
     if counts["unchanged"]:
@@ -178,7 +184,9 @@ def _headline(report: ProbeReport, rows: list[FlagRow], broken_count: int) -> st
     if counts["untested"] and broken_count:
         sentences.append(f"No broken run got as far as writing {format_count(counts['untested'], 'flag')}.")
     if counts["unsteady"]:
-        sentences.append(f"{format_count(counts['unsteady'], 'flag varies', 'flags vary')} with nothing broken.")
+        sentences.append(
+            f"{format_count(counts['unsteady'], 'flag varies', 'flags vary')} with nothing broken."
+        )
     return " ".join(sentences)
 
 
@@ -202,5 +210,7 @@ def _not_broken(report: ProbeReport) -> list[str]:
     if half_tried := [function.name for function in report.functions if len(function.trials) == 1]:
         notes.append(f"Broken in only one way, for lack of time: {', '.join(half_tried)}.")
     if report.function_count > len(report.functions):
-        notes.append(f"Only {len(report.functions):,} of the {report.function_count:,} functions called are listed.")
+        notes.append(
+            f"Only {len(report.functions):,} of the {report.function_count:,} functions called are listed."
+        )
     return notes

@@ -34,7 +34,9 @@ def bindings_in(module: ast.Module) -> Iterator[tuple[Binding, bool]]:
     scopes = [node for node in nodes if isinstance(node, _SCOPES)]
     parameters = {scope.name: _parameters_of(scope) for scope in scopes}
     shared = {name for node in nodes if isinstance(node, (ast.Global, ast.Nonlocal)) for name in node.names}
-    found_by_scope = [list(_search(scope, getattr(scope, "name", ""), parameters)) for scope in (module, *scopes)]
+    found_by_scope = [
+        list(_search(scope, getattr(scope, "name", ""), parameters)) for scope in (module, *scopes)
+    ]
     # An update may be anywhere, as when a helper marks a shared record as failed.
     updates: dict[str, list[_Found]] = defaultdict(list)
     for found in found_by_scope:

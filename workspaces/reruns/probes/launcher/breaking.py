@@ -54,7 +54,7 @@ class Sabotage(Probe):
         return value + same_type(self._push(self._draw())) * max(abs(value), 1)
 
     def _draw(self) -> float:
-        """Return a number between -1 and 1. The first is positive, since an error that grows fails most tests."""
+        """Return a number between -1 and 1. The first is positive, since errors fail by growing."""
         lowest = 0 if self._is_first_number else -1
         self._is_first_number = False
         return self._random.uniform(lowest, 1)

@@ -45,7 +45,7 @@ class Journal:
                 file.write(json.dumps(entry).encode() + b"\n")
 
     def count(self, tally: Tally) -> None:
-        """Count one more call. It is written each time that the count doubles, in case the process is killed."""
+        """Count one more call. The count is written whenever it doubles, in case the process is killed."""
         tally.calls += 1
         if not tally.calls & (tally.calls - 1):
             self.keep(tally)

@@ -1,4 +1,4 @@
-"""Typed verdicts: literal booleans are negated and literal verdicts are tagged, to see where they come out."""
+"""Typed verdicts: literal booleans are negated and literal verdicts are tagged, to see where they go."""
 
 from __future__ import annotations
 
@@ -72,7 +72,9 @@ class TypedVerdicts(Probe):
                 chosen[binding.value] = (tuple(sorted(fed[binding.name]))[:_MAX_KEYS], binding.siblings)
         _LiteralRewriter(module, place, chosen).visit(module)
 
-    def typed(self, number: int, at: str, keys: tuple[str, ...], siblings: tuple[str, ...], value: Any) -> Any:
+    def typed(
+        self, number: int, at: str, keys: tuple[str, ...], siblings: tuple[str, ...], value: Any
+    ) -> Any:
         """Return what stands in for a literal."""
         if number not in self._reached:
             self._reached.add(number)
@@ -88,9 +90,13 @@ class TypedVerdicts(Probe):
         if not isinstance(opening, ast.Constant):
             return False
         if isinstance(opening.value, str):
-            return bool(self._verdict.match(opening.value)) or (binding.name in self._keys and opening is node)
+            return bool(self._verdict.match(opening.value)) or (
+                binding.name in self._keys and opening is node
+            )
         # `seen[node] = True` is a step of an algorithm far more often than a verdict.
-        return isinstance(opening.value, bool) and (is_named or (not binding.name and binding.kind == "entry"))
+        return isinstance(opening.value, bool) and (
+            is_named or (not binding.name and binding.kind == "entry")
+        )
 
 
 def _source_name(node: ast.expr) -> str:

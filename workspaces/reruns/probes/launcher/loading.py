@@ -5,7 +5,6 @@ line does not, so that is run from the audit event which announces it.
 """
 
 from __future__ import annotations
-
 import __future__
 
 import ast

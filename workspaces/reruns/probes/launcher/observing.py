@@ -30,8 +30,8 @@ _DRAW_NAMES = frozenset(
     """bernoulli beta betavariate binomial chisquare choice choices dirichlet exponential expovariate gamma
     gammavariate gauss geometric getrandbits gumbel hypergeometric integers laplace logistic lognormal
     lognormvariate multinomial multivariate_normal negative_binomial normal normal_ normalvariate pareto
-    permutation permuted poisson rand rand_like randbelow randint randn randn_like random random_sample randperm
-    randrange rayleigh rsample rvs sample shuffle standard_cauchy standard_exponential standard_gamma
+    permutation permuted poisson rand rand_like randbelow randint randn randn_like random random_sample
+    randperm randrange rayleigh rsample rvs sample shuffle standard_cauchy standard_exponential standard_gamma
     standard_normal standard_t triangular uniform uniform_ vonmises wald weibull zipf""".split()  # noqa: SIM905
 )
 
@@ -42,8 +42,12 @@ class _CallRewriter(ResultRewriter):
     def rewrite_function(self, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda) -> None:
         super().rewrite_function(node)
         parameters = (*node.args.posonlyargs, *node.args.args, *node.args.kwonlyargs)
-        names = tuple(one.arg for one in parameters if one.arg not in _UNSIZED_NAMES and "seed" not in one.arg)
-        call = probe_call("called", node, self.function, names, *(ast.Name(name, ast.Load()) for name in names))
+        names = tuple(
+            one.arg for one in parameters if one.arg not in _UNSIZED_NAMES and "seed" not in one.arg
+        )
+        call = probe_call(
+            "called", node, self.function, names, *(ast.Name(name, ast.Load()) for name in names)
+        )
         if isinstance(node, ast.Lambda):
             node.body = ast.BoolOp(ast.Or(), [call, node.body])
         else:
@@ -71,7 +75,9 @@ class _Function(Tally):
     def measure(self, name: str, value: Any) -> bool:
         """Widen the range of sizes under a name to take in `value`. Return whether it is the first there."""
         if type(value) is dict and len(value) <= _MAX_FIELDS:
-            arrays = [(key, member) for key, member in value.items() if type(key) is str and _shape_of(member)]
+            arrays = [
+                (key, member) for key, member in value.items() if type(key) is str and _shape_of(member)
+            ]
             return sum(self.measure(f"{name}.{key}", member) for key, member in arrays) > 0
         unit, size = _size_of(value)
         key = (name, unit, len(size))
@@ -101,7 +107,7 @@ def _shape_of(value: Any) -> tuple[int, ...]:
 
 
 def _size_of(value: Any) -> tuple[str, tuple[int, ...]]:
-    """Return a value's "shape", its length in "items", or its whole "value". The size is empty if it has none."""
+    """Return a value's "shape", its length in "items", or its whole "value". It may have no size."""
     kind = type(value)
     if kind is float:
         return "", ()
@@ -144,7 +150,9 @@ class Observer(Probe):
         function.results += 1
         is_sampled = not function.results % _SAMPLING_STEP
         is_news = False
-        if (is_sampled or function.results <= _CALLS_ALL_MEASURED) and (_shape_of(value) or type(value) is list):
+        if (is_sampled or function.results <= _CALLS_ALL_MEASURED) and (
+            _shape_of(value) or type(value) is list
+        ):
             is_news = function.measure("return", value)
         if function.results <= _RESULTS_ALL_SEARCHED or (is_sampled and "float" not in function.kinds):
             kinds = kinds_within(value)

@@ -19,7 +19,7 @@ def at_line(place: str, line: int) -> str:
 
 
 class Places:
-    """The place of each piece of the author's code that was compiled: a script's path, or a cell's locator."""
+    """The place of each compiled piece of the author's code: a script's path, or a cell's locator."""
 
     def __init__(self, workspace: str) -> None:
         self.by_filename: dict[str, str] = {}
@@ -37,9 +37,12 @@ class Places:
         return "" if outside or _INSTALLED.search(path) else path
 
     def cell_with(self, source: str) -> str:
-        """Return the locator of the notebook's cell that has this source, or "". The nearest notebook wins."""
+        """Return the locator of the cell that has this source, or "". The nearest notebook wins."""
         if not self._cells:
-            for notebook in (*sorted(Path(self._workspace).rglob("*.ipynb")), *sorted(Path().glob("*.ipynb"))):
+            for notebook in (
+                *sorted(Path(self._workspace).rglob("*.ipynb")),
+                *sorted(Path().glob("*.ipynb")),
+            ):
                 with suppress(OSError, ValueError, LookupError, TypeError):
                     self._cells.update(self._cells_of(notebook))
         return self._cells.get(source.strip(), "")

@@ -94,7 +94,7 @@ def _is_compiler(node: ast.expr) -> bool:
 
 
 class ResultRewriter(Rewriter):
-    """Passes what functions return or yield through the probe's `returned`. With `only`, just one function's."""
+    """Passes what functions return or yield through the probe. With `only`, just one function's."""
 
     def __init__(self, module: ast.Module, place: str, only: tuple[str, ...] | None = None) -> None:
         super().__init__(module, place)

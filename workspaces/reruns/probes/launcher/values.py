@@ -61,7 +61,7 @@ def kinds_within(value: Any, depth: int = 0) -> set[str]:
 
 
 def with_floats_replaced(value: Any, replace: Callable[[Any], Any], depth: int = 0) -> Any:
-    """Return a value with `replace` applied to its floats. What has none is not copied, and nothing is altered."""
+    """Return a copy of a value with `replace` applied to its floats, or the value itself if it has none."""
     if is_floating(value):
         return replace(value)
     fields = dict(enumerate(value)) if isinstance(value, (list, tuple)) else _fields_of(value)
