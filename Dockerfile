@@ -1,8 +1,9 @@
 FROM python:3.11-slim-bookworm
 
-# Pango and the fonts are for PDF reports.
+# Pango and the fonts are for PDF reports, and bubblewrap is the sandbox of reruns.
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
+        bubblewrap \
         fonts-dejavu-core fonts-liberation fonts-noto-cjk libharfbuzz-subset0 libpango-1.0-0 libpangoft2-1.0-0 \
     && rm -rf /var/lib/apt/lists/*
 

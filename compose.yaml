@@ -15,6 +15,7 @@ x-reproof: &reproof
     DATABASE_URL: postgres://reproof@postgres/reproof
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put POSTGRES_PASSWORD in .env}
     CELERY_BROKER_URL: redis://redis/0
+    REPROOF_LOCAL_RUNNER: "off" # the sandbox cannot start in these containers, which also hold the keys
   volumes:
     - data:/data
   cap_drop: [ALL]
@@ -45,6 +46,23 @@ services:
   reports:
     <<: *worker
     command: celery -A reproof.celery worker -Q reports --concurrency 2
+
+  # Does reruns, if started with `--profile reruns`. It gets neither the data folder nor the site's settings.
+  runner:
+    profiles: [reruns]
+    build: .
+    init: true
+    restart: unless-stopped
+    command: reproof runner --url http://127.0.0.1:8000
+    network_mode: service:web
+    environment:
+      REPROOF_TOKEN: ${REPROOF_RUNNER_TOKEN:-}
+    cap_drop: [ALL]
+    # Bubblewrap must make a user namespace and mount /proc in it.
+    security_opt: ["no-new-privileges:true", "seccomp=unconfined", "apparmor=unconfined", "systempaths=unconfined"]
+    mem_limit: 6g
+    depends_on:
+      web: {condition: service_healthy, restart: true}
 
   postgres:
     image: postgres:15

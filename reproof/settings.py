@@ -206,6 +206,10 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_ACKS_LATE = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 
+HAS_LOCAL_RUNNER = env.bool(
+    "REPROOF_LOCAL_RUNNER", default=True
+)  # for reruns, while any challenge allows them
+
 GIT_HOSTS = environment.read_git_hosts()
 
 try:

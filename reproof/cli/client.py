@@ -13,9 +13,9 @@ from reproof.cli.terminal import warn
 
 MAX_ATTEMPTS = 5
 _MAX_PAUSE_SECONDS = 60
-_BUSY_STATUSES = (429, 502, 503, 504)
+BUSY_STATUSES = (429, 502, 503, 504)
 _TIMEOUT = httpx2.Timeout(300, connect=10)
-_TOKEN = re.compile(r"[!-~]+")  # visible ASCII, as a header needs
+TOKEN_PATTERN = re.compile(r"[!-~]+")  # visible ASCII, as a header needs
 _SLUG_IN_PATH = re.compile(r"/challenges/([^/]+)")
 
 
@@ -54,10 +54,11 @@ class SiteClient:
     """
 
     def __init__(self, address: str, token: str) -> None:
-        url = _parse_address(address)
+        advice = "--to needs a whole address, such as https://example.org/challenges/spring/."
+        url = parse_address(address, advice=advice)
         self.site_url = f"{url.scheme}://{url.netloc.decode()}"
         token = token.strip()
-        if not _TOKEN.fullmatch(token):
+        if not TOKEN_PATTERN.fullmatch(token):
             raise SiteError(f"Make a token at {self.site_url}/account/tokens/ and put it in REPROOF_TOKEN.")
         slug_match = _SLUG_IN_PATH.search(url.path)
         self.named_slug = slug_match[1] if slug_match else ""
@@ -130,10 +131,10 @@ class SiteClient:
                     raise SiteError(problem) from error
                 self._back_off(problem, attempt)
                 continue
-            if is_last_attempt or response.status_code not in _BUSY_STATUSES:
+            if is_last_attempt or response.status_code not in BUSY_STATUSES:
                 return self._read_json(response)
             retry_after = response.headers.get("Retry-After", "")
-            self._back_off(self._describe_problem(response), attempt, retry_after)
+            self._back_off(describe_refusal(response, self.site_url), attempt, retry_after)
 
     def _back_off(self, problem: str, attempt: int, retry_after: str = "") -> None:
         """Wait as long as the site asked, or else twice as long with each attempt."""
@@ -145,24 +146,27 @@ class SiteClient:
     def _read_json(self, response: httpx2.Response) -> dict[str, Any]:
         if response.is_success and response.headers.get("Content-Type") == "application/json":
             return dict(response.json())
-        raise SiteError(self._describe_problem(response))
-
-    def _describe_problem(self, response: httpx2.Response) -> str:
-        if response.has_redirect_location:
-            location = response.headers["Location"]
-            return f"{self.site_url} redirects to {location}. Give --to the site's own address."
-        try:
-            return str(response.json()["error"]["message"])
-        except (ValueError, KeyError, TypeError):
-            status = f"{response.status_code} {response.reason_phrase}"
-            return f"{self.site_url} answered {status}, and not as Reproof."
+        raise SiteError(describe_refusal(response, self.site_url))
 
 
-def _parse_address(address: str) -> httpx2.URL:
+def describe_refusal(response: httpx2.Response, site_url: str, option: str = "--to") -> str:
+    """Say why an answer is of no use. `option` is the one that gave the site's address."""
+    if response.has_redirect_location:
+        location = response.headers["Location"]
+        return f"{site_url} redirects to {location}. Give {option} the site's own address."
+    try:
+        return str(response.json()["error"]["message"])
+    except (ValueError, KeyError, TypeError):
+        status = f"{response.status_code} {response.reason_phrase}"
+        return f"{site_url} answered {status}, and not as Reproof."
+
+
+def parse_address(address: str, *, advice: str) -> httpx2.URL:
+    """Return a site's address. One without a scheme or a host is refused with `advice`."""
     try:
         url = httpx2.URL(address.strip())
     except httpx2.InvalidURL as error:
         raise SiteError(f"“{address}” is not an address: {error}.") from error
     if url.scheme not in ("http", "https") or not url.host:
-        raise SiteError("--to needs a whole address, such as https://example.org/challenges/spring/.")
+        raise SiteError(advice)
     return url

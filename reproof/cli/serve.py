@@ -7,6 +7,7 @@ from reproof import home, refusals, safety
 from reproof.cli.login import sign_in_link
 from reproof.cli.terminal import fail, say, warn
 from reproof.demo.challenge import load_demo
+from reproof.reruns.local import supervise_local_runner
 from reproof.warming import warm_up
 from reviews.people import memberships
 from reviews.reports import issuing, signing_keys
@@ -32,14 +33,18 @@ def serve_site(host: str, port: int, *, demo: bool) -> None:
     server = _listen(application, host, port)
 
     actual_port = getattr(server, "effective_port", port)
-    home.remember_address(f"http://{_host_for_links(host)}:{actual_port}")
+    own_address = f"http://{_host_for_links(host)}:{actual_port}"
+    home.remember_address(own_address)
     say(f"Reproof is running at {home.site_url()}/ with its data in {home.data_folder()}")
     if demo or owner.last_login is None:
         say(f"Sign in with this link, which works once: {sign_in_link(owner)}", bold=True)
     else:
         say("For a new sign-in link, run: reproof login")
     warn(*_start_up_warnings())
-    server.run()
+    # On another interface than loopback, the site answers only to its public name.
+    is_on_loopback = safety.is_loopback(_host_for_links(host))
+    with supervise_local_runner(own_address if is_on_loopback else home.site_url()):
+        server.run()
 
 
 def _listen(application: WSGIHandler, host: str, port: int) -> BaseWSGIServer | MultiSocketServer:

@@ -27,7 +27,7 @@ def create_token(user: User, name: str, *, read_only: bool = False) -> str:
         raise ActionError(f"One person can have {MAX_TOKENS} tokens. Revoke one first.")
     secret = TOKEN_PREFIX + secrets.token_hex(24)
     ending = secret[-_SHOWN_ENDING_LENGTH:]
-    user.tokens.create(name=name, secret_hash=_hash_secret(secret), ending=ending, read_only=read_only)
+    user.tokens.create(name=name, secret_hash=hash_secret(secret), ending=ending, read_only=read_only)
     Allowance.objects.get_or_create(user=user)
     return secret
 
@@ -40,7 +40,7 @@ def revoke_token(user: User, token_id: int) -> None:
 
 def use_token(secret: str) -> Token | None:
     """Return the token with this secret, if its holder is active, and record that it was used today."""
-    matching = Token.objects.filter(secret_hash=_hash_secret(secret), user__is_active=True)
+    matching = Token.objects.filter(secret_hash=hash_secret(secret), user__is_active=True)
     token = matching.select_related("user").first()
     today = timezone.now().date()
     if token and token.used_on != today:
@@ -61,5 +61,5 @@ def spend_request(user: User, limit: int) -> int:
     return 0 if was_counted else 60 - second
 
 
-def _hash_secret(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

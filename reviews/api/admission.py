@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import IO, Any, cast
 
+from django.contrib.auth.models import AnonymousUser
 from rest_framework import authentication, exceptions, negotiation, parsers, permissions, throttling
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from reviews.accounts import tokens
-from reviews.models import Token, User
+from reviews.models import Runner, Token, User
+from reviews.reruns import runners
 from workspaces.files.limits import Limits
 
 
@@ -19,17 +21,40 @@ class BearerTokenAuthentication(authentication.BaseAuthentication):
     The site's cookie never counts here, so no other site can make a browser call the API.
     """
 
-    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+    def authenticate(self, request: Request) -> tuple[Any, Token | Runner] | None:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = tokens.use_token(secret.strip())
+        return self.identify(secret.strip())
+
+    def identify(self, secret: str) -> tuple[Any, Token | Runner]:
+        """Return the request's `user` and `auth`, or refuse the secret."""
+        if secret.startswith(runners.RUNNER_TOKEN_PREFIX):
+            raise exceptions.AuthenticationFailed("A runner's token can only take reruns.")
+        token = tokens.use_token(secret)
         if token is None:
             raise exceptions.AuthenticationFailed("That token is mistyped or revoked.")
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+class RunnerTokenAuthentication(BearerTokenAuthentication):
+    """Authentication by a runner's token, which stands for no person."""
+
+    def identify(self, secret: str) -> tuple[Any, Runner]:
+        runner = runners.find_runner(secret)
+        if runner is None:
+            raise exceptions.AuthenticationFailed("That is not a runner's token, or it is revoked.")
+        return AnonymousUser(), runner
+
+
+class IsRunner(permissions.BasePermission):
+    """The rule that a request needs a runner's token."""
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return isinstance(request.auth, Runner)
 
 
 class TokenAllowsMethod(permissions.BasePermission):

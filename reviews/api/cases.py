@@ -1,4 +1,4 @@
-"""Cases: one claim in one revision, with its four separate signals."""
+"""Cases: one claim in one revision, with its separate signals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +32,7 @@ from reviews.cases import chains, correcting, observations, unreleased
 from reviews.cases.unreleased import ReleasedView
 from reviews.models import CaseState, Membership, User, Verdict
 from reviews.models.cases import CaseQuerySet
+from reviews.reruns import visibility
 from reviews.reviewing import verdicts
 from reviews.reviewing.need import Need, need_for
 from reviews.scoring.reasons import REASONS, reasons_in_rank
@@ -57,6 +58,7 @@ class CaseView:
     decision: str = ""
     judge_verdict: str = ""
     reasons: Sequence[str] = ()
+    rerun: str = ""  # the outcome of its last finished one
     released_view: ReleasedView | None = None  # what `case` is taken from, if they may not review it
 
 
@@ -79,6 +81,9 @@ class Case(OutputSerializer):
     )
     anchor = ChoiceOrNullField(
         ANCHOR_OUTCOMES, source="case.anchor_outcome", help_text="The worst result among its anchors."
+    )
+    rerun = ChoiceOrNullField(
+        models.Rerun.Outcome.values, help_text="Of its last finished rerun. Null unless you may review it."
     )
     state = serializers.ChoiceField(
         _STATE_VALUES,
@@ -166,6 +171,7 @@ class CaseFilters(InputSerializer):
     decision = serializers.ChoiceField(Verdict.Value.values, required=False, source="seen_value")
     judge_verdict = serializers.ChoiceField(Verdict.Value.values, required=False, source="seen_judge")
     reason = serializers.ChoiceField(list(REASONS), required=False)
+    rerun = serializers.ChoiceField(models.Rerun.Outcome.values, required=False)
     search = serializers.CharField(required=False, max_length=200, help_text="In official claims' texts.")
 
 
@@ -173,15 +179,18 @@ def _views_for_member(member: Membership, cases: Sequence[models.Case]) -> list[
     """Pair each case with its review as triage shows it to this member, which is after blind review."""
     listed = triage.triaged_cases(member).filter(pk__in=[case.pk for case in cases])
     rows_by_id = {row.pk: row for row in listed.only("pk")}
+    reruns = visibility.last_outcomes(member, cases)
     views = []
     for case in cases:
         if row := rows_by_id.get(case.pk):
             reasons = list(reasons_in_rank(row.rank))
-            views.append(CaseView(case, row.seen_state, row.seen_value, row.seen_judge, reasons))
+            views.append(
+                CaseView(case, row.seen_state, row.seen_value, row.seen_judge, reasons, reruns[case.pk])
+            )
         elif case.revision.is_latest and not case.retired:
             views.append(CaseView(case, CaseState.WITHHELD.value))
         else:
-            views.append(CaseView(case, CaseState.PAST.value))
+            views.append(CaseView(case, CaseState.PAST.value, rerun=reruns[case.pk]))
     return views
 
 
@@ -229,6 +238,8 @@ def _filter_cases(cases: CaseQuerySet, member: Membership, query: dict[str, Any]
             on_review &= Q((name, filters.pop(name)))
     if "reason" in filters:
         on_review &= triage.has_reason(filters.pop("reason"))
+    if "rerun" in filters:
+        on_review &= visibility.last_rerun_had(filters.pop("rerun"))
     if on_review:
         cases = cases.filter(pk__in=triage.triaged_cases(member).filter(on_review).values("pk"))
     on_signals = {name: filters.pop(name) for name in _SIGNAL_FILTERS if name in filters}

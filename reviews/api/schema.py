@@ -25,6 +25,16 @@ class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-c
         return {"type": "http", "scheme": "bearer", "description": "A personal token, from /account/tokens/."}
 
 
+class RunnerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    """How the schema describes a runner's token."""
+
+    target_class = "reviews.api.admission.RunnerTokenAuthentication"
+    name = "runner_token"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "From `reproof runner-token`."}
+
+
 @cache
 def openapi_document() -> dict[str, Any]:
     """Return the schema as JSON data."""

@@ -13,7 +13,9 @@ from reviews.api import (
     manual,
     papers,
     reports,
+    reruns,
     rubrics,
+    runner,
     schema,
     submissions,
     traces,
@@ -62,6 +64,11 @@ ENDPOINTS = {
     "cases/<int:id>/bring-back/": corrections.BringBackEndpoint,
     "revisions/<int:id>/write-up/": corrections.WriteUpEndpoint,
     "submissions/<int:id>/paper/": corrections.PaperOfSubmissionEndpoint,
+    "cases/<int:id>/rerun-proposals/": reruns.RerunProposalsEndpoint,
+    "cases/<int:id>/reruns/": reruns.CaseRerunsEndpoint,
+    "challenges/<str:slug>/reruns/": reruns.RerunsEndpoint,
+    "reruns/<int:id>/": reruns.RerunEndpoint,
+    "reruns/<int:id>/cancel/": reruns.RerunCancellingEndpoint,
     "papers/<int:id>/rubric/": rubrics.RubricEndpoint,
     "revisions/<int:id>/grades/": rubrics.GradesEndpoint,
     "revisions/<int:id>/score/": rubrics.ScoreEndpoint,
@@ -70,9 +77,15 @@ ENDPOINTS = {
     "reports/<uuid:id>/pdf/": reports.ReportPdfEndpoint,
     "challenges/<str:slug>/leaderboard/": leaderboard.LeaderboardEndpoint,
 }
+RUNNER_ENDPOINTS = {
+    "runner/leases/": runner.LeasesEndpoint,
+    "runner/leases/<uuid:id>/files/": runner.LeasedFilesEndpoint,
+    "runner/leases/<uuid:id>/heartbeat/": runner.HeartbeatEndpoint,
+    "runner/leases/<uuid:id>/report/": runner.RunnersReportEndpoint,
+}
 
 urlpatterns = [
-    *(path(f"v1/{route}", endpoint.as_view()) for route, endpoint in ENDPOINTS.items()),
+    *(path(f"v1/{route}", endpoint.as_view()) for route, endpoint in (ENDPOINTS | RUNNER_ENDPOINTS).items()),
     path("v1/schema/", schema.serve_schema, name="schema"),
     path("v1/docs/", manual.show_manual, name="docs"),
     re_path("", errors.no_such_route),

@@ -7,7 +7,7 @@ from reviews.errors import ActionError
 from reviews.models import Revision
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Evidence
-from workspaces.files import documents
+from workspaces.files import attached, documents
 from workspaces.files.trees import FileTree, suffix
 from workspaces.rendering import events
 from workspaces.rendering.files import marked_lines, parse_locator
@@ -59,6 +59,8 @@ def quote_citation(revision: Revision, at: str, *, field: str = "citations") -> 
 def _quote_place(tree: FileTree, locator: Locator, evidence: Evidence) -> str | None:
     """Return what stands at a place in a file, or None if the file has no such place."""
     if locator == Locator(locator.path):
+        if attached.is_rerun_summary(locator.path):  # its name would tell a reader nothing
+            return _shortened_quotation(mask(tree.text(locator.path)).splitlines())
         return ""
     if locator.page is not None:
         page_text = documents.pdf_page_text(tree, locator.path, locator.page)

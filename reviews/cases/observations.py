@@ -16,7 +16,7 @@ from workspaces.text.notebooks import is_notebook
 _MAX_PATHS = 100
 
 
-class _AnchorMeasurement(NamedTuple):
+class AnchorMeasurement(NamedTuple):
     """What an anchor measured, and the files or notebooks' cells that hold its metric or the candidates."""
 
     measurement: Measurement
@@ -78,8 +78,8 @@ def count_changed_outcomes(anchor: Anchor, spec: AnchorSpec) -> int:
     for revision in Revision.objects.filter(submission__paper=anchor.paper_id, is_latest=True):
         binding = latest_bindings(revision).get(anchor.key)
         metrics = revision.workspace.metrics
-        before = _measure_anchor(anchor.spec, binding, metrics).measurement
-        after = _measure_anchor(spec, binding, metrics).measurement
+        before = measure_anchor(anchor.spec, binding, metrics).measurement
+        after = measure_anchor(spec, binding, metrics).measurement
         if before.outcome != after.outcome:
             changed += 1
     return changed
@@ -87,7 +87,7 @@ def count_changed_outcomes(anchor: Anchor, spec: AnchorSpec) -> int:
 
 def make_observation(revision: Revision, anchor: Anchor, binding: Binding | None) -> Observation:
     """Return the unsaved observation of one anchor."""
-    measurement, paths = _measure_anchor(anchor.spec, binding, revision.workspace.metrics)
+    measurement, paths = measure_anchor(anchor.spec, binding, revision.workspace.metrics)
     binding_gave_value = binding and binding.at and measurement.at
     discrepancy = measurement.discrepancy
     return Observation(
@@ -105,13 +105,13 @@ def make_observation(revision: Revision, anchor: Anchor, binding: Binding | None
     )
 
 
-def _measure_anchor(spec: AnchorSpec, binding: Binding | None, metrics: MetricIndex) -> _AnchorMeasurement:
+def measure_anchor(spec: AnchorSpec, binding: Binding | None, metrics: MetricIndex) -> AnchorMeasurement:
     """Measure the value that a reviewer bound the anchor to or, with none, the metric that it names."""
     automatic, matches = anchors.observe_anchor(spec, metrics)
     if binding is None or not binding.at:
-        return _AnchorMeasurement(automatic, _places_holding(matches))
+        return AnchorMeasurement(automatic, _places_holding(matches))
     chosen = _measure_bound_value(spec, binding, metrics, automatic)
-    return _AnchorMeasurement(chosen, [path_of(binding.at), *binding.kept_paths])
+    return AnchorMeasurement(chosen, [path_of(binding.at), *binding.kept_paths])
 
 
 def _places_holding(matches: Iterable[Sighting]) -> list[str]:

@@ -7,12 +7,12 @@ from dataclasses import asdict
 
 from django.db.models import OuterRef, Q, Subquery
 
-from reviews.models import Attachment, Revision
+from reviews.models import Attachment, Rerun, Revision
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Finding
 from workspaces.files import attached
 from workspaces.files.trees import FileTree
-from workspaces.models import Trace
+from workspaces.models import Snapshot, Trace
 from workspaces.traces import accounts
 from workspaces.traces.events import TraceEvent
 from workspaces.traces.filters import EventFilter
@@ -36,8 +36,20 @@ def load_traces(revision: Revision) -> list[Trace]:
 
 
 def tree_for_locator(revision: Revision, at: str) -> FileTree:
-    """Return the files among which to look for a locator: an attachment's, or else the workspace's."""
-    if attached.is_attached(at):
+    """Return the files among which to look for a locator: a rerun's, an attachment's or the workspace's.
+
+    A rerun belongs only to the revisions that have the very files which it ran on.
+    """
+    if folder := attached.rerun_folder_of(at):
+        of_same_files = Rerun.objects.filter(
+            revision__submission=revision.submission_id,
+            revision__workspace__snapshot=revision.workspace.snapshot_id,
+        )
+        if snapshot := Snapshot.objects.filter(
+            pk__in=of_same_files.filter(folder=folder).values("snapshot")
+        ).first():
+            return snapshot.tree
+    elif attached.is_attached(at):
         for attachment in revision.submission.attachments.select_related("snapshot"):
             tree = attachment.snapshot.tree
             if at in tree or Locator.parse(at).path in tree:

@@ -10,6 +10,7 @@ from typing import NotRequired, TypedDict
 from reviews.cases import traces
 from reviews.models import Case, Observation, Revision
 from workspaces.evidence.model import Evidence, Target
+from workspaces.files import attached
 from workspaces.rendering.files import parse_locator
 
 
@@ -68,7 +69,7 @@ def changes_to_basis(basis: VerdictBasis, case: Case, observed: Sequence[Observa
     yield from _changes_to_targets(basis, revision)
     for path, sha256 in basis["files"].items():
         if _file_sha256(revision, path) != sha256:
-            yield f"{path} changed"
+            yield "it cites a rerun of other files" if attached.rerun_folder_of(path) else f"{path} changed"
     yield from _added_files(basis, case)
     yield from _changes_to_anchors(basis["anchors"], _anchor_bases(case, observed))
     if basis["workspace"] not in (None, revision.workspace.digest):

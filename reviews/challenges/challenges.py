@@ -15,6 +15,7 @@ from reviews.errors import ActionError
 from reviews.models import AuditEntry, Case, Challenge, Decision, Membership, Role, User
 from reviews.outdated import refuse_if_outdated
 from reviews.reports.pdf import keys
+from reviews.reruns import asking
 from workspaces.text.strings import one_line
 
 POLICY_FIELDS = (
@@ -33,6 +34,7 @@ POLICY_FIELDS = (
     "reply_days",
     "public",
     "shares_reports",
+    "allows_reruns",
 )
 MAX_CHALLENGE_NAME_LENGTH = 200
 _MAX_SLUG_LENGTH = 100
@@ -108,6 +110,8 @@ def _refresh_after_policy_change(user: User, challenge: Challenge, changed_field
         refresh_derived(changes.ListedFactsChanged(challenge, challenge.submissions.all()))
     if "confirm_falsified" in changed_fields:
         refresh_derived(changes.ConfirmersChanged(challenge))
+    if "allows_reruns" in changed_fields and not challenge.allows_reruns:
+        asking.cancel_all_reruns(user, challenge)
 
 
 @transaction.atomic

@@ -76,12 +76,13 @@ def serve_paper_figure(request: Request, pk: int) -> HttpResponse:
 @xframe_options_sameorigin
 def serve_figure_frame(request: Request, pk: int) -> HttpResponse:
     """Send a submitted HTML figure as a document for a sandboxed frame. It may load two scripts of ours."""
-    workspace = open_desk(request, pk).revision.workspace
-    locator = _requested_locator(request, workspace.tree)
-    markup, folder = figures.figure_markup_at(workspace.tree, workspace.evidence, locator)
+    revision = open_desk(request, pk).revision
+    tree = traces.tree_for_locator(revision, request.GET.get("at", ""))
+    locator = _requested_locator(request, tree)
+    markup, folder = figures.figure_markup_at(tree, revision.workspace.evidence, locator)
     plotly = static("plotly/plotly.min.js")
     helper = static("js/in-frame.js")
-    document = figures.sandbox_document(workspace.tree, markup, folder, plotly_url=plotly, helper_url=helper)
+    document = figures.sandbox_document(tree, markup, folder, plotly_url=plotly, helper_url=helper)
     scripts = " ".join(request.get_host() + path for path in (plotly, helper))
     return HttpResponse(document, headers={"Content-Security-Policy": _FIGURE_POLICY.format(scripts=scripts)})
 

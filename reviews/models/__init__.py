@@ -21,6 +21,7 @@ from reviews.models.opinions import Assessment, ItemOpinion, Opinion
 from reviews.models.papers import Anchor, Claim, ClaimEntry, ClaimList, Paper, PaperAlias
 from reviews.models.releases import HiddenText, Release, ReleasedSheet, Result
 from reviews.models.reports import Report, Summary
+from reviews.models.reruns import Rerun, Runner
 from reviews.models.rubrics import Grade, MachineGrading, RubricVersion
 from reviews.models.saved_views import SavedView
 from reviews.models.states import CaseState
@@ -75,11 +76,13 @@ __all__ = [
     "Release",
     "ReleasedSheet",
     "Report",
+    "Rerun",
     "Result",
     "RetryKey",
     "Revision",
     "Role",
     "RubricVersion",
+    "Runner",
     "SavedView",
     "SetAside",
     "Submission",

@@ -42,6 +42,8 @@ class Challenge(models.Model):
     points_inconclusive = models.PositiveSmallIntegerField(default=0)
     public = models.BooleanField(default=False, help_text="Anyone may read its released results.")
     shares_reports = models.BooleanField(default=False, help_text="With submitters, once released.")
+    allows_reruns = models.BooleanField(default=False, db_default=False)
+    has_reruns = models.BooleanField(default=False, db_default=False)  # if not, no page need look for one
     signing_key = models.CharField(
         max_length=64, blank=True, help_text="A fingerprint; empty for the site's key."
     )
@@ -65,6 +67,11 @@ class Challenge(models.Model):
             "toy": self.points_toy,
             "inconclusive": self.points_inconclusive,
         }
+
+    @property
+    def shows_reruns(self) -> bool:
+        """Whether reruns are on, or some were made while they were."""
+        return self.allows_reruns or self.has_reruns
 
     def is_personal(self) -> bool:
         """Say whether this is one person's own review, so that no verdict waits to be released.

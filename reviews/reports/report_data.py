@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from reviews.cases import decisions, extra_targets, findings, observations, traces
 from reviews.models import Finding, Observation, Opinion, Revision, Verdict, WriteUpChoice
-from reviews.reports import report_cases, report_evidence, report_gaps, report_rubric
+from reviews.reports import report_cases, report_evidence, report_gaps, report_reruns, report_rubric
 from reviews.reports.review_json.common import ChallengeData
 from reviews.reports.review_json.encoding import json_digest
 from reviews.reports.review_json.evidence import GitData
@@ -58,6 +58,7 @@ def build_report_data(revision: Revision) -> ReportData:
         attachments=report_evidence.describe_attachments(submission),
         repository=report_evidence.describe_repository(revision) or UNSET,
         git=convert(revision.git, GitData) if revision.git else UNSET,
+        reruns=report_reruns.describe_reruns(revision, observed) or UNSET,
         personal=submission.challenge.is_personal() or UNSET,
     )
     return replace(data, gaps=report_gaps.find_gaps(data, evidence, revision_traces))
@@ -128,6 +129,7 @@ def revision_review_digest(revision: Revision) -> str:
         "results": _ids_of(report_cases.results_in_force(revision)),
         "answers": _ids_of(report_cases.answers_to_notices(revision)),
         "write-ups": _ids_of(WriteUpChoice.objects.filter(extra_targets.on_revisions_up_to(revision))),
+        "reruns": _ids_of(revision.reruns.finished()),
         "opinions": _ids_of(Opinion.objects.filter(pk__in=active_cases.values("opinion"))),
     }
     # Each is left out while it is empty, so that a report from before they existed is still current.

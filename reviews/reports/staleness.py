@@ -54,6 +54,8 @@ _OWN_PARTS_OF_REPORT = _OwnParts(
             "anchors.rule",
             "anchors.summary",
             "anchors.why",
+            "reruns.anchors.summary",
+            "reruns.anchors.why",
             *_in_every_case("verdicts.stale_because", "verdicts.tags", "targets.evidence"),
         ]
     ),
@@ -64,6 +66,7 @@ _OWN_PARTS_OF_REPORT = _OwnParts(
             "runs",
             "findings",
             "trace",
+            "reruns.anchors",
             "repository.write_up",
             "repository.guesses",
             "repository.contents",

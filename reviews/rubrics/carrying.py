@@ -59,7 +59,9 @@ def _carry(grades: list[Grade], earlier: Revision, later: Revision) -> None:
 def _cites_only_unchanged_files(grade: Grade, *, earlier: Revision, later: Revision) -> bool:
     """Say whether a grade cites something, and all of it is the same in both revisions."""
     for citation in grade.citations:
-        if attached.is_attached(citation["at"]):  # it belongs to every revision
+        if attached.rerun_folder_of(citation["at"]) and earlier.workspace.digest != later.workspace.digest:
+            return False
+        if attached.is_attached(citation["at"]):  # a trace belongs to every revision
             continue
         path = parse_locator(earlier.workspace.tree, citation["at"]).path
         if earlier.workspace.tree.sha256(path) != later.workspace.tree.sha256(path):

@@ -14,6 +14,7 @@ from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
 from workspaces.evidence.locators import Locator, at_cell, at_page
 from workspaces.evidence.model import Clause, OwnRule, Target
+from workspaces.files import attached
 from workspaces.rendering import markdown
 from workspaces.rendering import maths as maths_rendering
 from workspaces.rendering.column_headings import add_column_headings
@@ -229,6 +230,8 @@ def describe_locator(at: str, quotation: str = "") -> str:
     """
     locator = Locator.parse(at)
     name = posixpath.basename(locator.path.removesuffix("/page.md"))  # a logbook's page goes by its folder
+    if attached.rerun_folder_of(at) and not name.startswith("rerun."):
+        name = f"{name} of a rerun"  # the submitted file has the same name
     if locator.lines:
         first, last = locator.lines
         return f"{name}, line {first}" if first == last else f"{name}, lines {first}–{last}"

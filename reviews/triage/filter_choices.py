@@ -5,7 +5,8 @@ from django.db.models import Exists, F, OuterRef, Q, Subquery
 from reviews import blind
 from reviews.cases import holds, unreleased
 from reviews.cases.claim_keys import present_case_id
-from reviews.models import Assignment, CaseState, Finding, Membership, Message, Pick, Reading, Verdict
+from reviews.models import Assignment, CaseState, Finding, Membership, Message, Pick, Reading, Rerun, Verdict
+from reviews.reruns.visibility import has_rerun_in, last_rerun_had
 from reviews.scoring.reasons import REASONS
 from reviews.triage import triage
 from reviews.triage.selections import Selection, Selections
@@ -51,6 +52,16 @@ PLAN_SELECTIONS: Selections = {
     "random": Selection("Drawn at random", _picked_because(Pick.Why.RANDOM)),
     "chosen": Selection("Chosen by an organizer", _picked_because(Pick.Why.CHOSEN)),
     "none": Selection("Not in the plan", ~_IS_PICKED),
+}
+
+_UNFINISHED_STATES = (Rerun.State.QUEUED, Rerun.State.RUNNING)
+RERUN_SELECTIONS: Selections = {
+    **{
+        outcome.value: Selection(f"Rerun: {outcome.label.lower()}", last_rerun_had(outcome))
+        for outcome in Rerun.Outcome
+    },
+    "waiting": Selection("Rerun: queued or running", has_rerun_in(*_UNFINISHED_STATES)),
+    "none": Selection("Not rerun", ~has_rerun_in(*_UNFINISHED_STATES, Rerun.State.FINISHED)),
 }
 
 # The findings that mark a submission, in its row and in the filters.

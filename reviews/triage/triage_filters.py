@@ -141,6 +141,8 @@ class CaseTable(TriageTable):
             del states[CaseState.HIDDEN]
         self.filters["state"] = SelectionFilter(states, "State")
         self.filters["mine"] = SelectionFilter(filter_choices.own_work_selections(member), "Work")
+        if member.challenge.shows_reruns or query.get("rerun"):
+            self.filters["rerun"] = SelectionFilter(filter_choices.RERUN_SELECTIONS, "Rerun")
         if member.organizes:  # why a case was picked may give away the model's opinion
             self.filters["plan"] = SelectionFilter(PLAN_SELECTIONS, "Plan")
             self.filters["held_by"] = IdFilter(label="Held by", method=_filter_by_holder)

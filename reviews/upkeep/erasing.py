@@ -17,7 +17,14 @@ ERASED_TEXT = "(purged)"
 PURGED_TITLE = "Purged submission"
 _EMPTY_BASIS: dict[str, Any] = {"claim": "", "targets": {}, "files": {}, "anchors": {}, "workspace": None}
 # The actions whose audit entries name or quote the files.
-_QUOTING_ACTIONS = ("claim.made", "claim.reworded", "target.added", "case.set_aside", "submission.write_up")
+_QUOTING_ACTIONS = (
+    "claim.made",
+    "claim.reworded",
+    "target.added",
+    "case.set_aside",
+    "submission.write_up",
+    "rerun.queued",
+)
 _VIA_REVISION = "revision__submission"
 _VIA_CASE = "case__revision__submission"
 
@@ -44,6 +51,7 @@ DELETED_MODELS: dict[type[Model], str] = {  # each with the lookup of its submis
     models.Observation: _VIA_REVISION,
     models.Reading: _VIA_CASE,
     models.ReleasedSheet: "submission",
+    models.Rerun: _VIA_REVISION,
     models.SetAside: _VIA_REVISION,
     models.WriteUpChoice: _VIA_REVISION,
 }

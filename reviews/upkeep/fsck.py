@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db import IntegrityError, connection
 
 from reviews.jobs import kept_uploads
-from reviews.models import Job, Report, Submission, Summary
+from reviews.models import Job, Report, Rerun, Submission, Summary
 from reviews.reports import issuing, signing_keys
 from reviews.reports.pdf import signatures
 from reviews.upkeep import stored_files
@@ -62,6 +62,8 @@ def _database_problems() -> Iterator[str]:
             yield f"The list of files of workspace {snapshot} no longer matches its digest."
     for pk in Submission.objects.exclude(revisions__is_latest=True).values_list("pk", flat=True):
         yield f"Submission {pk} has no latest revision."
+    for pk in Rerun.objects.finished().filter(snapshot=None).values_list("pk", flat=True):
+        yield f"Rerun {pk} has finished, but has no report."
 
 
 def _sqlite_problems() -> Iterator[str]:

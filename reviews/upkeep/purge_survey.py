@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from django.db.models import Q
 
-from reviews.models import Attachment, Job, Revision, Submission
+from reviews.models import Attachment, Job, Rerun, Revision, Submission
 from reviews.submissions import imports
 from reviews.upkeep import stored_files
 from workspaces.models import Snapshot
@@ -87,10 +87,12 @@ def _find_shared_files(
 
 
 def _other_submissions_by_snapshot(submission: Submission) -> defaultdict[int, set[_Sharer]]:
-    """Map each snapshot's id to the other submissions that have it as a revision or an attachment."""
+    """Map each snapshot's id to the other submissions that have it as a revision, attachment or rerun."""
     revisions = Revision.objects.exclude(submission=submission)
     attachments = Attachment.including_removed.exclude(submission=submission)
+    reruns = Rerun.objects.exclude(revision__submission=submission)
     uses = [
+        *reruns.values_list("snapshot", "revision__submission", "revision__submission__challenge"),
         *revisions.values_list("workspace__snapshot", "submission", "submission__challenge"),
         *attachments.values_list("snapshot", "submission", "submission__challenge"),
     ]
@@ -141,11 +143,12 @@ def serves_other_submissions(job: Job, submission: Submission) -> bool:
 
 
 def snapshots_of(submission: Submission, its_jobs: list[Job]) -> list[Snapshot]:
-    """Return the snapshots of a submission's revisions and attachments, and of its uploads' loose files."""
+    """Return the snapshots of a submission's revisions, attachments, reruns and uploads' loose files."""
     return list(
         Snapshot.objects.filter(
             Q(pk__in=submission.revisions.values("workspace__snapshot"))
             | Q(pk__in=Attachment.including_removed.filter(submission=submission).values("snapshot"))
+            | Q(pk__in=Rerun.objects.filter(revision__submission=submission).values("snapshot"))
             | Q(pk__in=[job.leftovers_id for job in its_jobs if job.leftovers_id])
         )
     )

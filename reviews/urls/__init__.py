@@ -6,7 +6,7 @@ below "cases/ID/", and so on. `site_routes` lie below the root.
 
 from django.urls import include, path
 
-from reviews.urls import accounts, assistant, desk, intake, organizing, papers, results
+from reviews.urls import accounts, assistant, desk, intake, organizing, papers, reruns, results
 
 challenge_routes = [
     *organizing.challenge_routes,
@@ -14,8 +14,9 @@ challenge_routes = [
     *papers.challenge_routes,
     *assistant.challenge_routes,
     *results.challenge_routes,
+    *reruns.challenge_routes,
 ]
-case_routes = [*desk.case_routes, *organizing.case_routes]
+case_routes = [*desk.case_routes, *organizing.case_routes, *reruns.case_routes]
 paper_routes = [*papers.paper_routes, *assistant.paper_routes, *results.paper_routes]
 
 urlpatterns = [
@@ -29,4 +30,5 @@ urlpatterns = [
     *desk.site_routes,
     *assistant.site_routes,
     *results.site_routes,
+    *reruns.site_routes,
 ]

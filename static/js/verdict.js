@@ -99,7 +99,8 @@ function uncheckedChip(at) {
 export function citationChip(at, openUrl, onRemove) {
   const label = at.replace(/^[^#]*\/(?!page\.md)/, "").replace("/page.md", "")
     .replace(/#event=(\d+)\.\d+$/, ", entry $1").replace(/#(cell|page)=(\d+)$/, ", $1 $2");
-  const link = create("a", { href: `${openUrl}?${new URLSearchParams({ at })}`, textContent: label, title: at });
+  const whose = /^@attached\/rerun-\w+\/outputs\//.test(at) ? "Rerun's " : "";
+  const link = create("a", { href: `${openUrl}?${new URLSearchParams({ at })}`, textContent: whose + label, title: at });
   const remove = create("button", { type: "button", className: "plain", textContent: "×", ariaLabel: `Remove citation ${at}` });
   const item = create("span", { className: "citation" });
   link.dataset.pane = "";
@@ -181,6 +182,7 @@ export function start() {
   if (!form()) return;
   addEventListener("pageshow", ({ persisted }) => persisted && form().inert && location.reload());
   document.addEventListener("input", ({ target }) => target.form === form() && keep());
+  document.addEventListener("click", ({ target }) => target.matches("[data-cite]") && cite(target.dataset.cite));
   document.addEventListener("click", ({ target }) => {
     if (!target.matches("[data-drafted-earlier] button")) return;
     fillSeen({ ...readSeen(), fingerprint: seenByPage.fingerprint });

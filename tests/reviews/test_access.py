@@ -6,14 +6,14 @@ from django.urls import get_resolver, reverse
 
 from reproof.demo.builders import one_page_pdf
 from reviews.challenges import challenges
-from reviews.models import Anchor, Invitation, Job, Message, User
+from reviews.models import Anchor, Invitation, Job, Message, Rerun, User
 from reviews.papers import papers
 from reviews.people import invitations, memberships
 from reviews.planning import batches
 from reviews.reports import issuing
 from reviews.reviewing import correspondence
 from reviews.triage import saved_views
-from tests.support import acting, making, tracing
+from tests.support import acting, making, rerunning, tracing
 from tests.support.servers import model_server
 
 EVERYONE = "organizer reviewer submitter other"
@@ -108,6 +108,11 @@ def routes(challenge, submission, job, report):
         **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
         **dict.fromkeys(("job", "leftover"), ([job.pk], OWN)),
         "report-pdf": ([report.uuid], REVIEWERS),
+        **dict.fromkeys(("rerun-plan", "rerun-signal"), (case, REVIEWERS)),
+        **dict.fromkeys(("rerun", "rerun-progress"), ([Rerun.objects.get().pk], REVIEWERS)),
+        "rerun-cancel": ([Rerun.objects.get().pk], ORGANIZER),
+        "reruns": (slug, REVIEWERS),
+        **dict.fromkeys(("reruns-queue", "reruns-cancel"), (slug, ORGANIZER)),
         "case-conflict": (case, REVIEWERS),  # last, since it shuts them out
     }
 
@@ -129,6 +134,8 @@ def test_each_route_admits_exactly_its_roles(owner, challenge, reviewer, submitt
         "No opinion, which would keep the report from a blind reviewer."
     )
     model_server.ask(owner, challenge)
+    rerunning.turn_on(owner, challenge)
+    rerunning.queue(owner, acting.case_of(submission))
     table = routes(challenge, submission, job, acting.issue(owner, submission)[0])
     names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
     assert names - PUBLIC - PERSONAL - {"home", "account", "site-keys", "tokens"} == set(table)

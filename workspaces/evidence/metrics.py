@@ -1,6 +1,6 @@
 """Find the named numbers in a workspace's result files, logs and outputs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -108,8 +108,10 @@ class _GivenMetrics:
 class MetricIndex:
     """Every metric of one workspace. A file is read when first asked about."""
 
-    def __init__(self, tree: FileTree, evidence: Evidence) -> None:
+    def __init__(self, tree: FileTree, evidence: Evidence, *, rewritten: Collection[str] = ()) -> None:
+        """Index a tree. What the reader found in a file no longer holds if its path is among `rewritten`."""
         self.tree = tree
+        self._rewritten = rewritten
         self._evidence = evidence
         self._target_metrics_by_path: dict[str, list[Metric]] = {}
         for target in evidence.linkable.values():
@@ -212,7 +214,8 @@ class MetricIndex:
 
     def _read_sources(self, path: str) -> list[MetricSource]:
         ending = suffix(path)
-        page = self._evidence.page(path)
+        is_as_read = path not in self._rewritten
+        page = self._evidence.page(path) if is_as_read else None
         is_too_large = self.tree.files[path].size > MAX_PARSED_BYTES
         limit = byte_size(MAX_PARSED_BYTES)
         if ending in _JSON_SUFFIXES or ending in _RESULT_SUFFIXES:
@@ -225,7 +228,7 @@ class MetricIndex:
             sources = [PrintedText.in_file(self._whole_lines(path), path)]
         else:
             given = self._target_metrics_by_path.get(path)
-            return [_GivenMetrics(given)] if given else []
+            return [_GivenMetrics(given)] if given and is_as_read else []
         if is_too_large:
             start = MAX_PARSED_BYTES - _CHUNK_OVERLAP_BYTES
             sources.append(_UnreadFile(self.tree, path, f"only the first {limit} are read", start))

@@ -45,7 +45,7 @@ _MORE_TOKENS = (
     r"\bsk-[A-Za-z0-9]{32}",
     r"hf_[A-Za-z0-9]{30}",
     r"github_pat_\w{22}",
-    r"reproof_[0-9a-f]{48}",
+    r"reproof_(?:runner_)?[0-9a-f]{48}",
     r"wandb_v1_\w{20}",
     r"AIza[\w-]{35}",
 )

@@ -1,5 +1,6 @@
 """The commands with which an operator starts a site, gets into it and looks after it."""
 
+import os
 import signal
 import sys
 from pathlib import Path
@@ -52,6 +53,35 @@ def token(
         from reproof.cli.login import print_new_token  # noqa: PLC0415 - needs Django set up
 
         print_new_token(user, purpose=name, read_only=read_only)
+
+
+def runner(
+    url: Annotated[str, typer.Option("--url", metavar="URL", help="The site's address.")],
+) -> None:
+    """Do a site's reruns on this machine, with the runner's token in REPROOF_TOKEN. It needs no database."""
+    from reproof.reruns.working import run_reruns_for  # noqa: PLC0415 - slow to load
+
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    run_reruns_for(url, os.environ.pop("REPROOF_TOKEN", ""))  # so that no installer inherits it
+
+
+def runner_token(
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Without one, the runners are listed.")] = "",
+    revoke: Annotated[bool, typer.Option("--revoke", help="End that runner's token.")] = False,
+    demo: UseDemo = False,
+) -> None:
+    """Print a new token that can only take reruns, or list or revoke such tokens."""
+    if revoke and not name:
+        fail("Name the runner to revoke.")
+    with open_existing_site(demo=demo):
+        from reproof.reruns import tokens  # noqa: PLC0415 - needs Django set up
+
+        if revoke:
+            tokens.revoke_token(name)
+        elif name:
+            tokens.print_new_token(name)
+        else:
+            tokens.list_runners()
 
 
 def backup(file: BackupFile, demo: UseDemo = False) -> None:

@@ -73,6 +73,11 @@ class PolicyForm(ChallengeForm, EditForm):
     shares_reports = _checkbox(
         "Submitters may download their signed report once it is released", "A report names its reviewers."
     )
+    allows_reruns = _checkbox(
+        "Reviewers may run submitted code again",
+        "It runs in a sandbox without network, once a person has confirmed the plan. "
+        "Turning this off cancels the reruns that have not ended.",
+    )
 
     def clean_quota_megabytes(self) -> int:
         """Leave the quota as it is if the form gives none."""

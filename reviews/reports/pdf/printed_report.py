@@ -7,6 +7,7 @@ from reviews.reports.pdf import figures
 from reviews.reports.pdf.printed_rubric import PrintedRubric, lay_out_rubric
 from reviews.reports.review_json.evidence import ConditionData, FigureData
 from reviews.reports.review_json.report import ActiveCaseData, AnchorData, ReportData, RetiredCaseData
+from reviews.reports.review_json.reruns import RerunData
 from reviews.scoring.anchors import AnchorOutcome
 from workspaces.evidence.model import CheckOutcome, Evidence
 from workspaces.files.trees import FileTree
@@ -33,6 +34,7 @@ class PrintedCase:
     data: ActiveCaseData
     anchors: list[AnchorData]
     figures: list[PrintedFigure]
+    reruns: list[RerunData]
 
 
 @dataclass(frozen=True)
@@ -122,5 +124,6 @@ def _lay_out_cases(data: ReportData, printer: _FigurePrinter) -> list[PrintedCas
     printed_cases = []
     for case in _cases_to_print(data):
         anchors = [anchors_by_id[anchor_id] for anchor_id in case.anchors]
-        printed_cases.append(PrintedCase(case, anchors, printer.lay_out_case_figures(case)))
+        reruns = [rerun for rerun in data.reruns or () if case.position in rerun.cases]
+        printed_cases.append(PrintedCase(case, anchors, printer.lay_out_case_figures(case), reruns))
     return printed_cases

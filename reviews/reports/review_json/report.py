@@ -17,6 +17,7 @@ from reviews.reports.review_json.evidence import (
     TraceData,
     WorkspaceData,
 )
+from reviews.reports.review_json.reruns import RerunData
 from reviews.reports.review_json.rubric import RubricData
 
 REPORT_SCHEMA = "reproof.review/1"
@@ -212,5 +213,6 @@ class ReportData(Struct, frozen=True, kw_only=True):
     attachments: list[AttachmentData]
     repository: RepositoryData | UnsetType = UNSET  # absent in a stricter format
     git: GitData | UnsetType = UNSET  # only if the revision was fetched from a git repository
+    reruns: list[RerunData] | UnsetType = UNSET  # only if any of this revision has finished
     personal: bool | UnsetType = UNSET  # only, and true, in one person's review, which awaits no release
     report: Imprint | UnsetType = UNSET  # always in the file, but left out of the hash of the content

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reviews.api.urls import ENDPOINTS
-from tests.support import acting, grading, making, releasing, tracing
+from tests.support import acting, grading, making, releasing, rerunning, tracing
 
 FILES = making.replication() | {"run.jsonl": tracing.session(), "notes.md": f"key {tracing.SECRET}".encode()}
 
@@ -46,7 +46,10 @@ def populate(owner, challenge, submitter):
         owner, case, "toy", "Small.", reduced="The grid.", citations=["notes.md#L1"], tags=["partial"]
     )
     release(owner, challenge)
+    rerunning.turn_on(owner, challenge)
+    produced = {rerunning.RESULT: rerunning.result()}
     ids = {
+        "reruns": rerunning.StandInRunner().finish(owner, case, produced, log=tracing.SECRET).pk,
         "papers": submission.paper_id,
         "jobs": revision.job_id,
         "submissions": submission.pk,

@@ -33,6 +33,8 @@ READ = {
     **{REVISION + end: OWN for end in ("traces/", EVENTS, EVENTS + "<int:sequence>/text/")},
     **dict.fromkeys((REVISION + "grades/", REVISION + "score/", "cases/<int:id>/verdicts/"), REVIEWERS),
     **dict.fromkeys(("reports/<uuid:id>/", "reports/<uuid:id>/pdf/"), REVIEWERS),
+    **dict.fromkeys(("cases/<int:id>/rerun-proposals/", "cases/<int:id>/reruns/"), REVIEWERS),
+    **dict.fromkeys((CHALLENGE + "reruns/", "reruns/<int:id>/"), REVIEWERS),
 }
 # Each with a valid body that changes nothing that the other rows rest on.
 WRITE = {
@@ -56,6 +58,8 @@ WRITE = {
     SUBMISSION + "paper/": (ORGANIZER, lambda: {"paper": "n/a"}),
     REVISION + "grades/": (REVIEWERS, lambda: {"seen": "old", "item": "x", "value": "pass"}),
     SUBMISSION + "reports/": (REVIEWERS, dict),
+    "cases/<int:id>/reruns/": (REVIEWERS, lambda: {"command": "true", "folder": "absent"}),
+    "reruns/<int:id>/cancel/": (ORGANIZER, dict),
 }
 
 
@@ -113,7 +117,7 @@ def test_a_withdrawn_submission_is_nowhere(populated, api, owner):
     for submission in Submission.objects.filter(challenge__memberships__user=owner):
         withdrawals.withdraw_submission(owner, submission, "A test")
     for route in READ:
-        if route.startswith(("submissions", "revisions", "cases", "reports")):
+        if route.startswith(("submissions", "revisions", "cases", "reports", "reruns")):
             api.get(populated.path(route), 404)
     assert api.all("challenges/spring/cases/") == api.all("challenges/spring/submissions/") == []
 

@@ -10,7 +10,7 @@ from django.test import Client
 from drf_spectacular.management.commands.spectacular import Command
 
 from reviews.api import schema
-from reviews.api.urls import ENDPOINTS
+from reviews.api.urls import ENDPOINTS, RUNNER_ENDPOINTS
 
 # The domain refuses much that a schema cannot describe, such as a file that is not a table.
 UNFIT_CHECKS = "positive_data_acceptance"
@@ -19,7 +19,7 @@ EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES")
 
 def test_the_schema_is_valid_and_needs_no_token(tmp_path):
     call_command(Command(), validate=True, fail_on_warn=True, file=tmp_path / "schema.yml")
-    assert len(Client().get("/api/v1/schema/").json()["paths"]) == len(ENDPOINTS)
+    assert len(Client().get("/api/v1/schema/").json()["paths"]) == len(ENDPOINTS | RUNNER_ENDPOINTS)
 
 
 def test_the_reference_page_has_every_operation_and_no_dead_link():

@@ -1,0 +1,1 @@
+"""The pages on which a rerun is planned, followed and read."""

@@ -1,0 +1,93 @@
+"""Who sees which reruns, and what a case shows of them.
+
+A rerun is reviewers' work, so only those who may review its submission see it. Anyone else who may open the
+submission reaches a rerun's files only by a locator, which a released verdict or a report has given them.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q
+
+from reviews import access, blind
+from reviews.cases import observations
+from reviews.models import Case, Membership, Rerun, User
+from reviews.models.reruns import RerunQuerySet
+from reviews.reruns import new_values, rerun_files, runners
+from reviews.reruns.new_values import NewValue
+
+MAX_RERUNS_ON_CASE = 5
+
+
+def reruns_for(user: User) -> RerunQuerySet:
+    """Return the reruns that a person may see."""
+    return Rerun.objects.filter(revision__submission__in=access.reviewable_by(user))
+
+
+def author_as_shown(member: Membership, rerun: Rerun) -> str:
+    """Return who queued a rerun. Under strictly blind review, nobody learns who else works on a case."""
+    is_hidden = blind.is_strictly_blind(member) and rerun.author_id != member.user_id
+    return "someone else" if is_hidden else str(rerun.author)
+
+
+def last_outcomes(member: Membership, cases: Sequence[Case]) -> defaultdict[int, str]:
+    """Return the outcome of each case's last finished rerun by the case's id. "" if they see none."""
+    if not member.challenge.has_reruns:
+        return defaultdict(str)
+    oldest_first = reruns_for(member.user).finished().filter(cases__in=cases).order_by("pk")
+    return defaultdict(str, oldest_first.values_list("cases", "outcome"))
+
+
+def last_rerun_had(outcome: str) -> Q:
+    """Select the cases whose last finished rerun had this outcome."""
+    finished = Rerun.cases.through.objects.filter(rerun__state=Rerun.State.FINISHED)
+    later = finished.filter(case=OuterRef("case"), rerun__gt=OuterRef("rerun"))
+    return Q(pk__in=finished.filter(~Exists(later), rerun__outcome=outcome).values("case"))
+
+
+def has_rerun_in(*states: str) -> Q:
+    """Select the cases that have a rerun in one of these states."""
+    return Q(pk__in=Rerun.cases.through.objects.filter(rerun__state__in=states).values("case"))
+
+
+@dataclass(frozen=True)
+class RerunSignal:
+    """What a case's page shows of its reruns."""
+
+    last: Rerun | None  # the last that has finished
+    last_at: str  # the locator by which a verdict cites it
+    anchors: list[NewValue]  # the case's, on what that one wrote
+    unfinished: list[Rerun]
+    earlier: list[Rerun]
+    may_queue: bool
+    why_waiting: str
+
+
+def signal_for_case(member: Membership, case: Case) -> RerunSignal | None:
+    """Return what a member is shown of a case's reruns, or None if there is nothing to show or to offer."""
+    challenge = member.challenge
+    if not challenge.shows_reruns or not access.member_may_review(member, case.revision.submission):
+        return None
+    newest_first = case.reruns.exclude(state=Rerun.State.CANCELLED).order_by("-pk")
+    reruns = list(newest_first.defer("live_log"))
+    may_queue = challenge.allows_reruns and not case.retired
+    if not reruns and not may_queue:
+        return None
+    finished = [rerun for rerun in reruns if rerun.has_ended]
+    unfinished = [rerun for rerun in reruns if not rerun.has_ended]
+    last = finished[0] if finished else None
+    return RerunSignal(
+        last=last,
+        last_at=rerun_files.locator_in(last, rerun_files.SUMMARY_FILE) if last else "",
+        anchors=_anchors_of_case(last, case) if last else [],
+        unfinished=unfinished[:MAX_RERUNS_ON_CASE],
+        earlier=finished[1:MAX_RERUNS_ON_CASE],
+        may_queue=may_queue,
+        why_waiting=runners.why_nothing_runs() if unfinished else "",
+    )
+
+
+def _anchors_of_case(rerun: Rerun, case: Case) -> list[NewValue]:
+    rerun.revision = case.revision  # whose evidence is loaded
+    return new_values.apply_anchors(rerun, observations.observations_for_case(case))

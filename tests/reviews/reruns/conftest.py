@@ -1,0 +1,14 @@
+import pytest
+
+from tests.support import rerunning
+
+
+@pytest.fixture
+def case(owner, challenge, submitter):
+    """Of a submitter's work that can be rerun, in a challenge that allows it."""
+    return rerunning.submit_work(owner, challenge, submitter)
+
+
+@pytest.fixture
+def runner(owner):
+    return rerunning.StandInRunner()
