@@ -25,7 +25,7 @@ from workspaces.checks.records import (
 )
 from workspaces.checks.results import degenerate, flags, identical, no_results, notebook_state
 from workspaces.checks.revisions import result_dropped, run_dropped, target_dropped, tolerance_loosened
-from workspaces.checks.scripts import constant_pass, script_unread
+from workspaces.checks.scripts import chosen_on_test, constant_pass, criterion_left_out, not_computed, random_input, seeds, self_comparison, setting_unused, script_unread, typed_result
 from workspaces.checks.write_up import (
     claim_pages,
     fewer_claims,
@@ -54,6 +54,15 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "reruns": rerun.check,
     "typed runs": typed_run.check,
     "constant passes": constant_pass.check,
+    "typed results": typed_result.check,
+    "circular comparisons": self_comparison.check,
+    "tests left out of a pass": criterion_left_out.check,
+    "unused settings": setting_unused.check,
+    "choices on test data": chosen_on_test.check,
+    "missing seeds": seeds.check_unseeded,
+    "single seeds": seeds.check_one_seed,
+    "measures that no code computes": not_computed.check,
+    "random inputs": random_input.check,
     "unread scripts": script_unread.check,
     "claims with several pages": claim_pages.check,
     "template text": template_text.check,

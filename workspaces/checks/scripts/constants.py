@@ -1,6 +1,6 @@
-"""Find, in a script's syntax tree, the outcomes that are fixed whatever it computes.
+"""Find the pass flags and verdicts that are fixed, whatever a program computes.
 
-Code is *guarded* if some test has to succeed for the script to get there. A constant there is no fault:
+Code is *guarded* if some test has to succeed for the program to get there. A constant there is no fault:
 the test decides it.
 """
 
@@ -8,214 +8,171 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from workspaces.checks.scripts.guards import is_guard
-from workspaces.checks.scripts.syntax import constant_value, named_values, short_name
+from workspaces.checks.scripts.guards import Guards
+from workspaces.checks.scripts.program import Program
+from workspaces.checks.scripts.reporting import Sighting, quoted
+from workspaces.checks.scripts.syntax import Function, Listing, in_words, short_name
 from workspaces.text.strings import snake_case
 
+_MET = "passed|verified|reproduced|replicated|confirmed|falsified"
 # Such as `passed`, `check_pass`, `all_ok` and `meets_threshold`, but not `forward_pass` or `exist_ok`.
 _PASS_FLAG_NAME = re.compile(
-    r"(\w*_)?(passed|passes|accepted|verified|reproduced|holds|matched)|((all|\w*(check|test|claim)\w*)_)?pass"
-    r"|(all_|claim\w*_)?(ok|success|supported)|within_tol(erance)?|claim\w*_confirmed"
-    r"|(meets|satisfies)_\w+|(threshold|tolerance|criterion|criteria|target|bound)_(met|satisfied)"
+    rf"(\w*_)?({_MET}|passes|holds)|(claim\w*_|all_)?(accepted|matched)"
+    r"|((all|overall|\w*(check|test|claim|gate)\w*)_)?pass|(all_|claim\w*_)(ok|success|supported)|supported"
+    r"|within_tol(erance)?|(meets|satisfies)_\w+|(\w*_)?(match(es)?|supports)_(the_)?(paper|claim)\w*"
+    r"|(threshold|tolerance|criterion|criteria|target|bound|claim\w*)_(met|satisfied)"
 )
+# These often say only that a step ran, so they count in a script that a claim rests on.
+_VAGUE_FLAG_NAME = re.compile(r"ok|success")
 # The name of a dictionary in which each entry is a test's outcome.
 _CHECKLIST_NAME = re.compile(r"(\w*_)?(acceptance|checks|criteria|gates)(_(checks|criteria|results))?")
-_VERDICT_NAME = re.compile(r"(\w*_)?(verdict|status|outcome|result)")
-_VERDICT_WORD = re.compile(
-    r"pass(ed)?|verified|falsified|matched|reproduced|confirmed|support(s|ed)|refuted", re.I
+_LIST_OF_MET_NAME = re.compile(rf"claims_({_MET})|({_MET})_claims")
+_VERDICT_NAME = re.compile(r"(\w*_)?(verdict|status|outcome|result|conclusion|assessment)s?|(claim|c|h)_?\d+\w*")
+# A verdict under any name, and one only under a verdict's name.
+_VERDICT = re.compile(r"((fully|partially|toy)[ _-])?(verified|falsified|reproduced|replicated|refuted)", re.I)
+_VAGUE_VERDICT = re.compile(
+    rf"\W{{0,3}}((fully|partially)[ _-])?({_MET}|pass|matched|support(s|ed)|refuted)(_\w+| ?[-—:(,.;].*)?",
+    re.I | re.DOTALL,
 )
-_CHECKER_NAME = re.compile(r"_?(check|verify|validate|passes|accept|within_tol)\w*")
+_ADVERSE_VERDICT = re.compile(r"not[ _](verified|reproduced|replicated|supported|confirmed)", re.I)
+# The name of a value that is looked for, shown or started from, and is no outcome.
+_NOT_AN_OUTCOME = re.compile(
+    r"\b(expect(ed)?|allowed|valid|required?|default|labels?|title|name|key|colou?rs?|map(ping)?|choices"
+    r"|if|columns|template|schema|previous|prior|mock|fake|fixture|example|mutat\w+|tamper\w*)\b"
+)
 # In a call such as `runs.filter(passed=True)`, the constant selects outcomes and sets none.
-_LOOKUP_NAME = re.compile(r"(?:^|_)(?:query|filter|where|select|find|count|exclude|search)(?:_|$)")
-_ENDS_WITH_PASS = re.compile(
-    r"(.{0,200}?)[\s:=>-]{0,9}\b(?P<word>PASS(?:ED)?|VERIFIED|REPRODUCED|CONFIRMED)\W{0,9}"
-)
-_FAILURE_WORD = re.compile(r"\b(?:FAIL|FALSIFIED|REFUTED|NOT [A-Z])")
-
-# A constant inside one of these is conditional or an operand. Names and constants hold nothing to search.
-_NODES_NOT_SEARCHED = (ast.IfExp, ast.Compare, ast.Lambda, ast.Name, ast.Constant, ast.BinOp)
-_FUNCTION_NODES = (ast.FunctionDef, ast.AsyncFunctionDef)
-_PRINTED_OUTCOME_NAME = "the printed outcome"
+_LOOKUP_NAME = re.compile(r"\b(query|filter|where|select|find|count|exclude|search|get|replace|assert\w*)\b")
+_RECORDER_NAME = re.compile(r"\b(claim|verdict|result|record|evidence)\b")
+_CHECKER_NAME = re.compile(r"_?(check|verify|validate|passes|accept|within_tol)\w*")
 
 
-class ConstantOutcome(NamedTuple):
-    """A pass or verdict that a script writes as a constant."""
-
-    line: int
-    name: str
-    value: str  # as Python spells it
+def is_checker_name(name: str) -> bool:
+    return bool(_CHECKER_NAME.fullmatch(name))
 
 
-class _Suspect(NamedTuple):
-    """A constant outcome that the rest of the script may yet excuse."""
+def constant_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:
+    """Yield the flags and verdicts that no measurement decides.
 
-    outcome: ConstantOutcome
-    is_assignment: bool = False  # as against a dictionary's entry, an argument or a printed word
-
-
-def constant_outcomes(module: ast.Module) -> list[ConstantOutcome]:
-    """Return the outcomes that no measurement decides, in the order of their lines.
-
-    A flag that is set again elsewhere is only a starting value, and is left out. So is a printed pass, if
-    the script has a way to fail.
+    One that is set again elsewhere is only a starting value, and is left out.
     """
-    suspects = list(_suspects_in_body(module.body, is_guarded=False))
-    if not suspects:
-        return []
-    assignment_counts = _count_assignments(module)
-    outcomes = set()
-    for outcome, is_assignment in suspects:
-        own_assignments = 1 if is_assignment else 0
-        if assignment_counts[outcome.name] <= own_assignments:
-            outcomes.add(outcome)
-    printed = {outcome for outcome in outcomes if outcome.name == _PRINTED_OUTCOME_NAME}
-    if printed and _has_way_to_fail(module):
-        outcomes -= printed
-    return sorted(outcomes)
+    suspects = [
+        (value, name)
+        for value, name in _named_outcomes(program)
+        if _is_recorded(program, value) and (_is_in_checklist(program, value) or not guards.cover(value))
+    ]
+    assignment_counts = _count_assignments(program) if suspects else Counter()
+    for value, name in suspects:
+        own_assignments = 1 if isinstance(program.parent(value), ast.Assign | ast.AnnAssign) else 0
+        if assignment_counts[name] <= own_assignments:
+            fact = f"The code gives {quoted(name)} the constant value {quoted(value)}; no test decides it here."
+            yield Sighting(value, fact, "warning" if _bears_on_a_claim(program, value, name) else "info")
+    for function in program.nodes(ast.FunctionDef):
+        if _always_returns_true(function):
+            yield Sighting(function.body[-1], f"{quoted(function.name)} tests nothing and returns True.")
 
 
-def _count_assignments(module: ast.Module) -> Counter[str]:
-    """Count how often each variable, attribute or key is assigned to, by its short name."""
-    counts = Counter[str]()
-    for node in ast.walk(module):
-        if isinstance(node, ast.Name | ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
-            counts[short_name(node)] += 1
-    return counts
+def _bears_on_a_claim(program: Program, value: ast.expr, name: str) -> bool:
+    """Return whether a constant speaks for a result, and is no admission or mere note that a step ran."""
+    text = short_name(value)
+    if _ADVERSE_VERDICT.fullmatch(text):
+        return False
+    is_routine = (name == "status" and text.lower().startswith("pass")) or _is_in_checklist(program, value)
+    return bool(program.targets) or not is_routine
 
 
-def _has_way_to_fail(module: ast.Module) -> bool:
-    """Return whether a script can print a failure too, or calls something for the sake of its test."""
-    nodes = list(ast.walk(module))
-    functions = [node for node in nodes if isinstance(node, _FUNCTION_NODES)]
-    guarding_names = {function.name for function in functions if any(map(is_guard, function.body))}
-    for node in nodes:
+def _named_outcomes(program: Program) -> Iterator[tuple[ast.expr, str]]:
+    """Yield each literal that reads as a pass or a verdict, with the name that it is given."""
+    for constant in program.nodes(ast.Constant):
+        if constant.value is True:
+            above = program.parent(constant)
+            is_or_true = isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or)
+            value = above if isinstance(above, ast.BoolOp) and is_or_true else constant
+            name = program.name_given_to(value)
+            if name and (_is_flag_name(program, name) or _is_in_checklist(program, value)):
+                yield value, name
+        elif isinstance(constant.value, str) and (name := _name_of_verdict(program, constant, constant.value)):
+            yield constant, name
+    for listing in program.nodes(ast.List):
+        is_typed = listing.elts and all(isinstance(item, ast.Constant) for item in listing.elts)
+        name = program.name_given_to(listing) if is_typed else ""
+        if name and _LIST_OF_MET_NAME.fullmatch(snake_case(name)):
+            yield listing, name
+
+
+def _is_flag_name(program: Program, name: str) -> bool:
+    name = snake_case(name)
+    return bool(_PASS_FLAG_NAME.fullmatch(name) or (program.targets and _VAGUE_FLAG_NAME.fullmatch(name)))
+
+
+def _name_of_verdict(program: Program, constant: ast.Constant, text: str) -> str:
+    """Return the name that a string is given, if the string is a verdict."""
+    is_plain = bool(_VERDICT.fullmatch(text))
+    if not (is_plain or _VAGUE_VERDICT.fullmatch(text) or _ADVERSE_VERDICT.fullmatch(text)):
+        return ""
+    above = program.parent(constant)
+    if isinstance(above, ast.Call):
+        called = short_name(above.func)
+        return called if is_plain and _RECORDER_NAME.search(in_words(called)) else ""
+    if isinstance(above, Listing):
+        name = program.name_given_to(above)
+        is_column = is_plain and sum(short_name(item) == text for item in above.elts[:50]) > 1
+        return name if is_column and _VERDICT_NAME.fullmatch(snake_case(name)) else ""
+    name = program.name_given_to(constant)
+    if snake_case(text) in snake_case(name) or _VAGUE_VERDICT.fullmatch(name):  # as in VERIFIED = "verified"
+        return ""
+    return name if is_plain or _VERDICT_NAME.fullmatch(snake_case(name)) else ""
+
+
+def _is_in_checklist(program: Program, value: ast.expr) -> bool:
+    """Return whether a value is True in a dictionary of tests' outcomes, which no guard excuses."""
+    holder = program.parent(value)
+    if isinstance(holder, ast.keyword):
+        holder = program.parent(holder)
+    is_entry = isinstance(holder, ast.Dict | ast.Call) and getattr(value, "value", None) is True
+    return bool(holder and is_entry and _CHECKLIST_NAME.fullmatch(snake_case(program.name_given_to(holder))))
+
+
+def _is_recorded(program: Program, value: ast.expr) -> bool:
+    """Return whether a value is put on record, and is not looked for, a default or part of a unit test."""
+    if isinstance(program.parent(program.parent(value) or value), ast.ClassDef):
+        return False
+    for node in (value, *program.ancestors(value)):
         match node:
-            case ast.Constant(value=str(text)) if _FAILURE_WORD.search(text):
-                return True
-            case ast.Expr(value=ast.Call(func=called)):
-                name = short_name(called)
-                if name in guarding_names or _CHECKER_NAME.fullmatch(name) or name.startswith("test"):
-                    return True
+            case ast.Compare() | ast.Lambda() | ast.Assert() | ast.IfExp() | ast.arguments():
+                return False
+            case ast.Call(func=called) if _LOOKUP_NAME.search(in_words(short_name(called))):
+                return False
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name) if "test" in in_words(name).split()[:2]:
+                return False
+            case ast.expr() if _NOT_AN_OUTCOME.search(in_words(program.name_given_to(node))):
+                return False
+    return True
+
+
+def _count_assignments(program: Program) -> Counter[str]:
+    """Count how often each variable, attribute or key is assigned to, by its short name."""
+    targets = (*program.nodes(ast.Name), *program.nodes(ast.Attribute), *program.nodes(ast.Subscript))
+    return Counter(
+        short_name(target)
+        for target in targets
+        if isinstance(target.ctx, ast.Store) and not _is_only_declared(program.parent(target))
+    )
+
+
+def _is_only_declared(statement: ast.AST | None) -> bool:
+    """Return whether a statement is like a dataclass's `status: str`."""
+    return isinstance(statement, ast.AnnAssign) and statement.value is None
+
+
+def _always_returns_true(function: Function) -> bool:
+    """Return whether a function is named as a check, tests nothing and returns True."""
+    match function.body:
+        case [*earlier, ast.Return(value=ast.Constant(value=True))] if is_checker_name(function.name):
+            return all(map(_tests_nothing, earlier))
     return False
-
-
-def _suspects_in_body(body: list[ast.stmt], is_guarded: bool) -> Iterator[_Suspect]:
-    """Yield the constant outcomes in a list of statements. Everything after a guard is guarded."""
-    for statement in body:
-        match statement:
-            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() if _is_unit_test(statement.name):
-                pass
-            case ast.FunctionDef() | ast.AsyncFunctionDef():
-                if outcome := _constant_checker(statement):
-                    yield _Suspect(outcome)
-                yield from _suspects_in_body(statement.body, is_guarded=False)
-            case ast.ClassDef():
-                # A class's attributes are only defaults.
-                yield from _suspects_in_body(statement.body, is_guarded=True)
-            case ast.If():
-                branches_are_guarded = is_guarded or not _is_main_block(statement)
-                yield from _suspects_in_body(statement.body, branches_are_guarded)
-                yield from _suspects_in_body(statement.orelse, branches_are_guarded)
-            case ast.For() | ast.While() | ast.With():
-                yield from _suspects_in_body(statement.body, is_guarded)
-            case ast.Try():
-                # Where errors are caught, getting through without one may be the test.
-                yield from _suspects_in_body(statement.body, is_guarded or bool(statement.handlers))
-                yield from _suspects_in_body(statement.finalbody, is_guarded)
-            case ast.Assert() | ast.Match():
-                pass
-            case _:
-                yield from _suspects_in_statement(statement, is_guarded)
-        is_guarded = is_guarded or is_guard(statement)
-
-
-def _is_unit_test(name: str) -> bool:
-    return name.lower().startswith("test")
-
-
-def _is_main_block(statement: ast.If) -> bool:
-    return "__name__" in ast.unparse(statement.test)
-
-
-def _constant_checker(function: ast.FunctionDef | ast.AsyncFunctionDef) -> ConstantOutcome | None:
-    """Return an outcome if the function is named as a check, tests nothing and returns True."""
-    if not _CHECKER_NAME.fullmatch(function.name):
-        return None
-    *earlier, last = function.body
-    returns_true = isinstance(last, ast.Return) and constant_value(last.value) is True
-    if returns_true and all(map(_tests_nothing, earlier)):
-        return ConstantOutcome(last.lineno, f"{function.name}()", "True")
-    return None
 
 
 def _tests_nothing(statement: ast.stmt) -> bool:
     """Return whether a statement is an assignment, or holds only a constant, as a docstring does."""
     return isinstance(statement, ast.Assign) or isinstance(getattr(statement, "value", None), ast.Constant)
-
-
-def _suspects_in_statement(statement: ast.stmt, is_guarded: bool) -> Iterator[_Suspect]:
-    """Yield the constant outcomes in one statement. A checklist's entries count even if it is guarded."""
-    for node in _searched_nodes(statement):
-        if not is_guarded and (word := _printed_pass_word(node)):
-            yield _Suspect(ConstantOutcome(statement.lineno, _PRINTED_OUTCOME_NAME, repr(word)))
-        for name, value in named_values(node):
-            constant = constant_value(value)
-            if not is_guarded and _is_outcome(name, constant):
-                outcome = ConstantOutcome(value.lineno, name, repr(constant))
-                yield _Suspect(outcome, is_assignment=node is statement)
-            if isinstance(value, ast.Dict | ast.Call) and _CHECKLIST_NAME.fullmatch(snake_case(name)):
-                yield from _true_entries(value)
-
-
-def _searched_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
-    """Yield the statement and those of the nodes inside it in which a constant could be an outcome."""
-    pending: list[ast.AST] = [statement]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.Call) and _LOOKUP_NAME.search(snake_case(short_name(node.func))):
-            continue
-        yield node
-        if not isinstance(node, _NODES_NOT_SEARCHED):
-            pending.extend(ast.iter_child_nodes(node))
-
-
-def _true_entries(checklist: ast.Dict | ast.Call) -> Iterator[_Suspect]:
-    for name, value in named_values(checklist):
-        if constant_value(value) is True:
-            yield _Suspect(ConstantOutcome(value.lineno, name, "True"))
-
-
-def _printed_pass_word(node: ast.AST) -> str | None:
-    """Return the word, such as PASS, with which a call of `print` always ends its line.
-
-    A word that only labels a value does not count, as in `3 PASSED` or `PASSED:`.
-    """
-    match node:
-        case ast.Call(func=ast.Name(id="print"), args=[*earlier_arguments, last_argument]):
-            pieces = last_argument.values if isinstance(last_argument, ast.JoinedStr) else [last_argument]
-            ending = constant_value(pieces[-1]) if pieces else None
-            if isinstance(ending, str):
-                return _final_pass_word(ending.strip(), follows_value=bool(earlier_arguments or pieces[:-1]))
-    return None
-
-
-def _final_pass_word(ending: str, *, follows_value: bool) -> str | None:
-    """Return the word for a pass that ends a line's last literal text, unless it labels a value."""
-    match = _ENDS_WITH_PASS.fullmatch(ending)
-    if not match:
-        return None
-    labels_value_before = follows_value and ending.startswith(match["word"])
-    labels_value_after = ending.endswith((":", "=", "?"))
-    return None if labels_value_before or labels_value_after else match["word"]
-
-
-def _is_outcome(name: str, constant: bool | str | None) -> bool:
-    """Return whether this sets a pass flag to True, or a verdict to a word such as "verified"."""
-    if isinstance(constant, str):
-        is_label = snake_case(name) == snake_case(constant)  # as in VERIFIED = "verified"
-        return not is_label and bool(
-            _VERDICT_WORD.fullmatch(constant) and _VERDICT_NAME.fullmatch(snake_case(name))
-        )
-    return constant is True and bool(_PASS_FLAG_NAME.fullmatch(snake_case(name)))

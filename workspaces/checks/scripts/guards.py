@@ -3,9 +3,53 @@
 import ast
 import re
 
-_ABOUT_INPUT = re.compile(r"exists|is_?file|is_?dir|is_available|argv|\bis (not )?None|isinstance")
+from workspaces.checks.scripts.program import Program
+from workspaces.checks.scripts.syntax import Function
+
+_ABOUT_INPUT = re.compile(
+    r"exists|is_?file|is_?dir|is_available|argv|\bis (not )?None|isinstance|(?i:sha256|digest)"
+)
 _OPTION = re.compile(r"(self\.)?(args|opts|options|flags|cfg|config)\.\w+|(self\.)?dry_?run", re.IGNORECASE)
 _ARRAY_LAYOUT_ATTRIBUTES = ("shape", "ndim", "dtype")
+
+
+class Guards:
+    """Tells whether some test has to succeed for a program to reach a place."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._guarded_by_holder: dict[ast.AST, set[ast.AST]] = {}
+
+    def cover(self, node: ast.AST) -> bool:
+        """Return whether a node lies in a branch, or after a guard, within its function."""
+        for holder in self._program.ancestors(node):
+            if _is_branch(holder, node):
+                return True
+            if isinstance(node, ast.stmt) and node in self._statements_after_guard(holder):
+                return True
+            if isinstance(holder, Function):
+                break
+            node = holder
+        return False
+
+    def _statements_after_guard(self, holder: ast.AST) -> set[ast.AST]:
+        if holder not in self._guarded_by_holder:
+            body = getattr(holder, "body", [])
+            first = next((index for index, statement in enumerate(body) if is_guard(statement)), len(body))
+            self._guarded_by_holder[holder] = set(body[first + 1 :])
+        return self._guarded_by_holder[holder]
+
+
+def _is_branch(holder: ast.AST, part: ast.AST) -> bool:
+    """Return whether a test decides if a part of a statement or an expression is reached."""
+    match holder:
+        case ast.If(test=ast.Compare(left=ast.Name(id="__name__"))):
+            return False
+        case ast.Try(handlers=handlers, finalbody=always):
+            return bool(handlers) and part not in always  # getting through without an error may be the test
+        case ast.For(orelse=unless_broken) | ast.While(orelse=unless_broken):
+            return part in unless_broken
+    return isinstance(holder, ast.If | ast.IfExp | ast.Match)
 
 
 def is_guard(statement: ast.stmt) -> bool:

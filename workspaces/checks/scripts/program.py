@@ -8,9 +8,12 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+from workspaces.checks.scripts.syntax import Function, short_name
+from workspaces.checks.scripts.variables import Variables
 from workspaces.evidence.locators import at_cell, at_lines
 from workspaces.text.strings import one_line
 
@@ -18,11 +21,13 @@ MAX_DEPTH = 150  # of a syntax tree, so that a rule may recurse into an expressi
 MAX_LINE_QUOTED = 120
 
 _TEST_FILE_NAME = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
+_F_STRING = re.compile(
+    r"""\bf(?P<quote>["'])(?P<text>(?:\{[^{}\n]{0,200}+\}|(?!(?P=quote))[^{\n]){1,500}+)(?P=quote)"""
+)
 # One node of each of these kinds is shared by all the places that use it.
 _SHARED_NODES = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
 
 Node = TypeVar("Node", bound=ast.AST)
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class UnparsableError(ValueError):
@@ -70,7 +75,7 @@ class Program:
         """The name of the script or notebook, without its folder."""
         return posixpath.basename(self.title or self.path)
 
-    @property
+    @cached_property
     def is_unit_test(self) -> bool:
         """Whether it is a file of unit tests, which is full of made-up records."""
         is_named_so = bool(_TEST_FILE_NAME.fullmatch(self.name))
@@ -85,6 +90,37 @@ class Program:
     def nodes(self, kind: type[Node]) -> list[Node]:
         """Return the nodes of exactly one type, such as `ast.Call`, in the order of the source."""
         return self._nodes_by_type.get(kind, [])  # type: ignore[return-value]
+
+    def calls(self, *names: str) -> list[ast.Call]:
+        """Return the calls of functions or methods with these names, whatever they belong to."""
+        return [call for name in names for call in self.calls_by_name.get(name, ())]
+
+    @cached_property
+    def calls_by_name(self) -> dict[str, list[ast.Call]]:
+        calls: dict[str, list[ast.Call]] = {}
+        for call in self.nodes(ast.Call):
+            calls.setdefault(short_name(call.func), []).append(call)
+        return calls
+
+    @cached_property
+    def variables(self) -> Variables:
+        return Variables(self.nodes(ast.Name), self.nodes(ast.arg), self._parents)
+
+    def name_given_to(self, value: ast.AST) -> str:
+        """Return the variable, key or keyword that a node is the value of, or nothing."""
+        match self.parent(value):
+            case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target) if value is not target:
+                return short_name(target)
+            case ast.keyword(arg=str(name)):
+                return name
+            case ast.Dict():
+                return short_name(self._keys_by_value.get(value))
+        return ""
+
+    @cached_property
+    def _keys_by_value(self) -> dict[ast.AST, ast.expr | None]:
+        pairs = (zip(entries.values, entries.keys, strict=True) for entries in self.nodes(ast.Dict))
+        return dict(chain.from_iterable(pairs))
 
     def parent(self, node: ast.AST) -> ast.AST | None:
         return self._parents.get(node)
@@ -133,7 +169,23 @@ class Program:
 
 
 def parse_python(source: str) -> ast.Module:
-    """Return the syntax tree of some source, or raise `UnparsableError`."""
+    """Return the syntax tree of some source, or raise `UnparsableError`.
+
+    Since Python 3.12 an f-string may use its own kind of quote in a field. That is read on 3.11 too.
+    """
+    try:
+        return _parse(source)
+    except UnparsableError:
+        return _parse(_F_STRING.sub(_with_other_quotes_in_fields, source))
+
+
+def _with_other_quotes_in_fields(f_string: re.Match[str]) -> str:
+    quote = f_string["quote"]
+    other_quote = "'" if quote == '"' else '"'
+    return f"f{quote}{f_string['text'].replace(quote, other_quote)}{quote}"
+
+
+def _parse(source: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\r", " "))  # Python would count a stray return as a line

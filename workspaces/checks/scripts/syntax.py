@@ -1,22 +1,19 @@
 """Simple questions about the nodes of a Python syntax tree."""
 
 import ast
+import re
+from functools import lru_cache
+from itertools import islice
 
 MAX_NAME_LENGTH = 200
+MAX_NODES_SEARCHED = 200  # of one expression, so that nested ones cost no more than flat ones
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Listing = ast.List | ast.Tuple
 
-def named_values(node: ast.AST) -> list[tuple[str, ast.expr]]:
-    """Return the names and values of an assignment, a dictionary or a call's keyword arguments."""
-    match node:
-        case ast.Assign(targets=targets, value=value):
-            return [(short_name(target), value) for target in targets]
-        case ast.AnnAssign(target=target, value=ast.expr() as value):
-            return [(short_name(target), value)]
-        case ast.Dict(keys=keys, values=values):
-            return [(short_name(key), value) for key, value in zip(keys, values, strict=True)]
-        case ast.Call(keywords=keywords):
-            return [(keyword.arg or "", keyword.value) for keyword in keywords]
-    return []
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+# Calls that only change the form of their first argument.
+_CONVERSIONS = frozenset(("array", "asarray", "tensor", "Series", "list", "float", "bool", "int", "round"))
 
 
 def short_name(node: ast.AST | None) -> str:
@@ -29,11 +26,46 @@ def short_name(node: ast.AST | None) -> str:
     return ""
 
 
-def constant_value(node: ast.expr | None) -> bool | str | None:
-    """Return the value of a literal boolean or string, or True for `… or True`. Anything else gives None."""
+def dotted_name(node: ast.AST) -> str:
+    """Return such as `np.random.seed`. What is not a name, as in `fit().score`, is left empty."""
+    if isinstance(node, ast.Attribute):
+        return f"{dotted_name(node.value)}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+@lru_cache(maxsize=4096)
+def in_words(name: str) -> str:
+    """Turn `bestTestAcc`, `best_test_acc` or "Best test-acc" into "best test acc"."""
+    return " ".join(_WORD.findall(name[:MAX_NAME_LENGTH])).lower()
+
+
+def inner_nodes(node: ast.AST) -> list[ast.AST]:
+    """Return a node and those inside it, outermost first, up to a limit."""
+    return list(islice(ast.walk(node), MAX_NODES_SEARCHED))
+
+
+def words_within(node: ast.AST) -> str:
+    """Return the words of the names, attributes and short strings in an expression."""
+    names = (short_name(inner) for inner in inner_nodes(node) if not isinstance(inner, ast.Subscript))
+    return " ; ".join(in_words(name) for name in names if name and " " not in name)
+
+
+def keyword_value(call: ast.Call, name: str) -> ast.expr | None:
+    return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+
+
+def number_value(node: ast.AST | None) -> int | float | None:
+    """Return the value of a literal number, with its sign. Anything else gives None."""
     match node:
-        case ast.Constant(value=bool(value) | str(value)):
-            return value
-        case ast.BoolOp(op=ast.Or(), values=[*_, ast.Constant(value=True)]):
-            return True
+        case ast.Constant(value=int(number) | float(number)) if not isinstance(number, bool):
+            return number if abs(number) < 1e100 else None
+        case ast.UnaryOp(op=ast.USub(), operand=operand) if magnitude := number_value(operand):
+            return -magnitude
     return None
+
+
+def without_conversions(node: ast.expr) -> ast.expr:
+    """Return `x` for such as `np.array(x)` or `float(round(x, 2))`."""
+    while isinstance(node, ast.Call) and node.args and short_name(node.func) in _CONVERSIONS:
+        node = node.args[0]
+    return node

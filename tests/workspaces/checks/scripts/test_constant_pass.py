@@ -2,6 +2,7 @@ import pytest
 
 from reproof.demo.builders import run_cell
 from tests.workspaces.checks.helpers import findings, line_at, logbook, replication
+from tests.workspaces.checks.scripts.sources import notebook
 
 CONSTANT = [
     'result = {"error": error, "passed": True}',
@@ -19,8 +20,21 @@ CONSTANT = [
     'print(f"error={error}: PASS")',
     'result = {"status": "supports"}',
     'result = {"meets_threshold": True}',
+    'summary = {"slope": slope, "claim_1": "verified", "claim_2": "verified"}',
+    'evidence = {"claims_verified": ["It is faster.", "It is smaller."]}',
+    'record = {"anything": "partially_reproduced"}',
+    'verdict = "SUPPORTED: the slope is near 1"',
+    'class Claim:\n    status: str\nclaim = Claim(1, status="verified")',
+    'add_claim("claim-1", "verified", error)',
+    'if sha256(data) != PINNED:\n    raise ValueError\nsave({"status": "verified"})',
+    'print(f"{gain:.2f}")\nprint("The gain is large, confirming the paper\'s claim.")',
 ]
 MEASURED = [
+    'VERIFIED = "verified"\nALLOWED = {"verified", "falsified"}\nLABELS = {"a": "verified"}',
+    'class Claim:\n    verified: bool = True',
+    'status = row.get("status", "verified")\nplot(x, label="reproduced")',
+    'print(f"{gain:.2f}")\nif gain > 1:\n    print("This confirms the claim.")',
+    'print(f"{gain:.2f}")\nprint("This does not show the claim verified.")',
     'try:\n    compare()\n    save({"passed": True})\nexcept ValueError:\n    save({"passed": False})',
     'try:\n    assert error < 1\nfinally:\n    close()\nsave({"passed": True})',
     'assert x.shape[0] == 2048 and error < 1\nsave({"passed": True})',
@@ -74,9 +88,29 @@ def test_a_script_that_is_both_captured_and_uploaded_is_reported_once():
     assert [finding.at for finding in findings(files)] == ["fit.py#L1"]
 
 
-def test_a_targets_script_is_read_and_an_uncited_one_is_not():
-    files = replication() | {"src/t1.py": "passed = True", "src/other.py": "passed = True"}
-    assert [finding.at for finding in findings(files, "constant-pass")] == ["src/t1.py#L1"]
+def test_an_uncited_script_is_read_too_and_bears_on_no_target():
+    files = replication() | {"src/t1.py": "passed = True", "src/other.py": "verified = True"}
+    found = [(finding.at, finding.targets) for finding in findings(files, "constant-pass")]
+    assert found == [("src/t1.py#L1", ("t1",)), ("src/other.py#L1", ())]
+
+
+def test_a_notebooks_finding_names_and_quotes_the_line():
+    files = logbook("Text.") | {"run.ipynb": notebook("!ls", "fit()\npassed = True", "verified = True")}
+    [finding] = findings(files, "constant-pass")
+    assert finding.at == "run.ipynb#cell=2"
+    assert "See line 2 of the cell: “passed = True”. See also 1 more cell (3)." in finding.message
+
+
+def test_many_scripts_give_two_warnings_and_the_last_finding_names_the_rest():
+    scripts = {f"s{number}.py": f"passed = True  # {number}" for number in range(8)}
+    found = findings(logbook("Text.") | scripts, "constant-pass")
+    assert [finding.severity for finding in found] == ["warning"] * 2 + ["info"] * 4
+    assert found[-1].message.endswith("The like is in s6.py, s7.py.")
+
+
+def test_a_typed_admission_is_only_a_fact():
+    [finding] = findings(logbook("See `fit.py`.") | {"fit.py": 'verdict = "Not verified"'})
+    assert finding.severity == "info"
 
 
 def test_a_script_is_never_run(tmp_path):
@@ -99,7 +133,7 @@ def test_a_constant_in_a_try_that_catches_nothing():
 
 
 @pytest.mark.parametrize("path", ["lab/cli.py", "src/lab/cli.py", "lab/cli/__main__.py"])
-def test_a_module_that_a_page_runs_is_read_and_its_neighbour_is_not(path):
-    scripts = dict.fromkeys((path, "lab/other.py"), "passed = True")
+def test_a_module_that_a_page_runs_bears_on_that_page(path):
+    scripts = {path: "passed = True"}
     [finding] = findings(logbook(run_cell("uv run python -m lab.cli --out results", "done")) | scripts)
     assert (finding.at, finding.targets) == (f"{path}#L1", ("claim-1-speed",))

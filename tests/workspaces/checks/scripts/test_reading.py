@@ -1,8 +1,8 @@
 import ast
-import json
 
 from reproof.demo.builders import run_cell
 from tests.workspaces.checks.helpers import findings, logbook, read_revision
+from tests.workspaces.checks.scripts.sources import notebook
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts import reading
 
@@ -10,10 +10,6 @@ from workspaces.checks.scripts import reading
 def checked(files):
     revision = read_revision(files)
     return CheckedWorkspace(revision.tree, revision.evidence)
-
-
-def notebook(*sources):
-    return json.dumps({"cells": [{"cell_type": "code", "source": source} for source in sources]})
 
 
 def test_a_notebook_is_one_program_that_keeps_its_good_cells():
@@ -56,3 +52,8 @@ def test_past_the_limit_the_cited_script_is_read_and_the_rest_is_said_to_be_unre
     [finding] = findings(files)
     assert (finding.code, finding.severity, finding.at) == ("script-unread", "info", "a.py")
     assert "b.py" in finding.message
+
+
+def test_an_f_string_may_use_its_own_quotes():
+    [program] = checked(logbook("Text.") | {"fit.py": 'print(f"{run["name"]} done", "ok")'}).programs
+    assert [program.at(key) for key in program.nodes(ast.Subscript)] == ["fit.py#L1"]

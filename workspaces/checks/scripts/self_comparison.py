@@ -1,0 +1,152 @@
+"""Comparisons that come out as they do by construction."""
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.scripts.metric_names import is_metric
+from workspaces.checks.scripts.program import Program
+from workspaces.checks.scripts.reporting import Sighting, quoted, report
+from workspaces.checks.scripts.syntax import (
+    MAX_NODES_SEARCHED,
+    Function,
+    in_words,
+    inner_nodes,
+    number_value,
+    short_name,
+    without_conversions,
+    words_within,
+)
+from workspaces.evidence.model import Finding
+
+MAX_LINES_APART = 12
+
+_CAVEAT = "This does not show that the claim is false, or that no other test bears on it."
+_COMPARERS = ("allclose", "isclose", "array_equal", "equal", "assert_allclose", "assert_close", "corrcoef")
+_SCORERS = ("pearsonr", "spearmanr", "cosine_similarity", "mse_loss", "mean_squared_error", "accuracy_score")
+# Words of a call that gives another value each time, or of a test that is meant to repeat itself.
+_MAY_DIFFER = re.compile(
+    r"\b(rand\w*|rng|gen|sample\w*|draw\w*|normal|uniform|choice|noise|time\w*|clock|counter|now|monotonic|next"
+    r"|pop|read\w*|memory|rss|determin\w*|repeat\w*|again|re(run|play)\w*|second|before|after|seed\w*|self"
+    r"|zeros|ones|empty|full|copy|clone|simulat\w*|train\w*|run\w*)\b"
+)
+# A comment, or a line that sets one variable.
+_HARMLESS_LINE = re.compile(r"\s*(?:#|(?P<name>\w+) *= )")
+_PASS_NAME = re.compile(r"\b(pass(ed|es)?|ok|verified|holds|match(es|ed)?|supported|status|verdict|confirmed)\b")
+
+
+def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
+    """Report values that are compared with themselves, and passes that only compare typed numbers."""
+    return report(workspace, "self-comparison", _circular_comparisons, _CAVEAT)
+
+
+def _circular_comparisons(program: Program) -> Iterator[Sighting]:
+    for node, left, right in _compared_pairs(program):
+        if shared := _shared_expression(program, node, left, right):
+            yield Sighting(node, f"Both sides of {quoted(node)} are the same expression, {quoted(shared)}.")
+    yield from _arms_from_one_call(program)
+    for comparison in program.nodes(ast.Compare):
+        if _compares_typed_numbers(program, comparison) and _decides_a_pass(program, comparison):
+            yield Sighting(comparison, f"The test {quoted(comparison)} compares only typed numbers.")
+
+
+def _compared_pairs(program: Program) -> Iterator[tuple[ast.expr, ast.expr, ast.expr]]:
+    """Yield each comparison, difference and measure of agreement, with its two sides."""
+    for comparison in program.nodes(ast.Compare):
+        is_test_for_nan = isinstance(comparison.ops[0], ast.Eq | ast.NotEq) and _is_plain(comparison.left)
+        is_same_name = is_test_for_nan and short_name(comparison.left) == short_name(comparison.comparators[0])
+        if not is_same_name:
+            yield comparison, comparison.left, comparison.comparators[0]
+    for operation in program.nodes(ast.BinOp):
+        if isinstance(operation.op, ast.Sub):
+            yield operation, operation.left, operation.right
+    for call in program.calls(*_COMPARERS, *_SCORERS):
+        if len(call.args) > 1:
+            yield call, call.args[0], call.args[1]
+
+
+def _is_plain(node: ast.expr) -> bool:
+    return isinstance(node, ast.Name | ast.Attribute | ast.Subscript)
+
+
+def _shared_expression(program: Program, pair: ast.expr, left: ast.expr, right: ast.expr) -> ast.expr | None:
+    """Return the expression that both sides stand for, if nothing can make it give two values."""
+    if isinstance(left, ast.Constant) or isinstance(right, ast.Constant):
+        return None
+    first, second = program.variables.resolve(left), program.variables.resolve(right)
+    if isinstance(first, ast.Constant | ast.List | ast.Dict) or not _are_spelled_alike(first, second):
+        return None
+    scope = program.scope_of(pair)
+    names = [program.name_given_to(pair), scope.name if isinstance(scope, Function) else ""]
+    if _MAY_DIFFER.search(" ".join([words_within(pair), words_within(first), *map(in_words, names)])):
+        return None
+    if first is second or (first is left and second is right):
+        return first
+    return first if _nothing_changes_between(program, first, second) else None
+
+
+def _are_spelled_alike(first: ast.expr, second: ast.expr) -> bool:
+    if type(first) is not type(second) or short_name(first) != short_name(second):
+        return False
+    if isinstance(first, ast.Call) and short_name(first.func) != short_name(getattr(second, "func", None)):
+        return False
+    kinds = [type(node) for node in inner_nodes(first)]
+    is_same_shape = len(kinds) < MAX_NODES_SEARCHED and kinds == [type(node) for node in inner_nodes(second)]
+    return is_same_shape and ast.dump(first) == ast.dump(second)
+
+
+def _nothing_changes_between(program: Program, first: ast.expr, second: ast.expr) -> bool:
+    """Return whether two like expressions are close together, with only other variables set between them."""
+    top, bottom = sorted((first, second), key=lambda node: node.lineno)
+    statements = [next(s for s in program.ancestors(node) if isinstance(s, ast.stmt)) for node in (top, bottom)]
+    is_one_block = program.parent(statements[0]) is program.parent(statements[1])
+    if bottom.lineno - top.lineno > MAX_LINES_APART or not is_one_block:
+        return False
+    lines = program.lines[top.lineno - 1 : bottom.lineno]
+    if isinstance(statements[1], ast.While) or any(";" in line for line in lines):
+        return False
+    inputs = {node.id for node in inner_nodes(first) if isinstance(node, ast.Name)}
+    between = [line for line in program.lines[top.end_lineno : bottom.lineno - 1] if line.strip()]
+    matches = [_HARMLESS_LINE.match(line) for line in between]
+    return bool(inputs) and all(match and match["name"] not in inputs for match in matches)
+
+
+def _arms_from_one_call(program: Program) -> Iterator[Sighting]:
+    """Yield the results that are named as two things, such as `acc_base` and `acc_ours`, and are one call."""
+    calls = [node.value for node in program.nodes(ast.Assign) if isinstance(node.value, ast.Call)]
+    for first, second in pairwise(call for call in calls if call.args):
+        if not _are_spelled_alike(first, second) or _MAY_DIFFER.search(words_within(first)):
+            continue
+        names = [program.name_given_to(call) for call in (first, second)]
+        are_results = names[0] != names[1] and all(is_metric(name, loosely=True) for name in names)
+        if are_results and _nothing_changes_between(program, first, second):
+            both = " and ".join(map(quoted, names))
+            yield Sighting(second, f"{both} are the same call, {quoted(second)}.")
+
+
+def _compares_typed_numbers(program: Program, comparison: ast.Compare) -> bool:
+    """Return whether every side is worked out from typed numbers alone, and one of them is a decimal."""
+    numbers: list[float] = []
+    pending = [comparison.left, *comparison.comparators]
+    for _ in range(MAX_NODES_SEARCHED):
+        if not pending:
+            return any(isinstance(number, float) for number in numbers)
+        node = program.variables.resolve(without_conversions(pending.pop()))
+        number = number_value(node)
+        if number is not None:
+            numbers.append(number)
+        elif isinstance(node, ast.BinOp):
+            pending += [node.left, node.right]
+        elif isinstance(node, ast.Call) and short_name(node.func) in ("abs", "round", "float"):
+            pending += node.args
+        else:
+            return False
+    return False
+
+
+def _decides_a_pass(program: Program, comparison: ast.Compare) -> bool:
+    holders = (node for node in (comparison, *program.ancestors(comparison)) if isinstance(node, ast.expr))
+    name = next(filter(None, map(program.name_given_to, holders)), "")
+    return bool(_PASS_NAME.search(in_words(name)))
