@@ -25,7 +25,18 @@ from workspaces.checks.records import (
 )
 from workspaces.checks.results import degenerate, flags, identical, no_results, notebook_state
 from workspaces.checks.revisions import result_dropped, run_dropped, target_dropped, tolerance_loosened
-from workspaces.checks.scripts import chosen_on_test, constant_pass, criterion_left_out, not_computed, random_input, seeds, self_comparison, setting_unused, script_unread, typed_result
+from workspaces.checks.scripts import (
+    chosen_on_test,
+    constant_pass,
+    criterion_left_out,
+    not_computed,
+    random_input,
+    script_unread,
+    seeds,
+    self_comparison,
+    setting_unused,
+    typed_result,
+)
 from workspaces.checks.write_up import (
     claim_pages,
     fewer_claims,

@@ -27,8 +27,21 @@ _DATA = re.compile(r"\b(\w*loader|\w*set|data|ds|dl|x|y|[xy]test|iter|dir|path|f
 _SCORING = re.compile(r"\b(eval\w*|test|score|predict|accuracy|acc|validate)\b")
 _TUNED = re.compile(r"\b(lr|learning rate|batch size|weight decay|wd|dropout|hidden (size|dim)|params)\b")
 _STOPPER = re.compile(r"\b(early stop\w*|stopper|scheduler|plateau)\b")
-_EXTREMES = ("max", "min", "argmax", "argmin", "idxmax", "idxmin", "nanmax", "nanmin", "nanargmax", "nanargmin")
-_KERAS_CHOOSERS = ("EarlyStopping", "ReduceLROnPlateau", "early_stopping")
+_EXTREMES = (
+    "max",
+    "min",
+    "argmax",
+    "argmin",
+    "idxmax",
+    "idxmin",
+    "nanmax",
+    "nanmin",
+    "nanargmax",
+    "nanargmin",
+)
+_CHOOSING_CALLBACKS = ("EarlyStopping", "ReduceLROnPlateau", "early_stopping")
+_CHOOSING_OPTIONS = ("save_best_only", "early_stopping_rounds", "load_best_model_at_end")
+_WATCHED_DATA = ("validation_data", "eval_set", "eval_dataset")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -44,7 +57,9 @@ def _validation_parameters(programs: list[Program]) -> dict[str, tuple[int, str]
         for function in program.nodes(ast.FunctionDef):
             if re.search(r"train|fit|run", function.name):
                 names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
-                found = ((position, name) for position, name in enumerate(names) if _names_validation_data(name))
+                found = (
+                    (position, name) for position, name in enumerate(names) if _names_validation_data(name)
+                )
                 if parameter := next(found, None):
                     parameters[function.name] = parameter
     return parameters
@@ -56,6 +71,7 @@ def _choices_on_test(parameters: dict[str, tuple[int, str]], program: Program) -
     yield from _best_so_far(program)
     yield from _best_of_all(program)
     yield from _stopped_by_test(program)
+    yield from _callbacks_on_test(program)
     yield from _validation_is_test(program, parameters)
     yield from _grid_scored_on_test(program)
 
@@ -119,7 +135,9 @@ def _best_so_far(program: Program) -> Iterator[Sighting]:
         for score, record in (sides, sides[::-1]):
             is_record = _BEST.search(in_words(short_name(record))) and not short_name(record).isupper()
             if is_record and not _BEST.search(in_words(short_name(score))) and _is_test_score(program, score):
-                yield Sighting(comparison, f"The best so far is chosen by a test score: {quoted(comparison)}.")
+                yield Sighting(
+                    comparison, f"The best so far is chosen by a test score: {quoted(comparison)}."
+                )
 
 
 def _best_of_all(program: Program) -> Iterator[Sighting]:
@@ -149,16 +167,25 @@ def _stopped_by_test(program: Program) -> Iterator[Sighting]:
         if name != "step" and not _STOPPER.search(in_words(name)):
             continue
         for call in calls:
-            if call.args and _STOPPER.search(words_within(call.func)) and _is_test_score(program, call.args[0]):
+            if (
+                call.args
+                and _STOPPER.search(words_within(call.func))
+                and _is_test_score(program, call.args[0])
+            ):
                 yield Sighting(call, f"A test score steers the training: {quoted(call)}.")
-    keywords = {keyword.arg for keyword in program.nodes(ast.keyword)}
-    choosers = {"save_best_only", "early_stopping_rounds", "load_best_model_at_end"}
-    if program.calls(*_KERAS_CHOOSERS) or keywords & choosers:
-        for keyword in program.nodes(ast.keyword):
-            if keyword.arg in ("validation_data", "eval_set", "eval_dataset"):
-                if _names_test(words_within(keyword.value)) and not program.calls("train_test_split")[1:]:
-                    fact = "Early stopping or the best checkpoint watches the test data"
-                    yield Sighting(keyword.value, f"{fact}: {quoted(keyword)}.")
+
+
+def _callbacks_on_test(program: Program) -> Iterator[Sighting]:
+    """Yield the test data that a library's training watches, if it stops early or keeps the best."""
+    keywords = program.nodes(ast.keyword)
+    chooses = program.calls(*_CHOOSING_CALLBACKS) or any(
+        keyword.arg in _CHOOSING_OPTIONS for keyword in keywords
+    )
+    has_third_split = len(program.calls("train_test_split")) > 1
+    for keyword in keywords if chooses and not has_third_split else ():
+        if keyword.arg in _WATCHED_DATA and _names_test(words_within(keyword.value)):
+            fact = f"Early stopping or the best checkpoint watches the test data: {quoted(keyword)}."
+            yield Sighting(keyword.value, fact)
 
 
 def _validation_is_test(program: Program, parameters: dict[str, tuple[int, str]]) -> Iterator[Sighting]:
@@ -167,7 +194,9 @@ def _validation_is_test(program: Program, parameters: dict[str, tuple[int, str]]
     named = [(program.name_given_to(value), value) for value in values]
     for function_name in parameters.keys() & program.calls_by_name.keys():
         position, name = parameters[function_name]
-        named += [(name, call.args[position]) for call in program.calls(function_name) if call.args[position:]]
+        named += [
+            (name, call.args[position]) for call in program.calls(function_name) if call.args[position:]
+        ]
     keeps_best = "best" in program.source.lower()
     for name, value in named:
         if name != "validation_data" and _names_validation_data(name) and _is_test_data(value):
@@ -189,7 +218,9 @@ def _is_test_data(value: ast.expr) -> bool:
         is_loader = "loader" in in_words(short_name(value.func))
         return is_loader and bool(value.args) and _is_test_data(value.args[0])
     if isinstance(value, ast.Constant):
-        return "/" in short_name(value) and _names_test(in_words(posixpath.basename(short_name(value).rstrip("/"))))
+        return "/" in short_name(value) and _names_test(
+            in_words(posixpath.basename(short_name(value).rstrip("/")))
+        )
     words = in_words(short_name(value))
     return isinstance(value, ast.Name | ast.Attribute) and _names_test(words) and bool(_DATA.search(words))
 
@@ -197,7 +228,9 @@ def _is_test_data(value: ast.expr) -> bool:
 def _grid_scored_on_test(program: Program) -> Iterator[Sighting]:
     """Yield the calls that score each setting of a search on the test data, if none scores on other data."""
     scorings = [
-        call for name in ("evaluate", "predict", "score", "predict_proba", "test") for call in program.calls(name)
+        call
+        for name in ("evaluate", "predict", "score", "predict_proba", "test")
+        for call in program.calls(name)
     ]
     if any(_VALIDATION.search(words_within(call)) for call in scorings):
         return

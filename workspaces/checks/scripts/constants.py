@@ -28,9 +28,13 @@ _VAGUE_FLAG_NAME = re.compile(r"ok|success")
 # The name of a dictionary in which each entry is a test's outcome.
 _CHECKLIST_NAME = re.compile(r"(\w*_)?(acceptance|checks|criteria|gates)(_(checks|criteria|results))?")
 _LIST_OF_MET_NAME = re.compile(rf"claims_({_MET})|({_MET})_claims")
-_VERDICT_NAME = re.compile(r"(\w*_)?(verdict|status|outcome|result|conclusion|assessment)s?|(claim|c|h)_?\d+\w*")
+_VERDICT_NAME = re.compile(
+    r"(\w*_)?(verdict|status|outcome|result|conclusion|assessment)s?|(claim|c|h)_?\d+\w*"
+)
 # A verdict under any name, and one only under a verdict's name.
-_VERDICT = re.compile(r"((fully|partially|toy)[ _-])?(verified|falsified|reproduced|replicated|refuted)", re.I)
+_VERDICT = re.compile(
+    r"((fully|partially|toy)[ _-])?(verified|falsified|reproduced|replicated|refuted)", re.I
+)
 _VAGUE_VERDICT = re.compile(
     rf"\W{{0,3}}((fully|partially)[ _-])?({_MET}|pass|matched|support(s|ed)|refuted)(_\w+| ?[-—:(,.;].*)?",
     re.I | re.DOTALL,
@@ -65,7 +69,9 @@ def constant_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:
     for value, name in suspects:
         own_assignments = 1 if isinstance(program.parent(value), ast.Assign | ast.AnnAssign) else 0
         if assignment_counts[name] <= own_assignments:
-            fact = f"The code gives {quoted(name)} the constant value {quoted(value)}; no test decides it here."
+            fact = (
+                f"The code gives {quoted(name)} the constant value {quoted(value)}; no test decides it here."
+            )
             yield Sighting(value, fact, "warning" if _bears_on_a_claim(program, value, name) else "info")
     for function in program.nodes(ast.FunctionDef):
         if _always_returns_true(function):
@@ -91,7 +97,9 @@ def _named_outcomes(program: Program) -> Iterator[tuple[ast.expr, str]]:
             name = program.name_given_to(value)
             if name and (_is_flag_name(program, name) or _is_in_checklist(program, value)):
                 yield value, name
-        elif isinstance(constant.value, str) and (name := _name_of_verdict(program, constant, constant.value)):
+        elif isinstance(constant.value, str) and (
+            name := _name_of_verdict(program, constant, constant.value)
+        ):
             yield constant, name
     for listing in program.nodes(ast.List):
         is_typed = listing.elts and all(isinstance(item, ast.Constant) for item in listing.elts)

@@ -21,8 +21,9 @@ _SETTING = re.compile(
     r"|criteria|gates?|range|priors?|lr|settings?|options?|fixture|examples?|demo|floor|ceiling|required?)\b"
 )
 _THE_PAPERS = re.compile(
-    r"\b(papers?|reported|published|orig(inal)?|ref(erence)?s?|expected|targets?|claimed|golden|literature"
-    r"|authors?|official|et al|arxiv|sota|table ?\d+\w?|tab\d|fig(ure)? ?\d+ (data|values)|theor\w+|truth|true"
+    r"\b(papers?|reported|published|orig(inal)?|ref(erence)?s?|expected|targets?|claimed|golden"
+    r"|literature|authors?|official"
+    r"|et al|arxiv|sota|table ?\d+\w?|tab\d|fig(ure)? ?\d+ (data|values)|theor\w+|truth|true"
     r"|known|digiti[sz]ed|transcribed|source)\b"
 )
 

@@ -29,7 +29,9 @@ class _Measure(NamedTuple):
     in_code: str
 
 
-_ANY_TEST = r"p.?val|ttest|t.test|wilcox|whitney|chi.?(2|sq)|anova|fisher|mcnemar|permutation|statsmodels|stats\b"
+_ANY_TEST = (
+    r"p.?val|ttest|t.test|wilcox|whitney|chi.?(2|sq)|anova|fisher|mcnemar|permutation|statsmodels|stats\b"
+)
 _MEASURES = (
     _Measure("FID", r"FID", r"(?<![a-z])fid|fr[eé]chet"),
     _Measure("BLEU", r"BLEU", r"bleu"),
@@ -39,31 +41,53 @@ _MEASURES = (
     _Measure("SSIM", r"SSIM", r"ssim|structural.sim"),
     _Measure("perplexity", r"[Pp]erplexity", r"perplex|ppl|exp\b"),
     _Measure("AUC", r"AUC|AUROC", r"auc|(?<![a-z])(au)?roc"),
-    _Measure("F1", r"F1(?=[ -]?[Ss]core| of| ?[=:] ?0?\.\d)", r"f1|f.?score|f.?measure|classification.report"),
+    _Measure(
+        "F1", r"F1(?=[ -]?[Ss]core| of| ?[=:] ?0?\.\d)", r"f1|f.?score|f.?measure|classification.report"
+    ),
     _Measure("IoU", r"m?IoU", r"(?<![a-z])m?iou|jaccard|coco"),
     _Measure("NDCG", r"[Nn]DCG", r"dcg"),
     _Measure("word error rate", r"WER", r"(?<![a-z])wer|jiwer|word.error"),
-    _Measure("explained variance", r"[Ee]xplained variance|[Vv]ariance explained|explain(?:s|ed) \S+ of the variance", r"explained|r2|r.?squared|svd|(?<![a-z])eig|\blm\("),
-    _Measure("correlation", r"Pearson|Spearman|Kendall|[Cc]orrelation", r"corr(?!ect|upt)|\bcor\b|pearson|spearman|kendall|linregress|cov(?!er)"),
+    _Measure(
+        "explained variance",
+        r"[Ee]xplained variance|[Vv]ariance explained|explain(?:s|ed) \S+ of the variance",
+        r"explained|r2|r.?squared|svd|(?<![a-z])eig|\blm\(",
+    ),
+    _Measure(
+        "correlation",
+        r"Pearson|Spearman|Kendall|[Cc]orrelation",
+        r"corr(?!ect|upt)|\bcor\b|pearson|spearman|kendall|linregress|cov(?!er)",
+    ),
     _Measure("effect size", r"Cohen['’]s d", r"cohen|effect.?size|effsize|pooled"),
-    _Measure("p-value", r"p\$? ?[<≤] ?\$?0?\.0\d+|(?<=[(,;])\s?\$?p\$? ?= ?\$?0?\.\d+|p-value", rf"{_ANY_TEST}|[._]test\(|lme?r?\(|regress|signif"),
+    _Measure(
+        "p-value",
+        r"p\$? ?[<≤] ?\$?0?\.0\d+|(?<=[(,;])\s?\$?p\$? ?= ?\$?0?\.\d+|p-value",
+        rf"{_ANY_TEST}|[._]test\(|lme?r?\(|regress|signif",
+    ),
     _Measure("t-test", r"t-tests?", r"ttest|t.test|t.?stat|stats\.t\b"),
     _Measure("Wilcoxon test", r"Wilcoxon|Mann.Whitney", r"wilcox|whitney|ranksum|signrank"),
     _Measure("ANOVA", r"ANOVA", r"anova|oneway|aov"),
     _Measure("bootstrap interval", r"[Bb]ootstrap(?:ped)? (?:\d\d% )?(?:CIs?|confidence)", r"boot|resampl"),
-    _Measure("confidence interval", r"95\\?% (?:CIs?|confidence)", r"(?<![a-z])ci(?![a-z])|confid|conf.?int|1\.96|ppf|percentile|quantile|interval|wilson|sem\b"),
+    _Measure(
+        "confidence interval",
+        r"95\\?% (?:CIs?|confidence)",
+        r"(?<![a-z])ci(?![a-z])|confid|conf.?int|1\.96|ppf|percentile|quantile|interval|wilson|sem\b",
+    ),
 )
 _EACH_MEASURE = "|".join(f"({measure.in_prose})" for measure in _MEASURES)
 _ANY_MEASURE = re.compile(rf"(?<![\w-])(?:{_EACH_MEASURE})(?!\w)")
-_STATES_A_RESULT = re.compile(r"\d\.\d|\b(?:lower|higher|better|improv\w+|reduc\w+|outperform\w*|significant\w*)\b")
+_STATES_A_RESULT = re.compile(
+    r"\d\.\d|\b(?:lower|higher|better|improv\w+|reduc\w+|outperform\w*|significant\w*)\b"
+)
 # A sentence or heading about other people's results, or about what was not done.
 _NOT_OURS = re.compile(
-    r"\b(?:not?|never|without|cannot|paper|original\w*|authors?|report(?:s|ed)|et al|claims?|claimed|would|should"
-    r"|could|will|future|planned|next steps|related|literature|background|limitations?|references|unavailable"
-    r"|inconclusive|unreplicated|(?:table|figure) \d+\))|n['’]t\b|\[\d+\]|\\cite|^>",
+    r"\b(?:not?|never|without|cannot|paper|original\w*|authors?|report(?:s|ed)|et al|claims?|claimed"
+    r"|would|should|could|will|future|planned|next steps|related|literature|background|limitations?"
+    r"|references|unavailable|inconclusive|unreplicated|(?:table|figure) \d+\))|n['’]t\b|\[\d+\]|\\cite|^>",
     re.IGNORECASE,
 )
-_HEADING_NOT_OURS = re.compile(r"\bpaper(?![_.])|original|related|literature|background|future|next|limit|refer", re.I)
+_HEADING_NOT_OURS = re.compile(
+    r"\bpaper(?![_.])|original|related|literature|background|future|next|limit|refer", re.I
+)
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -77,10 +101,13 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     vocabulary = "\n".join([*map(_vocabulary, workspace.programs), *filter(None, texts)]).lower()
     missing = [measure for measure in reported if not re.search(measure.in_code, vocabulary)]
     recorded = _start_of_results(workspace) if missing else ""
-    for measure in [measure for measure in missing if not re.search(measure.in_code, recorded)][:MAX_FINDINGS]:
+    for measure in [measure for measure in missing if not re.search(measure.in_code, recorded)][
+        :MAX_FINDINGS
+    ]:
         paragraph, sentence = reported[measure]
         message = (
-            f"The write-up reports {measure.name} ({quoted(sentence)}), and no uploaded code names or computes it. "
+            f"The write-up reports {measure.name} ({quoted(sentence)}), "
+            "and no uploaded code names or computes it. "
             "This does not show that it was never computed: that may have been done elsewhere."
         )
         targets = workspace.targets_presented_by(paragraph.at)
@@ -99,7 +126,9 @@ def _reported_measures(workspace: CheckedWorkspace) -> dict[_Measure, tuple[Para
     for paragraph in write_up_paragraphs(workspace):
         if paragraph.is_heading or not _ANY_MEASURE.search(paragraph.text):
             continue
-        if _HEADING_NOT_OURS.search(" ".join([posixpath.basename(paragraph.place.path), *paragraph.headings[1:]])):
+        if _HEADING_NOT_OURS.search(
+            " ".join([posixpath.basename(paragraph.place.path), *paragraph.headings[1:]])
+        ):
             continue
         for sentence in paragraph.sentences:
             if _STATES_A_RESULT.search(sentence) and not _NOT_OURS.search(sentence):

@@ -18,8 +18,9 @@ _CLAIM = r"(?:claims?|hypothes[ie]s|theorem|paper|findings?)"
 _CONCLUSION = re.compile(
     rf"\b(?:confirm(?:s|ing)|support(?:s|ing)|validat(?:es|ing)|match(?:es|ing)|consistent with) "
     rf"(?:the |our )(?:[\w'’]+ ){{0,2}}{_CLAIM}\b"
-    rf"|\b{_CLAIM}(?: \w{{1,3}})?:? (?:is |are |was |were )?(?:\w+ly )?(?:verified|confirmed|supported|reproduced)\b"
-    r"(?! ?[:=?])|\bsuccessfully (?:reproduced|replicated)|\bverdict\W{1,5}(?:verified|falsified|supported)",
+    rf"|\b{_CLAIM}(?: \w{{1,3}})?:? (?:is |are |was |were )?(?:\w+ly )?"
+    r"(?:verified|confirmed|supported|reproduced)\b(?! ?[:=?])"
+    r"|\bsuccessfully (?:reproduced|replicated)|\bverdict\W{1,5}(?:verified|falsified|supported)",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(r"\b(?:not|no|if|whether|would|should|cannot|only|when)\b|\?", re.IGNORECASE)
@@ -58,7 +59,9 @@ def _has_way_to_fail(program: Program) -> bool:
     guarding_names = {function.name for function in functions if any(map(is_guard, function.body))}
     calls = (statement.value for statement in program.nodes(ast.Expr))
     called_names = {short_name(call.func) for call in calls if isinstance(call, ast.Call)}
-    return any(name in guarding_names or is_checker_name(name) or name.startswith("test") for name in called_names)
+    return any(
+        name in guarding_names or is_checker_name(name) or name.startswith("test") for name in called_names
+    )
 
 
 def _printed_pass_word(call: ast.Call) -> str | None:

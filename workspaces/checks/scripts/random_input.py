@@ -38,5 +38,7 @@ def _random_inputs(program: Program) -> Iterator[Sighting]:
     for draw in program.calls(*_DRAWS):
         name = program.name_given_to(draw)
         if _REAL_INPUT.search(in_words(name)):
-            fact = f"{quoted(name)} is random numbers, {quoted(draw)}, and no code loads a data set or a model."
+            fact = (
+                f"{quoted(name)} is random numbers, {quoted(draw)}, and no code loads a data set or a model."
+            )
             yield Sighting(draw, fact, "info")

@@ -6,15 +6,42 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from workspaces.checks.scripts.program import Program
-from workspaces.checks.scripts.syntax import dotted_name, in_words, inner_nodes, keyword_value, number_value, short_name
+from workspaces.checks.scripts.syntax import (
+    dotted_name,
+    in_words,
+    inner_nodes,
+    keyword_value,
+    number_value,
+    short_name,
+)
 
 NUMPY, PYTHON, TORCH, TENSORFLOW = "NumPy", "Python’s random", "PyTorch", "TensorFlow"
 OWN_GENERATOR = "a generator of its own"
 _EVERY_LIBRARY = frozenset((NUMPY, PYTHON, TORCH, TENSORFLOW))
 
 _DRAWS = (
-    *("rand", "randn", "randint", "random", "choice", "choices", "sample", "shuffle", "permutation", "uniform"),
-    *("normal", "gauss", "randrange", "binomial", "poisson", "exponential", "multivariate_normal", "randperm"),
+    *(
+        "rand",
+        "randn",
+        "randint",
+        "random",
+        "choice",
+        "choices",
+        "sample",
+        "shuffle",
+        "permutation",
+        "uniform",
+    ),
+    *(
+        "normal",
+        "gauss",
+        "randrange",
+        "binomial",
+        "poisson",
+        "exponential",
+        "multivariate_normal",
+        "randperm",
+    ),
     *("standard_normal", "random_sample", "multinomial", "bernoulli", "randn_like", "rand_like"),
 )
 _GENERATORS = ("default_rng", "RandomState", "Random")
@@ -23,7 +50,8 @@ _SEED_TAKERS = (*_TORCH_SEEDERS, *_GENERATORS, "seed", "set_seed", "PRNGKey")
 _SEEDS_EVERYTHING = re.compile(r"\b((set|fix|init|setup) (\w+ )?seeds?|seed (everything|all))\b")
 _SEED_NAME = re.compile(r"((random|rng|global|base|torch|np|train) )?seed|random state")
 _REPETITIONS = re.compile(
-    r"\b(seeds|n?trials|n?reps|repeats|repetitions|replicates|replications|n?runs|n?folds|restarts|n (sim\w*|mc))\b"
+    r"\b(seeds|n?trials|n?reps|repeats|repetitions|replicates|replications"
+    r"|n?runs|n?folds|restarts|n (sim\w*|mc))\b"
 )
 _LOOP_OF_REPETITIONS = re.compile(r"\b(seed|run|trial|rep|repeat|fold|mc|instances?)\b")
 
@@ -99,7 +127,9 @@ def _fixed_seeds(program: Program) -> Iterator[tuple[ast.expr, float]]:
     """Yield the numbers that are typed as a seed: passed as one, named as one, or an option's default."""
     values = [node.value for node in (*program.nodes(ast.Assign), *program.nodes(ast.keyword))]
     typed = [value for value in values if isinstance(value, ast.Constant) and type(value.value) is int]
-    seeds: list[ast.expr] = [value for value in typed if _SEED_NAME.fullmatch(in_words(program.name_given_to(value)))]
+    seeds: list[ast.expr] = [
+        value for value in typed if _SEED_NAME.fullmatch(in_words(program.name_given_to(value)))
+    ]
     for name, calls in program.calls_by_name.items():
         if name in _SEED_TAKERS or _SEEDS_EVERYTHING.search(in_words(name)):
             seeds += [call.args[0] for call in calls if call.args]
@@ -123,7 +153,10 @@ def _repeats(program: Program) -> bool:
             return True
     if any(call.args and _uses_loop_variable(program, call.args[0]) for call in program.calls(*_SEED_TAKERS)):
         return True
-    names = {*(name.id for name in program.nodes(ast.Name)), *(parameter.arg for parameter in program.nodes(ast.arg))}
+    names = {
+        *(name.id for name in program.nodes(ast.Name)),
+        *(parameter.arg for parameter in program.nodes(ast.arg)),
+    }
     names |= {attribute.attr for attribute in program.nodes(ast.Attribute)}
     return any(_REPETITIONS.search(in_words(name)) for name in names)
 

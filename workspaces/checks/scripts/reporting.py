@@ -17,9 +17,12 @@ MAX_FINDINGS = 6  # of one code; the last names the programs that are left
 MAX_QUOTED = 70
 
 _SIDE_NAME = re.compile(
-    r"\b(archived?|old|legacy|deprecated|backup|scratch|smoke|debug\w*|demos?|examples?|app|tutorials?|integration)\b"
+    r"\b(archived?|old|legacy|deprecated|backup|scratch|smoke|debug\w*"
+    r"|demos?|examples?|app|tutorials?|integration)\b"
 )
-_MAIN_NAME = re.compile(r"\b(main|run|train\w*|exp|experiments?|repro\w*|simulat\w+|eval\w*|claim\d*|evidence)\b")
+_MAIN_NAME = re.compile(
+    r"\b(main|run|train\w*|exp|experiments?|repro\w*|simulat\w+|eval\w*|claim\d*|evidence)\b"
+)
 
 
 class Sighting(NamedTuple):
@@ -33,7 +36,9 @@ class Sighting(NamedTuple):
 Rule = Callable[[Program], Iterable[Sighting]]
 
 
-def report(workspace: CheckedWorkspace, code: str, rule: Rule, caveat: str, max_findings: int = MAX_FINDINGS) -> Iterator[Finding]:
+def report(
+    workspace: CheckedWorkspace, code: str, rule: Rule, caveat: str, max_findings: int = MAX_FINDINGS
+) -> Iterator[Finding]:
     """Apply a rule to each program but unit tests, and yield one finding for each in which it sees something.
 
     `caveat` says what the finding does not show.
@@ -44,7 +49,9 @@ def report(workspace: CheckedWorkspace, code: str, rule: Rule, caveat: str, max_
             seen.append((program, sightings))
     seen.sort(key=lambda pair: (pair[1][0].severity != "warning", *_remoteness(pair[0])))
     for rank, (program, (first, *others)) in enumerate(seen[:max_findings], start=1):
-        message = f"{first.fact}{program.line_note(first.node)}{_other_places(program, first, others)} {caveat}"
+        message = (
+            f"{first.fact}{program.line_note(first.node)}{_other_places(program, first, others)} {caveat}"
+        )
         if rank == max_findings and seen[rank:]:
             message += f" The like is in {first_few([later.name for later, _ in seen[rank:]])}."
         severity = first.severity if rank <= MAX_WARNINGS and not _is_on_the_side(program) else "info"
@@ -59,7 +66,7 @@ def quoted(piece: ast.AST | str) -> str:
 
 
 def _is_on_the_side(program: Program) -> bool:
-    """Return whether a program is named as an old version, a demonstration or a trial, and no claim cites it."""
+    """Return whether a program is named as an old version or a demonstration, and no claim cites it."""
     return not program.targets and bool(_SIDE_NAME.search(in_words(program.path)))
 
 

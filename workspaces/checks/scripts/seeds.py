@@ -73,7 +73,9 @@ def check_unseeded(workspace: CheckedWorkspace) -> Iterator[Finding]:
         chance = workspace.shared(_Chance)
         seeds_nothing = not any(own.seeded or own.fixed_seeds for own in chance.own.values())
         statement = _statement_of_seed(workspace) if seeds_nothing else ""
-        yield from report(workspace, "unseeded", partial(_unseeded_draws, chance, statement), _UNSEEDED_CAVEAT, MAX_FINDINGS)
+        yield from report(
+            workspace, "unseeded", partial(_unseeded_draws, chance, statement), _UNSEEDED_CAVEAT, MAX_FINDINGS
+        )
     yield from _unseeded_in_other_languages(workspace)
 
 
@@ -125,7 +127,9 @@ def check_one_seed(workspace: CheckedWorkspace) -> Iterator[Finding]:
             if own.repeats
             for path in (program.path, *workspace.imports_of(program.path))
         }
-        yield from report(workspace, "one-seed", partial(_only_seed, chance, run_repeatedly), _ONE_SEED_CAVEAT, MAX_FINDINGS)
+        yield from report(
+            workspace, "one-seed", partial(_only_seed, chance, run_repeatedly), _ONE_SEED_CAVEAT, MAX_FINDINGS
+        )
 
 
 def _commands_vary_seed(workspace: CheckedWorkspace) -> bool:
@@ -138,7 +142,7 @@ def _commands_vary_seed(workspace: CheckedWorkspace) -> bool:
 
 
 def _only_seed(chance: _Chance, run_repeatedly: set[str], program: Program) -> list[Sighting]:
-    """Return a program's typed seeds. If several of its calls are given one, those are the runs it compares."""
+    """Return a program's typed seeds. If several calls are given one, those are the runs it compares."""
     if program.path in run_repeatedly:
         return []
     seeds = chance.own[program].fixed_seeds

@@ -34,7 +34,9 @@ _MAY_DIFFER = re.compile(
 )
 # A comment, or a line that sets one variable.
 _HARMLESS_LINE = re.compile(r"\s*(?:#|(?P<name>\w+) *= )")
-_PASS_NAME = re.compile(r"\b(pass(ed|es)?|ok|verified|holds|match(es|ed)?|supported|status|verdict|confirmed)\b")
+_PASS_NAME = re.compile(
+    r"\b(pass(ed|es)?|ok|verified|holds|match(es|ed)?|supported|status|verdict|confirmed)\b"
+)
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -56,7 +58,9 @@ def _compared_pairs(program: Program) -> Iterator[tuple[ast.expr, ast.expr, ast.
     """Yield each comparison, difference and measure of agreement, with its two sides."""
     for comparison in program.nodes(ast.Compare):
         is_test_for_nan = isinstance(comparison.ops[0], ast.Eq | ast.NotEq) and _is_plain(comparison.left)
-        is_same_name = is_test_for_nan and short_name(comparison.left) == short_name(comparison.comparators[0])
+        is_same_name = is_test_for_nan and short_name(comparison.left) == short_name(
+            comparison.comparators[0]
+        )
         if not is_same_name:
             yield comparison, comparison.left, comparison.comparators[0]
     for operation in program.nodes(ast.BinOp):
@@ -100,7 +104,9 @@ def _are_spelled_alike(first: ast.expr, second: ast.expr) -> bool:
 def _nothing_changes_between(program: Program, first: ast.expr, second: ast.expr) -> bool:
     """Return whether two like expressions are close together, with only other variables set between them."""
     top, bottom = sorted((first, second), key=lambda node: node.lineno)
-    statements = [next(s for s in program.ancestors(node) if isinstance(s, ast.stmt)) for node in (top, bottom)]
+    statements = [
+        next(s for s in program.ancestors(node) if isinstance(s, ast.stmt)) for node in (top, bottom)
+    ]
     is_one_block = program.parent(statements[0]) is program.parent(statements[1])
     if bottom.lineno - top.lineno > MAX_LINES_APART or not is_one_block:
         return False

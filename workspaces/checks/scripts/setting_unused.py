@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts.program import Program
@@ -14,12 +14,13 @@ from workspaces.evidence.model import Finding
 
 _CAVEAT = "This does not show that a reported result depends on it."
 _OPTION = re.compile(r"(?<![\w-])--[a-zA-Z][\w-]{0,60}")
-_WORD = re.compile(r"\w+")
+_ATTRIBUTE_OR_KEY = re.compile(r"""[.'"{](\w+)""")
 # What changes an experiment's result, as against its logging or its hardware.
 _EXPERIMENTAL = re.compile(
-    r"\b(seed|lr|learning rate|epochs?|steps|batch size|dropout|decay|momentum|alpha|beta|gamma|lambda|lam|sigma"
-    r"|eps(ilon)?|temperature|tau|rank|depth|width|layers|dim|method|optimi[sz]er|dataset|noise|ratio|threshold"
-    r"|mode|variant|strategy|bits|k|prompt|mask|samples|activation|algorithm|algo)\b"
+    r"\b(seed|lr|learning rate|epochs?|steps|batch size|dropout|decay|momentum|alpha|beta|gamma"
+    r"|lambda|lam|sigma|eps(ilon)?|temperature|tau|rank|depth|width|layers|dim|method|optimi[sz]er"
+    r"|dataset|noise|ratio|threshold|mode|variant|strategy|bits|k|prompt|mask"
+    r"|samples|activation|algorithm|algo)\b"
 )
 _ONLY_SHOWS = ("print", "info", "debug", "write", "set_description", "title", "set_title")
 _COMPUTES = re.compile(r"\b(train|fit|run|simulate|eval(uate)?|experiment|solve)\b")
@@ -37,20 +38,17 @@ class _UnreadOptions:
     """Tells which options no program of the workspace reads."""
 
     def __init__(self, workspace: CheckedWorkspace) -> None:
-        self._can_tell = not workspace.unread_code
-        self._programs = workspace.programs
-        self._words: Counter[str] | None = None
+        self._workspace = workspace
 
     def is_unread(self, name: str) -> bool:
-        """Return whether a name is in no code, except after the dashes that declare or pass it."""
-        if self._words is None:
-            sources = (_OPTION.sub("", program.source) for program in self._programs)
-            self._words = Counter(word for source in sources for word in _attributes_and_keys(source))
-        return self._can_tell and name not in self._words
+        """Return whether all code was read, and none has an attribute or a key of this name."""
+        return not self._workspace.unread_code and name not in self._attributes_and_keys
 
-
-def _attributes_and_keys(source: str) -> set[str]:
-    return set(re.findall(r"""[.'"{](\w+)""", source))
+    @cached_property
+    def _attributes_and_keys(self) -> set[str]:
+        return {
+            name for program in self._workspace.programs for name in _ATTRIBUTE_OR_KEY.findall(program.source)
+        }
 
 
 def _unused_settings(options: _UnreadOptions, commands: list[str], program: Program) -> Iterator[Sighting]:
@@ -110,23 +108,33 @@ def _is_varied(program: Program, values: list[ast.expr]) -> bool:
     for value in values:
         stores = program.variables.of(value).stores if isinstance(value, ast.Name) else []
         loop = program.parent(stores[0]) if len(stores) == 1 else None
-        if isinstance(loop, ast.For | ast.comprehension):
-            if isinstance(program.variables.resolve(loop.iter), Listing):
-                return True
+        is_loop = isinstance(loop, ast.For | ast.comprehension)
+        if is_loop and isinstance(program.variables.resolve(loop.iter), Listing):
+            return True
     return len({value.value for value in values if isinstance(value, ast.Constant)}) > 1
 
 
 def _ignored_options(program: Program, options: _UnreadOptions, commands: list[str]) -> Iterator[Sighting]:
     """Yield the options that are never read. One that a command of the write-up passes is a warning."""
     declarations = program.calls("add_argument")
-    if not declarations or any(isinstance(program.parent(call), ast.keyword) for call in program.calls("vars")):
+    if not declarations or any(
+        isinstance(program.parent(call), ast.keyword) for call in program.calls("vars")
+    ):
         return
-    passed = {option for command in commands if program.name in command for option in _OPTION.findall(command)}
+    passed = {
+        option for command in commands if program.name in command for option in _OPTION.findall(command)
+    }
     for call in declarations:
         option = next((name for name in map(short_name, call.args) if name.startswith("--")), "")
         name = option.lstrip("-").replace("-", "_")
-        if _EXPERIMENTAL.search(in_words(name)) and not keyword_value(call, "dest") and options.is_unread(name):
+        if (
+            _EXPERIMENTAL.search(in_words(name))
+            and not keyword_value(call, "dest")
+            and options.is_unread(name)
+        ):
             if option in passed:
                 yield Sighting(call, f"A command passes {quoted(option)}, and no code reads that option.")
             else:
-                yield Sighting(call, f"The option {quoted(option)} is accepted, and no code reads it.", "info")
+                yield Sighting(
+                    call, f"The option {quoted(option)} is accepted, and no code reads it.", "info"
+                )

@@ -61,7 +61,7 @@ def _measured_axes(call: ast.Call) -> list[ast.expr]:
 
 
 def _tabulated(program: Program) -> Iterator[Sighting]:
-    """Yield the dictionaries of typed series that name a metric, or that a program makes tables or plots of."""
+    """Yield the dictionaries of typed series that name a metric, or that go into tables or plots."""
     makes_tables = bool(program.calls("DataFrame", "from_dict", "tabulate", *_PLOTS))
     for table in program.nodes(ast.Dict):
         columns = [(key, typed_numbers(value)) for key, value in zip(table.keys, table.values, strict=True)]
@@ -123,7 +123,9 @@ def _drawn_metrics(program: Program) -> Iterator[Sighting]:
         value = next((node for node in holders if program.name_given_to(node)), None)
         name = program.name_given_to(value) if value else ""
         if value and is_metric(name, loosely=True) and _is_noise_around_number(value, draw, name):
-            yield Sighting(value, f"{quoted(name)} is drawn at random around a typed number: {quoted(value)}.")
+            yield Sighting(
+                value, f"{quoted(name)} is drawn at random around a typed number: {quoted(value)}."
+            )
 
 
 def _is_noise_around_number(value: ast.expr, draw: ast.Call, name: str) -> bool:
@@ -140,4 +142,8 @@ def _is_noise_around_number(value: ast.expr, draw: ast.Call, name: str) -> bool:
     called = {inner for node in nodes if isinstance(node, ast.Call) for inner in inner_nodes(node.func)}
     has_input = any(isinstance(node, ast.Name) and node not in called for node in nodes)
     is_single = not draw.keywords and len(draw.args) in (0, 2)
-    return is_single and not has_input and any(looks_measured(number_value(term) or 0) for term in terms if term not in in_draw)
+    return (
+        is_single
+        and not has_input
+        and any(looks_measured(number_value(term) or 0) for term in terms if term not in in_draw)
+    )

@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Sequence
+from itertools import pairwise
 
 from workspaces.checks.scripts.syntax import Listing, number_value, without_conversions
 
 MIN_VALUES = 3
-_ROUND_ENDINGS = ("0", "1", "2", "3", "4", "5", "6", "7", "8", "9", "15", "25", "75", "95", "99", "125", "999")
+_ROUND_DIGITS = (*"0123456789", "15", "25", "75", "95", "99", "125", "999")
 
 
 def typed_numbers(node: ast.expr) -> list[float]:
@@ -27,11 +28,11 @@ def typed_numbers(node: ast.expr) -> list[float]:
 def looks_measured(number: float) -> bool:
     """Return whether a number is a decimal with digits that nobody would choose for a setting."""
     digits = f"{abs(number):.6e}".partition("e")[0].replace(".", "").rstrip("0") or "0"
-    return isinstance(number, float) and digits not in _ROUND_ENDINGS
+    return isinstance(number, float) and digits not in _ROUND_DIGITS
 
 
 def look_measured(numbers: Sequence[float]) -> bool:
     """Return whether most of a series look measured, and it is not evenly spaced as an axis is."""
-    steps = {round(later - earlier, 9) for earlier, later in zip(numbers, numbers[1:], strict=False)}
+    steps = {round(later - earlier, 9) for earlier, later in pairwise(numbers)}
     is_axis = len(numbers) >= MIN_VALUES and len(steps) == 1
     return not is_axis and 2 * sum(map(looks_measured, numbers)) > len(numbers)

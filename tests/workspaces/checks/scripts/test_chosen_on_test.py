@@ -3,23 +3,23 @@ import pytest
 from tests.workspaces.checks.scripts.sources import findings_in, marked_line
 
 PLANTED = [
-    'is_best = test_acc > best_acc',
-    'loss, acc = evaluate(model, train_loader)\nloss, acc = evaluate(model, test_loader)\nbetter = best < acc.avg',
-    'for x, y in testloader:\n    correct += hits(x, y)\nacc = correct / total\nsave = acc > best_acc',
+    "is_best = test_acc > best_acc",
+    "_, acc = evaluate(net, train_loader)\n_, acc = evaluate(net, test_loader)\nbetter = best < acc.avg",
+    "for x, y in testloader:\n    correct += hits(x, y)\nacc = correct / total\nsave = acc > best_acc",
     'chosen = max(runs, key=lambda run: run["test_accuracy"])',
-    'best = max(test_accs)',
-    'early_stopping(test_loss, model)',
-    'model.fit(x, y, validation_data=(x_test, y_test), callbacks=[EarlyStopping()])',
-    'best = None\nval_loader = DataLoader(test_set)',
+    "best = max(test_accs)",
+    "early_stopping(test_loss, model)",
+    "model.fit(x, y, validation_data=(x_test, y_test), callbacks=[EarlyStopping()])",
+    "best = None\nval_loader = DataLoader(test_set)",
     'best = None\nvalid_path = "data/qa_test.txt"',
-    'def train(model, val_loader):\n    return best(model, val_loader)\ntrain(model, test_loader)',
+    "def train(model, val_loader):\n    return best(model, val_loader)\ntrain(model, test_loader)",
 ]
 HONEST = [
-    'is_best = val_acc > best_acc\ntest_acc = evaluate(model, test_loader)',
-    'acc = evaluate(model, test_loader)\nacc = evaluate(model, val_loader)\nbetter = acc > best',
-    'model.fit(x, y, validation_data=(x_test, y_test))',
-    'best = None\nval_set, test_set = random_split(test_set, [5, 5])\nval_loader = DataLoader(val_set)',
-    'plt.ylim(0, max(test_accs))\nlabels = test_scores.argmax(axis=1)',
+    "is_best = val_acc > best_acc\ntest_acc = evaluate(model, test_loader)",
+    "acc = evaluate(model, test_loader)\nacc = evaluate(model, val_loader)\nbetter = acc > best",
+    "model.fit(x, y, validation_data=(x_test, y_test))",
+    "best = None\nval_set, test_set = random_split(test_set, [5, 5])\nval_loader = DataLoader(val_set)",
+    "plt.ylim(0, max(test_accs))\nlabels = test_scores.argmax(axis=1)",
 ]
 
 

@@ -31,7 +31,7 @@ CONSTANT = [
 ]
 MEASURED = [
     'VERIFIED = "verified"\nALLOWED = {"verified", "falsified"}\nLABELS = {"a": "verified"}',
-    'class Claim:\n    verified: bool = True',
+    "class Claim:\n    verified: bool = True",
     'status = row.get("status", "verified")\nplot(x, label="reproduced")',
     'print(f"{gain:.2f}")\nif gain > 1:\n    print("This confirms the claim.")',
     'print(f"{gain:.2f}")\nprint("This does not show the claim verified.")',

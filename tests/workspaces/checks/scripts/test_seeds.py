@@ -19,7 +19,11 @@ def test_a_draw_from_a_generator_that_is_never_seeded(source):
 
 @pytest.mark.parametrize(
     "source",
-    ["np.random.seed(s)\nnp.random.rand()", "seed_everything(1)\ntorch.randn(3)", "import setup\ntorch.rand(3)"],
+    [
+        "np.random.seed(s)\nnp.random.rand()",
+        "seed_everything(1)\ntorch.randn(3)",
+        "import setup\ntorch.rand(3)",
+    ],
 )
 def test_a_seeded_draw(source):
     assert findings_in(source, "unseeded", **{"setup.py": "torch.manual_seed(0)"}) == []
@@ -33,7 +37,11 @@ def test_no_seed_is_a_warning_if_the_write_up_says_that_there_is_one():
 
 @pytest.mark.parametrize(
     ("path", "draw", "seeding"),
-    [("a.R", "x <- rnorm(5)", "set.seed(1)"), ("a.m", "x = randn(5);", "rng(1)"), ("a.jl", "rand(5)", "seed!(1)")],
+    [
+        ("a.R", "x <- rnorm(5)", "set.seed(1)"),
+        ("a.m", "x = randn(5);", "rng(1)"),
+        ("a.jl", "rand(5)", "seed!(1)"),
+    ],
 )
 def test_other_languages(path, draw, seeding):
     [finding] = findings_in("", "unseeded", **{path: f"y = 1\n{draw}"})

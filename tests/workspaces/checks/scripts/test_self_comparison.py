@@ -3,20 +3,20 @@ import pytest
 from tests.workspaces.checks.scripts.sources import findings_in, marked_line
 
 PLANTED = [
-    'a = solve(x)\nb = solve(x)\nsame = np.allclose(a, b)',
-    'ours = exact\ngap = abs(ours - exact)',
-    'assert norm(x) <= norm(x) + 0 or norm(x) <= norm(x)',
-    'acc_base = evaluate(model, data)\nacc_ours = evaluate(model, data)',
-    'ours = 0.93\nbaseline = 0.9\npassed = ours > baseline',
+    "a = solve(x)\nb = solve(x)\nsame = np.allclose(a, b)",
+    "ours = exact\ngap = abs(ours - exact)",
+    "assert norm(x) <= norm(x) + 0 or norm(x) <= norm(x)",
+    "acc_base = evaluate(model, data)\nacc_ours = evaluate(model, data)",
+    "ours = 0.93\nbaseline = 0.9\npassed = ours > baseline",
 ]
 HONEST = [
-    'a = solve(x)\nb = solve(y)\nsame = np.allclose(a, b)',
-    'a = loss(model)\nmodel.step()\nb = loss(model)\ngain = a - b',
-    'w[0] += h; up = loss(x)\nw[0] -= h; down = loss(x)\nslope = up - down',
-    'a = solve(x)\nb = solve(x)\ndeterministic = a == b',
-    'gap = rng.normal(size) - rng.normal(size)\nis_nan = x != x',
-    'start = n\nwhile n - start < 5:\n    n += 1',
-    'ours = measure()\npassed = ours > 0.9',
+    "a = solve(x)\nb = solve(y)\nsame = np.allclose(a, b)",
+    "a = loss(model)\nmodel.step()\nb = loss(model)\ngain = a - b",
+    "w[0] += h; up = loss(x)\nw[0] -= h; down = loss(x)\nslope = up - down",
+    "a = solve(x)\nb = solve(x)\ndeterministic = a == b",
+    "gap = rng.normal(size) - rng.normal(size)\nis_nan = x != x",
+    "start = n\nwhile n - start < 5:\n    n += 1",
+    "ours = measure()\npassed = ours > 0.9",
 ]
 
 

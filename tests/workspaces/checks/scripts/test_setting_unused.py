@@ -4,13 +4,13 @@ from reproof.demo.builders import run_cell
 from tests.workspaces.checks.scripts.sources import findings_in, marked_line
 
 PLANTED = [
-    'for lr in [0.1, 0.01]:  # here\n    print(lr)\n    results[lr] = train(model)',
-    'def build(alpha):  # here\n    return Net()\nbuild(0.1)\nbuild(alpha=0.5)',
+    "for lr in [0.1, 0.01]:  # here\n    print(lr)\n    results[lr] = train(model)",
+    "def build(alpha):  # here\n    return Net()\nbuild(0.1)\nbuild(alpha=0.5)",
 ]
 HONEST = [
-    'for lr in [0.1, 0.01]:\n    results[lr] = train(model, lr)',
-    'for run in [1, 2]:\n    train(model)',
-    'def build(alpha):\n    return lambda: Net(alpha)\nbuild(0.1)\nbuild(0.5)',
+    "for lr in [0.1, 0.01]:\n    results[lr] = train(model, lr)",
+    "for run in [1, 2]:\n    train(model)",
+    "def build(alpha):\n    return lambda: Net(alpha)\nbuild(0.1)\nbuild(0.5)",
     'parser.add_argument("--weight-decay")\nfit(args.weight_decay)',
     'parser.add_argument("--dropout")\nfit(**vars(args))',
 ]
