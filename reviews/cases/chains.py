@@ -2,7 +2,7 @@
 
 import posixpath
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
@@ -21,24 +21,36 @@ from workspaces.traces.filters import EventFilter
 from workspaces.traces.index import TraceIndex
 
 MAX_TRACES_SEARCHED = 10  # the last ones, since a later run replaces what an earlier one wrote
+_MAX_SCRIPTS_SOUGHT = 3  # of a chain that has no result to follow
 _MAX_EVENTS_TRIED = 10  # of those that touched one file
 _MAX_EVENT_QUOTED = 160
+
+
+class _Making(NamedTuple):
+    """The paths of a result and of the script that writes it. Either may be empty."""
+
+    result: str
+    script: str
+
+    @classmethod
+    def of_strand(cls, strand: Strand) -> Self:
+        return cls(path_of(strand.result.at), path_of(strand.script.at))
 
 
 def chain_of_case(case: Case, revision_traces: list[Trace] | None = None) -> Chain | None:
     """Return the chain of a case's linked targets, or None until the checks of this release have run.
 
-    Where a strand has no recorded run, the trace's event that made its result stands in. The traces are
+    Where no run is recorded, the trace's event that wrote a result or ran a script stands in. The traces are
     loaded if they are needed and not given. Likely secrets are masked.
     """
     workspace = case.revision.workspace
     if workspace.analysis is None:
         return None
     chain = chain_for(case.targets, workspace.evidence, workspace.analysis)
-    lacking = [strand for strand in chain.strands if _lacks_a_run(strand, workspace.evidence)]
-    if lacking:
+    wanted = _files_of_unknown_making(chain, workspace.evidence)
+    if wanted:
         searched = traces.traces_of_revision(case.revision) if revision_traces is None else revision_traces
-        chain = _with_events(chain, _find_events(lacking, searched))
+        chain = _with_events(chain, _find_events(wanted, searched), workspace.evidence)
     return msgspec.convert(_with_texts_masked(msgspec.to_builtins(chain)), Chain)
 
 
@@ -49,14 +61,6 @@ def _with_texts_masked(value: Any, key: str = "") -> Any:
     if isinstance(value, list | tuple):
         return [_with_texts_masked(part) for part in value]
     return mask(value) if value and key in ("text", "note", "label") else value
-
-
-def _with_events(chain: Chain, events: dict[Strand, Link]) -> Chain:
-    return replace(
-        chain,
-        strands=tuple(replace(strand, run=events.get(strand, strand.run)) for strand in chain.strands),
-        runs=tuple(dict.fromkeys([*events.values(), *chain.runs])),
-    )
 
 
 def describe_evidence(target: Target, chain: Chain | None, evidence: Evidence) -> str:
@@ -78,33 +82,51 @@ def _lacks_a_run(strand: Strand, evidence: Evidence) -> bool:
     return not strand.result.is_missing and not has_run
 
 
-def _find_events(strands: list[Strand], revision_traces: list[Trace]) -> dict[Strand, Link]:
-    """Return a link to the last event that made each strand's result, where a trace has one."""
-    found: dict[Strand, Link] = {}
+def _files_of_unknown_making(chain: Chain, evidence: Evidence) -> list[_Making]:
+    """Return the results that lack a run or, if the chain has no result and no run, its first scripts."""
+    if any(strand.result.at for strand in chain.strands):
+        return [_Making.of_strand(strand) for strand in chain.strands if _lacks_a_run(strand, evidence)]
+    if any(_is_recorded(run, evidence) for run in chain.runs):
+        return []
+    return [_Making("", path_of(script.at)) for script in chain.scripts[:_MAX_SCRIPTS_SOUGHT]]
+
+
+def _with_events(chain: Chain, events: dict[_Making, Link], evidence: Evidence) -> Chain:
+    """Put these events first among a chain's runs, and in each strand that lacks one."""
+    strands = []
+    for strand in chain.strands:
+        event = events.get(_Making.of_strand(strand)) if _lacks_a_run(strand, evidence) else None
+        strands.append(replace(strand, run=event or strand.run))
+    runs = {run.at: run for run in (*events.values(), *chain.runs)}
+    return replace(chain, strands=tuple(strands), runs=tuple(runs.values()))
+
+
+def _find_events(wanted: list[_Making], revision_traces: list[Trace]) -> dict[_Making, Link]:
+    """Return a link to the last event of each making, where a trace has one."""
+    found: dict[_Making, Link] = {}
     for trace in reversed(revision_traces[-MAX_TRACES_SEARCHED:]):
-        waiting = [strand for strand in strands if strand not in found]
+        waiting = [making for making in dict.fromkeys(wanted) if making not in found]
         index = trace.open_index() if waiting else None
         if index is None:
             continue
         with index:
-            found |= {strand: link for strand in waiting if (link := _link_to_making(index, strand))}
+            found |= {making: link for making in waiting if (link := _link_to_event(index, making))}
     return found
 
 
-def _link_to_making(index: TraceIndex, strand: Strand) -> Link | None:
-    """Link to the later of the last event that wrote a strand's result and the last that ran its script."""
-    result, script = path_of(strand.result.at), path_of(strand.script.at)
+def _link_to_event(index: TraceIndex, making: _Making) -> Link | None:
+    """Link to the later of the last event that wrote a result and the last that ran its script."""
+    result, script = making
     candidates = [
         (event, f"wrote {posixpath.basename(result)}")
-        for event in _last_events(index, EventFilter(file=result))
+        for event in _last_events(index, result)
         if _has_namesake(event.wrote, result)
     ]
-    if script:
-        candidates += [
-            (event, f"ran {posixpath.basename(script)}")
-            for event in _last_events(index, EventFilter(file=script, activity="executing"))
-            if _has_namesake(event.ran, script)
-        ]
+    candidates += [
+        (event, f"ran {posixpath.basename(script)}")
+        for event in _last_events(index, script, activity="executing")
+        if _has_namesake(event.ran, script)
+    ]
     if not candidates:
         return None
     event, deed = max(candidates, key=lambda candidate: candidate[0].sequence)
@@ -114,9 +136,13 @@ def _link_to_making(index: TraceIndex, strand: Strand) -> Link | None:
     return Link(one_line(words, _MAX_EVENT_QUOTED), event.at, note, doubtful=has_failed)
 
 
-def _last_events(index: TraceIndex, where: EventFilter) -> list[TraceEvent]:
-    """Return the last few matching events, less the calls that were refused and so did nothing."""
-    page = index.page(backwards=True, limit=_MAX_EVENTS_TRIED, where=where)
+def _last_events(index: TraceIndex, path: str, activity: str = "") -> list[TraceEvent]:
+    """Return the last few events that wrote or ran a file, less the calls that were refused."""
+    if not path:
+        return []
+    page = index.page(
+        backwards=True, limit=_MAX_EVENTS_TRIED, where=EventFilter(file=path, activity=activity)
+    )
     return [event for event in page.events if event.outcome != "refused"]
 
 

@@ -46,17 +46,18 @@ def sort_for_case(
 
     Its own are about its targets, or about the whole work but in a file of its chain. One about targets
     that are not among `on_any_case`, such as a page of methods, counts as being about the whole work.
+    Of those, one that only repeats another's words is left to the list of all findings.
     """
     target_ids = set(case.target_ids)
     own = []
-    general = []
+    general: dict[tuple[str, bool], Finding] = {}
     for finding in findings:
         is_general = on_any_case.isdisjoint(finding.targets)
         if target_ids.intersection(finding.targets) or (is_general and path_of(finding.at) in chain_paths):
             own.append(finding)
         elif is_general:
-            general.append(finding)
-    ordered = [*most_useful_first(own), *most_useful_first(general)]
+            general.setdefault((finding.message, finding.dismissal is None), finding)
+    ordered = [*most_useful_first(own), *most_useful_first(general.values())]
     standing = [finding for finding in ordered if finding.dismissal is None]
     warnings = [finding for finding in standing if finding.severity != "info"]
     warnings.sort(key=lambda finding: finding.severity != "problem")
@@ -65,7 +66,7 @@ def sort_for_case(
         later=warnings[FINDINGS_SHOWN_FIRST:],
         facts=[finding for finding in standing if finding.severity == "info"],
         dismissed=[finding for finding in ordered if finding.dismissal is not None],
-        of_whole_work=frozenset(finding.key for finding in general),
+        of_whole_work=frozenset(finding.key for finding in general.values()),
     )
 
 

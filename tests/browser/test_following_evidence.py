@@ -10,7 +10,7 @@ def test_from_a_number_to_its_source_then_a_search_and_a_dismissal(owner, challe
     }
     page = page_of(owner)
     page.goto(acting.case_of(acting.submit(owner, challenge, files)).get_absolute_url())
-    page.get_by_role("link", name="0.04813").click()
+    page.locator("main").get_by_role("link", name="0.04813").click()
     expect(page.locator("#pane .marked")).to_have_text("ours,0.048131")
 
     page.keyboard.press("/")

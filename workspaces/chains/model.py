@@ -71,3 +71,7 @@ class Chain:
     @property
     def differs_from_paper(self) -> bool:
         return any(pair.doubtful for pair in (*self.values, *self.scale))
+
+    @property
+    def quotes_paper(self) -> bool:
+        return any(pair.paper for pair in (*self.values, *self.scale))

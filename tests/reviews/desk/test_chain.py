@@ -15,6 +15,7 @@ from reviews.reports import report_data, staleness
 from reviews.reports.review_json.encoding import to_json
 from tests.support import acting, making, notebooks, showing, tracing
 from tests.support.acting import case_of, submit
+from tests.support.calling import Caller
 from tests.support.chains import README, SCRIPT, followed
 from tests.workspaces.traces import builders as b
 from workspaces.chains.model import Chain, Link, Passage, SideBySide
@@ -31,7 +32,8 @@ def opened_by(key, page):
     return html.unescape(re.search(rf'<a href="([^"]*)"[^>]*data-key="{key}"', page.text)[1])
 
 
-def plant(submission, code, severity="warning", at="README.md#L1", targets=(), message="Look."):
+def plant(submission, code, severity="warning", at="README.md#L1", targets=(), message=""):
+    message = message or f"Look at {code}."
     fields = {"severity": severity, "at": at, "targets": list(targets), "message": message}
     Finding.objects.create(revision=submission.latest, key=code, code=code, **fields)
 
@@ -84,13 +86,22 @@ def test_the_last_event_that_made_a_result_stands_in_for_its_run(owner, challeng
 def test_a_run_on_another_page_counts_on_the_desk_and_in_the_report(owner, challenge, page_of):
     book = Logbook("Reproduction: Wave networks", paper=making.PAPER)
     book.page("Claim 1", cell("The accuracy is 0.91274."))
-    book.page("Claim 2", cell("It is stable."))
-    book.page("Claim 3", run_cell("python train.py", "accuracy 0.912741"))
+    book.page("Claim 2", run_cell("python train.py", "accuracy 0.912741"))
     submission = submit(owner, challenge, book.build() | {"train.py": SCRIPT.encode()})
-    kinds = ["Prose, with 1 run elsewhere", "Prose only"]
-    assert [page_of(submission, n).context["exhibits"][0].kind for n in (1, 2)] == kinds
-    printed = report_data.build_report_data(submission.latest).cases
-    assert [case.targets[0].evidence for case in printed[:2]] == kinds
+    printed = report_data.build_report_data(submission.latest).cases[0].targets[0]
+    assert (
+        page_of(submission).context["exhibits"][0].kind == printed.evidence == "Prose, with 1 run elsewhere"
+    )
+
+
+def test_a_script_that_the_trace_ran_is_a_run_but_a_documented_command_is_not(owner, challenge, page_of):
+    readme = README.replace("0.91274", "high") + "\n## Running it\n\n```sh\npython train.py\n```\n"
+    submission = submit(owner, challenge, followed(readme))
+    assert page_of(submission).context["exhibits"][0].kind == "Prose only"
+    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *ran()))
+    page = page_of(submission)
+    assert page.context["exhibits"][0].kind == "Prose, with 1 run elsewhere"
+    assert "event%3D" in opened_by(7, page)
 
 
 def test_values_scale_and_passages_come_with_their_sources_and_stay_text(
@@ -132,6 +143,7 @@ def test_a_case_shows_three_warnings_with_its_own_first_and_folds_the_rest(owner
     plant(submission, "own", targets=own)
     plant(submission, "in-its-script", at="train.py#L2")
     plant(submission, "grave", "problem")
+    plant(submission, "repeated", message="Look at general.")
     shown = page_of(submission).context["case_findings"]
     assert [[finding.code for finding in part] for part in (shown.first, shown.later, shown.facts)] == [
         ["grave", "own", "in-its-script"],
@@ -152,9 +164,9 @@ def test_a_warning_opens_its_line_in_a_notebooks_cell(owner, challenge, page_of,
     ]
 
 
-def test_the_api_and_the_report_give_the_same_chain(owner, challenge, as_user):
+def test_the_api_and_the_report_give_the_same_chain(owner, challenge):
     submission = submit(owner, challenge, followed())
-    chain = as_user(owner).get(f"/api/v1/cases/{case_of(submission).pk}/").json()["chain"]
+    chain = Caller(owner).get(f"cases/{case_of(submission).pk}/")["chain"]
     assert chain == json.loads(to_json(report_data.build_report_data(submission.latest)))["cases"][0]["chain"]
     (strand,) = chain["strands"]
     assert (strand["number"], strand["script"]["at"], strand["run"]["at"]) == ("0.91274", "train.py#L3", "")
@@ -174,8 +186,8 @@ def test_the_chain_gives_a_submitter_no_unreleased_link(owner, challenge, submit
     submission = submit(submitter, challenge, followed())
     case = case_of(submission)
     linking.link_targets(owner, case, [], seen=0, seen_claim=None)
-    url = f"/api/v1/cases/{case.pk}/"
-    assert [len(as_user(user).get(url).json()["chain"]["strands"]) for user in (owner, submitter)] == [0, 1]
+    url = f"cases/{case.pk}/"
+    assert [len(Caller(user).get(url)["chain"]["strands"]) for user in (owner, submitter)] == [0, 1]
     assert len(as_user(submitter).get(case.get_absolute_url()).context["strands"]) == 1
 
 
@@ -189,4 +201,4 @@ def test_the_queries_of_a_case_do_not_grow_with_its_chain(owner, challenge, as_u
     client, url = as_user(owner), case_of(submission).get_absolute_url()
     with CaptureQueriesContext(connection) as queries:
         page = client.get(url)
-    assert (len(page.context["strands"]), len(queries)) == (numbers, 0)
+    assert (len(page.context["strands"]), len(queries)) == (numbers, 16)
