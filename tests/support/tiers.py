@@ -8,7 +8,16 @@ import pytest
 
 from tests.support.running import Site
 
-END_TO_END_FIXTURES = {"browser", "live_server", "new_site", "postgres", "redis", "s3", "site"}
+END_TO_END_FIXTURES = {
+    "browser",
+    "live_server",
+    "new_site",
+    "postgres",
+    "redis",
+    "s3",
+    "sandbox_settings",
+    "site",
+}
 DATABASE_FIXTURES = {"db", "live_server", "transactional_db"}
 
 
