@@ -48,11 +48,9 @@ def rerun_command(
             with progress_bar() as progress:
                 upload = opened.enter_context(open_upload(path, limits, progress=progress))
             tree = upload.tree if path.is_dir() else _without_wrapper(upload.tree, command, outputs)
-            proposal = plan_for_command(tree, command, packages=packages)
             declared = tuple(_within(path, output) for output in outputs)
-            plan = _with_last_commit(
-                replace(proposal.plan, outputs=declared, seconds=seconds, probe=probe), path
-            )
+            proposal = plan_for_command(tree, command, packages=packages, outputs=declared)
+            plan = _with_last_commit(replace(proposal.plan, seconds=seconds, probe=probe), path)
             on_log = ignore_text if as_json else rerun_text.show_live_log
             report = run_plan(plan, tree, on_log=on_log, settings=settings).report
     except RefusedError as error:

@@ -81,7 +81,7 @@ def _show_output(output: OutputComparison) -> None:
         _show_difference(difference)
     if shown and output.difference_count > len(shown):
         say(f"{_INDENT}  and {output.difference_count - len(shown):,} more")
-    if output.ignored:
+    if output.ignored and output.compared_as != "picture":
         places = [ignored.where for ignored in output.ignored]
         say_wrapped(f"Ignored: {_listed(places, output.ignored_count, separator='; ')}.", _INDENT)
 

@@ -49,11 +49,12 @@ class PackageIndex(ThreadingHTTPServer):
         self.requests = []
 
     def add(self, name, version, files=None, *, day=LONG_AGO, headers=""):
-        """Publish a wheel. By default its one module holds its `VERSION`. A `day` of None gives it no date."""
+        """Publish a wheel. By default its one module holds its `VERSION`. The `day` may be None."""
         stem = f"{canonicalize_name(name).replace('-', '_')}-{version}"
+        description = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{headers}"
         members = {
             **({f"{name}.py": f"VERSION = {version!r}"} if files is None else files),
-            f"{stem}.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{headers}",
+            f"{stem}.dist-info/METADATA": description,
             f"{stem}.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         }
         record = f"{stem}.dist-info/RECORD"

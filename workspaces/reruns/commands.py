@@ -34,7 +34,7 @@ _RUNNER_ELSEWHERE = re.compile(
     rf"\A(?P<start>uv(?: [^\s;&|]++){{0,8}}?) --directory[ =](?P<folder>{_VALUE})(?=[^;&|>]*+\Z)"
 )
 _OTHER_PYTHON = re.compile(
-    r"""(?<![^\s;&|(`@=])(?:(?:[\w.~/${}-]{0,200}/)?(?:bin|Scripts)/python[\d.]*+(?:\.exe)?|python3\.\d++)"""
+    r"""(?<![^\s;&|(`@=])(?:(?:[\w.~/${}-]{0,200}/)?(?:bin|Scripts)/python(?:\d[\d.]*+)?(?:\.exe)?|python3\.\d++)"""
     r"""(?![^\s;&|)`])|"[\w.~/${}-]{0,200}/bin/python[\d.]*+"|(?<=:-)[\w.~/$-]{0,200}/bin/python[\d.]*+"""
 )
 _OTHER_ENVIRONMENTS_TOOL = re.compile(rf"{_WORD_START}(?:\./)?\.?venv/bin/(?!activate)(?=\w)")

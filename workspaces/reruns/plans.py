@@ -24,7 +24,7 @@ from workspaces.text.strings import clean_typed_text, one_line
 
 PROGRAM_SUFFIXES = (".py", ".sh", ".bash", ".r", ".jl")
 
-_MAX_WILDCARDS = 3  # in one pattern, which keeps matching quick
+_MAX_WILDCARDS = 2  # in one pattern, which keeps matching quick
 _COMMIT = re.compile(r"(?:[0-9a-f]{40})?")
 _BARE_VERSION = re.compile(r"\d+(?:\.\d+){0,2}")
 

@@ -108,7 +108,8 @@ def test_a_shell_script_finds_its_python_its_own_package_and_its_commit():
         "pyproject.toml": "",
         "src/lab/__init__.py": "",
         "src/lab/fit.py": "print('fitted')",
-        "run.sh": "set -e\nuv sync --frozen\nuv run --frozen python -m lab.fit\ngit rev-parse HEAD\ngit status -s\n",
+        "run.sh": "set -e\nuv sync --frozen\nuv run --frozen python -m lab.fit\n"
+        "git rev-parse HEAD\ngit status -s\n",
     }
 
     report = rerun(files, "./run.sh", commit="5" * 40).report

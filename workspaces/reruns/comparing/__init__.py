@@ -1,5 +1,6 @@
 """Comparing what a rerun wrote with what was submitted. Both are untrusted, and nothing here runs either."""
 
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from workspaces.text.notebooks import NOTEBOOK_SUFFIX
 from workspaces.text.strings import REPLACEMENT_CHARACTER, byte_size, decode_text
 from workspaces.text.tables import TABLE_SUFFIXES
 
-MAX_BYTES_COMPARED_BY_VALUE = 200_000_000  # of all files together
+MAX_SECONDS_COMPARING = 60  # of processor time, for all files together
 
 _KINDS: dict[str, ComparedAs] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
@@ -33,19 +34,25 @@ def compare_outputs(plan: Plan, submitted: FileTree, produced: FileTree) -> tupl
     paths = {*submitted_outputs(plan, submitted), *produced}
     paths |= {declared for declared in plan.outputs if not any(map(pattern_for([declared]).fullmatch, paths))}
     comparisons = []
-    room = MAX_BYTES_COMPARED_BY_VALUE
+    deadline = time.thread_time() + MAX_SECONDS_COMPARING
     for path in sorted(paths, key=lambda path: (path not in produced, path))[:MAX_OUTPUTS]:
         comparison = _compare_hashes(path, submitted, produced)
         if comparison.result == "different":
-            sizes = submitted.files[path].size, produced.files[path].size
-            if max(sizes) <= MAX_PARSED_BYTES and sum(sizes) <= room:
-                room -= sum(sizes)
-                comparison = _compare_contents(comparison, submitted, produced)
-            else:
-                summary = f"The bytes differ, and at {byte_size(max(sizes))} the values were not compared."
-                comparison = replace(comparison, summary=summary)
+            comparison = _compare_within_limits(comparison, submitted, produced, deadline)
         comparisons.append(comparison)
     return tuple(sorted(comparisons, key=lambda comparison: comparison.path))
+
+
+def _compare_within_limits(
+    by_hash: OutputComparison, submitted: FileTree, produced: FileTree, deadline: float
+) -> OutputComparison:
+    if max(submitted.files[by_hash.path].size, produced.files[by_hash.path].size) > MAX_PARSED_BYTES:
+        why = f"the file is over the limit of {byte_size(MAX_PARSED_BYTES)}"
+    elif time.thread_time() > deadline:
+        why = f"earlier files took the limit of {MAX_SECONDS_COMPARING} seconds"
+    else:
+        return _compare_contents(by_hash, submitted, produced)
+    return replace(by_hash, summary=f"The bytes differ. The values were not compared, because {why}.")
 
 
 def _compare_hashes(path: str, submitted: FileTree, produced: FileTree) -> OutputComparison:

@@ -10,6 +10,14 @@ _STAMP = re.compile(
 )
 _PDF_OFFSETS = re.compile(rb"^(?:\d{10} \d{5} n ?|startxref\s++\d++)", re.MULTILINE)  # a stamp moves them
 _RANDOM_NAME = re.compile(rb"""(?<=[#"])(?:[pmh]|image|C[0-9a-f]{1,8}_[0-9a-f]{1,8}_)[0-9a-f]{10}(?=[")])""")
+_PLOTTING_VERSION = re.compile(rb"Matplotlib (?:version|v)(\d{1,2}\.\d{1,3}\.\d{1,3}),")
+MAX_BYTES_BEFORE_VERSION = 2000
+
+
+def plotting_version(figure: bytes) -> str:
+    """Return the version of Matplotlib that a PNG or SVG names near its start, or ""."""
+    found = _PLOTTING_VERSION.search(figure[:MAX_BYTES_BEFORE_VERSION])
+    return found[1].decode() if found else ""
 
 
 def compare_drawings(submitted: bytes, produced: bytes, tally: Tally) -> None:

@@ -1,22 +1,21 @@
 """Comparing pictures by their pixels."""
 
 import io
-import re
 import warnings
 
 from PIL import Image, ImageChops, ImageSequence
 
+from workspaces.reruns.comparing.drawings import plotting_version
 from workspaces.reruns.comparing.tally import NotComparableError, Tally
 
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP")
-_MAX_PIXELS = 50_000_000  # of all frames together
-_PLOTTING_VERSION = re.compile(r"Matplotlib version ?([\w.]{1,30}\w)")
+_MAX_PIXELS = 30_000_000  # of all frames together
 
 
 def compare_pictures(submitted: bytes, produced: bytes, tally: Tally, *, place: str = "") -> None:
     """Compare two pictures, whatever their compression and metadata."""
-    ours, our_maker = _read_frames(submitted)
-    theirs, their_maker = _read_frames(produced)
+    ours, theirs = _read_frames(submitted), _read_frames(produced)
+    our_maker, their_maker = plotting_version(submitted), plotting_version(produced)
     tally.compared += 1
     if _describe_size(ours) != _describe_size(theirs):
         tally.record(f"{place}size", _describe_size(ours), _describe_size(theirs))
@@ -37,8 +36,7 @@ def compare_pictures(submitted: bytes, produced: bytes, tally: Tally, *, place: 
         tally.summary = summary
 
 
-def _read_frames(picture: bytes) -> tuple[list[Image.Image], str]:
-    """Return a picture's frames, and the version of Matplotlib that it names."""
+def _read_frames(picture: bytes) -> list[Image.Image]:
     frames = []
     pixels = 0
     try:
@@ -46,7 +44,6 @@ def _read_frames(picture: bytes) -> tuple[list[Image.Image], str]:
             warnings.catch_warnings(action="ignore"),
             Image.open(io.BytesIO(picture), formats=_FORMATS) as image,
         ):
-            maker = _PLOTTING_VERSION.search(str(image.info.get("Software", "")))
             for frame in ImageSequence.Iterator(image):
                 pixels += max(frame.width * frame.height, 10_000)
                 if pixels > _MAX_PIXELS or frame.mode.startswith(("I", "F")):  # 16 bits would be clipped to 8
@@ -54,7 +51,7 @@ def _read_frames(picture: bytes) -> tuple[list[Image.Image], str]:
                 frames.append(frame.convert("RGBA"))
     except (OSError, ValueError, SyntaxError, EOFError, IndexError, Image.DecompressionBombError) as error:
         raise NotComparableError from error
-    return frames, maker[1] if maker else ""
+    return frames
 
 
 def _describe_size(frames: list[Image.Image]) -> str:

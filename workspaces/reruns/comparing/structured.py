@@ -59,6 +59,8 @@ def _json_lines(text: str) -> Iterator[Any]:
 
 
 def _compare_values(submitted: Any, produced: Any, where: str, names: tuple[str, ...], tally: Tally) -> None:
+    if where == "date":  # at the top of a document it is the run's, and anywhere else the data's
+        names = ("run_date",)
     if isinstance(submitted, dict) and isinstance(produced, dict):
         for key in submitted | produced:
             inner = f"{where}.{key}" if where else key
@@ -88,7 +90,8 @@ def _compare_texts(submitted: str, produced: str, where: str, names: tuple[str, 
     if tally.are_same_words(submitted, produced):
         return
     match = LineMatch.DIFFERENT
-    if " " in submitted and len(submitted) < _MAX_SENTENCE_LENGTH and not submitted[:4].isdecimal():
+    is_sentence = " " in submitted and not submitted[:4].isdecimal()  # a date is judged by its name
+    if (is_sentence or submitted.startswith("/")) and len(submitted) < _MAX_SENTENCE_LENGTH:
         match = match_line(submitted, produced, tally)
     if match is LineMatch.SAME:
         return

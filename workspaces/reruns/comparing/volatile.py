@@ -17,10 +17,11 @@ _WORK = (
     r"(?:wall|wallclock|clock|cpu|gpu|run|running|exec|execution|compute|computation|train|training|fit|eval|"
     r"evaluation|inference|solve|solver|process|processing|build|load|total|start|end|finish)"
 )
-# Times within what is modelled, whatever their unit.
+# Times within what is modelled, whatever their unit, and results that are only named after a time.
 _MODELLED = re.compile(
     r"(?:^|_)(?:sim|simulated|simulation|mixing|hitting|stopping|survival|arrival|waiting|wait|escape|reaction|"
-    r"response|travel|relaxation|decay|convergence|horizon|period|step|steps|dt|delay|lifetime|life|"
+    r"response|travel|relaxation|decay|convergence|horizon|period|(?<!per_)steps?|dt|"
+    r"accuracy|acc|loss|score|reward|regret|scaling|delay|lifetime|life|"
     r"bound|complexity|exponent|slope|error|predicted|theoretical|paper|claimed|reported)(?:_|$)"
 )
 _TIMING = re.compile(

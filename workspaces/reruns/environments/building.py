@@ -32,7 +32,7 @@ _RECORD_FILE = "record.json"
 _VENV = "venv"
 _SECONDS_BETWEEN_WEIGHINGS = 3
 _NEEDS_ANOTHER_PYTHON = re.compile(
-    r"(?:requires|depends on) Python|Python (?:ABI|version|implementation) tag"
+    r"(?:requires|depends on) Python|no usable wheels|Python (?:ABI|version|implementation) tag"
 )
 _LACKS_DATES = re.compile(r"missing an upload date|has no publish time")
 _UNRESOLVED = "No solution found"
@@ -146,42 +146,32 @@ class _Builder:
     def _install_as_closely_as_possible(self, entry: Path) -> list[str]:
         """Install the order, giving up its date or its versions only if need be. Return what was given up."""
         order = self._order
-        adaptations = []
-        while True:
-            try:
-                self._install(entry, order)
-                break
-            except StepFailedError as error:
-                eased = self._ease(order, str(error))
-                if eased is None:
-                    raise
-                order, adaptation = eased
-                adaptations.append(adaptation)
-        if order.packages and not self._order.as_of:
-            adaptations.append(
-                "The work's date is unknown, so a package with no fixed version is the newest of "
-                f"{datetime.now(UTC):%Y-%m-%d}."
-            )
-        return adaptations
+        try:
+            return self._install_by_date_if_possible(entry, order)
+        except StepFailedError as error:
+            unpinned = replace(order, packages=sorted(map(_without_versions, order.packages)), pins=[])
+            if unpinned == order or not _NEEDS_ANOTHER_PYTHON.search(str(error)):
+                raise
+        version = self._interpreter.version
+        why = f"Not all of the work's versions have wheels for Python {version}, so others were used."
+        return [why, *self._install_by_date_if_possible(entry, unpinned)]
 
-    def _ease(self, order: _Order, complaint: str) -> tuple[_Order, str] | None:
-        """Return a less exact order that may meet uv's complaint, and the adaptation that says so."""
-        if _UNRESOLVED not in complaint:
-            return None
-        if order.as_of and _LACKS_DATES.search(complaint):
-            why = f"The package index gives no dates, so packages may be newer than {order.as_of}."
-            return replace(order, as_of=""), why
-        unpinned = replace(order, packages=sorted(map(_without_versions, order.packages)), pins=[])
-        if unpinned != order and _NEEDS_ANOTHER_PYTHON.search(complaint):
-            version = self._interpreter.version
-            return (
-                unpinned,
-                f"Not all of the work's versions exist for Python {version}, so others were used.",
-            )
-        if order.as_of:
-            why = f"The packages could not be had as of {order.as_of}, so newer ones were allowed."
-            return replace(order, as_of=""), why
-        return None
+    def _install_by_date_if_possible(self, entry: Path, order: _Order) -> list[str]:
+        try:
+            self._install(entry, order)
+        except StepFailedError as error:
+            if not order.as_of or _UNRESOLVED not in str(error):
+                raise
+            self._install(entry, replace(order, as_of=""))
+            if _LACKS_DATES.search(str(error)):
+                return [f"The package index gives no dates, so packages may be newer than {order.as_of}."]
+            return [f"The packages could not be had as of {order.as_of}, so newer ones were allowed."]
+        if order.packages and not order.as_of:
+            today = datetime.now(UTC).date()
+            return [
+                f"The work's date is unknown, so a package with no fixed version is the newest of {today}."
+            ]
+        return []
 
     def _install(self, entry: Path, order: _Order) -> None:
         venv = entry / _VENV

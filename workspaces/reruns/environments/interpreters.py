@@ -27,7 +27,7 @@ def find_interpreter(versions: str, cache_folder: Path, watcher: Watcher) -> Int
     wanted = SpecifierSet(versions)
     if wanted.contains(own.version, prereleases=True):
         return own
-    search = [uv_program(), "python", "find", "--quiet", "--system", "--no-project", "--no-python-downloads"]
+    search = [uv_program(), "python", "find", "--system", "--no-project", "--no-python-downloads"]
     search += ["--cache-dir", str(cache_folder / "uv"), f"cpython{wanted & _OLDEST_FOR_THE_GUEST}"]
     try:
         found = run_step(search, watcher.stop_if_cancelled, {"PATH": _search_path(own)})

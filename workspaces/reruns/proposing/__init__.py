@@ -8,7 +8,7 @@ from dataclasses import replace
 from workspaces.evidence.model import Evidence, Remark, Target
 from workspaces.files.trees import FileTree
 from workspaces.reruns.model import DEFAULT_SECONDS, MAX_SECONDS, Plan, PlanError, Proposal
-from workspaces.reruns.plans import checked_plan
+from workspaces.reruns.plans import checked_plan, submitted_outputs
 from workspaces.reruns.proposing.candidates import Candidate, rank_candidates
 from workspaces.reruns.proposing.outputs import guess_outputs
 from workspaces.reruns.proposing.packages import choose_packages
@@ -30,25 +30,39 @@ def propose_plans(
     proposals = []
     for candidate in rank_candidates(tree, evidence, targets, traced)[:MAX_PROPOSALS]:
         with suppress(PlanError):
-            proposals.append(_propose(candidate, tree, reader, packages=()))
+            proposals.append(_propose(candidate, tree, reader))
     return proposals
 
 
 def plan_for_command(
-    tree: FileTree, command: str, folder: str = "", *, packages: Sequence[str] = ()
+    tree: FileTree,
+    command: str,
+    folder: str = "",
+    *,
+    packages: Sequence[str] = (),
+    outputs: Sequence[str] = (),
 ) -> Proposal:
-    """Return a plan for a command that a person typed, perhaps with `packages`, or raise `PlanError`."""
-    return _propose(Candidate(command, "Typed", "", folder=folder), tree, CodeReader(tree), packages)
+    """Return a plan for a command that a person typed, perhaps with more of it, or raise `PlanError`."""
+    return _propose(Candidate(command, "Typed", "", folder=folder), tree, CodeReader(tree), packages, outputs)
 
 
-def _propose(candidate: Candidate, tree: FileTree, reader: CodeReader, packages: Sequence[str]) -> Proposal:
-    bare = checked_plan(Plan(candidate.command, candidate.folder, packages=tuple(packages)), tree)
-    code = reader.follow(bare.command, bare.folder)
-    choice = choose_packages(code, tree, bare.packages)
+def _propose(
+    candidate: Candidate,
+    tree: FileTree,
+    reader: CodeReader,
+    packages: Sequence[str] = (),
+    outputs: Sequence[str] = (),
+) -> Proposal:
+    plan = checked_plan(
+        Plan(candidate.command, candidate.folder, tuple(outputs), packages=tuple(packages)), tree
+    )
+    code = reader.follow(plan.command, plan.folder)
+    if not outputs:
+        plan = replace(plan, outputs=(*plan.outputs, *guess_outputs(code, tree)))
+    choice = choose_packages(code, tree, plan.packages, submitted_outputs(plan, tree))
     allowed_seconds = math.ceil((candidate.seconds or 0) * _ALLOWANCE_FOR_A_SLOWER_MACHINE)
     plan = replace(
-        bare,
-        outputs=(*bare.outputs, *guess_outputs(code, tree)),
+        plan,
         packages=choice.packages,
         pins=choice.pins,
         python=choice.python,

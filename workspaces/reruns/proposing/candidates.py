@@ -25,7 +25,7 @@ _RUNS_SOMETHING = re.compile(
     r"(?:^|[\s;&|/])(?:python[\d.]*|bash|sh|make|pytest|Rscript|julia|run|jupyter|papermill)\s|^\./"
 )
 _NOT_THE_WORK = re.compile(r"\b(?:docker|sbatch|hf jobs|trackio|marimo edit|py_compile)\b|<\w[\w -]*>|<<")
-_LEAVING_THE_WORKSPACE = re.compile(r"""^cd\s+["']?[/~$][^&;]*(?:&&|;)\s*""")
+_LEAVING_THE_WORKSPACE = re.compile(r"""^cd\s+["']?(?:[/~$][^&;]*|\.["']?\s*)(?:&&|;)\s*""")
 _ABSOLUTE_PATH = re.compile(r"""(?<![^\s"'=])/[^\s"';&|]++""")
 _RELATIVE_PATH = re.compile(r"""(?<![^\s"'=])[\w.-]++(?:/[^\s"';&|/]++)++""")
 # Commands that test, fetch, set up or tidy, and so are unlikely to be what wrote a result.

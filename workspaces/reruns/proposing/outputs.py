@@ -47,7 +47,9 @@ def guess_outputs(code: ReachedCode, tree: FileTree) -> list[str]:
         words |= uses.words | set(path.split("/")[:-1])
     for name in sorted(written - read)[:_MAX_NAMES]:
         files += _files_called(name, words, folders, tree, taken=files)
-    outputs = [path for path in dict.fromkeys(files) if suffix(path) not in PROGRAM_SUFFIXES]
+    outputs = [
+        path for path in dict.fromkeys(files) if suffix(path) not in PROGRAM_SUFFIXES and "*" not in path
+    ]
     return outputs[:_MAX_PROPOSED]
 
 
@@ -58,8 +60,8 @@ def _files_called(
     ending = posixpath.normpath(name).lstrip("./")
     if any(fnmatchcase(f"/{path}", f"*/{ending}") for path in taken):
         return []
-    extension = posixpath.splitext(ending)[1]
-    candidates = [path for path in tree if path.endswith(extension) and _ends_as(path, ending)]
+    fixed_end = ending.rpartition("*")[2]
+    candidates = [path for path in tree if path.endswith(fixed_end) and _ends_as(path, ending)]
     in_named_folders = [
         path for path in candidates if any(path.startswith(f"{folder}/") for folder in folders)
     ]

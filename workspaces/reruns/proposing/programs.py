@@ -13,6 +13,7 @@ from workspaces.reruns import commands
 from workspaces.text.notebooks import NotebookError, is_notebook, read_notebook
 
 _MAX_PROGRAMS = 40
+_MAX_DEPTH = 10
 _MAX_PROGRAM_BYTES = 200_000
 _MAX_BYTES_PARSED = 600_000
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
@@ -110,7 +111,7 @@ class CodeReader:
         """The folders that hold a module or a folder of modules, by its name."""
         homes: dict[str, dict[str, None]] = {}
         for path in self._tree:
-            if path.endswith(".py") and "site-packages/" not in path:
+            if path.endswith(".py") and path.count("/") <= _MAX_DEPTH and "site-packages/" not in path:
                 for place in ancestors(path.removesuffix(".py"))[:-1]:
                     home, name = posixpath.split(place)
                     homes.setdefault(name, {})[home] = None

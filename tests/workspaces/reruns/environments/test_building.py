@@ -3,10 +3,12 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from tests.support.sandbox import rerun, tree_of
+from workspaces.reruns.environments import interpreters
 from workspaces.reruns.environments.building import environment_for
 from workspaces.reruns.model import Plan, RerunCancelledError
 from workspaces.reruns.running import run_plan
@@ -37,7 +39,7 @@ def test_the_version_is_the_locks_or_else_the_newest_of_the_submissions_day(pack
 
     assert [report.log for report in (dated, locked, undated)] == ["2.0\n", "1.0\n", "3.0\n"]
     assert locked.versions.packages == ("pendulum==1.0",)
-    assert len(dated.adaptations) == 1
+    assert dated.adaptations == undated.adaptations[1:]
     assert "date is unknown" in undated.adaptations[0]
 
 
@@ -52,7 +54,21 @@ def test_a_date_that_the_index_cannot_meet_is_given_up_and_that_is_recorded(pack
     assert cached.adaptations == first.adaptations
 
 
-def test_a_python_that_is_not_here_and_its_versions_are_given_up_and_that_is_recorded(package_index):
+def test_another_installed_python_is_found(sandbox_settings, monkeypatch):
+    real = interpreters.own_interpreter()
+    monkeypatch.setattr(
+        interpreters, "own_interpreter", lambda: replace(real, version="3.0.0", prefix=Path("/"))
+    )
+    monkeypatch.setenv("PATH", str(real.executable.parent))
+    assert (
+        interpreters.find_interpreter(f"=={real.version}", sandbox_settings.cache_folder, Watcher()) == real
+    )
+
+
+def test_a_python_that_is_not_here_and_its_versions_are_given_up_and_that_is_recorded(
+    package_index, monkeypatch
+):
+    monkeypatch.setattr(interpreters, "_search_path", lambda own: str(own.executable.parent))
     package_index.add("pendulum", "1.0")
     package_index.add("pendulum", "2.0", headers="Requires-Python: >=3.90\n")
 

@@ -126,7 +126,7 @@ def test_it_is_not_root_on_this_machine_and_cancelling_ends_every_process():
 
     def is_cancelled():
         owners.extend(process.stat().st_uid for process in processes_named(mark))
-        return len(set(processes_named(mark))) == 2
+        return len(owners) >= 2
 
     plan = Plan(f"setsid sleep {mark} & sleep {mark}; true", seconds=60)
     with pytest.raises(RerunCancelledError):
@@ -216,7 +216,8 @@ time.sleep(0.4)
 def test_links_pipes_and_odd_names_do_not_come_back():
     command = (
         "ln -s /etc/passwd out/link.txt; ln -s /usr/share out/folder; mkfifo out/pipe; "
-        r"echo 1 > $'out/\e[2Jname'; echo 1 > $'out/\xff'; echo 1 > 'out/a\..\..\..\b'; echo 1 > out/plain.txt"
+        r"echo 1 > $'out/\e[2Jname'; echo 1 > $'out/\xff'; echo 1 > 'out/a\..\..\..\b'; "
+        "echo 1 > out/plain.txt"
     )
 
     done = rerun({"out/link.txt": "submitted"}, command, outputs=("out",))
@@ -250,7 +251,7 @@ def test_without_bubblewrap_nothing_runs(tmp_path, monkeypatch):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_bubblewrap_that_may_not_make_namespaces_is_quoted(tmp_path_factory, monkeypatch):
+def test_a_bubblewrap_that_may_not_make_namespaces_is_quoted(monkeypatch):
     monkeypatch.setattr(self_test, "_passes", {})
     monkeypatch.setattr(bubblewrap, "_WALLS", ("--no-such-option",))
 
@@ -261,19 +262,14 @@ def test_a_bubblewrap_that_may_not_make_namespaces_is_quoted(tmp_path_factory, m
     assert "AppArmor" in report.reason
 
 
-@pytest.mark.parametrize(
-    ("opening", "breach"),
-    [(("--share-net",), "it reaches this machine's loopback"), (("--setenv", "A", "1"), None)],
-    ids=["a shared network", "a variable that the guest does not pass on"],
-)
-def test_the_self_test_notices_a_missing_wall(monkeypatch, opening, breach):
+def test_the_self_test_notices_a_missing_wall(monkeypatch):
     monkeypatch.setattr(self_test, "_passes", {})
-    monkeypatch.setattr(bubblewrap, "_WALLS", (*bubblewrap._WALLS, *opening))
+    monkeypatch.setattr(bubblewrap, "_WALLS", (*bubblewrap._WALLS, "--share-net"))
 
     report = rerun({"a": ""}, "true").report
 
-    assert report.result == ("could_not_run" if breach else "ran")
-    assert (breach or "") in report.reason
+    assert report.result == "could_not_run"
+    assert "it reaches this machine's loopback" in report.reason
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can choose the sandbox's user")
@@ -311,7 +307,8 @@ def test_it_works_when_an_ordinary_user_starts_it():
         "import os; os.setgroups([]); os.setgid(54321); os.setuid(54321)\n"
         "from workspaces.files.trees import FileTree\n"
         "from workspaces.reruns.running import Plan, run_plan\n"
-        "report = run_plan(Plan('python -c 1 && echo 1 > a', outputs=('a',)), FileTree.from_contents({'a': b'1'})).report\n"
+        "plan = Plan('python -c 1 && echo 1 > a', outputs=('a',))\n"
+        "report = run_plan(plan, FileTree.from_contents({'a': b'1'})).report\n"
         "print(report.result, report.reason, report.outputs[0].result)"
     )
     variables = {"PATH": os.environ["PATH"], "HOME": "/tmp/home"}

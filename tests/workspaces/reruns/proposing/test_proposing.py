@@ -1,0 +1,181 @@
+"""Plans are proposed from what a submission records, documents, declares and imports."""
+
+import pytest
+
+from tests.support import making, notebooks
+from tests.support.sandbox import tree_of
+from workspaces.evidence.model import Evidence, Remark, Run, Target
+from workspaces.reruns.proposing import plan_for_command, propose_plans
+
+LOCK = """
+requires-python = ">=3.12"
+[[package]]
+name = "lab"
+version = "0.1"
+source = { editable = "." }
+dependencies = [{ name = "numpy" }]
+[[package]]
+name = "numpy"
+version = "2.1.0"
+source = { registry = "https://example.org/simple" }
+resolution-markers = ["python_full_version < '3.13'"]
+[[package]]
+name = "numpy"
+version = "2.3.0"
+source = { registry = "https://example.org/simple" }
+resolution-markers = ["python_full_version >= '3.13'"]
+[[package]]
+name = "private"
+version = "1"
+source = { git = "https://example.org/private" }
+"""
+
+
+def proposed(files, command="python run.py", **given):
+    return plan_for_command(tree_of({"run.py": "import numpy", **files}), command, **given)
+
+
+def test_a_lock_gives_versions_and_python():
+    plan = proposed({"uv.lock": LOCK}).plan
+    assert (plan.packages, plan.python) == (("numpy",), ">=3.12")
+    assert plan.pins == (
+        'numpy==2.1.0; python_full_version < "3.13"',
+        'numpy==2.3.0; python_full_version >= "3.13"',
+    )
+
+
+def test_a_scripts_own_block_comes_before_the_project():
+    script = '# /// script\n# requires-python = ">=3.10"\n# dependencies = [\n#   "mpmath<2",\n# ]\n'
+    script += "# ///\nimport mpmath"
+    plan = proposed({"run.py": script, "requirements.txt": "scipy"}, "uv run --with sympy run.py").plan
+    assert (plan.packages, plan.python) == (("mpmath<2", "sympy"), ">=3.10")
+
+
+def test_a_project_file_gives_what_is_used_and_nothing_from_elsewhere():
+    project = """
+    [project]
+    dependencies = ["numpy>=2", "openpyxl", "torch", "private"]
+    optional-dependencies = { plots = ["matplotlib<4", "plotly"] }
+    [tool.uv.sources]
+    private = { git = "https://example.org/private" }
+    """
+    proposal = proposed({"pyproject.toml": project, "run.py": "import numpy, matplotlib.pyplot"})
+    assert proposal.plan.packages == ("matplotlib<4", "numpy>=2", "openpyxl")
+    assert "left out: torch." in " ".join(proposal.notes)
+
+
+def test_requirements_give_only_names_and_versions():
+    lines = "# ours\r\n-r base.txt\r\n-c pins.txt\r\n-e ./lab\r\n--index-url https://example.org\r\nx @ file:///x\r\n"
+    files = {
+        "requirements.txt": lines.encode("utf-16"),
+        "base.txt": "-r requirements.txt\nnumpy==2.0.0+mkl \\\n  --hash=sha256:00  # why",
+        "pins.txt": "six==1.16.0",
+    }
+    proposal = proposed(files)
+    assert (proposal.plan.packages, proposal.plan.pins) == (("numpy==2.0.0",), ("six==1.16.0",))
+    assert "never installed: -e ./lab, --index-url https://example.org, x @ file:///x." in proposal.notes[-1]
+
+
+def test_with_no_list_known_imports_are_followed_through_scripts_and_modules_and_no_name_is_guessed():
+    files = {
+        "go.sh": 'python -m lab.main && python "$HERE/later.py"',
+        "lab/main.py": "import os\nfrom . import fit",
+        "lab/fit.py": "from sklearn import svm\nimport lost_helper",
+        "lab/unused.py": "import torch",
+        "later.py": "import yaml\nsyntax of a later Python",
+    }
+    proposal = proposed(files, "bash go.sh")
+    assert proposal.plan.packages == ("scikit-learn", "pyyaml")
+    assert "lost_helper" in proposal.notes[-1]
+
+
+def test_given_packages_outrank_the_works():
+    plan = proposed({"uv.lock": LOCK, "pyproject.toml": "not TOML"}, packages=["numpy==1.26.4"]).plan
+    assert (plan.packages, plan.pins) == (("numpy==1.26.4",), ())
+
+
+@pytest.mark.parametrize(
+    ("listed", "pins"), [("matplotlib>=3", ("matplotlib==3.10.3",)), ("matplotlib==3.9.0", ())]
+)
+def test_the_version_that_drew_a_figure_is_used_unless_the_work_names_another(listed, pins):
+    files = {"requirements.txt": listed, "a.png": b"\x89PNG Software\0Matplotlib version3.10.3, https"}
+    assert proposed(files, outputs=["a.png"]).plan.pins == pins
+
+
+def test_outputs_are_what_the_code_writes_and_never_what_it_reads():
+    program = """
+OUT = ROOT / "results" / "full"
+summary = OUT / "summary.json"
+data = pd.read_csv("data/input.csv")
+summary.write_text(json.dumps({"source": "notes.md"}))
+with open(os.path.join(OUT, "rows.csv"), "w") as file: pass
+figure.savefig(OUT / f"curve_{n}.png")
+"""
+    paths = [
+        "results/full/summary.json",
+        "results/smoke/summary.json",
+        "results/full/rows.csv",
+        "notes.md",
+        "run.log",
+    ]
+    paths += ["results/full/curve_1.png", "data/input.csv"]
+
+    plan = proposed({"run.py": program, **dict.fromkeys(paths, "")}, "python run.py 2>&1 | tee run.log").plan
+
+    assert plan.outputs == (
+        "run.log",
+        "results/full/curve_1.png",
+        "results/full/rows.csv",
+        "results/full/summary.json",
+    )
+
+
+def test_a_notebook_is_its_own_output():
+    plan = proposed({"a.ipynb": notebooks.notebook(notebooks.code("%time 1\nimport pandas"))}, "a.ipynb").plan
+    assert (plan.outputs, plan.packages) == (("a.ipynb",), ("pandas",))
+
+
+def test_the_targets_own_run_comes_first_and_commands_whose_script_is_absent_are_not_offered():
+    files = dict.fromkeys(["one.py", "lab/two.py", "lab/three.py", "traced.py", "tests/test_it.py"], "main()")
+    runs = (
+        Run("1", "", "python one.py", 0, "accepted", "log", targets=("other",)),
+        Run("2", "", "python one.py --broken", 1, "failed", "log", targets=("ours",)),
+        Run(
+            "3",
+            "",
+            "cd /home/me/work && python /home/me/work/lab/two.py",
+            0,
+            "accepted",
+            "log",
+            200,
+            ("ours",),
+        ),
+    )
+    documented = (
+        Remark("pytest tests/test_it.py", "a.md"),
+        Remark("python absent.py", "a.md"),
+        Remark("python three.py", "a.md"),
+    )
+    evidence = Evidence("repository", "", "", runs=runs, commands=documented)
+
+    proposals = propose_plans(
+        tree_of(files),
+        evidence,
+        [Target("ours", "", "b.md", "b.md")],
+        traced=[Remark("python traced.py", "trace")],
+    )
+
+    assert [(one.plan.folder, one.plan.command, one.source) for one in proposals[:4]] == [
+        ("", "python lab/two.py", "A recorded run"),
+        ("", "python one.py", "A recorded run"),
+        ("lab", "python three.py", "The write-up"),
+        ("", "python traced.py", "The trace"),
+    ]
+    assert proposals[0].plan.seconds == 600
+
+
+def test_a_replication_workspace_offers_its_recorded_run():
+    (workspace,) = making.found_in(making.replication())
+    evidence = workspace.read()
+    best = propose_plans(workspace.tree, evidence, evidence.targets[:1])[0]
+    assert (best.source, best.plan.command) == ("A recorded run", evidence.runs[0].command)
