@@ -73,7 +73,7 @@ def _show_ending(report: RerunReport) -> None:
 
 def _show_output(output: OutputComparison) -> None:
     say(f"  {output.result.replace('_', ' '):<14}{output.path}", colour=_COLOURS[output.result])
-    if output.result == "identical":
+    if output.result == "identical" or (output.result == "not_produced" and output.submitted_sha256):
         return
     say_wrapped(output.summary, _INDENT)
     shown = () if output.compared_as == "picture" else output.differences[:_MAX_DIFFERENCES_SHOWN]

@@ -45,7 +45,7 @@ def describe_limit(name: LimitName, limits: RerunLimits) -> str:
             f"and as much in at most {MAX_OUTPUTS:,} files"
         ),
     }
-    return f"The command passed {described[name]}."
+    return f"The command passed {described[name]}. What it had written was not compared."
 
 
 def describe_failure(exit_code: int | None, log: str) -> str:

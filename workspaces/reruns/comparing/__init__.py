@@ -58,7 +58,11 @@ def _compare_within_limits(
 def _compare_hashes(path: str, submitted: FileTree, produced: FileTree) -> OutputComparison:
     ours, theirs = submitted.sha256(path) or "", produced.sha256(path) or ""
     if not theirs:
-        summary = "The rerun did not write it." if ours else "It was neither submitted nor written."
+        summary = (
+            "The rerun gave no such file."
+            if ours
+            else "Neither the submission nor the rerun has such a file."
+        )
         return OutputComparison(path, "not_produced", ours, summary=summary)
     if not ours:
         return OutputComparison(path, "new", "", theirs, summary="The submission has no such file.")
