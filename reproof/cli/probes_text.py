@@ -34,15 +34,16 @@ def show_probes(report: ProbeReport) -> None:
     say_wrapped(summary.headline, "  ")
     if summary.typed:
         _show_heading("Typed verdicts")
-        for row in summary.typed[:_MAX_ROWS_SHOWN]:
-            places = " and ".join(map(_place, row.flag.typed_at))
-            say(f"  {row.flag.key} = {row.flag.value} in {row.flag.path}", colour="yellow")
-            say_wrapped(f"This verdict is typed at {places}. {row.remark}", "    ")
-        say_wrapped(wording.TYPED_CAVEAT, "  ")
+        for group in summary.typed[:_MAX_ROWS_SHOWN]:
+            for flag in group.flags[:_MAX_LINES_SHOWN]:
+                say(f"  {flag.key} = {flag.value} in {flag.path}", colour="yellow")
+            places = " and ".join(map(_place, group.typed_at))
+            say_wrapped(f"{group.opening} {places}. {group.remark}", "    ")
+        say_wrapped(wording.CAVEATS["typed"], "  ")
     if report.identical_sides:
         _show_heading("Identical sides")
         _show_counted(report.identical_sides)
-        say_wrapped(wording.IDENTICAL_SIDES, "  ")
+        say_wrapped(wording.CAVEATS["sides"], "  ")
     if summary.rows:
         _show_table(summary)
     if summary.broken:
@@ -52,9 +53,9 @@ def show_probes(report: ProbeReport) -> None:
     if report.observation:
         _show_sizes(report.functions)
         _show_observation(report.observation, summary.observed)
-    if summary.notes:
+    if report.runs:
         _show_heading("Limits of these probes")
-        for note in summary.notes:
+        for note in (*summary.notes, wording.CAVEATS["trust"]):
             say_wrapped(note, "  - ", "    ")
 
 
@@ -83,7 +84,7 @@ def _show_table(summary: ProbeSummary) -> None:
         used = {trial.effect for row in rows for cell in row.cells for trial in cell}
         legend = ", ".join(f"{mark} {words}" for effect, (mark, words) in _MARKS.items() if effect in used)
         say_wrapped(f"One mark for each run (NaN, noise, and perhaps mirrored noise): {legend}", "  ")
-        say_wrapped(f"{wording.CHANGED_CAVEAT} {wording.UNCHANGED_CAVEAT}", "  ")
+        say_wrapped(wording.CAVEATS["flags"], "  ")
 
 
 def _before_and_after(row: FlagRow) -> str:
@@ -111,7 +112,7 @@ def _show_sizes(functions: Sequence[ProbedFunction]) -> None:
 
 def _show_observation(observation: Observation, sentence: str) -> None:
     _show_heading("With nothing broken")
-    say_wrapped(f"{sentence} {wording.OBSERVATION_CAVEAT}", "  ")
+    say_wrapped(f"{sentence} {wording.CAVEATS['observed']}", "  ")
     for path in observation.files_read[:_MAX_LINES_SHOWN]:
         say(f"  read {path}")
     _show_counted(observation.processes, "started ")

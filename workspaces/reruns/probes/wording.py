@@ -23,13 +23,16 @@ from workspaces.text.strings import format_count
 FlagState = Literal["typed", "changed", "unchanged", "untested", "unsteady", "setting"]
 Effect = Literal["changed", "same", "unwritten", "stopped", "assertion_failed", "crashed", "timed_out"]
 
-CHANGED_CAVEAT = "A flag that changes is connected to the computation. It may still test the wrong thing."
-UNCHANGED_CAVEAT = "One that did not may be a precondition, or rest on code that was not broken."
-TYPED_CAVEAT = "Sound experiments type their verdicts too, and a separate checker may exist."
-IDENTICAL_SIDES = "Both sides were identical to the last bit; check that they are independent."
-OBSERVATION_CAVEAT = (
-    "What libraries draw by themselves, and what other programs than Python read, is not seen."
-)
+CAVEATS = {
+    "flags": (
+        "A flag that changes is connected to the computation, and may still test the wrong thing. One that did "
+        "not may be a precondition, or rest on code that we did not break."
+    ),
+    "typed": "Sound experiments type their verdicts too, and a separate checker may exist.",
+    "sides": "Both sides were identical to the last bit; check that they are independent.",
+    "observed": "What libraries draw by themselves, and what programs other than Python read, is not seen.",
+    "trust": "The probes run beside the submitted code, which could mislead them.",
+}
 
 # In the order in which flags are shown.
 STATE_WORDS: dict[FlagState, str] = {
@@ -72,12 +75,21 @@ class FlagRow:
     flag: Flag
     state: FlagState
     cells: tuple[tuple[TrialEffect, ...], ...]
-    remark: str  # on a typed verdict
 
     @property
     def state_words(self) -> str:
         is_partly_typed = self.state == "typed" and self.flag.typed_count < self.flag.count
         return "partly typed" if is_partly_typed else STATE_WORDS[self.state]
+
+
+@dataclass(frozen=True)
+class TypedVerdicts:
+    """The flags of one file that are typed at the same lines."""
+
+    flags: tuple[Flag, ...]
+    typed_at: tuple[str, ...]
+    opening: str  # which the lines follow
+    remark: str  # on what sabotage showed
 
 
 @dataclass(frozen=True)
@@ -87,7 +99,8 @@ class ProbeSummary:
     headline: str
     broken: tuple[ProbedFunction, ...]  # the columns
     rows: tuple[FlagRow, ...]
-    typed: tuple[FlagRow, ...]
+    unbroken: tuple[ProbedFunction, ...]
+    typed: tuple[TypedVerdicts, ...]
     observed: str
     notes: tuple[str, ...]
 
@@ -99,8 +112,7 @@ def summarise_probes(report: ProbeReport) -> ProbeSummary:
     rows = []
     for number, flag in enumerate(report.flags):
         cells = tuple(tuple(by_flag[number] for by_flag in trials) for trials in effects)
-        state = _state_of(flag, cells)
-        rows.append(FlagRow(flag, state, cells, _remark_on(flag, broken) if state == "typed" else ""))
+        rows.append(FlagRow(flag, _state_of(flag, cells), cells))
     rows.sort(key=lambda row: list(STATE_WORDS).index(row.state))
     paths = list(dict.fromkeys(row.flag.path for row in rows))
     rows.sort(key=lambda row: paths.index(row.flag.path))
@@ -108,7 +120,8 @@ def summarise_probes(report: ProbeReport) -> ProbeSummary:
         headline=report.reason or _headline(report, rows, len(broken)),
         broken=broken,
         rows=tuple(rows),
-        typed=tuple(row for row in rows if row.state == "typed"),
+        unbroken=tuple(function for function in report.functions if not function.trials),
+        typed=_typed_verdicts([row.flag for row in rows if row.state == "typed"], broken),
         observed=_observed(report.observation) if report.observation else "",
         notes=(*_not_broken(report), *report.notes),
     )
@@ -132,7 +145,7 @@ def _effects_of(trial: Trial, report: ProbeReport) -> list[TrialEffect]:
         unwritten = TrialEffect(fault, trial.ending, ENDING_WORDS[trial.ending])
     effects = dict.fromkeys(trial.unwritten, unwritten)
     effects |= {change.flag: TrialEffect(fault, "changed", change.after) for change in trial.changes}
-    same = TrialEffect(fault, "same", "did not change")
+    same = TrialEffect(fault, "same", "no change")
     return [effects.get(number, same) for number in range(len(report.flags))]
 
 
@@ -148,20 +161,35 @@ def _state_of(flag: Flag, cells: tuple[tuple[TrialEffect, ...], ...]) -> FlagSta
     return "unchanged" if any(trial.effect == "same" for cell in cells for trial in cell) else "untested"
 
 
-def _remark_on(flag: Flag, broken: tuple[ProbedFunction, ...]) -> str:
-    """Return what sabotage showed of a typed verdict."""
-    sentences = []
-    if flag.typed_count < flag.count:
-        sentences.append(f"That holds for {flag.typed_count:,} of its {flag.count:,} values.")
-    if flag.neighbours_changed:
-        neighbours = format_count(flag.neighbours_changed, "other value")
-        sentences.append(
-            f"It did not change when we broke these functions, while {neighbours} in its file did."
-        )
+def _typed_verdicts(flags: list[Flag], broken: tuple[ProbedFunction, ...]) -> tuple[TypedVerdicts, ...]:
+    gathered: dict[tuple[str, tuple[str, ...]], list[Flag]] = {}
+    for flag in flags:
+        gathered.setdefault((flag.path, flag.typed_at), []).append(flag)
     # Under NaN an assertion may only check that a value is finite.
     endings = {trial.ending for function in broken for trial in function.trials if trial.fault != "nan"}
-    if endings & {"assertion_failed", "stopped"}:
-        sentences.append("The script's own checks stopped it under noise, and may guard this verdict.")
+    is_guarded = bool(endings & {"assertion_failed", "stopped"})
+    groups = []
+    for (_, typed_at), alike in gathered.items():
+        typed_count, count = sum(flag.typed_count for flag in alike), sum(flag.count for flag in alike)
+        subject = "This verdict is" if count == 1 else "These verdicts are"
+        if typed_count < count:
+            subject = f"Of these {count:,} values, {typed_count:,} {'is' if typed_count == 1 else 'are'}"
+        remark = _remark_on(
+            "it" if typed_count == 1 else "they", alike[0].neighbours_changed, is_guarded=is_guarded
+        )
+        groups.append(TypedVerdicts(tuple(alike), typed_at, f"{subject} typed at", remark))
+    return tuple(groups)
+
+
+def _remark_on(pronoun: str, neighbours_changed: int, *, is_guarded: bool) -> str:
+    """Return what sabotage showed of typed verdicts."""
+    sentences = []
+    if neighbours_changed:
+        neighbours = format_count(neighbours_changed, "other value")
+        unchanged = f"{pronoun.capitalize()} did not change when we broke these functions"
+        sentences.append(f"{unchanged}, while {neighbours} in the file did.")
+    if is_guarded:
+        sentences.append("The script's own checks stopped it under noise, and may stand guard here.")
     return " ".join(sentences)
 
 

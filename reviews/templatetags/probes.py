@@ -1,0 +1,60 @@
+"""The tags that put a rerun's probes on a page or in a report."""
+
+import re
+from typing import Any
+
+import msgspec
+from django import template
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+from reviews.web.signs import Sign
+from workspaces.reruns.probes import wording
+from workspaces.reruns.probes.model import ProbeReport
+from workspaces.reruns.probes.wording import FlagRow, ProbeSummary, TrialEffect
+
+register = template.Library()
+
+register.filter("trial_words", wording.describe_trial)
+
+_TONES_AND_MARKS = {
+    "typed": ("unsure", "✎"),
+    "changed": ("good", "→"),
+    "unchanged": ("", "="),
+    "setting": ("", "✎"),
+}
+_CANNOT_TELL = ("", "?")
+
+
+@register.simple_tag
+def probe_summary(probes: ProbeReport | dict[str, Any]) -> ProbeSummary:
+    """Arrange a report of probes, or its copy in `review.json`, for reading."""
+    return wording.summarise_probes(
+        msgspec.convert(probes, ProbeReport) if isinstance(probes, dict) else probes
+    )
+
+
+@register.simple_tag
+def probe_caveat(name: str) -> str:
+    """Return what one kind of evidence does not show."""
+    return wording.CAVEATS[name]
+
+
+@register.filter("flag_state")
+def show_flag_state(row: FlagRow) -> SafeString:
+    """Return what became of a flag, with its mark."""
+    tone, mark = _TONES_AND_MARKS.get(row.state, _CANNOT_TELL)
+    words = row.state_words.capitalize()
+    return Sign(tone, mark, words).html(words)
+
+
+@register.filter("notable")
+def notable_effects(cell: tuple[TrialEffect, ...]) -> tuple[TrialEffect, ...]:
+    """Return what each trial of a function did to a flag, or nothing if it stayed the same in all."""
+    return cell if any(trial.effect != "same" for trial in cell) else ()
+
+
+@register.filter("breakable")
+def breakable_name(name: str) -> SafeString:
+    """Return a name that may wrap after each dot or underscore."""
+    return format_html_join("", "{}<wbr>", ((part,) for part in re.split(r"(?<=[^._][._])", name)))
