@@ -37,6 +37,11 @@ class SeenFunction:
         return "float" in self.returns
 
     @property
+    def returns_finished_record(self) -> bool:
+        """Whether its result has flags beside its floats, which were decided before any sabotage."""
+        return self.returns >= {"record", "float", "flag"}
+
+    @property
     def short_name(self) -> _Name:
         return path_of(self.at), self.name.rpartition(".")[2]
 
@@ -115,4 +120,4 @@ def _weight(function: SeenFunction) -> float:
         return 0.01
     if "record" not in function.returns:
         return 0.8 if "sequence" in function.returns else 1
-    return 0.1 if "flag" in function.returns else 0.5
+    return 0.1 if function.returns_finished_record else 0.5

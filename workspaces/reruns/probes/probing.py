@@ -23,10 +23,9 @@ from workspaces.reruns.probes.observations import identical_sides, observation_f
 from workspaces.reruns.probes.runs import Instructions, ProbeRun, ProbeRunner
 from workspaces.reruns.probes.sabotage import Saboteur
 from workspaces.reruns.probes.typed import Flags, TypedSearch
+from workspaces.reruns.probes.wording import some_of
 from workspaces.reruns.watching import Watcher
 from workspaces.text.strings import format_count, one_line
-
-_MAX_NAMED = 3  # files in one note
 
 
 def probe_run(prepared: PreparedRun, first: Attempt, watcher: Watcher, max_seconds: int) -> ProbeReport:
@@ -53,6 +52,8 @@ def probe_run(prepared: PreparedRun, first: Attempt, watcher: Watcher, max_secon
     has_sides = sides is not None and sides.attempt.result == "ran"
 
     notes = list(_notes_on_watching(prepared.plan, first, watched, runner))
+    if finished := [shown(function.name) for function in chosen if function.returns_finished_record]:
+        notes.append(f"Sabotage does not reach the flags that these decide and return: {some_of(finished)}.")
     if len(all_flags) > len(flags):
         notes.append(f"Only the outermost {len(flags):,} of {len(all_flags):,} flags were followed.")
     if typed.unchecked_count:
@@ -85,7 +86,8 @@ def _break_all(chosen: Sequence[SeenFunction], saboteur: Saboteur, typed: TypedS
     for function in chosen:
         saboteur.break_function(function, "nan")
         saboteur.break_function(function, "noise")
-    saboteur.follow_up()
+    saboteur.mirror_noise(typed.places())
+    saboteur.go_past_checks()
     saboteur.control()
     for key, spellings in flags.items():
         typed.clear(key, set(spellings) if key in saboteur.unsteady else saboteur.changed_positions(key))
@@ -105,19 +107,14 @@ def _notes_on_watching(plan: Plan, first: Attempt, watched: ProbeRun, runner: Pr
     comparisons = compare_outputs(plan, first.produced, watched.attempt.produced)
     if differing := [one.path for one in comparisons if one.result == "different"]:
         yield (
-            f"With the launcher and nothing broken, {_some_of(differing)} came out differently. The command "
+            f"With the launcher and nothing broken, {some_of(differing)} came out differently. The command "
             "varies by itself, or the launcher disturbs it. No value that differed is credited to sabotage."
         )
     if runner.baseline.unread:
-        unread = _some_of(runner.baseline.unread)
+        unread = some_of(runner.baseline.unread)
         yield f"Flags may have been missed in {unread}, which could not be read whole."
     if watched.journal.is_cut_short:
         yield "The launcher had more to tell than a report holds, so some functions and counts are missing."
-
-
-def _some_of(paths: Sequence[str]) -> str:
-    others = f" and {format_count(len(paths) - _MAX_NAMED, 'more file')}" if len(paths) > _MAX_NAMED else ""
-    return ", ".join(paths[:_MAX_NAMED]) + others
 
 
 def _reported_flags(flags: Flags, saboteur: Saboteur, typed: TypedSearch) -> Iterator[Flag]:

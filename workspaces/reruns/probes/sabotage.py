@@ -1,5 +1,6 @@
 """Breaking one function at a time, and telling what that changed from what varies by itself."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from workspaces.reruns.probes.flags import (
@@ -58,14 +59,16 @@ class Saboteur:
             self._read_into(outcome, run)
             self._outcomes.append(outcome)
 
-    def follow_up(self) -> None:
-        """Try harder for the flags that nothing has changed: push the other way, and go past assertions."""
+    def mirror_noise(self, typed: Collection[ValueKey]) -> None:
+        """Push the rarely called functions the other way, while a flag that is not typed has yet to change."""
         for outcome in list(self._outcomes):
-            is_one_sided = (
-                outcome.trial.fault == "noise" and outcome.function.calls <= _MAX_CALLS_FOR_MIRRORING
-            )
-            if is_one_sided and outcome.numbers and self._unmoved():
-                self.break_function(outcome.function, "mirrored_noise")
+            function = outcome.function
+            is_one_sided = outcome.trial.fault == "noise" and function.calls <= _MAX_CALLS_FOR_MIRRORING
+            if is_one_sided and not function.returns_finished_record and self._unmoved().difference(typed):
+                self.break_function(function, "mirrored_noise")
+
+    def go_past_checks(self) -> None:
+        """Repeat without assertions each trial that one ended before it wrote a flag that has yet to change."""
         for outcome in self._outcomes:
             is_guarded = outcome.trial.ending in ("assertion_failed", "stopped")
             if not is_guarded or not self._unmoved() - outcome.after.keys():

@@ -4,6 +4,7 @@ A flag that did not change is only ever said not to have changed: many are preco
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -25,8 +26,8 @@ Effect = Literal["changed", "same", "unwritten", "stopped", "assertion_failed", 
 
 CAVEATS = {
     "flags": (
-        "A flag that changes is connected to the computation, and may still test the wrong thing. One that did "
-        "not may be a precondition, or rest on code that we did not break."
+        "A flag that changes is connected to the computation, and may still test the wrong thing. One that "
+        "did not may be a precondition, or rest on code that we did not break."
     ),
     "typed": "Sound experiments type their verdicts too, and a separate checker may exist.",
     "sides": "Both sides were identical to the last bit; check that they are independent.",
@@ -137,6 +138,12 @@ def describe_trial(trial: Trial) -> str:
     return f"{words}; {changed or 'nothing'} changed" if changed or trial.ending == "finished" else words
 
 
+def some_of(names: Sequence[str]) -> str:
+    """Return the first names, and how many more there are."""
+    others = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + others
+
+
 def _effects_of(trial: Trial, report: ProbeReport) -> list[TrialEffect]:
     """Return a trial's effect on each flag."""
     fault = FAULT_WORDS[trial.fault]
@@ -232,11 +239,10 @@ def _not_broken(report: ProbeReport) -> list[str]:
     notes = []
     for reason, words in _WHY_NOT_BROKEN.items():
         names = [function.name for function in report.functions if function.why_not_broken == reason]
-        others = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
         if names and reason != "no_flags":
-            notes.append(f"{words}: {', '.join(names[:_MAX_NAMED])}{others}.")
+            notes.append(f"{words}: {some_of(names)}.")
     if half_tried := [function.name for function in report.functions if len(function.trials) == 1]:
-        notes.append(f"Broken in only one way, for lack of time: {', '.join(half_tried)}.")
+        notes.append(f"Broken in only one way, for lack of time: {some_of(half_tried)}.")
     if report.function_count > len(report.functions):
         notes.append(
             f"Only {len(report.functions):,} of the {report.function_count:,} functions called are listed."

@@ -158,7 +158,7 @@ def test_a_flag_that_varies_by_itself_is_not_credited_to_sabotage():
     [
         "python -m run",
         "PYTHONPATH=. bash go.sh",
-        "python -c \"import subprocess, sys; subprocess.run([sys.executable, 'run.py'], env={}, check=True)\"",
+        "python -c \"import subprocess, sys; subprocess.run([sys.executable, 'run.py'], env={})\"",
     ],
 )
 def test_the_launcher_is_loaded_however_python_is_started(command):
@@ -180,8 +180,9 @@ def test_observation_sees_inputs_processes_draws_and_sizes_and_disturbs_nothing(
             means = pool.starmap(simulate, [(3, 0), (40, 1)])
             pool.close(); pool.join()
         subprocess.run(["true"])
-        result = [means, open("data.csv").read(), simulate.__doc__, inspect.currentframe().f_lineno, __name__]
-        result += [sys.argv, sys.path[0], __file__, repr(simulate.__annotations__), sorted(globals())]
+        result = [means, open("data.csv").read(), simulate.__doc__, inspect.currentframe().f_lineno]
+        result += [sys.argv, sys.path[0], __file__, __name__]
+        result += [repr(simulate.__annotations__), sorted(globals())]
     '''
 
     probes = probe(script, "python run.py --fast", {"data.csv": "1\n", "unread.csv": "2\n"})
