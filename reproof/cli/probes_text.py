@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from reproof.cli.terminal import say, say_wrapped
-from workspaces.evidence.locators import Locator
 from workspaces.reruns.probes import wording
 from workspaces.reruns.probes.model import CountedLine, Observation, ProbedFunction, ProbeReport
 from workspaces.reruns.probes.wording import Effect, FlagRow, FlagState, ProbeSummary
 from workspaces.text.strings import format_count, one_line
 
-_MAX_ROWS_SHOWN = 60
 _MAX_LINES_SHOWN = 8
 _MAX_KEY_WIDTH = 44
 _STATE_WIDTH = 17
@@ -34,11 +32,13 @@ def show_probes(report: ProbeReport) -> None:
     say_wrapped(summary.headline, "  ")
     if summary.typed:
         _show_heading("Typed verdicts")
-        for group in summary.typed[:_MAX_ROWS_SHOWN]:
-            for flag in group.flags[:_MAX_LINES_SHOWN]:
-                say(f"  {flag.key} = {flag.value} in {flag.path}", colour="yellow")
-            places = " and ".join(map(_place, group.typed_at))
-            say_wrapped(f"{group.opening} {places}. {group.remark}", "    ")
+        for group in summary.typed:
+            say(f"  {group.path}")
+            for flag in group.flags:
+                typed = f"{wording.typed_opening(flag)} {wording.describe_places(flag.typed_at)}"
+                say_wrapped(f"{flag.key} = {flag.value}. {typed}.", "    ", "        ")
+            if group.remark:
+                say_wrapped(group.remark, "    ")
         say_wrapped(wording.CAVEATS["typed"], "  ")
     if report.identical_sides:
         _show_heading("Identical sides")
@@ -66,7 +66,7 @@ def _show_heading(heading: str) -> None:
 
 def _show_table(summary: ProbeSummary) -> None:
     _show_heading("Flags against functions" if summary.broken else "Flags")
-    rows = summary.rows[:_MAX_ROWS_SHOWN]
+    rows = summary.rows
     key_width = min(max(len(row.flag.key) for row in rows), _MAX_KEY_WIDTH)
     numbers = "".join(f"{number:<4}" for number in range(1, len(summary.broken) + 1))
     if numbers:
@@ -78,8 +78,6 @@ def _show_table(summary: ProbeSummary) -> None:
             marks = "".join(f"{''.join(_MARKS[one.effect][0] for one in cell):<4}" for cell in row.cells)
             line = f"    {key:<{key_width}}  {marks}{row.state_words:<{_STATE_WIDTH}}{_before_and_after(row)}"
             say(line, colour=_COLOURS.get(row.state))
-    if len(summary.rows) > len(rows):
-        say(f"  and {len(summary.rows) - len(rows):,} more, which --json lists")
     if summary.broken:
         used = {trial.effect for row in rows for cell in row.cells for trial in cell}
         legend = ", ".join(f"{mark} {words}" for effect, (mark, words) in _MARKS.items() if effect in used)
@@ -129,7 +127,4 @@ def _show_counted(lines: Sequence[CountedLine], verb: str = "") -> None:
 
 
 def _place(at: str) -> str:
-    locator = Locator.parse(at)
-    if locator.span is None:
-        return locator.path
-    return f"{'cell' if locator.cell else 'line'} {locator.span[0]} of {locator.path}"
+    return wording.describe_places([at])

@@ -4,10 +4,8 @@ from collections import Counter
 
 from reviews.models import Rerun
 from workspaces.reruns.model import OutputComparison, OutputResult, RerunReport
-from workspaces.reruns.probes.model import ProbeReport
 from workspaces.text.strings import format_count
 
-_MAX_TYPED_NAMED = 5
 # What can become of an output, in the order in which a reviewer needs to see them.
 OUTPUT_WORDS: dict[OutputResult, str] = {
     "different": "different",
@@ -43,23 +41,6 @@ def summary_of(report: RerunReport) -> str:
         f"{counts[result]:,} {words}" for result, words in OUTPUT_WORDS.items() if counts[result]
     )
     return f"{format_count(counts.total(), 'output')}: {tally}."
-
-
-def summary_of_probes(probes: ProbeReport) -> str:
-    """Say in a few sentences which flags noticed a broken function, and which are typed."""
-    if probes.reason:
-        return probes.reason
-    broken = [function.name for function in probes.functions if function.trials]
-    changed_count = sum(1 for flag in probes.flags if flag.changed)
-    changed = f"{changed_count:,} of {format_count(len(probes.flags), 'flag')} changed"
-    sentences = ["No function was broken."]
-    if broken:
-        sentences = [f"{changed} when we broke these functions: {', '.join(broken)}."]
-    typed = [flag for flag in probes.flags if flag.typed_at and not flag.describes_run]
-    sentences += [f"“{flag.key}” is typed at {flag.typed_at[0]}." for flag in typed[:_MAX_TYPED_NAMED]]
-    if more := len(typed[_MAX_TYPED_NAMED:]):
-        sentences.append(f"The probes name {format_count(more, 'more typed flag')}.")
-    return " ".join(sentences)
 
 
 def most_telling_first(report: RerunReport) -> list[OutputComparison]:

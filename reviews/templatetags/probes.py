@@ -1,21 +1,20 @@
-"""The tags that put a rerun's probes on a page or in a report."""
+"""The tags that put a rerun's probes on a page."""
 
 import re
-from typing import Any
 
-import msgspec
 from django import template
 from django.utils.html import format_html_join
 from django.utils.safestring import SafeString
 
 from reviews.web.signs import Sign
 from workspaces.reruns.probes import wording
-from workspaces.reruns.probes.model import ProbeReport
-from workspaces.reruns.probes.wording import FlagRow, ProbeSummary, TrialEffect
+from workspaces.reruns.probes.wording import FlagRow, TrialEffect
 
 register = template.Library()
 
+register.simple_tag(wording.summarise_probes, name="probe_summary")
 register.filter("trial_words", wording.describe_trial)
+register.filter("typed_opening", wording.typed_opening)
 
 _TONES_AND_MARKS = {
     "typed": ("unsure", "✎"),
@@ -24,14 +23,6 @@ _TONES_AND_MARKS = {
     "setting": ("", "✎"),
 }
 _CANNOT_TELL = ("", "?")
-
-
-@register.simple_tag
-def probe_summary(probes: ProbeReport | dict[str, Any]) -> ProbeSummary:
-    """Arrange a report of probes, or its copy in `review.json`, for reading."""
-    return wording.summarise_probes(
-        msgspec.convert(probes, ProbeReport) if isinstance(probes, dict) else probes
-    )
 
 
 @register.simple_tag

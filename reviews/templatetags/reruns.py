@@ -7,12 +7,13 @@ from reviews.models import Rerun
 from reviews.reruns import outcomes, visibility
 from reviews.web.signs import Sign
 from workspaces.reruns.model import OutputResult
+from workspaces.reruns.probes.wording import probes_in_brief
 
 register = template.Library()
 
 register.simple_tag(visibility.signal_for_case, name="rerun_signal")
 register.simple_tag(visibility.author_as_shown, name="rerun_author")
-register.filter("probes_in_brief", outcomes.summary_of_probes)
+register.filter("probes_in_brief", probes_in_brief)
 
 _TONES_AND_MARKS = {
     "same": ("good", "="),

@@ -60,7 +60,7 @@ class Saboteur:
             self._outcomes.append(outcome)
 
     def mirror_noise(self, typed: Collection[ValueKey]) -> None:
-        """Push the rarely called functions the other way, while a flag that is not typed has yet to change."""
+        """Push rarely called functions the other way, while a flag that is not typed has yet to change."""
         for outcome in list(self._outcomes):
             function = outcome.function
             is_one_sided = outcome.trial.fault == "noise" and function.calls <= _MAX_CALLS_FOR_MIRRORING
@@ -68,7 +68,7 @@ class Saboteur:
                 self.break_function(function, "mirrored_noise")
 
     def go_past_checks(self) -> None:
-        """Repeat without assertions each trial that one ended before it wrote a flag that has yet to change."""
+        """Repeat without assertions each trial that one ended before it wrote a flag not yet changed."""
         for outcome in self._outcomes:
             is_guarded = outcome.trial.ending in ("assertion_failed", "stopped")
             if not is_guarded or not self._unmoved() - outcome.after.keys():

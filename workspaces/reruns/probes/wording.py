@@ -4,10 +4,12 @@ A flag that did not change is only ever said not to have changed: many are preco
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
+from workspaces.evidence.locators import Locator
 from workspaces.reruns.probes.model import (
     FAULT_WORDS,
     MAX_BROKEN_FUNCTIONS,
@@ -23,6 +25,8 @@ from workspaces.text.strings import format_count
 
 FlagState = Literal["typed", "changed", "unchanged", "untested", "unsteady", "setting"]
 Effect = Literal["changed", "same", "unwritten", "stopped", "assertion_failed", "crashed", "timed_out"]
+
+MAX_ROWS_SHOWN = 80
 
 CAVEATS = {
     "flags": (
@@ -58,6 +62,7 @@ _WHY_NOT_BROKEN: dict[WhyNotBroken, str] = {
     "no_flags": "Not broken, since there is no flag to watch",
 }
 _MAX_NAMED = 12
+_MAX_IN_BRIEF = 5
 
 
 @dataclass(frozen=True)
@@ -85,11 +90,10 @@ class FlagRow:
 
 @dataclass(frozen=True)
 class TypedVerdicts:
-    """The flags of one file that are typed at the same lines."""
+    """The typed verdicts of one file."""
 
+    path: str
     flags: tuple[Flag, ...]
-    typed_at: tuple[str, ...]
-    opening: str  # which the lines follow
     remark: str  # on what sabotage showed
 
 
@@ -116,16 +120,58 @@ def summarise_probes(report: ProbeReport) -> ProbeSummary:
         rows.append(FlagRow(flag, _state_of(flag, cells), cells))
     rows.sort(key=lambda row: list(STATE_WORDS).index(row.state))
     paths = list(dict.fromkeys(row.flag.path for row in rows))
-    rows.sort(key=lambda row: paths.index(row.flag.path))
+    shown = sorted(rows[:MAX_ROWS_SHOWN], key=lambda row: paths.index(row.flag.path))
+    notes = [*_not_broken(report), *report.notes]
+    if len(rows) > len(shown):
+        notes.append(
+            f"The table has {len(shown):,} of the {len(rows):,} flags. The report's JSON has them all."
+        )
     return ProbeSummary(
         headline=report.reason or _headline(report, rows, len(broken)),
         broken=broken,
-        rows=tuple(rows),
+        rows=tuple(shown),
         unbroken=tuple(function for function in report.functions if not function.trials),
-        typed=_typed_verdicts([row.flag for row in rows if row.state == "typed"], broken),
+        typed=_typed_verdicts(shown, broken),
         observed=_observed(report.observation) if report.observation else "",
-        notes=(*_not_broken(report), *report.notes),
+        notes=tuple(notes),
     )
+
+
+def probes_in_brief(report: ProbeReport) -> str:
+    """Return the few sentences that a signed report has room for."""
+    summary = summarise_probes(report)
+    sentences = [summary.headline]
+    typed = [flag for group in summary.typed for flag in group.flags]
+    for flag in typed[:_MAX_IN_BRIEF]:
+        partly = "partly " if flag.typed_count < flag.count else ""
+        sentences.append(f"“{flag.key}” is {partly}typed at {describe_places(flag.typed_at)}.")
+    if places := [line.at for line in report.identical_sides[:_MAX_IN_BRIEF]]:
+        sentences.append(
+            f"Both sides of a comparison were identical to the last bit at {describe_places(places)}."
+        )
+    if summary.broken:
+        sentences.append(f"The functions broken: {some_of([function.name for function in summary.broken])}.")
+    return " ".join(sentences)
+
+
+def typed_opening(flag: Flag) -> str:
+    """Return the words that the lines of a typed verdict follow."""
+    if flag.typed_count < flag.count:
+        verb = "is" if flag.typed_count == 1 else "are"
+        return f"Of these {flag.count:,} values, {flag.typed_count:,} {verb} typed at"
+    return "This verdict is typed at"
+
+
+def describe_places(locators: Iterable[str]) -> str:
+    """Return such as "line 3 of run.py", "lines 3, 9 of run.py" or "cell 2 of run.ipynb"."""
+    described = []
+    for (path, is_cell), places in groupby(
+        map(Locator.parse, locators), key=lambda at: (at.path, bool(at.cell))
+    ):
+        numbers = [str(place.span[0]) for place in places if place.span]
+        noun = ("cell" if is_cell else "line") + ("s" if len(numbers) > 1 else "")
+        described.append(f"{noun} {', '.join(numbers)} of {path}" if numbers else path)
+    return " and ".join(described)
 
 
 def describe_trial(trial: Trial) -> str:
@@ -168,32 +214,29 @@ def _state_of(flag: Flag, cells: tuple[tuple[TrialEffect, ...], ...]) -> FlagSta
     return "unchanged" if any(trial.effect == "same" for cell in cells for trial in cell) else "untested"
 
 
-def _typed_verdicts(flags: list[Flag], broken: tuple[ProbedFunction, ...]) -> tuple[TypedVerdicts, ...]:
-    gathered: dict[tuple[str, tuple[str, ...]], list[Flag]] = {}
-    for flag in flags:
-        gathered.setdefault((flag.path, flag.typed_at), []).append(flag)
+def _typed_verdicts(rows: list[FlagRow], broken: tuple[ProbedFunction, ...]) -> tuple[TypedVerdicts, ...]:
     # Under NaN an assertion may only check that a value is finite.
     endings = {trial.ending for function in broken for trial in function.trials if trial.fault != "nan"}
     is_guarded = bool(endings & {"assertion_failed", "stopped"})
     groups = []
-    for (_, typed_at), alike in gathered.items():
-        typed_count, count = sum(flag.typed_count for flag in alike), sum(flag.count for flag in alike)
-        subject = "This verdict is" if count == 1 else "These verdicts are"
-        if typed_count < count:
-            subject = f"Of these {count:,} values, {typed_count:,} {'is' if typed_count == 1 else 'are'}"
-        remark = _remark_on(
-            "it" if typed_count == 1 else "they", alike[0].neighbours_changed, is_guarded=is_guarded
+    for path, typed in groupby(
+        (row.flag for row in rows if row.state == "typed"), key=lambda flag: flag.path
+    ):
+        flags = tuple(typed)
+        subject = "It" if sum(flag.typed_count for flag in flags) == 1 else "The typed values"
+        neighbours_changed = min(flag.neighbours_changed for flag in flags)
+        groups.append(
+            TypedVerdicts(path, flags, _remark_on(subject, neighbours_changed, is_guarded=is_guarded))
         )
-        groups.append(TypedVerdicts(tuple(alike), typed_at, f"{subject} typed at", remark))
     return tuple(groups)
 
 
-def _remark_on(pronoun: str, neighbours_changed: int, *, is_guarded: bool) -> str:
+def _remark_on(subject: str, neighbours_changed: int, *, is_guarded: bool) -> str:
     """Return what sabotage showed of typed verdicts."""
     sentences = []
     if neighbours_changed:
         neighbours = format_count(neighbours_changed, "other value")
-        unchanged = f"{pronoun.capitalize()} did not change when we broke these functions"
+        unchanged = f"{subject} did not change when we broke these functions"
         sentences.append(f"{unchanged}, while {neighbours} in the file did.")
     if is_guarded:
         sentences.append("The script's own checks stopped it under noise, and may stand guard here.")

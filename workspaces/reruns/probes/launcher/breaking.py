@@ -17,7 +17,7 @@ _SEED = 20_260_101
 # A value moves by this many times its own size, or by this much if it is below 1. Noise in proportion would
 # leave an error of 1e-16 within any tolerance.
 _LEAST_PUSH = 1.5
-_GREATEST_PUSH = 5.0
+_GREATEST_PUSH = 30.0  # far enough from the least to upset the ratio of two results
 
 
 class Sabotage(Probe):
@@ -62,7 +62,7 @@ class Sabotage(Probe):
     def _push(self, draws: Any) -> Any:
         """Turn draws between -1 and 1 into pushes that are never near zero."""
         signs = (draws >= 0) * 2 - 1
-        return self._direction * (signs * _LEAST_PUSH + draws * (_GREATEST_PUSH - _LEAST_PUSH))
+        return self._direction * signs * _LEAST_PUSH * (_GREATEST_PUSH / _LEAST_PUSH) ** abs(draws)
 
 
 def _not_a_number(value: Any) -> Any:
