@@ -5,6 +5,7 @@ It needs no database, no key and nothing of Django. A site that is down is waite
 
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
@@ -24,7 +25,7 @@ from workspaces.text.strings import make_storable, one_line
 
 POLL_SECONDS = 2.0
 HEARTBEAT_SECONDS = 2.0
-PAUSE_SECONDS = 10.0  # after a failed self-test, and while the site is away
+PAUSE_SECONDS = 10.0  # after anything has gone wrong
 _MAX_LOG_SENT = 20_000  # characters, with each heartbeat
 
 
@@ -121,6 +122,7 @@ class Worker:
             say(f"Rerun {lease.rerun} was cancelled, or has gone to another runner.", err=True)
         except (SiteError, RefusedError, OSError) as error:
             warn(f"Rerun {lease.rerun} was dropped: {error}")
+            time.sleep(PAUSE_SECONDS)  # the next would most likely fare no better
 
     def _run(self, lease: Lease, tree: FileTree, heartbeats: Heartbeats) -> Rerun:
         try:
@@ -131,8 +133,14 @@ class Worker:
                 is_cancelled=heartbeats.is_lost.is_set,
                 settings=self.settings,
             )
+        except RerunCancelledError:
+            raise
         except PlanError as error:
             return _could_not_run(lease, str(error), heartbeats.log)
+        except Exception as error:  # one submission must not stop the runner, and then each that takes over
+            warn(traceback.format_exc())
+            reason = f"The runner met an error of its own ({type(error).__name__}). Its log has the details."
+            return _could_not_run(lease, reason, heartbeats.log)
 
     def _report(self, lease: Lease, done: Rerun) -> str:
         """Send a report or, if the site refuses it, one that says why. Return the result that was kept."""

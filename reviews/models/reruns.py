@@ -72,11 +72,12 @@ class Rerun(models.Model):
         CANCELLED = "cancelled"
 
     class Outcome(models.TextChoices):
-        """What a report comes to. Only the first four are of a command that ended well."""
+        """What a report comes to. Only the first five are of a command that ended well."""
 
         SAME = "same", "Same results"
         DIFFERENT = "different", "Different results"
         INCOMPLETE = "incomplete", "Outputs not produced"
+        FIGURES = "figures", "Only figures differ"
         UNCOMPARED = "uncompared", "Ran, with nothing to compare"
         FAILED = "failed", "The command failed"
         TIMED_OUT = "timed_out", "Timed out"

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
-from reviews.models import CaseState
+from reviews.models import CaseState, Rerun
 from reviews.reports.report_cases import is_falsified_by_one
 from reviews.reports.review_json.report import ActiveCaseData, AnchorData, CaseData, GapData, ReportData
+from reviews.reports.review_json.reruns import RerunData
 from reviews.reports.review_json.rubric import RubricData
 from reviews.scoring.anchors import AnchorOutcome
 from reviews.scoring.rubrics import ItemResult
@@ -25,11 +26,25 @@ def find_gaps(data: ReportData, evidence: Evidence, revision_traces: list[Trace]
             case.name.lower() for case in data.retired_cases if case.set_aside
         ],
         **_gaps_in_anchors(data.anchors),
+        **_gaps_in_reruns(data.reruns or []),
         **_gaps_in_files(data, evidence),
         **_gaps_in_rubric(data.rubric),
         **_gaps_in_traces(evidence, revision_traces),
     }
     return [GapData(text=text, about=about) for text, about in gaps.items() if about]
+
+
+def _gaps_in_reruns(reruns: list[RerunData]) -> _Gaps:
+    missed = []
+    for rerun in reruns:
+        outside = [anchor for anchor in rerun.anchors if anchor.result == AnchorOutcome.OUTSIDE]
+        missed += [f"{anchor.label} in rerun {rerun.id}" for anchor in outside]
+    return {
+        "Run again, the code wrote other values than were submitted": [
+            f"rerun {rerun.id}" for rerun in reruns if rerun.outcome == Rerun.Outcome.DIFFERENT
+        ],
+        "Run again, the code missed an anchor": missed,
+    }
 
 
 def _awaits_second_person(case: CaseData) -> bool:

@@ -3,6 +3,8 @@
 from collections import Counter
 
 from reviews.models import Rerun
+from workspaces.files.trees import suffix
+from workspaces.rendering.figures import IMAGE_TYPES
 from workspaces.reruns.model import OutputComparison, OutputResult, RerunReport
 from workspaces.text.strings import format_count
 
@@ -21,13 +23,24 @@ def outcome_of(report: RerunReport) -> Rerun.Outcome:
     if report.result != "ran":
         return Rerun.Outcome(report.result)
     results = {output.result for output in report.outputs}
-    if "different" in results:
+    if any(differs_in_value(output) for output in report.outputs):
         return Rerun.Outcome.DIFFERENT
     if "not_produced" in results:
         return Rerun.Outcome.INCOMPLETE
+    if "different" in results:
+        return Rerun.Outcome.FIGURES
     if results & {"identical", "equal"}:
         return Rerun.Outcome.SAME
     return Rerun.Outcome.UNCOMPARED
+
+
+def differs_in_value(output: OutputComparison) -> bool:
+    return output.result == "different" and not is_figure(output.path)
+
+
+def is_figure(path: str) -> bool:
+    """Say whether a file is for the eye. A plotting library's next release draws the same data anew."""
+    return suffix(path) in (*IMAGE_TYPES, ".pdf")
 
 
 def summary_of(report: RerunReport) -> str:
@@ -44,6 +57,6 @@ def summary_of(report: RerunReport) -> str:
 
 
 def most_telling_first(report: RerunReport) -> list[OutputComparison]:
-    """Return a report's outputs, those that differ first."""
+    """Return a report's outputs, those that differ first and, of those, values before figures."""
     order = list(OUTPUT_WORDS)
-    return sorted(report.outputs, key=lambda output: order.index(output.result))
+    return sorted(report.outputs, key=lambda output: (order.index(output.result), is_figure(output.path)))

@@ -77,6 +77,11 @@ def locator_in(rerun: Rerun, name: str) -> str:
     return f"{rerun.folder}/{name}"
 
 
+def summary_locator(rerun: Rerun) -> str:
+    """Return the locator by which a verdict cites a whole rerun."""
+    return locator_in(rerun, SUMMARY_FILE)
+
+
 def produced_locator(rerun: Rerun, at: str) -> str:
     """Return the locator of a place in what a rerun wrote, given the same place in the workspace."""
     return locator_in(rerun, f"{OUTPUTS_FOLDER}/{at}")
@@ -89,8 +94,9 @@ def _summary_text(rerun: Rerun, report: RerunReport) -> str:
         f"Command: {one_line(report.plan.command)}",
         one_line(outcomes.summary_of(report)),
     ]
-    for output in outcomes.most_telling_first(report):
-        lines += _lines_about_output(output)
+    if report.result == "ran":  # what a broken run left behind is no result
+        for output in outcomes.most_telling_first(report):
+            lines += _lines_about_output(output)
     lines += [f"Adapted: {one_line(adaptation)}" for adaptation in report.adaptations]
     lines.append(f"Queued at {rerun.created_at.isoformat()}.")
     return "".join(f"{line}\n" for line in lines if line)

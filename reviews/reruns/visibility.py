@@ -7,6 +7,7 @@ submission reaches a rerun's files only by a locator, which a released verdict o
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -14,10 +15,10 @@ from reviews import access, blind
 from reviews.cases import observations
 from reviews.models import Case, Membership, Rerun, User
 from reviews.models.reruns import RerunQuerySet
-from reviews.reruns import new_values, rerun_files, runners
+from reviews.reruns import new_values, runners
 from reviews.reruns.new_values import NewValue
 
-MAX_RERUNS_ON_CASE = 5
+MAX_RERUNS_ON_CASE = 3
 
 
 def reruns_for(user: User) -> RerunQuerySet:
@@ -56,10 +57,9 @@ class RerunSignal:
     """What a case's page shows of its reruns."""
 
     last: Rerun | None  # the last that has finished
-    last_at: str  # the locator by which a verdict cites it
     anchors: list[NewValue]  # the case's, on what that one wrote
     unfinished: list[Rerun]
-    earlier: list[Rerun]
+    others: list[Rerun]  # its earlier ones, and those of the revision's other cases, which may bear on it
     may_queue: bool
     why_waiting: str
 
@@ -69,23 +69,28 @@ def signal_for_case(member: Membership, case: Case) -> RerunSignal | None:
     challenge = member.challenge
     if not challenge.shows_reruns or not access.member_may_review(member, case.revision.submission):
         return None
-    newest_first = case.reruns.exclude(state=Rerun.State.CANCELLED).order_by("-pk")
-    reruns = list(newest_first.defer("live_log"))
+    reruns = _newest_reruns_of_revision(case)
     may_queue = challenge.allows_reruns and not case.retired
     if not reruns and not may_queue:
         return None
-    finished = [rerun for rerun in reruns if rerun.has_ended]
-    unfinished = [rerun for rerun in reruns if not rerun.has_ended]
-    last = finished[0] if finished else None
+    unfinished = [rerun for rerun in reruns if rerun.is_own and not rerun.has_ended]
+    last = next((rerun for rerun in reruns if rerun.is_own and rerun.has_ended), None)
+    others = [rerun for rerun in reruns if rerun.has_ended and rerun != last]
     return RerunSignal(
         last=last,
-        last_at=rerun_files.locator_in(last, rerun_files.SUMMARY_FILE) if last else "",
         anchors=_anchors_of_case(last, case) if last else [],
         unfinished=unfinished[:MAX_RERUNS_ON_CASE],
-        earlier=finished[1:MAX_RERUNS_ON_CASE],
+        others=others[:MAX_RERUNS_ON_CASE],
         may_queue=may_queue,
         why_waiting=runners.why_nothing_runs() if unfinished else "",
     )
+
+
+def _newest_reruns_of_revision(case: Case) -> list[Any]:
+    """Return the revision's reruns that were not cancelled, the case's own first. Each has `is_own`."""
+    is_own = Exists(Rerun.cases.through.objects.filter(rerun=OuterRef("pk"), case=case))
+    reruns = Rerun.objects.filter(revision=case.revision_id).exclude(state=Rerun.State.CANCELLED)
+    return list(reruns.annotate(is_own=is_own).defer("live_log").order_by("-is_own", "-pk"))
 
 
 def _anchors_of_case(rerun: Rerun, case: Case) -> list[NewValue]:

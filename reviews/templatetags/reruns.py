@@ -4,7 +4,7 @@ from django import template
 from django.utils.safestring import SafeString
 
 from reviews.models import Rerun
-from reviews.reruns import outcomes, visibility
+from reviews.reruns import outcomes, rerun_files, visibility
 from reviews.web.signs import Sign
 from workspaces.reruns.model import OutputResult
 from workspaces.reruns.probes.wording import probes_in_brief
@@ -14,12 +14,14 @@ register = template.Library()
 register.simple_tag(visibility.signal_for_case, name="rerun_signal")
 register.simple_tag(visibility.author_as_shown, name="rerun_author")
 register.filter("probes_in_brief", probes_in_brief)
+register.filter("rerun_summary_at", rerun_files.summary_locator)
 
 _TONES_AND_MARKS = {
     "same": ("good", "="),
     "identical": ("good", "="),
     "equal": ("good", "≈"),
     "different": ("bad", "≠"),
+    "figures": ("unsure", "≠"),
     "incomplete": ("unsure", "○"),
     "not_produced": ("unsure", "○"),
     "new": ("", "+"),

@@ -44,7 +44,7 @@ def result(error=0.008, seconds=3.1):
 
 def work():
     """Its result is within the anchor, and its script writes one that is outside."""
-    return {"README.md": README.encode(), "wave.py": SCRIPT.encode(), RESULT: result()}
+    return {"README.md": README.encode(), "wave.py": SCRIPT.encode(), RESULT: result(), "wave.svg": b"<svg/>"}
 
 
 def turn_on(organizer, challenge):

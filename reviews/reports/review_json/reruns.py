@@ -32,7 +32,7 @@ class RerunData(Struct, frozen=True, kw_only=True):
     result: str  # "ran", "failed", "timed_out" or "could_not_run"
     exit_code: int | None
     seconds: float
-    outcome: str  # the result or, if it ran, "same", "different", "incomplete" or "uncompared"
+    outcome: str  # the result or, if it ran, "same", "different", "incomplete", "figures" or "uncompared"
     summary: str
     outputs: list[OutputComparison]  # with both hashes, those that differ first
     compared_by: str  # "site", or "runner" if the files were too large

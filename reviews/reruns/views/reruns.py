@@ -18,7 +18,6 @@ from reviews.web.base import Request, errors_as_messages, get_member_or_404, ren
 from reviews.web.lookups import get_case_or_404
 from workspaces.evidence.locators import at_page
 from workspaces.files.trees import suffix
-from workspaces.rendering.figures import IMAGE_TYPES
 from workspaces.reruns.model import OutputComparison
 from workspaces.text.strings import format_count
 
@@ -40,6 +39,7 @@ class OutputSide:
 class ShownOutput:
     comparison: OutputComparison
     sides: list[OutputSide]  # those that exist
+    is_alarming: bool  # its values differ, after a command that ended well
 
 
 def show_rerun(request: Request, pk: int) -> HttpResponse:
@@ -146,10 +146,11 @@ def _show_output(rerun: Rerun, comparison: OutputComparison) -> ShownOutput:
     sides = [
         OutputSide(label, at, sha256, _picture_locator(at)) for label, at, sha256 in both_sides if sha256
     ]
-    return ShownOutput(comparison, sides)
+    values_differ = outcomes.differs_in_value(comparison)
+    return ShownOutput(comparison, sides, is_alarming=values_differ and rerun.ended_well)
 
 
 def _picture_locator(path: str) -> str:
-    if suffix(path) == ".pdf":
-        return at_page(path, 1)
-    return path if suffix(path) in IMAGE_TYPES else ""
+    if not outcomes.is_figure(path):
+        return ""
+    return at_page(path, 1) if suffix(path) == ".pdf" else path

@@ -53,6 +53,13 @@ def test_a_report_that_the_site_refuses_becomes_one_that_says_why(worker, monkey
     assert (rerun.outcome, "The site takes" in rerun.summary) == ("could_not_run", True)
 
 
+def test_an_error_of_the_runners_own_ends_the_rerun_and_not_the_runner(worker, monkeypatch):
+    monkeypatch.setattr(working, "run_plan", lambda *_, **__: 1 / 0)
+    worker.take_turn()
+    rerun = Rerun.objects.get()
+    assert (rerun.outcome, "ZeroDivisionError" in rerun.summary) == ("could_not_run", True)
+
+
 def test_the_command_refuses_a_missing_token_or_half_an_address(commands, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.delenv("REPROOF_TOKEN", raising=False)

@@ -71,6 +71,7 @@ def test_a_report_has_each_finished_rerun_and_is_outdated_only_by_one_that_finis
         produced_sha256,
     ):
         assert words in printed
+    assert f"the code missed an anchor: wave in rerun {rerun.pk}" in acting.pages_of(pdf)[0]
     assert "No submitted code was run" not in printed
     assert not staleness.report_has_changed(report)
 

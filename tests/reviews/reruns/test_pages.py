@@ -119,7 +119,13 @@ def test_triage_and_the_api_go_by_the_last_finished_rerun(owner, case, runner, a
     }
     (listed,) = api.all("challenges/spring/cases/", rerun="different")
     assert (listed["id"], listed["rerun"]) == (case.pk, "different")
-    assert "Different results" in client.get(case.get_absolute_url()).text
+    own, others = (client.get(f"/cases/{each.pk}/").text for each in (case, other_case))
+    assert ("Different results" in own, "4.8% &gt; 1%" in own, "for another claim" in own) == (
+        True,
+        True,
+        False,
+    )
+    assert ("None for this claim" in others, "for another claim" in others) == (True, True)
 
 
 def test_the_api_takes_a_proposal_back_as_it_gave_it(reviewer, case):

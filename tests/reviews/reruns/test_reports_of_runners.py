@@ -26,6 +26,7 @@ def test_the_outcome_follows_the_files_and_a_mishap_is_never_different(owner, ca
         runner.finish(owner, case, {RESULT: result(seconds=9)}),
         runner.finish(owner, case, edited),
         runner.finish(owner, case, {}),
+        runner.finish(owner, case, {RESULT: result(), "wave.svg": b"<svg>2</svg>"}, anything),
         runner.finish(owner, case, {"other.txt": b""}, anything),
         runner.finish(owner, case, edited, result="failed", exit_code=1),
         runner.finish(owner, case, edited, result="timed_out", exit_code=None),
