@@ -1,6 +1,7 @@
 """Files that prose refers to."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from workspaces.files.trees import FileTree, ancestors
@@ -52,3 +53,8 @@ def cited_files(tree: FileTree, text: str, folder: str) -> list[str]:
     references = dict.fromkeys(mention[0] for mention in mentions)
     paths = [path for reference in references if (path := resolve_reference(tree, reference, folder))]
     return list(dict.fromkeys(paths))[:MAX_CITED]
+
+
+def resolve_include(tree: FileTree, name: str, folders: Sequence[str]) -> str | None:
+    """Return the file that LaTeX includes by `name`, with or without `.tex`, from any of `folders`."""
+    return tree.find(f"{name}.tex", *folders) or tree.find(name, *folders)

@@ -52,7 +52,7 @@ def pdf_page_text(tree: FileTree, path: str, number: int) -> str | None:
         with tree.open(path) as file, pdfs.open_pdf(file) as document:
             if not 1 <= number <= len(document):
                 return None
-            return _text_of_page(document[number - 1])
+            return text_of_page(document[number - 1])
     except pdfs.UnreadablePdfError:
         return None
 
@@ -61,12 +61,12 @@ def pdf_page_texts(tree: FileTree, path: str) -> list[str]:
     """Return the text of each of a PDF's first pages. One that cannot be read has none."""
     try:
         with tree.open(path) as file, pdfs.open_pdf(file) as document:
-            return [_text_of_page(page) for page in islice(document, MAX_PDF_PAGES)]
+            return [text_of_page(page) for page in islice(document, MAX_PDF_PAGES)]
     except pdfs.UnreadablePdfError:
         return []
 
 
-def _text_of_page(page: Any) -> str:
+def text_of_page(page: Any) -> str:
     """Return a page's text with Unix line ends, joining the words that PDFium marks as hyphenated."""
     text = page.get_textpage().get_text_bounded()[:_MAX_PAGE_CHARACTERS]
     return make_storable(text).replace("\r\n", "\n").replace("\ufffe", "").replace("\x02", "")

@@ -22,8 +22,10 @@ from workspaces.traces.shell import examine_command
 
 _MAX_LINE_LENGTH = 2000
 _MAX_PLACES = 100  # whose targets a finding names
+_MIN_LISTED_AND_THERE = 3
 _MAX_SHELL_SCRIPTS = 20
 _MAX_SHELL_BYTES = 20_000
+_LISTING_LANGUAGES = ("", "text", "txt", "plaintext", "bash", "tree")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".r", ".jl", ".ipynb")
 
 _ADDRESS = re.compile(r"https?://\S+")
@@ -50,6 +52,8 @@ _PLACEHOLDER = re.compile(
     r"(?-i:[_/][NXK]\b)",
     re.IGNORECASE,
 )
+_REPRODUCTION_FOLDER = re.compile(r"(?:repro|replicat|codecheck|evidence|claim)[\w-]*", re.IGNORECASE)
+_LISTED_FILE = re.compile(r"[\s│├└─|`+-]*+(?P<path>\w[\w./+-]*+)(?:\s|$)")
 _GETS_OTHER_CODE = re.compile(r"git (?:clone|submodule)[^\n]*")
 
 
@@ -70,6 +74,7 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
         return
     mentions = [mention for path, blocks in workspace.prose.items() for mention in _mentions_in(path, blocks)]
     scripts = [*_absent_in_commands(workspace, names), *_absent_scripts(workspace, names, mentions)]
+    scripts += _absent_in_listings(workspace, names)
     if scripts:
         message = (
             f"The upload lacks {_list_of(scripts)}, which this names as part of the work. "
@@ -134,18 +139,45 @@ def _could_be_the_authors(path: str) -> bool:
 def _absent_scripts(
     workspace: CheckedWorkspace, names: UploadNames, mentions: list[_Mention]
 ) -> Iterator[Remark]:
-    """Yield the absent scripts, provided that the write-up mostly names scripts that are there."""
+    """Yield the absent scripts that are said to lie in a folder which is surely the author's.
+
+    Any other counts only if the write-up mostly names scripts that are there.
+    """
     scripts = [mention for mention in mentions if suffix(mention.path) in _SCRIPT_SUFFIXES]
-    captured = _captured_names(workspace)
     distinct = {posixpath.basename(mention.path) for mention in scripts}
-    absent = {name for name in distinct - captured if not names.has_file_named_as(name)}
-    if 2 * len(absent) > len(distinct):
-        return
+    absent = {name for name in distinct - _captured_names(workspace) if not names.has_file_named_as(name)}
+    are_most_there = 2 * len(absent) <= len(distinct)
     excused = {posixpath.basename(mention.path) for mention in scripts if not _is_said_to_be_here(mention)}
     for mention in scripts:
         folder, name = posixpath.split(mention.path)
-        if name in absent - excused and posixpath.basename(folder) in names.folder_names:
+        if name not in absent:
+            continue
+        top_folder = folder.partition("/")[0]
+        if _REPRODUCTION_FOLDER.fullmatch(top_folder) and top_folder in names.folders:
+            is_missing = _is_said_to_be_here(mention)
+        else:
+            is_missing = (
+                are_most_there and name not in excused and posixpath.basename(folder) in names.folder_names
+            )
+        if is_missing:
             yield Remark(mention.path, mention.at)
+
+
+def _absent_in_listings(workspace: CheckedWorkspace, names: UploadNames) -> Iterator[Remark]:
+    """Yield the absent scripts in the lists of files, such as a tree, that are of this upload."""
+    for page_block in workspace.write_up_blocks:
+        block = page_block.block
+        is_listing = block.language in _LISTING_LANGUAGES or (block.language is None and "├─" in block.text)
+        if not is_listing or page_block.cell.command:
+            continue
+        listed = []
+        for number, line in enumerate(block.text.split("\n"), block.first_line):
+            entry = _LISTED_FILE.match(line[:_MAX_LINE_LENGTH])
+            if entry and suffix(entry["path"]) in _SCRIPT_SUFFIXES and not _OF_OTHERS.search(line):
+                listed.append(Remark(entry["path"], block.at_line(page_block.path, number)))
+        absent = [script for script in listed if not names.has_file_named_as(script.text)]
+        if len(listed) - len(absent) >= _MIN_LISTED_AND_THERE:
+            yield from (script for script in absent if _could_be_the_authors(script.text))
 
 
 def _captured_names(workspace: CheckedWorkspace) -> set[str]:

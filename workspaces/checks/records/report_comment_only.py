@@ -8,12 +8,13 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.records import tex
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding
+from workspaces.evidence.references import resolve_include
 from workspaces.files.trees import ancestors
+from workspaces.text.latex_includes import INCLUDE, included_name
 from workspaces.text.strings import line_at
 
 MAX_REPORT_BYTES = 2_000_000
 
-_INCLUDED_FILE = re.compile(r"\\(?:input|include|subfile)\{([^{}\n]{1,300})\}")
 _CROSS_REFERENCE = re.compile(r"\\(?:[cC]|auto|eq|page)?ref\{[^{}\n]{0,300}\}")
 
 
@@ -42,8 +43,8 @@ def _printed_tex(workspace: CheckedWorkspace, report_path: str, source: str) -> 
     folders = ancestors(posixpath.dirname(report_path))
     bytes_left = MAX_REPORT_BYTES
     for text in texts:  # the list grows, so that included files are searched in their turn
-        for name in _INCLUDED_FILE.findall(text):
-            path = workspace.tree.find(name.removesuffix(".tex") + ".tex", *folders)
+        for include in INCLUDE.finditer(text):
+            path = resolve_include(workspace.tree, included_name(include), folders)
             if not path or path in read_paths:
                 continue
             read_paths.add(path)

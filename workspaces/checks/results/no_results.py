@@ -10,6 +10,8 @@ from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.evidence.locators import Locator, at_lines
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
+from workspaces.readers.repository.inventory import PICTURE_SUFFIXES
+from workspaces.text.strings import format_count
 
 # Files that may hold what a run computed, whatever they are called.
 _DATA_SUFFIX = re.compile(
@@ -22,6 +24,7 @@ _NOT_OF_A_RUN = re.compile(
     re.IGNORECASE,
 )
 _PICTURE = re.compile(r"(?:!\[|<img\b)(?!.{0,300}(?:shields\.io|badge|logo))|\\includegraphics")
+_IN_RESULT_FOLDER = re.compile(r"(?:results?|outputs?)/", re.IGNORECASE)
 _RESULT_NUMBER = re.compile(r"(?<![\w./-])\d{1,3}\.\d{2,4}(?![\w.]\w)|\d\.\d ?\\?%")
 _RESULTS_HEADING = re.compile(r"(?:#+|\\(?:sub)?section).*\b(?:results?|findings)\b", re.IGNORECASE)
 _CAVEAT = "They may be real, but nothing ties them to a run."
@@ -43,7 +46,9 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     pictures, numbers = _places_of_results(workspace)
     if len(numbers) < _MIN_NUMBERS_REPORTED and pictures:
         yield from _check_pictures(workspace, pictures)
-    elif len(numbers) >= _MIN_NUMBERS_REPORTED and not _has_other_output(workspace):
+    elif len(numbers) < _MIN_NUMBERS_REPORTED:
+        yield from _check_folder_of_pictures(workspace)
+    elif not _has_other_output(workspace):
         message = (
             "The write-up reports numbers, and the upload has no result file, log, recorded run or "
             "notebook output."
@@ -61,6 +66,23 @@ def _check_pictures(workspace: CheckedWorkspace, pictures: list[str]) -> Iterato
         return
     message = f"The write-up gives its results only as pictures, and {lack}. {_CAVEAT}"
     yield Finding("results-absent", "warning", message, _stretch_of(pictures))
+
+
+def _check_folder_of_pictures(workspace: CheckedWorkspace) -> Iterator[Finding]:
+    """Report a work whose folders of results hold only pictures, where no notebook has their values."""
+    in_folders = [path for path in workspace.own_files if _IN_RESULT_FOLDER.match(path) and suffix(path)]
+    pictures = [path for path in in_folders if suffix(path) in (*PICTURE_SUFFIXES, ".pdf", ".eps")]
+    if (
+        not pictures
+        or len(pictures) < len(in_folders)
+        or _any_has_output(workspace, own_notebooks(workspace))
+    ):
+        return
+    message = (
+        f"The results are {format_count(len(pictures), 'picture')}, with no values beside them or in the "
+        f"write-up. {_CAVEAT}"
+    )
+    yield Finding("results-absent", "warning", message, pictures[0])
 
 
 def _stretch_of(places: list[str]) -> str:

@@ -15,6 +15,7 @@ from workspaces.text.notebooks import NotebookCell, NotebookError, is_notebook
 from workspaces.text.strings import format_count, one_line
 
 MIN_UNRUN_CELLS = 3
+MAX_ERRORS_REPORTED = 3
 _MAX_ERROR_QUOTED = 120
 
 # How much the write-up rests on a notebook.
@@ -38,7 +39,7 @@ class _Fault(NamedTuple):
 
 @on_claims_or_on_all
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report each kind of fault once, at the notebook on which the write-up rests most."""
+    """Report each kind of fault at the notebook on which the write-up rests most, and errors in a few."""
     faults_by_code: dict[str, list[tuple[str, _Fault]]] = {}
     for path in own_notebooks(workspace):
         cells = code_cells(workspace, path)
@@ -51,14 +52,27 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     names = UploadNames(workspace)
     for code, faults in faults_by_code.items():
         margins = {path: _weight(workspace, names, path) - fault.min_weight for path, fault in faults}
-        path, fault = max(faults, key=lambda found: margins[found[0]])
-        message = fault.sentence
-        if others := [posixpath.basename(other) for other, _ in faults if other != path]:
-            message += f" Other such notebooks: {first_few(others)}."
-        message += f" {_KINDS[code][1]}"
-        targets = dict.fromkeys(target for path, _ in faults for target in workspace.targets_resting_on(path))
-        severity: Severity = "warning" if margins[path] >= 0 else "info"
-        yield Finding(code, severity, message, at_cell(path, fault.cell), targets=tuple(targets))
+        faults.sort(key=lambda found: -margins[found[0]])
+        grave_count = sum(margin >= 0 for margin in margins.values())
+        # Errors differ from one notebook to the next, whereas the other faults are a habit.
+        count = min(max(grave_count, 1), MAX_ERRORS_REPORTED) if code == "notebook-error" else 1
+        severity: Severity = "warning" if grave_count else "info"
+        for alone in faults[: count - 1]:
+            yield _finding_for(workspace, code, severity, [alone])
+        yield _finding_for(workspace, code, severity, faults[count - 1 :])
+
+
+def _finding_for(
+    workspace: CheckedWorkspace, code: str, severity: Severity, faults: list[tuple[str, _Fault]]
+) -> Finding:
+    """Describe the first notebook's fault, and name the other notebooks."""
+    (path, fault), *others = faults
+    message = fault.sentence
+    if others:
+        message += f" Other such notebooks: {first_few([posixpath.basename(other) for other, _ in others])}."
+    message += f" {_KINDS[code][1]}"
+    targets = dict.fromkeys(target for path, _ in faults for target in workspace.targets_resting_on(path))
+    return Finding(code, severity, message, at_cell(path, fault.cell), targets=tuple(targets))
 
 
 def own_notebooks(workspace: CheckedWorkspace) -> list[str]:

@@ -5,10 +5,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.base import CheckedWorkspace, first_few
 from workspaces.checks.write_up.paths import named_paths
 from workspaces.evidence import references
 from workspaces.evidence.fences import OUTPUT_LANGUAGES, MarkdownBlock
@@ -30,6 +31,10 @@ _ABOUT_ANOTHER_FILE = re.compile(
     r"|\bwas (?:\w{1,20} from\b|(?:originally |formerly |sha-?256)?\W{0,4}[0-9a-f]{64})",
     re.IGNORECASE,
 )
+# The same, said by the name of the listing or by a key in JSON.
+_NAMES_ANOTHER_VERSION = re.compile(
+    r"(?<![a-z])(?:previous|earlier|upstream|official)(?![a-z])", re.IGNORECASE
+)
 _PATH_KEYS = ("path", "file", "filename", "name")
 _PLAIN_LANGUAGES = (None, "", "text", *OUTPUT_LANGUAGES)
 
@@ -43,7 +48,26 @@ class _HashStatement(NamedTuple):
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report each hash in prose, a listing or JSON that differs from that of the file which it is for."""
+    """Report the hashes in prose, listings and JSON that differ from those of the files which they are for.
+
+    Each in the write-up is a finding. Those in other files are one, since an old manifest has many.
+    """
+    in_other_files = []
+    for finding in _wrong_hashes(workspace):
+        if workspace.evidence.page(path_of(finding.at)):
+            yield finding
+        else:
+            in_other_files.append(finding)
+    if not in_other_files:
+        return
+    first = in_other_files[0]
+    others = dict.fromkeys(finding.subject for finding in in_other_files if finding.subject != first.subject)
+    note = f" Other hashes differ for {first_few(list(others))}." if others else ""
+    targets = dict.fromkeys(target for finding in in_other_files for target in finding.targets)
+    yield replace(first, message=first.message + note, targets=tuple(targets))
+
+
+def _wrong_hashes(workspace: CheckedWorkspace) -> Iterator[Finding]:
     tree = workspace.tree
     uploaded_names_and_hashes = {(posixpath.basename(path), blob.sha256) for path, blob in tree.files.items()}
     cached_hash_state = cache(partial(hash_state, tree))
@@ -51,7 +75,7 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
         stated = statement.sha256.lower()
         stating_path = path_of(statement.at)
         path = _resolve_file_name(tree, statement.file_name, stating_path)
-        if not path:
+        if not path or _NAMES_ANOTHER_VERSION.search(statement.at):
             continue
         # A short name may mean another file of that name.
         fits_a_namesake = (posixpath.basename(path), stated) in uploaded_names_and_hashes

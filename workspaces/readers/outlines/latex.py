@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from workspaces.evidence.locators import at_lines
+from workspaces.evidence.references import resolve_include
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.outlines.model import (
     MAX_OUTLINED_BYTES,
@@ -15,6 +16,7 @@ from workspaces.readers.outlines.model import (
     Outline,
     outlined_part,
 )
+from workspaces.text.latex_includes import INCLUDE, included_name
 
 MAX_INCLUDES = 200
 _MAX_INCLUDE_DEPTH = 12
@@ -37,7 +39,6 @@ _OPTION = r"(?:\[[^\[\]]{0,300}\])"
 # The words between braces, with braces nested twice within them.
 _ARGUMENT = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
 _COMMENT = re.compile(r"(?<!\\)%.*")
-_INCLUDE = re.compile(r"\\(?:input|include|subfile|(?:sub)?import\s*\{([^{}]*)\})\s*\{([^{}#\\]+)\}")
 _HEADING = re.compile(rf"\s*\\({'|'.join(_HEADING_LEVELS)})\*?\s*+{_OPTION}?\s*+{_ARGUMENT}")
 _FLOAT_START = re.compile(rf"\\begin\{{({'|'.join(_FLOAT_KINDS)})\*?\}}")
 _TITLE = re.compile(rf"\\(?:icml)?title\s*+{_OPTION}?\s*+{_ARGUMENT}")
@@ -90,14 +91,14 @@ def _read_file(document: _Document, path: str, depth: int) -> None:
         document.has_begun |= r"\begin{document}" in source
         if document.has_begun and len(document.blocks) < MAX_OUTLINED_LINES:
             document.blocks += _blocks_of_stretch(source, at, document.macros)
-        for folder, name in _INCLUDE.findall(source):
-            _read_include(document, posixpath.join(folder, name.strip()), path, at, depth)
+        for include in INCLUDE.finditer(source):
+            _read_include(document, included_name(include), path, at, depth)
 
 
 def _read_include(document: _Document, name: str, including_path: str, at: str, depth: int) -> None:
     files = document.files
     folders = (posixpath.dirname(document.main), posixpath.dirname(including_path))
-    path = files.tree.find(f"{name}.tex", *folders) or files.tree.find(name, *folders)
+    path = resolve_include(files.tree, name, folders)
     if path is None:
         files.add_finding("page-missing", f"The write-up includes {name}, which is absent.", at)
     elif depth >= _MAX_INCLUDE_DEPTH or len(document.read_paths) > MAX_INCLUDES:
@@ -118,7 +119,7 @@ def _split_stretches(lines: list[str]) -> Iterator[tuple[int, str]]:
             stretch.append(line)
         if not float_end and (start := _FLOAT_START.search(line)):
             float_end = rf"\end{{{start[1]}"
-        has_ended = float_end in line if float_end else bool(_INCLUDE.search(line))
+        has_ended = float_end in line if float_end else bool(INCLUDE.search(line))
         if has_ended or (stretch and number > len(lines)):
             yield number - len(stretch) + 1, "\n".join(stretch).rstrip()
             stretch = []
@@ -128,7 +129,7 @@ def _split_stretches(lines: list[str]) -> Iterator[tuple[int, str]]:
 def _starts_a_stretch(line: str) -> bool:
     if not line.strip() or line.lstrip().startswith((r"\item", r"\begin{abstract}")):
         return True
-    return bool(_HEADING.match(line) or _FLOAT_START.search(line) or _INCLUDE.search(line))
+    return bool(_HEADING.match(line) or _FLOAT_START.search(line) or INCLUDE.search(line))
 
 
 def _blocks_of_stretch(source: str, at: str, macros: dict[str, str]) -> Iterator[Block]:
@@ -140,7 +141,7 @@ def _blocks_of_stretch(source: str, at: str, macros: dict[str, str]) -> Iterator
 
     if start := _FLOAT_START.search(source):
         yield Block(_FLOAT_KINDS[start[1]], source, at)
-    elif words := _spoken_text(_INCLUDE.sub("", source), macros):
+    elif words := _spoken_text(INCLUDE.sub("", source), macros):
         is_item = source.lstrip().startswith(r"\item")
         yield Block("item" if is_item else "paragraph", words, at)
 

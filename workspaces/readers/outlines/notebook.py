@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from workspaces.evidence.locators import at_cell
+from workspaces.files.documents import notebook_in
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.outlines.markdown import markdown_blocks
 from workspaces.readers.outlines.model import MAX_OUTLINED_BYTES, MAX_OUTLINED_LINES, Block, Outline
-from workspaces.text.notebooks import NotebookCell, NotebookError, read_notebook
+from workspaces.text.notebooks import NotebookCell, NotebookError
 
 _MAX_OUTPUT_KEPT = 2000
 
@@ -14,7 +15,7 @@ _MAX_OUTPUT_KEPT = 2000
 def outline_notebook(files: TolerantFiles, path: str) -> Outline | None:
     """Return the outline of a notebook. A broken one has none, and becomes a finding."""
     try:
-        notebook = read_notebook(files.tree.text(path))
+        notebook = notebook_in(files.tree, path)
     except NotebookError as error:
         files.add_finding("unreadable", f"This notebook could not be read. {error}", path)
         return None

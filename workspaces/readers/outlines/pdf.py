@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
+from workspaces.evidence.locators import at_page
 from workspaces.files import pdfs
+from workspaces.files.documents import text_of_page
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.outlines.model import Block, BlockKind, Outline
 from workspaces.text.strings import make_storable, snake_case
@@ -17,7 +19,6 @@ _MAX_TITLE_LINES = 3
 _MAX_HEADING_WORDS = 12
 _MIN_NUMBERED_LINES = 20
 
-_BROKEN_WORD_MARKS = dict.fromkeys([0xFFFE, 0x02])  # PDFium puts one where a hyphen ended a line
 # "4.1 Continual learning" or "IV. RESULTS", but not a sentence or a row of numbers.
 _NUMBERED_HEADING = re.compile(
     r"(?P<number>[1-9]\d?(?:\.\d{1,2}){0,2}|[IVX]{1,4}(?=\.))\.? +(?P<words>[A-Z].{2,})"
@@ -43,7 +44,7 @@ def outline_pdf(files: TolerantFiles, path: str) -> Outline | None:
     try:
         with files.tree.open(path) as file, pdfs.open_pdf(file) as document:
             pages = islice(document, MAX_PAGES_OUTLINED)
-            texts = [page.get_textpage().get_text_bounded()[:_MAX_PAGE_CHARACTERS] for page in pages]
+            texts = [text_of_page(page)[:_MAX_PAGE_CHARACTERS] for page in pages]
             toc = islice(document.get_toc(), _MAX_BOOKMARKS)
             bookmarks = [(make_storable(bookmark.get_title()), bookmark.level + 1) for bookmark in toc]
     except pdfs.UnreadablePdfError:
@@ -51,12 +52,12 @@ def outline_pdf(files: TolerantFiles, path: str) -> Outline | None:
 
     bookmarks_by_key = {_heading_key(title): (title, level) for title, level in bookmarks}
     bookmarks_by_key.pop("", None)
-    pages_lines = [make_storable(text).translate(_BROKEN_WORD_MARKS).splitlines() for text in texts]
+    pages_lines = [text.splitlines() for text in texts]
     if _has_numbered_lines(pages_lines):
         pages_lines = [[_LINE_NUMBER.sub("", line) for line in lines] for lines in pages_lines]
     blocks: list[Block] = []
     for number, lines in enumerate(pages_lines, 1):
-        blocks += _blocks_of_page(lines, f"{path}#page={number}", bookmarks_by_key)
+        blocks += _blocks_of_page(lines, at_page(path, number), bookmarks_by_key)
     return Outline(path, "pdf", tuple(blocks), _title_among(pages_lines[0]) if pages_lines else "")
 
 

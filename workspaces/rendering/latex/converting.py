@@ -14,10 +14,11 @@ from workspaces.rendering.budget import current_budget
 from workspaces.rendering.figures import IMAGE_TYPES
 from workspaces.rendering.latex import formulas, vocabulary
 from workspaces.rendering.latex.blocks import MAX_BLOCK_LENGTH, SECTIONING
-from workspaces.rendering.latex.documents import INCLUDE, LatexDocument, included_name
+from workspaces.rendering.latex.documents import LatexDocument
 from workspaces.rendering.latex.macros import expand_macros, without_definitions
 from workspaces.rendering.latex.tabulars import tabular_html
 from workspaces.rendering.latex.vocabulary import Node, argument_nodes, argument_source, command_name, kind_of
+from workspaces.text.latex_includes import INCLUDE, included_name
 
 MAX_INCLUDED_IN_PLACE = 10_000  # characters, in one block
 

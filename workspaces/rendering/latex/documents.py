@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workspaces.checks.records import tex
+from workspaces.evidence.references import resolve_include
 from workspaces.files.trees import ancestors, suffix
 from workspaces.rendering.latex.blocks import SECTIONING, LatexBlock, split_blocks
 from workspaces.rendering.latex.macros import Macro, find_macros
 from workspaces.rendering.links import WorkspaceLinks
+from workspaces.text.latex_includes import INCLUDE, included_name
 
 MAX_LATEX_BYTES = 1_000_000  # of a file that is drawn, and of all that are read for one document
 _MAX_FILES = 100
@@ -18,10 +20,6 @@ _MAX_MAIN_CANDIDATES = 20
 _MAIN_WITHIN_BYTES = 5000  # of a file's start
 _MAX_PICTURE_FOLDERS = 10
 
-INCLUDE = re.compile(
-    r"\\(?:input|include|subfile|(?:sub)?import\s*+\{(?P<folder>[^{}]*+)\})\s*+\{(?P<name>[^{}#\\]++)\}"
-    r"|\\input[ \t]++(?P<bare_name>[\w./-]++)"
-)
 _FLOAT = r"(?:wrap|sideways|long)?(?:figure|table)\*?"
 _LANDMARK = re.compile(
     rf"{INCLUDE.pattern}|\\label\{{(?P<label>[^{{}}]*+)\}}|\\(?P<caption>caption)(?![a-z*])"
@@ -76,9 +74,8 @@ class LatexDocument:
 
     def included_file(self, include: re.Match[str], including_path: str) -> str | None:
         """Return the file that a match of `INCLUDE` names, if the upload has it."""
-        name = included_name(include)
         folders = self._folders_seen_from(including_path)
-        return self.links.tree.find(f"{name}.tex", *folders) or self.links.tree.find(name, *folders)
+        return resolve_include(self.links.tree, included_name(include), folders)
 
     def picture_file(self, name: str, including_path: str) -> str | None:
         """Return the file of a picture, which may be named without its folder or its extension."""
@@ -140,10 +137,6 @@ class _LabelReader:
             self._waiting = []
         elif not self._float_kind:
             self._current = None  # a label in an equation or a theorem is not its section's
-
-
-def included_name(include: re.Match[str]) -> str:
-    return posixpath.join(include["folder"] or "", (include["name"] or include["bare_name"]).strip())
 
 
 def document_of(path: str, links: WorkspaceLinks) -> LatexDocument:

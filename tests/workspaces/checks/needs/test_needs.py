@@ -135,3 +135,16 @@ def test_a_path_of_the_authors_machine(line):
 )
 def test_a_path_that_the_code_does_not_need(line):
     assert findings(with_script(line), "machine-path") == []
+
+
+def test_an_absent_script_in_a_tree_of_files():
+    tree = "```\n├── a.py\n├── b.py  # fits\n├── gone.py  # if wanted\n└── train.py\n```"
+    assert places(repository({"a.py": "", "b.py": ""}, tree), "script-absent") == [
+        ("warning", "README.md#L10")
+    ]
+    assert findings(repository({}, tree), "script-absent") == []
+
+
+def test_an_absent_script_in_the_reproductions_own_folder():
+    assert places(repository({"repro/a.py": ""}, "See `repro/src/fit.py`."), "script-absent") == AT_THE_CLAIM
+    assert findings(repository({"src/a.py": ""}, "See `src/fit.py`."), "script-absent") == []

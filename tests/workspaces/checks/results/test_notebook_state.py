@@ -44,3 +44,10 @@ def test_an_output_older_than_a_value_it_uses_is_a_warning_in_the_write_up(shown
     text = markdown("# Reproduction\n\n## Claim 1: it is fast\n\n**Verdict: verified**")
     report = notebook(text, code("rate = 2", count=9), code(f"print({shown})", printed("1"), count=3))
     assert places({"report.ipynb": report}, "notebook-order") == [(severity, "report.ipynb#cell=3")]
+
+
+def test_errors_are_reported_in_up_to_three_notebooks():
+    broken = notebook(code("f()", raised("NameError", "no f")))
+    reported = findings(repository({f"{name}.ipynb": broken for name in "abcd"}), "notebook-error")
+    assert [finding.at for finding in reported] == [f"{name}.ipynb#cell=1" for name in "abc"]
+    assert "d.ipynb" in reported[-1].message

@@ -151,3 +151,9 @@ def test_a_file_that_declares_another_paper():
     files["README.md"] += "\n**Paper ID:** `4cdY0GFIJj`. It builds on openreview.net/forum?id=9efY0GFIJj.\n"
     assert places(files, "other-paper") == [("warning", "results/out.json#L2")]
     assert findings(files | {"results/out.json": '{"paper_id": "4cdY0GFIJj"}'}, "other-paper") == []
+
+
+def test_a_folder_of_results_that_holds_only_pictures():
+    files = repository({"results/a.png": b"\0"})
+    assert places(files, "results-absent") == [("warning", "results/a.png")]
+    assert findings(files | {"results/a.npy": b"\0"}, "results-absent") == []

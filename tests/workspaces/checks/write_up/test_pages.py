@@ -156,3 +156,11 @@ def test_absent_paths_are_one_calm_fact_for_the_page():
 def test_present_paths_links_and_patterns_are_not_absent():
     text = "`out/a.json`, [src/x.py](https://example.org/src/x.py), out/*.csv, run.py and 3/4.5"
     assert findings(logbook(text) | {"work/out/a.json": "[1]"}) == []
+
+
+def test_wrong_hashes_in_a_listing_are_one_finding_and_a_previous_listing_has_none():
+    listing = "".join(f"{'0' * 64}  out/{name}.csv\n" for name in "ab")
+    files = logbook("It holds.") | {"out/a.csv": "1", "out/b.csv": "2"}
+    [finding] = findings(files | {"all.sha256": listing}, "stated-hash")
+    assert (finding.at, "out/b.csv" in finding.message) == ("all.sha256#L1", True)
+    assert findings(files | {"previous-release.sha256": listing}, "stated-hash") == []
