@@ -21,6 +21,7 @@ from workspaces.reruns.proposing import plan_for_command
 from workspaces.reruns.running import run_plan
 from workspaces.reruns.settings import RerunSettings
 from workspaces.reruns.watching import ignore_text
+from workspaces.text.strings import one_line
 
 _OPTIONS = {"command": "--command", "outputs": "--output", "packages": "--package", "seconds": "--seconds"}
 
@@ -58,10 +59,14 @@ def rerun_command(
     except PlanError as error:
         fail(f"{_OPTIONS[error.field]}: {error}" if error.field in _OPTIONS else str(error))
 
+    notes = list(proposal.notes)
+    if upload.skipped_links:
+        links = one_line(", ".join(upload.skipped_links))
+        notes.append(f"Links to a folder, to nothing or out of the work were not copied: {links}.")
     if as_json:
-        print(json.dumps(_as_json(report, proposal.notes), indent=2, allow_nan=False))
+        print(json.dumps(_as_json(report, notes), indent=2, allow_nan=False))
     else:
-        rerun_text.show_report(report, proposal.notes)
+        rerun_text.show_report(report, notes)
 
 
 def _as_json(report: RerunReport, notes: Sequence[str]) -> dict[str, object]:
@@ -83,12 +88,11 @@ def _without_wrapper(tree: FileTree, command: str, outputs: Sequence[str]) -> Fi
 
 
 def _within(folder: Path, output: str) -> str:
-    """Return an output's path from the top of `folder`, if it was given in full."""
-    if Path(output).is_absolute():
-        with suppress(ValueError):
-            return (
-                (Path(output).parent.resolve() / Path(output).name).relative_to(folder.resolve()).as_posix()
-            )
+    """Return an output's path from the top of `folder`, if it was given in full or from where we are."""
+    given = Path(output)
+    with suppress(ValueError, OSError):
+        if given.is_absolute() or (given.exists() and not (folder / given).exists()):
+            return (given.parent.resolve() / given.name).relative_to(folder.resolve()).as_posix()
     return output
 
 

@@ -40,7 +40,9 @@ def show_report(report: RerunReport, notes: Sequence[str]) -> None:
     for output in report.outputs:
         _show_output(output)
     if report.also_written:
-        say_wrapped(f"Also written, and not compared: {_listed(report.also_written)}.", "  ")
+        names = report.also_written
+        shown = _listed(names) if len(names) <= _MAX_NAMES_SHOWN else f"{', '.join(names[:3])} and others"
+        say_wrapped(f"Also written, and not compared: {shown}.", "  ")
     if report.probes:
         show_probes(report.probes)
 
@@ -94,8 +96,8 @@ def _show_difference(difference: Difference) -> None:
         say(line)
         return
     say(f"{_INDENT}  {difference.where}")
-    say(f"{_INDENT}    submitted  {one_line(submitted, 200)}")
-    say(f"{_INDENT}    rerun      {one_line(produced, 200)}")
+    say(f"{_INDENT}    submitted  {one_line(submitted, 160)}")
+    say(f"{_INDENT}    rerun      {one_line(produced, 160)}")
 
 
 def _show_list(heading: str, sentences: Sequence[str]) -> None:

@@ -30,6 +30,7 @@ def outputs_in(done):
     [
         ("work", "--output", "a.json", "b.log", "--json"),
         ("--json", "--output=a.json", "--output", "./b.log", "work"),
+        ("work", "--output", "work/a.json", "work/b.log", "--json"),
         ("work.zip", "--json", "--output", "a.json", "b.log"),
     ],
 )
@@ -111,3 +112,11 @@ def test_a_bad_setting_is_named(commands, work, monkeypatch):
     monkeypatch.setenv("REPROOF_RERUN_MAX_MEMORY_BYTES", "4G")
     done = commands.run("rerun", work, *COMMAND, "--output", "a.json", code=2)
     assert "REPROOF_RERUN_MAX_MEMORY_BYTES must be a whole number" in done.stderr
+
+
+def test_a_link_out_of_the_work_is_not_followed(commands, sandbox_settings, work, tmp_path):
+    (work / "link.txt").symlink_to(making.write(tmp_path / "outside.txt", "ours"))
+    done = commands.run("rerun", work, "--command", "cat link.txt > b.log", "--output", "b.log", "--json")
+    report = json.loads(done.stdout)
+    assert report["result"] == "failed"
+    assert report["notes"][-1].endswith("were not copied: link.txt.")

@@ -6,7 +6,7 @@ import signal
 from workspaces.reruns.model import MAX_OUTPUTS, LimitName, RerunLimits
 from workspaces.reruns.sandbox.base import Returned
 from workspaces.reruns.sandbox.usage import MAX_FILES
-from workspaces.text.strings import byte_size, format_count
+from workspaces.text.strings import byte_size, format_count, one_line
 
 _LAST_WORDS = 1500  # characters at the end of a log in which to look for the cause
 _EXIT_NOT_FOUND = 127
@@ -62,4 +62,5 @@ def describe_failure(exit_code: int | None, log: str) -> str:
         return f"{ending} That usually means that a program which it names is not installed."
     if exit_code - _EXIT_SIGNALLED in set(signal.Signals):
         return f"{ending} That usually means the signal {signal.Signals(exit_code - _EXIT_SIGNALLED).name}."
-    return ending
+    last_line = one_line(last_words.strip().rpartition("\n")[2])
+    return f"{ending} Its last line was: {last_line}" if last_line else ending

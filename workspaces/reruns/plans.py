@@ -123,7 +123,7 @@ def _checked_folder(folder: str, tree: FileTree) -> str:
 
 
 def _checked_paths(paths: Iterable[str], field: str) -> tuple[str, ...]:
-    checked = {}
+    checked: dict[str, None] = {}
     for written in filter(None, map(str.strip, paths)):
         path = safe_join("", written)
         shown = one_line(written, 100)
@@ -140,7 +140,7 @@ def _checked_paths(paths: Iterable[str], field: str) -> tuple[str, ...]:
 
 
 def _checked_packages(packages: Iterable[str], field: str) -> tuple[str, ...]:
-    checked = {}
+    checked: dict[str, None] = {}
     for written in filter(None, map(str.strip, packages)):
         requirement = parse_requirement(written)
         if requirement is None:

@@ -76,14 +76,18 @@ def _remove_outputs(staged: StagedWorkspace, plan: Plan) -> None:
     staged.tree = tree.only([path for path in tree if path not in outputs or path in staged.made])
     staged.folders = {posixpath.dirname(path) for path in outputs}
 
-    # An upload has no empty folders, so one that the author's command wrote into may have been lost.
+    if not plan.outputs:
+        staged.adaptations.append("No output was declared, so none was deleted first.")
+    _make_lost_folders(staged, plan, tree)
+
+
+def _make_lost_folders(staged: StagedWorkspace, plan: Plan, tree: FileTree) -> None:
+    """Make the folders of the outputs. An upload has no empty ones, so the author's may have been lost."""
     for folder in sorted({posixpath.dirname(path) for path in plan.outputs}):
         is_blocked = "*" in folder or any(above in tree for above in ancestors(folder))
         if folder and not tree.under(folder) and not is_blocked:
             staged.folders.add(folder)
             staged.adaptations.append(f"The folder {folder} was made, since an output lies in it.")
-    if not plan.outputs:
-        staged.adaptations.append("No output was declared, so none was deleted first.")
 
 
 def _notebooks_run(command: str, folder: str, tree: FileTree) -> list[str]:

@@ -91,6 +91,7 @@ def test_printed_output_can_be_redirected_to_a_file():
     [
         ("python run.py > a.txt", 1, "did not find the module absent"),
         ("python run.py | tee a.txt", 1, "code 1"),
+        ("echo no data; exit 3", 3, "Its last line was: no data"),
         ("no-such-program", 127, "not installed"),
         ("kill -SEGV $$", 139, "SIGSEGV"),
     ],

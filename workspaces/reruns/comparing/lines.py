@@ -124,8 +124,10 @@ def _paired(
     """Pair the lines of two texts, so that one line more does not put all later ones out of step."""
     if len(submitted) == len(produced) or max(len(submitted), len(produced)) > _MAX_LINES_ALIGNED:
         return list(zip_longest(submitted, produced))
-    shapes = [[tuple(_words_around_values(line)) for _, line in lines] for lines in (submitted, produced)]
+    our_shapes = [tuple(_words_around_values(line)) for _, line in submitted]
+    their_shapes = [tuple(_words_around_values(line)) for _, line in produced]
+    stretches = SequenceMatcher(None, our_shapes, their_shapes).get_opcodes()
     pairs: list[tuple[tuple[int, str] | None, tuple[int, str] | None]] = []
-    for _, our_start, our_end, their_start, their_end in SequenceMatcher(None, *shapes).get_opcodes():
+    for _, our_start, our_end, their_start, their_end in stretches:
         pairs += zip_longest(submitted[our_start:our_end], produced[their_start:their_end])
     return pairs

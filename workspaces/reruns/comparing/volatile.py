@@ -78,12 +78,12 @@ def is_volatile(names: Sequence[str], submitted: object, produced: object) -> bo
     is_about_machine = any(map(_MIXED_SECTION.fullmatch, sections))
     if is_about_machine and _MACHINE_DETAIL.fullmatch(name):
         return True
-    texts = [value for value in (submitted, produced) if isinstance(value, str)]
-    if len(texts) < 2:
+    if not isinstance(submitted, str) or not isinstance(produced, str):
         return False
-    if all(map(_VERSION.fullmatch, texts)):
+    if _VERSION.fullmatch(submitted) and _VERSION.fullmatch(produced):
         return is_about_machine or bool(_LIBRARY_NAME.fullmatch(name))
-    return bool(_DATE_NAME.search(name)) and len(names) <= 2 and all(map(_MOMENT.fullmatch, texts))
+    is_dated_near_the_top = len(names) <= 2 and _DATE_NAME.search(name)
+    return bool(is_dated_near_the_top and _MOMENT.fullmatch(submitted) and _MOMENT.fullmatch(produced))
 
 
 def names_timing(name: str) -> bool:

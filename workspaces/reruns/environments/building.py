@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 
 from workspaces.reruns.environments.cache import EnvironmentCache, folder_size
-from workspaces.reruns.environments.interpreters import find_interpreter, own_interpreter
+from workspaces.reruns.environments.interpreters import choose_interpreter
 from workspaces.reruns.environments.requirements import lines_for_installer, parse_requirement
 from workspaces.reruns.environments.uv import StepFailedError, index_settings, run_step, uv_program
 from workspaces.reruns.model import MAX_PACKAGES, CouldNotRunError, Plan
@@ -79,13 +79,7 @@ def environment_for(
 
     Raise `CouldNotRunError` if it cannot be built.
     """
-    adaptations = []
-    interpreter = find_interpreter(plan.python, settings.cache_folder, watcher)
-    if interpreter is None:
-        interpreter = own_interpreter()
-        adaptations.append(
-            f"The work asks for Python {plan.python}, which is not installed. {interpreter.version} was used."
-        )
+    interpreter, adaptations = choose_interpreter(plan, settings.cache_folder, watcher)
     packages = lines_for_installer([*plan.packages, *tools], interpreter.version)
     order = _Order([], [], "")
     if packages:
@@ -180,6 +174,7 @@ class _Builder:
         uv = (uv_program(), "--no-cache", "--no-python-downloads", "--no-progress")
         python = str(self._interpreter.executable)
         self._run(entry, *uv, "venv", "--no-project", "--relocatable", "--python", python, str(venv))
+        _point_at(self._interpreter, venv)
         if not order.packages:
             return
         pins_file = entry / "temporary" / "pins.txt"
@@ -207,6 +202,18 @@ class _Builder:
                 f"The packages take more than the limit of {byte_size(self._max_bytes)} for all environments."
             )
         self._next_weighing = time.monotonic() + _SECONDS_BETWEEN_WEIGHINGS
+
+
+def _point_at(interpreter: Interpreter, venv: Path) -> None:
+    """Make a new environment name its Python by the real path, which is the only one that the sandbox has.
+
+    uv names a Python that it manages through a link, so that it can be upgraded.
+    """
+    (venv / "bin" / "python").unlink()
+    (venv / "bin" / "python").symlink_to(interpreter.executable)
+    settings = (venv / "pyvenv.cfg").read_text().splitlines(keepends=True)
+    others = [line for line in settings if not line.startswith("home =")]
+    (venv / "pyvenv.cfg").write_text("".join([f"home = {interpreter.executable.parent}\n", *others]))
 
 
 def _without_versions(line: str) -> str:

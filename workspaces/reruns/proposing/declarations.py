@@ -148,13 +148,17 @@ def _read_lock(path: str, tree: FileTree, found: Declarations) -> None:
         markers = as_list(entry.get("resolution-markers")) if counts[name] > 1 else []
         found.add([f"{pin}; {as_text(marker)}" for marker in markers] or [pin], found.pins)
     if not found.packages:
-        own = [entry for entry in entries if {"virtual", "editable"} & as_object(entry.get("source")).keys()]
-        needed = [as_object(need).get("name") for entry in own for need in as_list(entry.get("dependencies"))]
-        found.add(
-            [name for name in map(as_text, needed) if name in counts] if own else counts, found.packages
-        )
+        found.add(_needed_directly(entries, list(counts)), found.packages)
     if document:
         found.sources.append(path)
+
+
+def _needed_directly(entries: list[dict[str, Any]], indexed: list[str]) -> list[str]:
+    """Return those of a lock's packages that its own project depends on, or all if it names no project."""
+    own = [entry for entry in entries if {"virtual", "editable"} & as_object(entry.get("source")).keys()]
+    needs = [need for entry in own for need in as_list(entry.get("dependencies"))]
+    needed = {as_text(as_object(need).get("name")) for need in needs}
+    return [name for name in indexed if name in needed or not own]
 
 
 def _read_requirements(path: str, tree: FileTree, found: Declarations, to: list[str]) -> None:

@@ -28,16 +28,35 @@ def guess_outputs(code: ReachedCode, tree: FileTree) -> list[str]:
     """Return what the command redirects to or names as its output, and the files that its code writes."""
     if "make" in words_of(code.shell_text):
         return []  # it is not known which of a Makefile's recipes will run
-    named = []
-    for word in (*_REDIRECTION.findall(code.shell_text), *_OUTPUT_OPTION.findall(code.shell_text)):
-        paths = [path for folder in code.folders if (path := safe_join(folder, word))]
-        named += [path for path in paths if tree.under(path)][:1]
+    named = _named_as_outputs(code, tree)
     files = [path for path in named if path in tree]
     folders = [path for path in named if path not in tree]
+    names, words = _names_written(code)
+    words |= {part for folder in (*code.folders, *folders) for part in folder.split("/")}
+    for name in sorted(names)[:_MAX_NAMES]:
+        files += _files_called(name, words, folders, tree, taken=files)
+    outputs = [
+        path for path in dict.fromkeys(files) if suffix(path) not in PROGRAM_SUFFIXES and "*" not in path
+    ]
+    return outputs[:_MAX_PROPOSED]
 
+
+def _named_as_outputs(code: ReachedCode, tree: FileTree) -> list[str]:
+    """Return the submitted files and folders that stand after `>`, `tee` or an option such as `--out`."""
+    named = []
+    for word in (*_REDIRECTION.findall(code.shell_text), *_OUTPUT_OPTION.findall(code.shell_text))[
+        :_MAX_NAMES
+    ]:
+        paths = [path for folder in code.folders if (path := safe_join(folder, word))]
+        named += [path for path in paths if tree.under(path)][:1]
+    return named
+
+
+def _names_written(code: ReachedCode) -> tuple[set[str], set[str]]:
+    """Return the names of the files that the code writes and no other module reads, and the words in it."""
     written: set[str] = set()
     read: set[str] = set()
-    words = {part for folder in (*code.folders, *folders) for part in folder.split("/")}
+    words: set[str] = set()
     for path, module in code.modules.items():
         uses = _FileUses(module)
         # A module that is only imported may have a `main` of its own, which this command never calls.
@@ -45,12 +64,7 @@ def guess_outputs(code: ReachedCode, tree: FileTree) -> list[str]:
             written |= uses.written
         read |= uses.read - uses.written
         words |= uses.words | set(path.split("/")[:-1])
-    for name in sorted(written - read)[:_MAX_NAMES]:
-        files += _files_called(name, words, folders, tree, taken=files)
-    outputs = [
-        path for path in dict.fromkeys(files) if suffix(path) not in PROGRAM_SUFFIXES and "*" not in path
-    ]
-    return outputs[:_MAX_PROPOSED]
+    return written - read, words
 
 
 def _files_called(

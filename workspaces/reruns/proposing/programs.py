@@ -88,23 +88,24 @@ class CodeReader:
 
     def _resolve(self, dotted: str, folders: list[str], reached: ReachedCode | None) -> list[str]:
         """Return the work's files that importing a name loads. If it has none, note the name in `reached`."""
-        parts = dotted.split(".")
-        if reached is not None and parts[0] in sys.stdlib_module_names:
+        name = dotted.partition(".")[0]
+        if reached is not None and name in sys.stdlib_module_names:
             return []
-        homes = self._homes.get(parts[0], [])
-        near = [
-            home for folder in folders for home in (folder, posixpath.join(folder, "src")) if home in homes
-        ]
-        if not homes and reached is not None:
-            reached.imports.add(parts[0])
+        homes = self._homes.get(name, [])
+        on_path = [home for folder in folders for home in (folder, posixpath.join(folder, "src"))]
+        near = [home for home in on_path if home in homes]
         for home in near or homes:  # scripts often put another of the work's folders on their path
-            stems = ["/".join(parts[: end + 1]) for end in range(len(parts))]
-            names = [name for stem in stems for name in (f"{stem}.py", f"{stem}/__init__.py")]
-            if found := [path for name in names if (path := self._tree.find(name, home))]:
+            if found := self._files_loaded(dotted, home):
                 return found
-        if homes and not near and reached is not None:  # only a folder that happens to have this name
-            reached.imports.add(parts[0])
+        if not near and reached is not None:
+            reached.imports.add(name)
         return []
+
+    def _files_loaded(self, dotted: str, home: str) -> list[str]:
+        parts = dotted.split(".")[:_MAX_DEPTH]
+        stems = ["/".join(parts[: end + 1]) for end in range(len(parts))]
+        names = [name for stem in stems for name in (f"{stem}.py", f"{stem}/__init__.py")]
+        return [path for name in names if (path := self._tree.find(name, home))]
 
     @cached_property
     def _homes(self) -> dict[str, list[str]]:

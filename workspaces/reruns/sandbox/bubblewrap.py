@@ -49,6 +49,11 @@ _MADE_UP_FILES = {
     "/etc/passwd": f"rerun:x:{_ID_INSIDE}:{_ID_INSIDE}::{HOME_FOLDER}:/bin/sh\n",
     "/etc/group": f"rerun:x:{_ID_INSIDE}:\n",
     "/etc/hosts": "127.0.0.1 localhost sandbox\n",
+    # Without it Matplotlib's search for fonts prints an error, and with all of the system's it is slow.
+    "/etc/fonts/fonts.conf": (
+        "<fontconfig><dir>/usr/share/fonts/truetype/dejavu</dir>"
+        '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>'
+    ),
 }
 
 

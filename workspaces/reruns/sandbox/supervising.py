@@ -17,6 +17,7 @@ from workspaces.reruns.watching import POLL_SECONDS, RunLog, Watcher
 from workspaces.text.strings import one_line
 
 _MAX_SECONDS_TO_COPY = 120  # the workspace in, and likewise the outputs out
+_MAX_SECONDS_TO_DIE = 10
 _CHUNK_BYTES = 1 << 16
 _FIRST_POLL_SECONDS = 0.02  # a young sandbox is looked at more often, so that a short one is seen at all
 
@@ -32,7 +33,6 @@ class Supervisor:
         self._answer = bytearray()
         self._information = bytearray()  # from bubblewrap itself
         self._first_process: int | None = None
-        self._first_process_handle: int | None = None  # which, unlike a number, never comes to mean another
         self._started: float | None = None
         self._has_ended = False
         self._deadline = time.monotonic() + _MAX_SECONDS_TO_COPY
@@ -74,9 +74,8 @@ class Supervisor:
     def _take_information(self, chunk: bytes) -> None:
         self._information += chunk
         if self._first_process is None and self._information.rstrip().endswith(b"}"):
-            with suppress(ValueError, ProcessLookupError):
+            with suppress(ValueError):
                 self._first_process = int(json.loads(self._information)["child-pid"])
-                self._first_process_handle = os.pidfd_open(self._first_process)
 
     def _take_answer(self, chunk: bytes) -> None:
         """Keep the guest's answer, whose first line says that the command starts and second that it ended."""
@@ -110,11 +109,11 @@ class Supervisor:
 
     def _kill(self) -> None:
         """End the first process, with which the kernel ends all others, and then bubblewrap."""
-        if self._first_process_handle is not None:
+        # Bubblewrap ends as soon as that process has, so while it lives the number means no other.
+        if self._first_process is not None and self._process.poll() is None:
             with suppress(ProcessLookupError):
-                signal.pidfd_send_signal(self._first_process_handle, signal.SIGKILL)
-            os.close(self._first_process_handle)
+                os.kill(self._first_process, signal.SIGKILL)
             with suppress(subprocess.TimeoutExpired):
-                self._process.wait(timeout=5)
+                self._process.wait(timeout=_MAX_SECONDS_TO_DIE)
         self._process.kill()
         self._process.wait()

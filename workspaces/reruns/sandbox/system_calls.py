@@ -1,7 +1,6 @@
 """A seccomp filter against the system calls that namespaces and resource limits do not cover."""
 
 import errno
-import socket
 import struct
 
 # Each call's number on x86-64 and on 64-bit Arm.
@@ -27,9 +26,8 @@ _SOCKET_CALL = (41, 198)
 _MACHINES = ("x86_64", "aarch64")
 _ARCHITECTURES = (0xC000003E, 0xC00000B7)
 _FIRST_X32_CALL = 0x40000000
-_AF_NETLINK = 16
 # A network namespace confines these. It does not confine the sockets by which a guest reaches its hypervisor.
-_SOCKET_FAMILIES = (socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, _AF_NETLINK)
+_SOCKET_FAMILIES = {"AF_UNIX": 1, "AF_INET": 2, "AF_INET6": 10, "AF_NETLINK": 16}
 
 _LOAD, _JUMP_IF_EQUAL, _JUMP_IF_AT_LEAST, _RETURN = 0x20, 0x15, 0x35, 0x06
 _CALL_OFFSET, _ARCHITECTURE_OFFSET, _FIRST_ARGUMENT_OFFSET = 0, 4, 16
@@ -52,7 +50,7 @@ def system_call_filter(machine: str) -> bytes | None:
         program += [_instruction(_JUMP_IF_EQUAL, numbers[column], skip_if_not=1), refuse]
     program += [_instruction(_JUMP_IF_EQUAL, _SOCKET_CALL[column], skip_if_so=1), allow]
     program += [_instruction(_LOAD, _FIRST_ARGUMENT_OFFSET)]
-    for family in _SOCKET_FAMILIES:
+    for family in _SOCKET_FAMILIES.values():
         program += [_instruction(_JUMP_IF_EQUAL, family, skip_if_not=1), allow]
     program += [_instruction(_RETURN, _FAIL_WITH | errno.EAFNOSUPPORT)]
     return b"".join(program)

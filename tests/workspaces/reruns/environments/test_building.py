@@ -167,3 +167,15 @@ def test_a_cache_that_cannot_be_made_names_its_setting(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("REPROOF_RERUN_CACHE", str(tmp_path / "file" / "cache"))
     assert "REPROOF_RERUN_CACHE" in installed().reason
+
+
+@pytest.mark.parametrize(
+    ("day", "asked_for"), [("2022-10-30", [">=3.9,==3.10.*", ">=3.9"]), ("2099-01-01", [">=3.9"])]
+)
+def test_the_python_of_an_older_works_year_is_looked_for_first(monkeypatch, tmp_path, day, asked_for):
+    searches = []
+    monkeypatch.setattr(interpreters, "find_interpreter", lambda versions, *_: searches.append(versions))
+    interpreters.choose_interpreter(
+        Plan("true", packages=("a",), python=">=3.9", as_of=day), tmp_path, Watcher()
+    )
+    assert searches == asked_for
