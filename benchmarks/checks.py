@@ -69,17 +69,17 @@ def samples(folder: Path = SAMPLES) -> None:
 
 @app.command()
 def numbers(folder: Path = SAMPLES) -> None:
-    """Measure number tracing on the whole submissions, with and without row context."""
+    """Measure number tracing on the whole submissions, with and without context."""
     _header("Submission", "Numbers", "Pool", "Traced", "Too short", "No source", "Fakes traced", "4+ flagged")
     totals = {True: Counter[str](), False: Counter[str]()}
     for sample in load_group("repositories", folder):
-        for row_context, total in totals.items():
-            counts = fakes.measure_tracing(sample.tree, sample.evidence, row_context=row_context)
+        for context, total in totals.items():
+            counts = fakes.measure_tracing(sample.tree, sample.evidence, context=context)
             total.update(counts)
-            if row_context:
+            if context:
                 _row(sample.name, *_shares(counts))
     _row("**Pooled**", *_shares(totals[True]))
-    _row("Pooled, without row context", *_shares(totals[False]))
+    _row("Pooled, without context", *_shares(totals[False]))
     print(f"\n{totals[True]['fakes']:,} fakes")
 
 

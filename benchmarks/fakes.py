@@ -6,12 +6,14 @@ from collections import Counter
 from dataclasses import replace
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.prose import ProseNumber, find_numbers, lines_with_numbers
+from workspaces.checks.numbers.mentions import mentions_in
+from workspaces.checks.numbers.prose import ProseNumber, find_numbers
+from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
 
-_BEST_FIRST = ("traced", "too_short", "no_source")
+_BEST_FIRST = ("traced", "quoted", "too_short", "no_source")
 _MAX_TRIES = 20
 
 
@@ -25,33 +27,35 @@ def fake_of(number: ProseNumber, chance: random.Random) -> ProseNumber | None:
         new_digits = re.sub(r"\d", lambda _: chance.choice("0123456789"), match[1])
         fakes = find_numbers(number.text[: match.start(1)] + new_digits + number.text[match.end(1) :])
         if fakes and fakes[0].value != number.value:
-            return fakes[0]
+            return replace(fakes[0], start=number.start, end=number.end, shifts=number.shifts)
     return None
 
 
 def measure_tracing(
-    tree: FileTree, evidence: Evidence, *, row_context: bool, fakes_each: int = 50
+    tree: FileTree, evidence: Evidence, *, context: bool, fakes_each: int = 50
 ) -> Counter[str]:
     """Count how the real numbers of a workspace are traced, and how fakes of them are.
 
-    Each distinct number counts once, with its best result. A fake takes its place in its line.
+    Each distinct number counts once, with its best result, and one that is quoted from the paper does not
+    count as traced. A fake takes its place in its sentence or row.
     """
     workspace = CheckedWorkspace(tree, evidence)
     chance = random.Random(0)
-    tracer = NumberTracer(workspace, row_context=row_context)
+    tracer = NumberTracer(workspace, context=context)
     counts = Counter[str]()
     results: dict[str, list[str]] = {}
-    for line in lines_with_numbers(workspace):
-        for place, (number, traced) in enumerate(zip(line.numbers, tracer.trace_line(line), strict=True)):
-            text = number.text.lstrip("-−")
+    for statement in statements_of(workspace):
+        mentions = mentions_in(statement)
+        for place, traced in enumerate(tracer.trace_statement(statement, mentions) if mentions else ()):
+            text = traced.text.lstrip("-−")
             for _ in range(0 if text in results else fakes_each):
-                if fake := fake_of(number, chance):
-                    numbers = [*line.numbers[:place], fake, *line.numbers[place + 1 :]]
-                    result = tracer.trace_line(replace(line, numbers=numbers))[place].result
+                if fake := fake_of(mentions[place].number, chance):
+                    faked = [*mentions[:place], replace(mentions[place], number=fake), *mentions[place + 1 :]]
+                    result = tracer.trace_statement(statement, faked)[place].result
                     counts.update(["fakes", f"fakes {result}"])
                     if fake.significant_digits >= 4:
                         counts.update(["long fakes", f"long fakes {result}"])
-            results.setdefault(text, []).append(traced.result)
+            results.setdefault(text, []).append("quoted" if traced.quoted else traced.result)
     counts.update(min(seen, key=_BEST_FIRST.index) for seen in results.values())
     counts.update(numbers=len(results), pool=tracer.pool.size)
     return counts

@@ -7,11 +7,12 @@ possible. A value's name and place are worked out only when it is asked for.
 import json
 import re
 from array import array
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, islice, repeat
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.evidence.locators import at_cell, at_lines, at_pointer
@@ -24,6 +25,13 @@ MAX_NAME_DISTANCE = 60  # how far before a value of a log its name is looked for
 MAX_VALUE_LENGTH = 60
 MAX_TEXT_KEY_LENGTH = 80
 MAX_JSON_KEY_LENGTH = 200
+MAX_LABELS_LENGTH = 300  # of what a row says
+MAX_LABEL_LENGTH = 50  # a longer cell or string is no label
+MAX_LABELLED_OBJECTS = 20_000  # of one JSON text
+MAX_TITLE_DISTANCE = 800  # from a line of a log to the title above it
+MAX_LABEL_DEPTH = 5
+MAX_SETTINGS = 8  # the first values of an object, which may say what it is of
+MAX_INTERVAL_LENGTH = 3  # a longer list is a series, which others may run beside
 
 _FIRST_DIGIT = r"\d(?<![\w.]\d)"  # not within a word or another number
 _THOUSANDS = r"(?<!,\d)(?<!0)\d{0,2}(?:,\d{3})++(?!\d|,\d)"  # the rest of "1,234,567", but not of a list
@@ -40,7 +48,18 @@ _COMMA_IN_QUOTED_NUMBER = re.compile(r'("-?\d++),(?=\d[-+\deE% ]*+")')
 # Matched on the reversed text before a value: a sign or bracket, "=" or ":", then the name up to a separator.
 _REVERSED_NAME = re.compile(r"[-+\[( ]*+[=:]? ?\"?([^,;|=:\"]*)")
 _PREVIOUS_VALUE = re.compile(r"^[-+\d.e%\]) ]* ")  # the "2.5 " that "loss=2.5 error=" leaves before the name
+# The last line with words and no fraction, matched on the reversed text before a line of a log.
+_REVERSED_TITLE = re.compile(r"^(?![^\n]*?\d\.\d)(?=[^\n]*?[A-Za-z])[^\n]++", re.MULTILINE)
 _JSON_DECODER = json.JSONDecoder(parse_int=float, parse_constant=str)
+
+
+class ValueContext(NamedTuple):
+    """What a document calls a value, and what the value stands with."""
+
+    name: str  # its column, its key, or the words before it
+    labels: str  # what its row says, and the keys or the title above it
+    field: Hashable  # shared by the like values of other rows
+    block: Hashable  # shared by the rows around it: a row above them, or a position in lists side by side
 
 
 class DataDocument(Protocol):
@@ -52,6 +71,17 @@ class DataDocument(Protocol):
 
     def source(self, index: int) -> NumberSource:
         """Return the place, the name and the spelling of `values[index]`."""
+
+    def name(self, index: int) -> str:
+        """Return the name in the context of `values[index]`, which is quicker than the whole context."""
+
+    def context(self, index: int) -> ValueContext:
+        """Return the words and the neighbours of `values[index]`."""
+
+
+def span_of_row(rows: Sequence[int], row: int) -> range:
+    """Return the positions of the values in one row."""
+    return range(bisect_left(rows, row), bisect_right(rows, row))
 
 
 class TextDocument:
@@ -96,14 +126,37 @@ class TextDocument:
 
     def source(self, index: int) -> NumberSource:
         offset = self._offsets[index]
-        row = self.rows[index]
-        line_so_far = self._line_before(offset)
-        if row > self._header_row and self._headings and len(line_so_far) < MAX_ROW_LENGTH:
-            key = self._heading_of_next_cell(line_so_far)
-        else:
-            key = _name_at_end(line_so_far[-MAX_NAME_DISTANCE:])
-        at = at_lines(self.path, self._first_line + row)
+        key = self._name(index, self._line_before(offset))
+        at = at_lines(self.path, self._first_line + self.rows[index])
         return NumberSource(at, one_line(key, MAX_TEXT_KEY_LENGTH), self._spelling_at(offset))
+
+    def name(self, index: int) -> str:
+        return self._name(index, self._line_before(self._offsets[index]))
+
+    def context(self, index: int) -> ValueContext:
+        offset = self._offsets[index]
+        line_so_far = self._line_before(offset)
+        name = self._name(index, line_so_far)
+        rest_of_line = self._text[offset : offset + MAX_LABELS_LENGTH].partition("\n")[0]
+        line = line_so_far[:MAX_LABELS_LENGTH] + rest_of_line
+        if self._headings:
+            labels = [cell for cell in line.split(self._separator) if len(cell) <= MAX_LABEL_LENGTH]
+            return ValueContext(name, " ".join(labels), field=name, block=None)
+        line_start = offset - len(line_so_far)
+        above = self._text[max(0, line_start - MAX_TITLE_DISTANCE) : line_start]
+        title = _REVERSED_TITLE.search(above[::-1])
+        is_named = line_so_far.rstrip("-+[( ").endswith(("=", ":"))
+        field = name if is_named else bisect_right(self.rows, self.rows[index]) - index
+        if title is None:
+            return ValueContext(name, line, field, block=None)
+        return ValueContext(
+            name, f"{title[0][::-1][:MAX_LABELS_LENGTH]} {line}", field, title.start() - line_start
+        )
+
+    def _name(self, index: int, line_so_far: str) -> str:
+        if self.rows[index] > self._header_row and self._headings and len(line_so_far) < MAX_ROW_LENGTH:
+            return self._heading_of_next_cell(line_so_far)
+        return _name_at_end(line_so_far[-MAX_NAME_DISTANCE:])
 
     def _line_before(self, offset: int) -> str:
         """Return the line up to `offset`, or its last `MAX_ROW_LENGTH` characters if it is longer."""
@@ -113,8 +166,10 @@ class TextDocument:
         return self._text[start:offset]
 
     def _heading_of_next_cell(self, line_so_far: str) -> str:
-        cells = self._split_cells(line_so_far + "0")  # the 0 stands for the value
-        column = len(cells) - 1
+        if '"' in line_so_far or self._separator == " ":
+            column = len(self._split_cells(line_so_far + "0")) - 1  # the 0 stands for the value
+        else:
+            column = line_so_far.count(self._separator)
         return self._headings[column] if 0 <= column < len(self._headings) else ""
 
     def _spelling_at(self, offset: int) -> str:
@@ -161,7 +216,7 @@ class JsonDocument:
     def __init__(self, path: str, text: str, first_line: int | None = None) -> None:
         self.path = path
         self._first_line = first_line
-        documents = _parse_documents(text, one_per_line=first_line is not None)
+        documents = parse_documents(text, one_per_line=first_line is not None)
         # Each object or list is a row. Row 0 is the list of the text's documents, and has no parent.
         # Only their keys are kept, since the parsed text takes ten times the memory of the text.
         containers: list[Any] = [documents]
@@ -170,6 +225,7 @@ class JsonDocument:
         self._keys: list[str | int] = []
         self._signed_values = array("d")
         self._strings: dict[int, str] = {}  # the values that are spelled as strings, by their index
+        self._labels: dict[int, str] = {}  # the short strings of each row
         rows = array("i")
         for row, contents in enumerate(containers):  # the list grows as it is walked
             children = contents.items() if type(contents) is dict else enumerate(contents)
@@ -185,6 +241,8 @@ class JsonDocument:
                     self._signed_values.append(child if kind is float else float(child.rstrip("%")))
                     rows.append(row)
                     self._keys.append(key)
+                elif kind is str and row < MAX_LABELLED_OBJECTS and len(child) <= MAX_LABEL_LENGTH:
+                    self._labels[row] = f"{self._labels.get(row, '')} {child}"[:MAX_LABELS_LENGTH]
         self.values: Sequence[float] = array("d", map(abs, self._signed_values))
         self.rows: Sequence[int] = rows
 
@@ -203,6 +261,36 @@ class JsonDocument:
             at = self.path
         return NumberSource(at, one_line(".".join(names), MAX_JSON_KEY_LENGTH), spelling)
 
+    def name(self, index: int) -> str:
+        row, key = self.rows[index], self._keys[index]
+        while row > 0 and _is_position(key):
+            row, key = self._parent_rows[row], self._keys_in_parents[row]
+        return key if isinstance(key, str) else ""
+
+    def context(self, index: int) -> ValueContext:
+        row = self.rows[index]
+        key = self._keys[index]
+        name = self.name(index)
+        parent = max(0, self._parent_rows[row])
+        labels = [key if isinstance(key, str) else "", *self._labels_from_top(row)]
+        in_row = span_of_row(self.rows, row)
+        if _is_position(key) and (isinstance(key, str) or len(in_row) > MAX_INTERVAL_LENGTH):
+            return ValueContext(name, " ".join(labels), field=row, block=(parent, key))
+        record = in_row if isinstance(key, str) else span_of_row(self.rows, parent)
+        settings = [f"{self.values[other]:g}" for other in record[:MAX_SETTINGS] if other != index]
+        is_within_object = isinstance(self._keys_in_parents[row], str)
+        field = key if isinstance(key, str) else (name, key)
+        return ValueContext(name, " ".join([*labels, *settings]), field, parent if is_within_object else None)
+
+    def _labels_from_top(self, row: int) -> list[str]:
+        """Return the keys that lead to a row and the short strings on the way, from the nearest few rows."""
+        labels: list[str] = []
+        while row > 0 and len(labels) < 2 * MAX_LABEL_DEPTH:
+            key = self._keys_in_parents[row]
+            labels += [key[:MAX_LABELS_LENGTH] if isinstance(key, str) else "", self._labels.get(row, "")]
+            row = self._parent_rows[row]
+        return labels
+
     def _keys_from_top(self, row: int, last_key: str | int) -> list[str | int]:
         """Return the keys and positions that lead from row 0 to `last_key` of `row`."""
         keys = [last_key]
@@ -212,7 +300,12 @@ class JsonDocument:
         return keys[::-1]
 
 
-def _parse_documents(text: str, *, one_per_line: bool) -> list[object]:
+def _is_position(key: str | int) -> bool:
+    """Return whether a key only says where in a series a value is, as 3 and "0.5" do."""
+    return isinstance(key, int) or key[:MAX_VALUE_LENGTH].replace(".", "", 1).isdecimal()
+
+
+def parse_documents(text: str, *, one_per_line: bool) -> list[object]:
     """Parse a text as one JSON document, or as one for each line, with None for a damaged line."""
     if not one_per_line:
         return [_JSON_DECODER.decode(text)]

@@ -1,113 +1,232 @@
 """Every value that a number could have come from, sorted for search."""
 
+import posixpath
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass
-from decimal import Decimal
-from itertools import repeat
-from operator import add
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.documents import DataDocument
+from workspaces.checks.numbers.documents import DataDocument, span_of_row
 from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.checks.numbers.sources import source_documents
+from workspaces.checks.numbers.words import Words, label_words, without_numbers, word_set
 
 MAX_VALUES = 10_000_000
-MAX_MATCHES_RANKED = 500
 MIN_VALUES_FOR_NUMPY = 50_000  # fewer are sorted in less time than NumPy takes to load
+MAX_SUMMARY_VALUES = 1000  # in a document that sums up results, as against one that logs them
+MAX_VALUES_IN_SUMMARIES = 10_000
+MAX_NAMES_PER_WORD = 100
+LOOKUPS_PER_READING = 5  # what reading a value's context costs
 NEIGHBOURS = 20  # on each side, in units of the last digit
 
-_NEIGHBOUR_STEPS = [step for step in range(-NEIGHBOURS, NEIGHBOURS + 1) if step != 0]
+_HALF = 0.500001
 _SLACK = 4e-16  # a value half-way between two numbers matches both, however it was rounded to binary
 
 
-@dataclass(frozen=True, slots=True)
-class ValueMatches:
-    """The values that round to a number, and how easily chance would have given one."""
+class Sought:
+    """A number on each scale on which a file may hold it: 12.3% as 12.3 and as 0.123."""
 
-    entries: list[int]
-    crowding: float  # the share of its neighbours to which some value rounds too, if it has entries
+    def __init__(self, forms: list[tuple[float, float]]) -> None:
+        self.forms = forms  # a value, and the worth of its last digit
+        reaches = [(value, unit / 2 + abs(value) * _SLACK) for value, unit in forms]
+        self.ranges = [(value - reach, value + reach) for value, reach in reaches]  # of what rounds to it
+
+    @classmethod
+    def of(cls, number: ProseNumber) -> "Sought":
+        return cls(
+            [(float(number.value.scaleb(shift)), number.unit * 10.0**shift) for shift in number.shifts]
+        )
+
+    def moved(self, steps: int) -> "Sought":
+        """Return the number that lies so many units of the last digit away."""
+        return Sought([(value + steps * unit, unit) for value, unit in self.forms])
+
+    def among(self, values: dict[int, float]) -> list[int]:
+        """Return the entries whose values round to it."""
+        return [entry for low, high in self.ranges for entry, value in values.items() if low <= value <= high]
 
 
-class _StoredForm(NamedTuple):
-    """A number on the scale on which a file may hold it: 12.3% as 0.123, with a unit of 0.001."""
+class Row(NamedTuple):
+    """A line or a JSON object of one of a pool's documents."""
 
-    value: float
-    unit: float  # of the last digit that was written
+    document: int
+    number: int
+
+
+class Described(NamedTuple):
+    """A value's context, ready to be compared. Its row, block and field are its document's alone."""
+
+    name: Words
+    labels: Words
+    file: Words
+    document: int
+    row: Row
+    block: Hashable
+    field: Hashable
+
+
+class ValueIndex:
+    """Some of a pool's entries, in the order of their values."""
+
+    def __init__(self, entries: Sequence[int], values: "array[float]", *, with_numpy: bool) -> None:
+        self._entries = entries
+        self._order, self._values = _sort_values(values, with_numpy=with_numpy)
+
+    def find_if_few(self, sought: Sought, limit: int) -> list[int] | None:
+        """Return the entries whose values round to a number, or None if there are more than `limit`."""
+        spans = [self._span(*ends) for ends in sought.ranges]
+        if sum(map(len, spans)) > limit:
+            return None
+        return [self._entries[self._order[position]] for span in spans for position in span]
+
+    def find(self, sought: Sought, limit: int) -> list[int]:
+        """Return up to `limit` entries on each scale whose values round to a number."""
+        spans = [self._span(*ends)[:limit] for ends in sought.ranges]
+        return [self._entries[self._order[position]] for span in spans for position in span]
+
+    def crowding(self, sought: Sought) -> float:
+        """Return the share of a number's neighbours in the last digit that some value rounds to."""
+        steps = set()
+        for value, unit in sought.forms:
+            span = self._span(value - (NEIGHBOURS + 0.5) * unit, value + (NEIGHBOURS + 0.5) * unit)
+            position = span.start
+            while position < span.stop:
+                distance = (self._values[position] - value) / unit
+                step = round(distance) if abs(distance) > _HALF else 0
+                steps.add(step)
+                position = bisect_right(self._values, value + (step + 0.5) * unit, position + 1, span.stop)
+        return len(steps - {0}) / (2 * NEIGHBOURS)
+
+    def _span(self, low: float, high: float) -> range:
+        return range(bisect_left(self._values, low), bisect_right(self._values, high))
 
 
 class ValuePool:
-    """The values of all of a workspace's data documents.
+    """The values of some documents. An *entry* is a value's position among them all."""
 
-    An *entry* is a value's position among all values, in the order of their documents. Rows are numbered
-    through all the documents too, and `rows[entry]` is the row of an entry.
-    """
-
-    def __init__(self, workspace: CheckedWorkspace) -> None:
-        self.documents = _documents_within_limit(workspace)
-        self.rows = array("i")
+    def __init__(self, documents: Sequence[DataDocument]) -> None:
+        self.documents = documents
         self._first_entries = []
         values = array("d")
-        for document in self.documents:
+        for document in documents:
             self._first_entries.append(len(values))
             values.extend(document.values)
-            first_row = self.rows[-1] + 1 if self.rows else 0
-            self.rows.extend(map(add, document.rows, repeat(first_row)))
         self.size = len(values)
-        self._entries_by_value, self._sorted_values = _sort_values(values)
-        self._cached_matches: dict[tuple[str, tuple[int, ...]], ValueMatches] = {}
+        self._with_numpy = self.size >= MIN_VALUES_FOR_NUMPY
+        self.everything = ValueIndex(range(self.size), values, with_numpy=self._with_numpy)
+        self._indexes_by_document: dict[int, ValueIndex] = {}
+        self.lookups = 0  # of values' contexts, as a measure of the work done
+        self._descriptions: dict[int, Described] = {}
 
-    def find_matches(self, number: ProseNumber) -> ValueMatches:
-        """Return the values that round to the number, on any scale on which a file may hold it."""
-        key = (str(number.value), number.shifts)  # as a string, since 0.25 and 0.250 match other values
-        if key not in self._cached_matches:
-            self._cached_matches[key] = self._search(_stored_forms(number.value, number.shifts))
-        return self._cached_matches[key]
-
-    def _search(self, forms: list[_StoredForm]) -> ValueMatches:
+    @cached_property
+    def summary_entries(self) -> list[int]:
+        """The entries of the small documents, in which results are summed up."""
         entries: list[int] = []
-        for value, unit in forms:
-            start, end = self._span_rounding_to(value, unit)
-            entries += self._entries_by_value[start : min(end, start + MAX_MATCHES_RANKED)]
-        if not entries:
-            return ValueMatches([], crowding=0)
-        return ValueMatches(sorted(entries), self._crowding(forms))
+        for index, document in enumerate(self.documents):
+            size = len(document.values)
+            if size <= MAX_SUMMARY_VALUES and len(entries) + size <= MAX_VALUES_IN_SUMMARIES:
+                entries += self.entries_of(index)
+        return entries
 
-    def _crowding(self, forms: list[_StoredForm]) -> float:
-        """Return the share of a number's neighbours in the last digit that would have matched too."""
-        matching_steps = set()
-        for value, unit in forms:
-            for step in _NEIGHBOUR_STEPS:
-                start, end = self._span_rounding_to(value + step * unit, unit)
-                if start < end:
-                    matching_steps.add(step)
-        return len(matching_steps) / len(_NEIGHBOUR_STEPS)
+    @cached_property
+    def summaries(self) -> ValueIndex:
+        return self._index(self.summary_entries, map(self.value, self.summary_entries))
 
-    def _span_rounding_to(self, value: float, unit: float) -> tuple[int, int]:
-        """Return the start and end of the sorted values that lie within half a unit of `value`."""
-        reach = unit / 2 + abs(value) * _SLACK
-        start = bisect_left(self._sorted_values, value - reach)
-        end = bisect_right(self._sorted_values, value + reach)
-        return start, end
+    def summary_names_with(self, words: Words) -> list[tuple[Words, list[int]]]:
+        """Return each name in the summaries that has one of some words, with the entries that bear it."""
+        by_word = self._summary_names_by_word
+        names = {
+            name: entries
+            for word in sorted(words)
+            for name, entries in by_word.get(word, [])[:MAX_NAMES_PER_WORD]
+        }
+        return list(names.items())
 
-    def count_values_in_row(self, row: int) -> int:
-        return bisect_right(self.rows, row) - bisect_left(self.rows, row)
+    @cached_property
+    def _summary_names_by_word(self) -> dict[str, list[tuple[Words, list[int]]]]:
+        entries_by_name: dict[Words, list[int]] = {}
+        for entry in self.summary_entries:
+            document, position = self._find(entry)
+            entries_by_name.setdefault(word_set(document.name(position)), []).append(entry)
+        names_by_word: dict[str, list[tuple[Words, list[int]]]] = {}
+        for name, entries in entries_by_name.items():
+            for word in without_numbers(name):
+                names_by_word.setdefault(word, []).append((name, entries))
+        return names_by_word
+
+    def index_of_document(self, index: int) -> ValueIndex:
+        if index not in self._indexes_by_document:
+            self._indexes_by_document[index] = self._index(
+                self.entries_of(index), self.documents[index].values
+            )
+        return self._indexes_by_document[index]
+
+    def _index(self, entries: Sequence[int], values: Iterable[float]) -> ValueIndex:
+        return ValueIndex(entries, array("d", values), with_numpy=self._with_numpy)
+
+    def entries_of(self, document_index: int) -> range:
+        first = self._first_entries[document_index]
+        return range(first, first + len(self.documents[document_index].values))
+
+    def entries_beside(self, entry: int) -> range:
+        """Return the entries of the row that holds an entry."""
+        document, position = self._find(entry)
+        span = span_of_row(document.rows, document.rows[position])
+        return range(entry - position + span.start, entry - position + span.stop)
 
     def document_index(self, entry: int) -> int:
         """Return the position in `documents` of the one that holds an entry."""
         return bisect_right(self._first_entries, entry) - 1
 
+    def row_of(self, entry: int) -> Row:
+        index = bisect_right(self._first_entries, entry) - 1
+        return Row(index, self.documents[index].rows[entry - self._first_entries[index]])
+
+    def value(self, entry: int) -> float:
+        document, position = self._find(entry)
+        return document.values[position]
+
     def source(self, entry: int) -> NumberSource:
         """Return the place, the name and the spelling of an entry."""
+        document, position = self._find(entry)
+        return document.source(position)
+
+    def describe(self, entry: int) -> Described:
+        """Return the words and the neighbours of an entry."""
+        self.lookups += 1
+        if entry not in self._descriptions:
+            self.lookups += LOOKUPS_PER_READING
+            self._descriptions[entry] = self._describe(entry)
+        return self._descriptions[entry]
+
+    def _describe(self, entry: int) -> Described:
         index = self.document_index(entry)
-        return self.documents[index].source(entry - self._first_entries[index])
+        document, position = self._find(entry)
+        context = document.context(position)
+        row = document.rows[position]
+        name = word_set(context.name)
+        labels = label_words(context.labels) - name - {f"{document.values[position]:g}"}
+        file = _words_of_path(document.path)
+        block = row if context.block is None else context.block
+        return Described(
+            name, labels, file, index, Row(index, row), (index, block), (index, "field", context.field)
+        )
+
+    def _find(self, entry: int) -> tuple[DataDocument, int]:
+        index = self.document_index(entry)
+        return self.documents[index], entry - self._first_entries[index]
 
 
-def _documents_within_limit(workspace: CheckedWorkspace) -> list[DataDocument]:
-    """Return the documents that hold any value, up to the first that would take the total past the limit."""
+def pool_of(workspace: CheckedWorkspace) -> ValuePool:
+    """Return the values of a workspace's outputs and data files, which are read once for all who ask."""
+    return workspace.shared(_read_pool)
+
+
+def _read_pool(workspace: CheckedWorkspace) -> ValuePool:
+    """Pool the documents that hold any value, up to the first that would take the total past the limit."""
     documents = []
     total_values = 0
     for document in source_documents(workspace):
@@ -117,20 +236,21 @@ def _documents_within_limit(workspace: CheckedWorkspace) -> list[DataDocument]:
             break
         if document.values:
             documents.append(document)
-    return documents
+    return ValuePool(documents)
 
 
-def _stored_forms(value: Decimal, shifts: tuple[int, ...]) -> list[_StoredForm]:
-    last_digit_power = int(value.as_tuple().exponent)
-    return [_StoredForm(float(value.scaleb(shift)), 10.0 ** (last_digit_power + shift)) for shift in shifts]
+@lru_cache(maxsize=1000)
+def _words_of_path(path: str) -> Words:
+    """Return the words of a file's name and of its folder's."""
+    return word_set(" ".join(posixpath.splitext(path)[0].split("/")[-2:]))
 
 
-def _sort_values(values: "array[float]") -> tuple[Sequence[int], Sequence[float]]:
+def _sort_values(values: "array[float]", *, with_numpy: bool) -> tuple[Sequence[int], Sequence[float]]:
     """Return the positions of the values from the smallest on, and the values in that order.
 
-    A large array is sorted where it lies, to spare a copy.
+    NumPy sorts the array where it lies, to spare a copy.
     """
-    if len(values) < MIN_VALUES_FOR_NUMPY:
+    if not with_numpy or not values:
         order = sorted(range(len(values)), key=values.__getitem__)
         return order, [values[position] for position in order]
     import numpy as np  # noqa: PLC0415 - slow to load, which only a large pool repays

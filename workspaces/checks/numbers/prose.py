@@ -1,9 +1,11 @@
 """The numbers in prose that could be results: not years, dates, versions, ids or references."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import pairwise
 
 from workspaces.checks.base import CheckedWorkspace
@@ -25,6 +27,7 @@ _NOT_RESULTS = tuple(
         r"<(?:!--.*?(?:-->|\Z)|/?[a-zA-Z][\w-]*+(?: [\w-]++=[^<>]*+)? ?/?>)",  # an HTML comment or tag
         r"https?://\S+",
         r"\]\([^()\s]*+",  # the address of a Markdown link
+        r"==(?<=[a-z]==)\d[\d.]*+",  # a pinned version
         r"&#\w++;",  # an HTML character reference
         r"exit(?<![^\n]exit) -?\d[^\n]*",  # the exit line of a run
         r"#(?<![^\n]#)#*+ ++[\d.]++",  # the number of a heading
@@ -82,7 +85,7 @@ _TO_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-01234567
 _POWERS_OF_MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ProseNumber:
     """A number as the author wrote it, with its span in the text."""
 
@@ -92,6 +95,36 @@ class ProseNumber:
     value: Decimal  # without its sign; its exponent is that of the last digit written
     significant_digits: int  # once trailing zeros are dropped
     shifts: tuple[int, ...] = (0,)  # powers of ten by which a file may differ: 5% may be stored as 0.05
+
+    @cached_property
+    def size(self) -> float:
+        """Its value without its sign."""
+        return float(self.value)
+
+    @cached_property
+    def unit(self) -> float:
+        """The worth of its last digit."""
+        return 10.0 ** int(self.value.as_tuple().exponent)
+
+    @property
+    def signed_value(self) -> float:
+        return -self.size if self.text[0] in "-−" else self.size
+
+    @property
+    def is_percentage(self) -> bool:
+        return -2 in self.shifts
+
+    def factor_from(self, value: float) -> float:
+        """Return how many times the lesser of it and a value goes into the greater, on the closest scale."""
+        own, other = self.size, abs(value)
+        if not own or not 0 < other < math.inf:
+            return math.inf
+        return min(max(own * 10.0**shift / other, other / own / 10.0**shift) for shift in self.shifts)
+
+    def is_rounded_from(self, value: float, units: float = 0.5) -> bool:
+        """Return whether a value is within so many units of the last digit, on any scale, ignoring sign."""
+        reach = self.unit * (units + 1e-9)
+        return any(abs(abs(value) / 10.0**shift - self.size) <= reach for shift in self.shifts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +139,7 @@ class ProseLine:
 
 def find_numbers(text: str) -> list[ProseNumber]:
     """Return the decimals, percentages, scientific notation and whole numbers of four or more digits."""
-    return _parse_numbers(_blank_non_results(text))
+    return parse_numbers(blank_non_results(text), 0, len(text))
 
 
 def lines_with_numbers(workspace: CheckedWorkspace) -> Iterator[ProseLine]:
@@ -114,14 +147,14 @@ def lines_with_numbers(workspace: CheckedWorkspace) -> Iterator[ProseLine]:
     for path, blocks in workspace.prose.items():
         for block in blocks:
             printed = tex.without_comments(block.text) if suffix(path) == ".tex" else block.text
-            blanked = _blank_non_results(printed)
+            blanked = blank_non_results(printed)
             line_pairs = zip(block.text.split("\n"), blanked.split("\n"), strict=True)
             for line_number, (line, blanked_line) in enumerate(line_pairs, block.first_line):
-                if numbers := _parse_numbers(blanked_line):
+                if numbers := parse_numbers(blanked_line, 0, len(blanked_line)):
                     yield ProseLine(path, block.at_line(path, line_number), line, numbers)
 
 
-def _blank_non_results(text: str) -> str:
+def blank_non_results(text: str) -> str:
     """Blank out markup, addresses, dates, versions, ids and labels. All else keeps its place."""
     for pattern in _NOT_RESULTS:
         text = pattern.sub(lambda match: blank_out(match[0]), text)
@@ -172,8 +205,10 @@ def _ends_with_labelling_word(text: str) -> bool:
     return bool(_LABELLING_WORD.fullmatch(reversed_word[::-1].lower()))
 
 
-def _parse_numbers(blanked_text: str) -> list[ProseNumber]:
-    return [number for match in _NUMBER.finditer(blanked_text) if (number := _parse_number(match))]
+def parse_numbers(blanked_text: str, start: int, end: int) -> list[ProseNumber]:
+    """Return the numbers in a stretch of a text from which what is no result has been blanked out."""
+    matches = _NUMBER.finditer(blanked_text, start, end)
+    return [number for match in matches if (number := _parse_number(match))]
 
 
 def _parse_number(match: re.Match[str]) -> ProseNumber | None:

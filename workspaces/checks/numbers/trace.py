@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from workspaces import outages
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.prose import lines_with_numbers
+from workspaces.checks.numbers.mentions import mentions_in
 from workspaces.checks.numbers.results import NumberTracing, TracedNumber
+from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
@@ -17,9 +18,9 @@ MAX_NOTES = 20
 logger = logging.getLogger(__name__)
 
 
-def trace_numbers(tree: FileTree, evidence: Evidence, *, row_context: bool = True) -> NumberTracing:
+def trace_numbers(tree: FileTree, evidence: Evidence, *, context: bool = True) -> NumberTracing:
     """Look for the source of each number in the write-up."""
-    return _trace(CheckedWorkspace(tree, evidence), row_context=row_context)
+    return _trace(CheckedWorkspace(tree, evidence), context=context)
 
 
 def tracing_of(workspace: CheckedWorkspace) -> NumberTracing:
@@ -27,7 +28,7 @@ def tracing_of(workspace: CheckedWorkspace) -> NumberTracing:
     return workspace.shared(_trace)
 
 
-def _trace(workspace: CheckedWorkspace, *, row_context: bool = True) -> NumberTracing:
+def _trace(workspace: CheckedWorkspace, *, context: bool = True) -> NumberTracing:
     """Trace the write-up's numbers.
 
     What fails or reaches a limit is told in the notes, and the numbers traced until then are kept. Only
@@ -37,13 +38,16 @@ def _trace(workspace: CheckedWorkspace, *, row_context: bool = True) -> NumberTr
     traced: list[TracedNumber] = []
     tracer = None
     try:
-        for line in lines_with_numbers(workspace):
+        for statement in statements_of(workspace):
+            if not statement.numbers:
+                continue
             if tracer is None:  # it reads all the data, which a write-up without numbers is spared
-                tracer = NumberTracer(workspace, row_context=row_context)
+                tracer = NumberTracer(workspace, context=context)
+            tracer.stop_context_at_limit(statement)
             numbers_left = MAX_NUMBERS - len(traced)
-            line_within_limit = replace(line, numbers=line.numbers[:numbers_left])
-            traced += tracer.trace_line(line_within_limit)
-            if len(line.numbers) > numbers_left:
+            within_limit = replace(statement, numbers=statement.numbers[:numbers_left])
+            traced += tracer.trace_statement(within_limit, mentions_in(within_limit))
+            if len(statement.numbers) > numbers_left:
                 workspace.note_skipped(f"Only the first {MAX_NUMBERS:,} numbers were traced.")
                 break
     except Exception as error:

@@ -1,135 +1,148 @@
-"""Decide for the numbers of one line of prose whether a match is more than chance, and rank the matches.
+"""Decide for each number of a statement whether it has a source, follows from one, or just misses one."""
 
-A number is *distinctive* if it matches a value, and has enough digits and few enough matching neighbours
-for that not to be chance. A match's *company* is how many other distinctive numbers of the same line have a
-match in its row. Company can vouch for a number that is too short to be distinctive.
-"""
-
-from collections import Counter
-from decimal import Decimal
-from typing import NamedTuple
+from dataclasses import replace
+from functools import cached_property
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.pool import ValueMatches, ValuePool
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseLine, ProseNumber
-from workspaces.checks.numbers.results import NumberSource, TracedNumber, TracingResult
-from workspaces.evidence.model import Evidence
+from workspaces.checks.numbers import chance, derivations
+from workspaces.checks.numbers.derivations import Derivation
+from workspaces.checks.numbers.means import MeansPool
+from workspaces.checks.numbers.mentions import Mention
+from workspaces.checks.numbers.near_misses import find_near_value
+from workspaces.checks.numbers.pool import Sought, pool_of
+from workspaces.checks.numbers.results import TracedNumber
+from workspaces.checks.numbers.searches import PoolSearches
+from workspaces.checks.numbers.statements import Statement
+from workspaces.checks.numbers.support import MAX_MATCHES_FOR_ROWS, Search
 
-MAX_CROWDING = 0.1
-MAX_CROWDING_IF_SHORT = 0.05  # with only three digits, a wrong number often hits a neighbour
-MIN_DIGITS_IN_ROW = 2
-MAX_ROW_VALUES = 30  # a longer row holds most short numbers by chance
 MAX_OTHER_SOURCES = 3
-
-
-class _DistinctiveNumbers(NamedTuple):
-    """The distinctive numbers of one line, and how many of them have a match in each short row."""
-
-    values: set[Decimal]
-    counts_by_row: Counter[int]
+MAX_LOOKUPS = 600_000  # of values' contexts, after which only digits count
+MIN_POINTS_FOR_MEAN = 1.5  # from its name, its column or its company
+MAX_POINTS_OF_OTHER_VALUE = 4  # a number is not taken for a difference if a like value has more
 
 
 class NumberTracer:
-    """The search for the sources of one workspace's numbers.
+    """The search for the sources of one workspace's numbers. Without `context`, only digits count."""
 
-    Without `row_context`, company still ranks the matches but makes no number count as traced.
-    """
+    def __init__(self, workspace: CheckedWorkspace, *, context: bool = True) -> None:
+        self.pool = pool_of(workspace)
+        self._workspace = workspace
+        self._context = context and self.pool.size > 0
+        self._searches = PoolSearches(workspace, self.pool)
 
-    def __init__(self, workspace: CheckedWorkspace, *, row_context: bool = True) -> None:
-        self.pool = ValuePool(workspace)
-        self._row_context = row_context
-        self._cited_files_by_page = _cited_files_by_page(workspace.evidence)
+    def trace_statement(self, statement: Statement, mentions: list[Mention]) -> list[TracedNumber]:
+        """Return what was found for each number of a statement, in their order."""
+        if not self._context:
+            return [self._by_digits(statement, mention) for mention in mentions]
+        searches = self._searches.for_statement(statement, mentions)
+        found = [self._in_context(statement, search) for search in searches]
+        if any(map(_is_open, found)):
+            among_means = self._mean_searches.for_statement(statement, mentions)
+            found = list(map(self._from_one_value, found, searches, among_means))
+            found = _from_other_numbers(statement, found, searches)
+        return found
 
-    def trace_line(self, line: ProseLine) -> list[TracedNumber]:
-        """Return what was found for each number of a line, in their order."""
-        distinctive = self._find_distinctive(line.numbers)
-        return [self._trace_number(number, line.path, line.at, distinctive) for number in line.numbers]
+    def stop_context_at_limit(self, statement: Statement) -> None:
+        """Go on by digits alone once the work on context has reached its limit, and note that."""
+        if self._context and self.pool.lookups + self._mean_lookups > MAX_LOOKUPS:
+            self._context = False
+            self._workspace.note_skipped(f"From {statement.at} on, only a number's digits were used.")
 
-    def _find_distinctive(self, numbers: list[ProseNumber]) -> _DistinctiveNumbers:
-        """Return which of a line's numbers are distinctive. A value that is repeated counts once."""
-        entries_by_value = {}
-        for number in numbers:
-            matches = self.pool.find_matches(number)
-            if _is_distinctive(number, matches):
-                entries_by_value[number.value] = matches.entries
-        counts_by_row = Counter[int]()
-        for entries in entries_by_value.values():
-            counts_by_row.update(self._short_rows_holding(entries))
-        return _DistinctiveNumbers(set(entries_by_value), counts_by_row)
+    @property
+    def _mean_lookups(self) -> int:
+        return self._means.lookups if "_means" in vars(self) else 0
 
-    def _short_rows_holding(self, entries: list[int]) -> set[int]:
-        rows = {self.pool.rows[entry] for entry in entries}
-        return {row for row in rows if self.pool.count_values_in_row(row) <= MAX_ROW_VALUES}
+    def _by_digits(self, statement: Statement, mention: Mention) -> TracedNumber:
+        entries = sorted(self.pool.everything.find(Sought.of(mention.number), MAX_MATCHES_FOR_ROWS))
+        number = self._with_candidates(statement, mention, entries)
+        is_traced = bool(entries) and chance.is_distinctive(self.pool, mention.number)
+        return replace(number, result="traced") if is_traced else number
 
-    def _trace_number(
-        self, number: ProseNumber, page: str, at: str, distinctive: _DistinctiveNumbers
-    ) -> TracedNumber:
-        matches = self.pool.find_matches(number)
-        if not matches.entries:
-            return TracedNumber(number.text, at, number.start, "no_source")
-        company_by_entry = self._count_company(number, matches.entries, distinctive)
-        is_distinctive = _is_distinctive(number, matches)
-        may_use_row = (
-            self._row_context and not is_distinctive and number.significant_digits >= MIN_DIGITS_IN_ROW
-        )
-        by_row = may_use_row and any(company_by_entry.values())
-        result: TracingResult = "traced" if is_distinctive or by_row else "too_short"
-        best, *others = self._rank_sources(page, company_by_entry, company_first=not is_distinctive)
-        return TracedNumber(number.text, at, number.start, result, best, tuple(others), by_row)
+    def _in_context(self, statement: Statement, search: Search) -> TracedNumber:
+        mention = search.mention
+        ranked = search.matches
+        entries = [entry for entry, _ in ranked] or self.pool.everything.find(search.sought, 1)
+        number = self._with_candidates(statement, mention, entries)
+        if near := find_near_value(search, search.points):
+            return replace(number, near=near)
+        if not ranked or chance.is_out_of_place(search):
+            return number
+        if chance.is_distinctive(self.pool, mention.number, search.points):
+            return replace(number, result="traced")
+        if chance.is_beyond_chance(search, ranked[0][0]):
+            return replace(number, result="traced", by_row=ranked[0][1].company > 0)
+        return number
 
-    def _count_company(
-        self, number: ProseNumber, entries: list[int], distinctive: _DistinctiveNumbers
-    ) -> dict[int, int]:
-        """Return for each of a number's matches how many other distinctive numbers match in its row."""
-        company_by_entry = dict.fromkeys(entries, 0)
-        own_count = 1 if number.value in distinctive.values else 0
-        has_others = len(distinctive.values) > own_count
-        if has_others:
-            for entry in company_by_entry:
-                row = self.pool.rows[entry]
-                if row in distinctive.counts_by_row:
-                    company_by_entry[entry] = distinctive.counts_by_row[row] - own_count
-        return company_by_entry
+    def _with_candidates(self, statement: Statement, mention: Mention, entries: list[int]) -> TracedNumber:
+        """Return a number that is not yet traced, with the first match of each of the first few documents."""
+        at, column = statement.prose.place(mention.number.start)
+        number = TracedNumber(mention.number.text, at, column, "no_source", quoted=mention.quoted)
+        first_by_document: dict[int, int] = {}
+        for entry in entries:
+            first_by_document.setdefault(self.pool.document_index(entry), entry)
+        if not first_by_document:
+            return number
+        best, *others = map(self.pool.source, list(first_by_document.values())[: 1 + MAX_OTHER_SOURCES])
+        return replace(number, result="too_short", source=best, others=tuple(others))
 
-    def _rank_sources(
-        self, page: str, company_by_entry: dict[int, int], *, company_first: bool
-    ) -> list[NumberSource]:
-        """Return the best match of each of the best few documents, the best first.
+    def _from_one_value(self, number: TracedNumber, search: Search, among_means: Search) -> TracedNumber:
+        """Try a number that is still open as a mean, a share or a complement, or as a mean's near miss."""
+        if not _is_open(number):
+            return number
+        derivation = self._as_mean(among_means, search.points_of_other_value)
+        if not derivation and not number.near:
+            derivation = self._counts.as_share(search) or derivations.as_complement(search)
+        if derivation:
+            return _derived(number, derivation)
+        near = find_near_value(among_means, max(search.points, among_means.points))
+        return replace(number, near=number.near or near)
 
-        With `company_first`, more company is better, and being cited by the page breaks ties. Otherwise
-        being cited comes first, and having any company at all breaks ties.
-        """
-        best_entries: dict[int, int] = {}
-        weights: dict[int, int] = {}
-        for entry, company in company_by_entry.items():
-            document_index = self.pool.document_index(entry)
-            weight = company if company_first else min(company, 1)
-            if document_index not in weights or weight > weights[document_index]:
-                weights[document_index] = weight
-                best_entries[document_index] = entry
+    def _as_mean(self, search: Search, points_to_reach: float) -> Derivation | None:
+        for entry, support in search.matches:
+            if not search.says_labels_of(entry):
+                continue
+            is_named = max(support.name, support.column, support.company) >= MIN_POINTS_FOR_MEAN
+            if is_named and support.total >= points_to_reach and chance.is_beyond_chance(search, entry):
+                return Derivation(self._means.derivation(entry), self._means.source(entry))
+            break
+        return None
 
-        cited_files = self._cited_files_by_page.get(page, set())
+    @cached_property
+    def _means(self) -> MeansPool:
+        return MeansPool(self._workspace, self.pool.documents)
 
-        def merit(document_index: int) -> tuple[int, int]:
-            is_cited = self.pool.documents[document_index].path in cited_files
-            weight = weights[document_index]
-            return (weight, is_cited) if company_first else (is_cited, weight)
+    @cached_property
+    def _mean_searches(self) -> PoolSearches:
+        return PoolSearches(self._workspace, self._means)
 
-        ranked = sorted(best_entries, key=merit, reverse=True)
-        return [self.pool.source(best_entries[index]) for index in ranked[: 1 + MAX_OTHER_SOURCES]]
-
-
-def _cited_files_by_page(evidence: Evidence) -> dict[str, set[str]]:
-    """Return, for each page or note, the other files that the targets which it presents rest on."""
-    cited_files: dict[str, set[str]] = {}
-    for target in evidence.linkable.values():
-        for page in target.shown:
-            cited_files.setdefault(page, set()).update(set(target.files) - {page})
-    return cited_files
+    @cached_property
+    def _counts(self) -> derivations.Counts:
+        return derivations.Counts(self.pool)
 
 
-def _is_distinctive(number: ProseNumber, matches: ValueMatches) -> bool:
-    if not matches.entries or number.significant_digits < MIN_DIGITS:
-        return False
-    max_crowding = MAX_CROWDING if number.significant_digits > MIN_DIGITS else MAX_CROWDING_IF_SHORT
-    return matches.crowding <= max_crowding
+def _from_other_numbers(
+    statement: Statement, found: list[TracedNumber], searches: list[Search]
+) -> list[TracedNumber]:
+    """Try each number that is still open as the difference or the ratio of two that are traced."""
+    operands = {}
+    for number, search in zip(found, searches, strict=True):
+        written = search.mention.number
+        if number.result == "traced" and number.source and not search.mention.is_spread:
+            operands[written.value] = derivations.Operand(written, number.source)
+    numbers = []
+    for number, search in zip(found, searches, strict=True):
+        derivation = None
+        if _is_open(number) and search.points_of_other_value <= MAX_POINTS_OF_OTHER_VALUE:
+            derivation = derivations.from_other_numbers(statement, search.mention, list(operands.values()))
+        numbers.append(_derived(number, derivation) if derivation else number)
+    return numbers
+
+
+def _is_open(number: TracedNumber) -> bool:
+    return number.result != "traced" and not number.quoted
+
+
+def _derived(number: TracedNumber, derivation: Derivation) -> TracedNumber:
+    return replace(
+        number, result="traced", source=derivation.source, others=(), near=None, derivation=derivation.text
+    )

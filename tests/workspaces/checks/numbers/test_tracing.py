@@ -104,7 +104,7 @@ def test_a_short_number_is_traced_in_the_row_of_a_long_one():
     table = {"a.csv": "rate,error\n0.25,0.9\n0.25,0.10376\n0.75,0.8\n"}
     short = trace_files(logbook("At 0.25 it is 0.10376.") | table).numbers[0]
     assert (short.result, short.by_row, short.source.at) == ("traced", True, "a.csv#L3")
-    assert tracing_results(logbook("At 0.25 it is 0.10376.") | table, row_context=False)[0] == "too_short"
+    assert tracing_results(logbook("At 0.25 it is 0.10376.") | table, context=False)[0] == "too_short"
     assert tracing_results(logbook("At 0.75 it is 0.10376.") | table)[0] == "too_short"
 
 

@@ -1,0 +1,99 @@
+"""What the write-up calls each of its numbers."""
+
+import re
+from dataclasses import dataclass, replace
+
+from workspaces.checks.numbers.prose import ProseNumber
+from workspaces.checks.numbers.quotations import is_quoted
+from workspaces.checks.numbers.statements import Statement
+from workspaces.checks.numbers.words import Words, word_set, words_in
+from workspaces.checks.numbers.written_tables import name_of_row
+
+MAX_NAME_DISTANCE = 60  # how far from a number the words that name it are looked for
+MAX_SUBJECT_DISTANCE = 300  # and those that say what it is of
+WORDS_BEFORE = 3
+WORDS_AFTER = 2
+
+_WORDS_AFTER = re.compile(r"[*`$}]*+((?: [A-Za-z][\w-]*+){1,3})")
+_BEFORE_SPREAD = re.compile(r"(?:±|\\pm|\+/?-)[\s${]*+\Z")
+_BEFORE_ROUGH = re.compile(
+    r"(?:[~≈<>≤≥≲≳]=?|\\(?:sim|approx|[lg]eq?)|&[lg]t;"
+    r"|\b(?:about|around|roughly|nearly|almost|approximately|over|under|above|below|than|within|least|most))"
+    r"[\s*`$}+]*+\Z"
+)
+_IN_PERCENT = re.compile(r"%|\b(?:percent|acc|accuracy|f1|precision|recall|rate)\b", re.IGNORECASE)
+_NO_WORDS: Words = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A number in its statement, with the words by which its source can be told."""
+
+    number: ProseNumber
+    name: Words  # what it is: its column's heading, or the words next to it
+    subject: Words  # what it is of: its row's labels, or the rest of its sentence
+    topic: Words  # the heading of its section, and its table's caption
+    column: tuple[int, int] | None  # in a table: its column, and its place among the cell's numbers
+    is_spread: bool  # it follows "±"
+    quoted: bool
+    is_rough: bool  # it is given as a bound or an estimate
+
+    @property
+    def is_own_and_exact(self) -> bool:
+        """Whether it is a result that the author's files should hold just so."""
+        return not self.quoted and not self.is_rough and self.number.significant_digits > 1
+
+
+def mentions_in(statement: Statement) -> list[Mention]:
+    """Return each number of a statement with its context."""
+    mentions: list[Mention] = []
+    topic = word_set(statement.section.heading) | word_set(statement.lead_in)
+    for number in statement.numbers:
+        mentions.append(_mention(statement, number, mentions[-1] if mentions else None, topic))
+    return mentions
+
+
+def _mention(statement: Statement, number: ProseNumber, previous: Mention | None, topic: Words) -> Mention:
+    text = statement.prose.text
+    column = statement.column_of(number)
+    start = statement.start if column is None else statement.row[column].start
+    if previous and previous.number.start < start:
+        previous = None
+    before = text[
+        max(previous.number.end if previous else start, number.start - MAX_NAME_DISTANCE) : number.start
+    ]
+    after = _WORDS_AFTER.match(text, number.end, statement.end)
+    name = frozenset(
+        [*words_in(before)[-WORDS_BEFORE:], *(words_in(after[1])[:WORDS_AFTER] if after else ())]
+    )
+    name = name or (previous.name if previous else _NO_WORDS)
+    place = None
+    if statement.table and column is not None:
+        heading = statement.table.heading(statement.row, column)
+        row_name = name_of_row(statement.row) if column else ""
+        name |= word_set(heading)
+        place = (column, previous.column[1] + 1 if previous and previous.column else 0)
+        if number.shifts == (0,) and 1 < number.value <= 100 and _IN_PERCENT.search(f"{heading} {row_name}"):
+            number = replace(number, shifts=(0, -2))
+    is_spread = bool(_BEFORE_SPREAD.search(before))
+    if is_spread:
+        name |= {"std"}
+    quoted = previous.quoted if previous and is_spread else is_quoted(statement, number)
+    return Mention(
+        number,
+        name,
+        _subject(statement, number),
+        topic,
+        place,
+        is_spread,
+        quoted,
+        bool(_BEFORE_ROUGH.search(before)),
+    )
+
+
+def _subject(statement: Statement, number: ProseNumber) -> Words:
+    """Return the words of a statement around a number, without the number itself."""
+    text = statement.prose.text
+    before = text[max(statement.start, number.start - MAX_SUBJECT_DISTANCE) : number.start]
+    after = text[number.end : min(statement.end, number.end + MAX_SUBJECT_DISTANCE)]
+    return frozenset(words_in(f"{before} {after}"))

@@ -1,0 +1,78 @@
+"""Whether a write-up gives a number as the paper's, and not as its own result."""
+
+import re
+
+from workspaces.checks.numbers.prose import ProseNumber
+from workspaces.checks.numbers.statements import Statement
+
+MAX_LABEL_WORDS = 5
+MAX_CUE_DISTANCE = 160  # from the words that name the paper to the number
+
+_THE_PAPER = r"(?<!this )(?<!our )(?:paper|authors|article|publication|original (?:study|work))"
+_OURS = re.compile(
+    r"\b(?:ours?|we|my|I|this (?:work|run|study)|here|repro\w*+|replicat\w++|re-?implement\w++"
+    r"|measured|observed|obtained|recomputed|rerun|local)\b",
+    re.IGNORECASE,
+)
+_PAPERS_LABEL = re.compile(
+    rf"\b(?:{_THE_PAPER}|orig(?:inal)?|reported|published|claimed|^claim$|et al)\b", re.IGNORECASE
+)
+_COMPARING_LABEL = re.compile(
+    r"\b(?:vs|diff\w*+|gap|delta|deviation|from|ratio|match\w*+|protocol|scale|grid|settings?|config\w*+|code)\b|Δ",
+    re.IGNORECASE,
+)
+_REPORTS = r"(?:report|claim|state|give|find|found|show|list|quote|say|achieve|obtain|print)(?:s|e?d)?"
+# What follows these words is the paper's, up to the end of the clause.
+_OPENS_QUOTATION = re.compile(
+    rf"\b(?:{_THE_PAPER}|et al\.?(?: \(\d{{4}}\))?|they)(?: \w++ly| also)? {_REPORTS}\b"
+    rf"|\b(?:according to|(?:reported|claimed|stated) (?:in|by)) the (?:original )?{_THE_PAPER}"
+    rf"|\b(?:{_THE_PAPER}|original|published|reported)(?: (?:claim|value|result|target)s?)?\**+:"
+    r"|^(?:[>#][>#*\s]*+claim \d++|[>#*\s-]*+(?:(?:official|paper|exact) claim(?: \d++)?|claim))"
+    r"(?: \([^()]*+\))?\**+ ?[:.—–]"
+    r"|^> ?[*_]*+[\"“]",
+    re.IGNORECASE,
+)
+_CLOSES_QUOTATION = re.compile(
+    r"[;)|]|\b(?:but|while|whereas|vs|versus|against|compared|verified|confirmed|supported)\b", re.IGNORECASE
+)
+_JUST_BEFORE = re.compile(
+    rf"\b(?:{_THE_PAPER}(?:['’]s?(?: [a-z-]++){{0,3}})?"
+    r"|(?:the|their|its) (?:reported|published|claimed|original)(?: [a-z-]++){0,2})[ *`$(≈~=]*+\Z",
+    re.IGNORECASE,
+)
+_JUST_AFTER = re.compile(
+    rf"[ *`$]*+(?:(?:as )?(?:reported|claimed|stated) )?(?:(?:in|by|from) the (?:original )?{_THE_PAPER}"
+    rf"|\((?:{_THE_PAPER}|original|reported)\))",
+    re.IGNORECASE,
+)
+
+
+def is_quoted(statement: Statement, number: ProseNumber) -> bool:
+    """Return whether the words around a number, or its table's labels, say that it is the paper's."""
+    start = statement.start
+    column = statement.column_of(number)
+    if statement.table and column is not None:
+        labels = [statement.table.heading(statement.row, column), statement.row[0].text if column else ""]
+        if column > 1 and not statement.row[1].is_value:
+            labels.append(statement.row[1].text)
+        if any(map(_names_the_paper, labels)) and not any(map(_names_ours, labels)):
+            return True
+        start = statement.row[column].start
+    text = statement.prose.text
+    before = " ".join(text[max(start, number.start - MAX_CUE_DISTANCE) : number.start].split("\n"))
+    if _JUST_BEFORE.search(before[-60:]) or _JUST_AFTER.match(text, number.end, statement.end):
+        return True
+    openings = list(_OPENS_QUOTATION.finditer(before))
+    if not openings:
+        return False
+    since = re.sub(r"\([^()]*+\)", "", before[openings[-1].end() :])
+    return not _CLOSES_QUOTATION.search(since) and not _OURS.search(since)
+
+
+def _names_the_paper(label: str) -> bool:
+    is_label = len(label.split()) <= MAX_LABEL_WORDS
+    return is_label and bool(_PAPERS_LABEL.search(label)) and not _COMPARING_LABEL.search(label)
+
+
+def _names_ours(label: str) -> bool:
+    return bool(_OURS.search(label))

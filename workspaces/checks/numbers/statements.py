@@ -1,0 +1,174 @@
+"""A write-up as its statements: the sentences, and the rows of its tables."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers.prose import ProseNumber, blank_non_results, parse_numbers
+from workspaces.checks.numbers.written_tables import (
+    WrittenRow,
+    WrittenTable,
+    as_plain_text,
+    find_written_tables,
+)
+from workspaces.checks.records import tex
+from workspaces.evidence.fences import MarkdownBlock
+from workspaces.files.trees import suffix
+
+MAX_HEADING_LENGTH = 200
+MAX_STATEMENTS = 100_000
+
+_HEADING = re.compile(r"#{1,6} |\\(?:sub)*+section\b")
+_STATEMENT_END = re.compile(
+    r"[.!?](?<!\bvs\.)(?<!\bal\.)(?<!\b[a-z]\.)(?<!Fig\.)(?<!Eq\.)(?<!\n\d\.)[*_)\"”]*+(?=\s++[^a-z\d\s(])"
+    r"|\n(?=[ \t>]*+(?:\r?\n|[-*+•] |\d{1,2}[.)] |[#|]|\*\*"
+    r"|\\(?:item|begin|end|caption|para|(?:sub)*+section)))"
+    r"|^(?:#|\\(?:sub)*+section)[^\n]*+",
+    re.MULTILINE,
+)
+_NOT_SPACE = re.compile(r"\S")
+_LINE_END = re.compile(r"\n")
+
+
+@dataclass(eq=False)
+class Section:
+    """A heading, and the statements up to the next one."""
+
+    heading: str = ""
+    statements: list["Statement"] = field(default_factory=list)
+
+
+class _Prose:
+    """A block of prose, and how to say where a character of it stands."""
+
+    def __init__(self, path: str, block: MarkdownBlock) -> None:
+        self.path = path
+        self.block = block
+        self.text = tex.without_comments(block.text) if suffix(path) == ".tex" else block.text
+        self.results_only = blank_non_results(self.text)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+
+    def place(self, offset: int) -> tuple[str, int]:
+        line = bisect_right(self._line_starts, offset) - 1
+        return self.block.at_line(self.path, self.block.first_line + line), offset - self._line_starts[line]
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    """A sentence or a table's row. All offsets count from the start of the block that holds it."""
+
+    prose: _Prose
+    start: int
+    end: int
+    section: Section
+    numbers: list[ProseNumber]
+    lead_in: str = ""  # a table's caption, or the statement before a table or a list
+    table: WrittenTable | None = None
+    row: WrittenRow = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return self.prose.path
+
+    @property
+    def text(self) -> str:
+        return self.prose.text[self.start : self.end]
+
+    @cached_property
+    def plain_text(self) -> str:
+        return as_plain_text(self.text)
+
+    @property
+    def at(self) -> str:
+        return self.prose.place(self.start)[0]
+
+    def column_of(self, number: ProseNumber) -> int | None:
+        """Return the position in `row` of the cell that holds a number."""
+        cells = enumerate(self.row)
+        return next((column for column, cell in cells if cell.start <= number.start < cell.end), None)
+
+
+def statements_of(workspace: CheckedWorkspace) -> list[Statement]:
+    """Return the write-up's statements in reading order. They are read once for all who ask."""
+    return workspace.shared(_read_statements)
+
+
+def tables_of(workspace: CheckedWorkspace) -> dict[WrittenTable, list[Statement]]:
+    """Return the rows of each table of the write-up."""
+    return workspace.shared(_gather_tables)
+
+
+def _gather_tables(workspace: CheckedWorkspace) -> dict[WrittenTable, list[Statement]]:
+    rows_by_table: dict[WrittenTable, list[Statement]] = {}
+    for statement in statements_of(workspace):
+        if statement.table and statement.row:
+            rows_by_table.setdefault(statement.table, []).append(statement)
+    return rows_by_table
+
+
+def _read_statements(workspace: CheckedWorkspace) -> list[Statement]:
+    statements: list[Statement] = []
+    for path, blocks in workspace.prose.items():
+        reader = _PageReader()
+        for block in blocks:
+            for statement in reader.read(_Prose(path, block)):
+                if len(statements) == MAX_STATEMENTS:
+                    workspace.note_skipped(f"Only the first {MAX_STATEMENTS:,} sentences were read.")
+                    return statements
+                statements.append(statement)
+    return statements
+
+
+class _PageReader:
+    """Cuts the blocks of one page into statements, and keeps track of the section that they are in."""
+
+    def __init__(self) -> None:
+        self._section = Section()
+        self._last_sentence = ""
+        self._lead_in = ""
+
+    def read(self, prose: _Prose) -> Iterator[Statement]:
+        position = 0
+        for table in find_written_tables(prose.text, suffix(prose.path)):
+            yield from self._sentences(prose, position, table.start)
+            lead_in = table.caption or self._last_sentence
+            position = table.start
+            for row in table.rows:
+                if numbers := parse_numbers(prose.results_only, position, row[0].start):  # in the headings
+                    yield self._add(Statement(prose, position, row[0].start, self._section, numbers, lead_in))
+                position = row[-1].end
+                numbers = parse_numbers(prose.results_only, row[0].start, position)
+                yield self._add(
+                    Statement(prose, row[0].start, position, self._section, numbers, lead_in, table, row)
+                )
+        yield from self._sentences(prose, position, len(prose.text))
+
+    def _sentences(self, prose: _Prose, start: int, end: int) -> Iterator[Statement]:
+        ends = [match.end() for match in _STATEMENT_END.finditer(prose.text, start, end)]
+        for sentence_end in [*ends, end]:
+            if first := _NOT_SPACE.search(prose.text, start, sentence_end):
+                yield self._sentence(prose, first.start(), sentence_end)
+            start = sentence_end
+
+    def _sentence(self, prose: _Prose, start: int, end: int) -> Statement:
+        opening = prose.text[start : min(end, start + MAX_HEADING_LENGTH)].rstrip()
+        if _HEADING.match(opening):
+            self._section = Section(opening)
+        if not opening.startswith(("- ", "* ", "\\item")):
+            self._lead_in = ""
+        numbers = parse_numbers(prose.results_only, start, end)
+        statement = Statement(prose, start, end, self._section, numbers, self._lead_in)
+        self._last_sentence = opening
+        if opening.rstrip("*").endswith(":"):
+            self._lead_in = opening
+        return self._add(statement)
+
+    def _add(self, statement: Statement) -> Statement:
+        self._section.statements.append(statement)
+        return statement

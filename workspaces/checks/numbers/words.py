@@ -1,0 +1,84 @@
+"""Words as they are compared between a write-up and the keys, columns and labels of its results."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+Words = frozenset[str]
+
+STEM_LENGTH = 5  # "improv" and "improvement" are one word
+
+_TOKEN = re.compile(r"\d++(?:\.\d++)?+|[A-Z]{2,}+(?![a-z]{2})|[A-Z]?[a-z]++|[A-Z]|[Α-ω]")
+_LONG_FRACTION = re.compile(r"(?<![\d.])(?!0\.0*+\d0*+\b|\d++\.0++\b)\d++\.\d++(?:e[-+]?\d++)?")
+_MARKUP = re.compile(
+    r"\\(?:text|math|multi|cell|row)[a-z]*+|\\(?:emph|bf|it|[a-z]++rule|hline|times|pm|sim|approx|item|para)\b"
+    r"|</?[a-z]++[^<>]{0,200}+>|&#?\w++;|\]\([^()\s]*+|['’]s\b"
+)
+_NO_MEANING = frozenset(
+    re.findall(
+        r"\w+",
+        """a an the of in on at to for with by from as is are was were be been and or but it its this that
+        these those we our has have had than then which while about only also both each per vs versus
+        value values pct percent percentage result results json jsonl csv tsv txt log out score""",
+    )
+)
+_SPELLINGS = {
+    "accur": "acc",
+    "error": "err",
+    "mean": "avg average",
+    "std": "sd stdev stddev deviation",
+    "varia": "var",
+    "corre": "corr",
+    "simil": "sim",
+    "preci": "prec",
+    "proba": "prob",
+    "diffe": "diff",
+    "epsil": "eps",
+    "max": "maximum",
+    "min": "minimum",
+    "n": "num number",
+    "p": "pval pvalue",
+    "lambd": "lamda lam",
+    "val": "valid validation",
+    "time": "seconds sec runtime elapsed",
+    "auc": "auroc",
+    "perpl": "ppl",
+}
+_STEMS = {spelling: stem for stem, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+
+
+def words_in(text: str) -> list[str]:
+    """Return the stems of a text's words and its numbers in order, without markup and joining words."""
+    tokens = _TOKEN.findall(_MARKUP.sub(" ", text).replace("²", "2"))
+    return [stem for token in tokens if (stem := _stem(token))]
+
+
+@lru_cache(maxsize=20_000)
+def word_set(text: str) -> Words:
+    """Return the different words of a short text, such as a key or a heading."""
+    return frozenset(words_in(text))
+
+
+@lru_cache(maxsize=2000)
+def label_words(row: str) -> Words:
+    """Return the words of a row of results and its settings, but no long number: that is company."""
+    return frozenset(map(_stem, _TOKEN.findall(_LONG_FRACTION.sub(" ", row)))) - {""}
+
+
+def without_numbers(words: Words) -> Words:
+    return frozenset(word for word in words if not word[0].isdigit())
+
+
+@lru_cache(maxsize=20_000)
+def _stem(token: str) -> str:
+    """Return one spelling for "Errors" and "err", for "ρ" and "rho", or for "0.50" and "0.5"."""
+    if token[0].isdigit():
+        return token.rstrip("0").rstrip(".") if "." in token else token
+    if not token.isascii():
+        token = unicodedata.name(token, "").rpartition(" ")[2]
+    word = token.lower()
+    if word in _NO_MEANING:
+        return ""
+    if word not in _STEMS and len(word) > 3 and not word.endswith("ss"):
+        word = word.removesuffix("s")
+    return _STEMS.get(word, word[:STEM_LENGTH])
