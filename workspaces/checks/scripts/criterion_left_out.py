@@ -10,6 +10,8 @@ from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import Listing, in_words, without_conversions
 from workspaces.evidence.model import Finding
 
+MAX_USES_READ = 50
+
 _CAVEAT = "This does not show that the test fails, or that it was meant to count."
 _OVERALL_NAME = re.compile(r"\b(overall|all|pass(ed)?|verdict|verified|supported|ok)\b")
 _NUMBER = re.compile(r"\d+")
@@ -52,5 +54,5 @@ def _joined_names(value: ast.expr) -> set[str]:
 
 
 def _counts_elsewhere(program: Program, test: ast.Name) -> bool:
-    uses = program.variables.of(test).loads
+    uses = program.variables.of(test).loads[:MAX_USES_READ]
     return any(isinstance(program.parent(use), ast.BoolOp | ast.Assert) for use in uses)

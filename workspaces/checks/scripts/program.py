@@ -103,6 +103,11 @@ class Program:
         return calls
 
     @cached_property
+    def imported_modules(self) -> set[str]:
+        """The names in its plain `import` statements."""
+        return {alias.name for statement in self.nodes(ast.Import) for alias in statement.names}
+
+    @cached_property
     def variables(self) -> Variables:
         return Variables(self.nodes(ast.Name), self.nodes(ast.arg), self._parents)
 

@@ -80,9 +80,7 @@ def _library_of(program: Program, call: ast.Call) -> str:
         case ["np" | "numpy", "random", _]:
             return NUMPY
         case ["random", _]:
-            imports = program.nodes(ast.Import)
-            is_pythons = any(alias.name == "random" for statement in imports for alias in statement.names)
-            return PYTHON if is_pythons else ""
+            return PYTHON if "random" in program.imported_modules else ""
         case ["torch", _]:
             return TORCH
         case ["tf", "random", _]:

@@ -25,6 +25,9 @@ _SAYS_SEEDED = re.compile(
     r"|seed ?[=:] ?\d+|(?:fully|runs are|results are) deterministic)\b",
     re.IGNORECASE,
 )
+_SAYS_REPEATED = re.compile(
+    r"\b(?:over|across) (?:[2-9]|\d\d|three|five|ten) (?:\w+ )?(?:seeds|runs)\b", re.IGNORECASE
+)
 _DENIAL = re.compile(r"\b(?:no|not|never|without|original|authors?|paper)\b|n't", re.IGNORECASE)
 _SEED_IN_COMMAND = re.compile(r"seed[ =]+(\$|\d+)|\bfor +(\w*seed)", re.IGNORECASE)
 _R = (r"\b(?:r(?:norm|unif|binom|pois|exp|gamma|beta)|sample|sample_n|mvrnorm)\(", r"set\.seed|seed ?=")
@@ -72,17 +75,17 @@ def check_unseeded(workspace: CheckedWorkspace) -> Iterator[Finding]:
     if not any(remark.at in workspace.tree for remark in workspace.unread_code):
         chance = workspace.shared(_Chance)
         seeds_nothing = not any(own.seeded or own.fixed_seeds for own in chance.own.values())
-        statement = _statement_of_seed(workspace) if seeds_nothing else ""
+        statement = _statement(workspace, _SAYS_SEEDED) if seeds_nothing else ""
         yield from report(
             workspace, "unseeded", partial(_unseeded_draws, chance, statement), _UNSEEDED_CAVEAT, MAX_FINDINGS
         )
     yield from _unseeded_in_other_languages(workspace)
 
 
-def _statement_of_seed(workspace: CheckedWorkspace) -> str:
-    """Return the words in which the write-up says that its runs are seeded, if it does."""
+def _statement(workspace: CheckedWorkspace, wording: re.Pattern[str]) -> str:
+    """Return a sentence that quotes where the write-up says this of its own runs, if it does."""
     for paragraph in write_up_paragraphs(workspace):
-        match = _SAYS_SEEDED.search(paragraph.text)
+        match = wording.search(paragraph.text)
         if match and not _DENIAL.search(paragraph.text):
             return f" The write-up says {quoted(match[0])} ({paragraph.at})."
     return ""
@@ -119,17 +122,20 @@ def _unseeded_in_other_languages(workspace: CheckedWorkspace) -> Iterator[Findin
 
 def check_one_seed(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report the programs that fix a seed, where nothing repeats their work with another."""
-    if not _commands_vary_seed(workspace):
-        chance = workspace.shared(_Chance)
-        run_repeatedly = {
-            path
-            for program, own in chance.own.items()
-            if own.repeats
-            for path in (program.path, *workspace.imports_of(program.path))
-        }
-        yield from report(
-            workspace, "one-seed", partial(_only_seed, chance, run_repeatedly), _ONE_SEED_CAVEAT, MAX_FINDINGS
-        )
+    if _commands_vary_seed(workspace):
+        return
+    chance = workspace.shared(_Chance)
+    repeating = [program.path for program, own in chance.own.items() if own.repeats]
+    run_repeatedly = {
+        *repeating,
+        *(path for importer in repeating for path in workspace.imports_of(importer)),
+    }
+    may_repeat = (
+        repeating or workspace.unread_code or any("--seed" in program.source for program in chance.own)
+    )
+    statement = "" if may_repeat else _statement(workspace, _SAYS_REPEATED)
+    rule = partial(_only_seed, chance, run_repeatedly, statement)
+    yield from report(workspace, "one-seed", rule, _ONE_SEED_CAVEAT, MAX_FINDINGS)
 
 
 def _commands_vary_seed(workspace: CheckedWorkspace) -> bool:
@@ -141,11 +147,14 @@ def _commands_vary_seed(workspace: CheckedWorkspace) -> bool:
     return len(seeds) > 1 or any(not seed.isdigit() for seed in seeds)
 
 
-def _only_seed(chance: _Chance, run_repeatedly: set[str], program: Program) -> list[Sighting]:
+def _only_seed(chance: _Chance, run_repeatedly: set[str], statement: str, program: Program) -> list[Sighting]:
     """Return a program's typed seeds. If several calls are given one, those are the runs it compares."""
     if program.path in run_repeatedly:
         return []
     seeds = chance.own[program].fixed_seeds
     passed = [(seed, number) for seed, number in seeds if isinstance(program.parent(seed), ast.keyword)]
     fact = "The seed is fixed at {}, and the code has no loop over seeds, trials or folds."
-    return [Sighting(seed, fact.format(number), "info") for seed, number in (passed if passed[1:] else seeds)]
+    return [
+        Sighting(seed, fact.format(number) + statement, "warning" if statement else "info")
+        for seed, number in (passed if len(passed) > 1 else seeds)
+    ]

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts.metric_names import is_metric
@@ -19,6 +19,7 @@ from workspaces.checks.scripts.syntax import (
     without_conversions,
     words_within,
 )
+from workspaces.checks.scripts.variables import MAX_STEPS
 from workspaces.evidence.model import Finding
 
 MAX_LINES_APART = 12
@@ -50,7 +51,7 @@ def _circular_comparisons(program: Program) -> Iterator[Sighting]:
             yield Sighting(node, f"Both sides of {quoted(node)} are the same expression, {quoted(shared)}.")
     yield from _arms_from_one_call(program)
     for comparison in program.nodes(ast.Compare):
-        if _compares_typed_numbers(program, comparison) and _decides_a_pass(program, comparison):
+        if _decides_a_pass(program, comparison) and _compares_typed_numbers(program, comparison):
             yield Sighting(comparison, f"The test {quoted(comparison)} compares only typed numbers.")
 
 
@@ -139,7 +140,7 @@ def _compares_typed_numbers(program: Program, comparison: ast.Compare) -> bool:
     for _ in range(MAX_NODES_SEARCHED):
         if not pending:
             return any(isinstance(number, float) for number in numbers)
-        node = program.variables.resolve(without_conversions(pending.pop()))
+        node = _looked_up(program, without_conversions(pending.pop()))
         number = number_value(node)
         if number is not None:
             numbers.append(number)
@@ -152,7 +153,25 @@ def _compares_typed_numbers(program: Program, comparison: ast.Compare) -> bool:
     return False
 
 
+def _looked_up(program: Program, node: ast.expr, steps_left: int = MAX_STEPS) -> ast.expr:
+    """Return what a variable stands for, or what such as `TABLE["ours"]["acc"]` finds in a typed dictionary."""
+    node = program.variables.resolve(node)
+    if not (steps_left and isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)):
+        return node
+    table = _looked_up(program, node.value, steps_left - 1)
+    if isinstance(table, ast.Dict):
+        for key, value in islice(zip(table.keys, table.values, strict=True), MAX_NODES_SEARCHED):
+            if isinstance(key, ast.Constant) and key.value == node.slice.value:
+                return _looked_up(program, value, steps_left - 1)
+    return node
+
+
 def _decides_a_pass(program: Program, comparison: ast.Compare) -> bool:
-    holders = (node for node in (comparison, *program.ancestors(comparison)) if isinstance(node, ast.expr))
-    name = next(filter(None, map(program.name_given_to, holders)), "")
-    return bool(_PASS_NAME.search(in_words(name)))
+    """Return whether a comparison goes into a value that is named as a pass, or picks the branch that sets one."""
+    for holder in (comparison, *program.ancestors(comparison)):
+        if name := program.name_given_to(holder):
+            return bool(_PASS_NAME.search(in_words(name)))
+        if isinstance(holder, ast.stmt):
+            first = holder.body[0] if isinstance(holder, ast.If) else None
+            return isinstance(first, ast.Assign) and bool(_PASS_NAME.search(words_within(first.targets[0])))
+    return False

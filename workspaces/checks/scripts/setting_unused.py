@@ -12,6 +12,8 @@ from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import Listing, in_words, keyword_value, short_name, words_within
 from workspaces.evidence.model import Finding
 
+MAX_CALLS_COMPARED = 50  # of one function
+
 _CAVEAT = "This does not show that a reported result depends on it."
 _OPTION = re.compile(r"(?<![\w-])--[a-zA-Z][\w-]{0,60}")
 _ATTRIBUTE_OR_KEY = re.compile(r"""[.'"{](\w+)""")
@@ -86,14 +88,14 @@ def _ignored_parameters(program: Program) -> Iterator[Sighting]:
     """Yield the parameters that a function never reads, though its callers give them different values."""
     definitions = Counter(function.name for function in program.nodes(ast.FunctionDef))
     for function in program.nodes(ast.FunctionDef):
-        calls = program.calls(function.name)
-        if not calls or definitions[function.name] > 1 or program.calls("locals"):
+        calls = program.calls_by_name.get(function.name)
+        if not calls or definitions[function.name] > 1 or "locals" in program.calls_by_name:
             continue
         positional = [parameter for parameter in function.args.args if parameter.arg not in ("self", "cls")]
         for position, parameter in enumerate(positional):
             is_setting = _EXPERIMENTAL.search(in_words(parameter.arg)) and not parameter.arg.startswith("_")
             if is_setting and not program.variables.of(parameter).loads:
-                given = [_argument(call, position, parameter.arg) for call in calls]
+                given = [_argument(call, position, parameter.arg) for call in calls[:MAX_CALLS_COMPARED]]
                 if _is_varied(program, [value for value in given if value]):
                     fact = f"{quoted(function.name)} is called with several values of {quoted(parameter.arg)}"
                     yield Sighting(parameter, f"{fact}, and never reads it.")

@@ -41,7 +41,10 @@ def in_words(name: str) -> str:
 
 def inner_nodes(node: ast.AST) -> list[ast.AST]:
     """Return a node and those inside it, outermost first, up to a limit."""
-    return list(islice(ast.walk(node), MAX_NODES_SEARCHED))
+    found = [node]
+    for inner in found:
+        found += islice(ast.iter_child_nodes(inner), MAX_NODES_SEARCHED - len(found))
+    return found
 
 
 def words_within(node: ast.AST) -> str:

@@ -21,6 +21,7 @@ from workspaces.evidence.model import Finding
 _CAVEAT = "This does not show that the values are wrong: they may have been copied from a run."
 _PLOTS = ("plot", "bar", "barh", "scatter", "errorbar", "semilogx", "semilogy", "loglog", "pie", "heatmap")
 _OTHER_PLOTS = ("imshow", "barplot", "lineplot", "boxplot", "Bar", "Scatter")
+_BAR_CHARTS = ("bar", "barh", "pie")  # whose heights are never a setting
 _DRAWS = ("uniform", "normal", "gauss", "random", "rand", "randn", "standard_normal")
 _SERIES_KEYWORDS = ("y", "height", "data")
 
@@ -43,15 +44,24 @@ def _plotted(program: Program) -> Iterator[Sighting]:
         if is_the_papers(short_name(keyword_value(call, "label"))):
             continue
         for argument in _measured_axes(call):
-            series = program.variables.resolve(without_conversions(argument))
+            series = _series_behind(program, argument)
             if series in seen:
                 continue
             seen.add(series)
             numbers = typed_numbers(series)
-            is_named_result = is_metric(short_name(argument), loosely=True) and len(set(numbers)) > 1
+            is_result = short_name(call.func) in _BAR_CHARTS or is_metric(short_name(argument), loosely=True)
             is_enough = len(numbers) >= MIN_VALUES or (len(numbers) > 1 and isinstance(argument, ast.Name))
-            if is_enough and (is_named_result or look_measured(numbers)):
+            if is_enough and ((is_result and len(set(numbers)) > 1) or look_measured(numbers)):
                 yield Sighting(series, f"A figure is drawn from the typed values {quoted(series)}.")
+
+
+def _series_behind(program: Program, argument: ast.expr) -> ast.expr:
+    """Return the expression that a plot's argument stands for. For `scores.values()` that is the dictionary."""
+    series = without_conversions(program.variables.resolve(without_conversions(argument)))
+    match series:
+        case ast.Call(func=ast.Attribute(value=table, attr="values")):
+            return program.variables.resolve(table)
+    return series
 
 
 def _measured_axes(call: ast.Call) -> list[ast.expr]:

@@ -11,8 +11,11 @@ _ROUND_DIGITS = (*"0123456789", "15", "25", "75", "95", "99", "125", "999")
 
 
 def typed_numbers(node: ast.expr) -> list[float]:
-    """Return the numbers of a list, or of a list of lists, that holds nothing else."""
+    """Return the numbers of a dictionary, a list or a list of lists, if it holds nothing else."""
     node = without_conversions(node)
+    if isinstance(node, ast.Dict):
+        values = [number_value(value) for value in node.values]
+        return [] if None in values else [value or 0 for value in values]
     if not isinstance(node, Listing):
         return []
     numbers = []

@@ -69,3 +69,11 @@ def test_one_seed(source):
 )
 def test_several_seeds(source, shell):
     assert findings_in(source, "one-seed", **{"run.sh": shell}) == []
+
+
+def test_one_seed_is_a_warning_if_the_write_up_averages_over_several():
+    text = "`fit.py` gives the mean over 5 seeds."
+    [finding] = findings_in("SEED = 42", "one-seed", text)
+    assert finding.severity == "warning"
+    [finding] = findings_in('parser.add_argument("--seed", default=0)', "one-seed", text)
+    assert finding.severity == "info"

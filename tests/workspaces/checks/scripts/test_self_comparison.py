@@ -3,6 +3,7 @@ import pytest
 from tests.workspaces.checks.scripts.sources import findings_in, marked_line
 
 PLANTED = [
+    'T = {"ours": {"acc": 0.93}, "base": 0.9}\nif T["ours"]["acc"] > T["base"]:  # here\n    status = "ok"',
     "a = solve(x)\nb = solve(x)\nsame = np.allclose(a, b)",
     "ours = exact\ngap = abs(ours - exact)",
     "assert norm(x) <= norm(x) + 0 or norm(x) <= norm(x)",

@@ -3,6 +3,7 @@ import pytest
 from tests.workspaces.checks.scripts.sources import findings_in, marked_line
 
 PLANTED = [
+    'wins = {"a": 12, "b": 45, "c": 7}  # here\nplt.bar(wins.keys(), list(wins.values()))',
     "acc = [84.0, 89.0, 88.0]  # here\nplt.bar(names, acc)",
     "plt.plot(sizes, np.array([0.312, 0.457, 0.61]))",
     'def evaluate():\n    return {"fid": 24.6, "lpips": 0.174, "clip_score": 0.325}',
