@@ -154,7 +154,7 @@ def _compares_typed_numbers(program: Program, comparison: ast.Compare) -> bool:
 
 
 def _looked_up(program: Program, node: ast.expr, steps_left: int = MAX_STEPS) -> ast.expr:
-    """Return what a variable stands for, or what such as `TABLE["ours"]["acc"]` finds in a typed dictionary."""
+    """Return what a variable stands for, or what `TABLE["ours"]["acc"]` finds in a typed dictionary."""
     node = program.variables.resolve(node)
     if not (steps_left and isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant)):
         return node
@@ -167,7 +167,7 @@ def _looked_up(program: Program, node: ast.expr, steps_left: int = MAX_STEPS) ->
 
 
 def _decides_a_pass(program: Program, comparison: ast.Compare) -> bool:
-    """Return whether a comparison goes into a value that is named as a pass, or picks the branch that sets one."""
+    """Return whether a comparison goes into a value named as a pass, or picks the branch that sets one."""
     for holder in (comparison, *program.ancestors(comparison)):
         if name := program.name_given_to(holder):
             return bool(_PASS_NAME.search(in_words(name)))

@@ -56,7 +56,7 @@ def _plotted(program: Program) -> Iterator[Sighting]:
 
 
 def _series_behind(program: Program, argument: ast.expr) -> ast.expr:
-    """Return the expression that a plot's argument stands for. For `scores.values()` that is the dictionary."""
+    """Return what a plot's argument stands for. For `scores.values()` that is the dictionary."""
     series = without_conversions(program.variables.resolve(without_conversions(argument)))
     match series:
         case ast.Call(func=ast.Attribute(value=table, attr="values")):
