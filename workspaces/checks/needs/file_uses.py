@@ -27,7 +27,8 @@ _JOINS = frozenset({"join", "Path", "joinpath", "str", "abspath", "expanduser"})
 _PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[sdfg]")
 _QUOTED = re.compile(r"\"([^\"\n]{3,300})\"|'([^'\n]{3,300})'")
 _OTHER_READS = re.compile(
-    r"\b(?:read[\w.]*|fread|load|xlsread|csvread|importdata|CSV\.(?:read|File)|use|import delimited|setwd|"
+    r"\b(?:read[\w.]{0,20}|fread|load|xlsread|csvread|importdata|CSV\.(?:read|File)|use|import delimited|"
+    r"setwd|"
     r"cd|source)[ (]"
 )
 _OTHER_COMMENT = re.compile(r"\s*(?:#|%|\*|//)")

@@ -14,7 +14,7 @@ _MAX_IGNORE_LINES = 1000
 _MAX_IGNORE_BYTES = 50_000
 _MAX_WILDCARDS = 2  # in a pattern of `.gitignore`; with more, matching it can take very long
 _PACKED = re.compile(r"(?:\.(?:tar|gz|tgz|zip|bz2|xz|zst|7z|rar))+$")
-_WORD = re.compile(r"[\w.-]*\w/?")
+_WORD = re.compile(r"\w++(?:[.-]++\w++)*+/?")
 
 
 class UploadNames:

@@ -13,7 +13,7 @@ from workspaces.text.strings import format_count, one_line
 
 _MAX_LINE_LENGTH = 2000
 _MAX_ROWS_OF_A_SUMMARY = 50
-_MIN_ZERO_SPREADS = 2
+_MIN_ZERO_SPREADS = 3
 
 _PLUS_MINUS = r"(?:±|\\pm|\+/-|&plusmn;)"
 _WITH_SPREAD = re.compile(

@@ -16,6 +16,8 @@ from workspaces.text.numbers import COMPARATORS, NEGATED, SYMBOLS, format_rounde
 from workspaces.text.strings import format_count
 
 _MAX_VALUES_IN_ROW = 100
+_MAX_FLAGS_IN_ROW = 20
+_MAX_LABEL_LENGTH = 100
 _TRUE = frozenset({"true", "yes", "pass", "passed"})
 _FALSE = frozenset({"false", "fail", "failed"})
 _ANY_FLAG = re.compile(r"true|yes|pass|false|fail", re.IGNORECASE)
@@ -85,8 +87,10 @@ def _check_contradicted(
 ) -> Iterator[Finding]:
     contradicted = []
     for row in rows:
-        for name, value in row.values.items():
-            comparison = _comparison_named_by(name, row) if value.lower() in _TRUE else None
+        flags = [name for name, value in row.values.items() if value.lower() in _TRUE and _may_compare(name)]
+        numbers = _numbers_in(row) if flags else {}
+        for name in flags[:_MAX_FLAGS_IN_ROW]:
+            comparison = _comparison_named_by(name, row, numbers)
             if comparison and not comparison.holds:
                 contradicted.append((row, name, comparison))
     if not contradicted:
@@ -100,15 +104,22 @@ def _check_contradicted(
     yield Finding("flag-contradicted", "warning", message, file.at(row, name), targets=targets)
 
 
-def _comparison_named_by(flag: str, row: ResultRow) -> _Comparison | None:
-    """Return the comparison of a row's values that a flag's name stands for, if only one can be meant."""
+def _may_compare(flag: str) -> bool:
     words = _spaced(flag)
-    comparing = _COMPARING_NAME.fullmatch(flag)
-    if not (comparing or words.endswith("significant") or _PASS_FLAG.fullmatch(words)):
-        return None
+    return bool(
+        words.endswith("significant") or _PASS_FLAG.fullmatch(words) or _COMPARING_NAME.fullmatch(flag)
+    )
+
+
+def _numbers_in(row: ResultRow) -> dict[str, Decimal]:
     parsed = {name: parse_finite(value) for name, value in row.values.items()}
-    numbers = {name: value for name, value in parsed.items() if value is not None}
-    if comparing:
+    return {name: value for name, value in parsed.items() if value is not None}
+
+
+def _comparison_named_by(flag: str, row: ResultRow, numbers: dict[str, Decimal]) -> _Comparison | None:
+    """Return the comparison of a row's numbers that a flag's name stands for, if only one can be meant."""
+    words = _spaced(flag)
+    if comparing := _COMPARING_NAME.fullmatch(flag):
         return _comparison_spelled_out(comparing, numbers)
     if words in ("significant", "is significant", "statistically significant"):
         return _p_against_alpha(numbers)
@@ -202,7 +213,7 @@ def _claims_named_in(names: tuple[str, ...], claims: list[Target]) -> list[Targe
 
 
 def _is_control(row: ResultRow, flag: str) -> bool:
-    labels = [value for value in row.values.values() if len(value) < _MAX_VALUES_IN_ROW]
+    labels = [value for value in row.values.values() if len(value) < _MAX_LABEL_LENGTH]
     expectations = [name for name in row.values if name.lower().startswith(("expect", "should"))]
     return any(map(_CONTROL.search, (flag, *row.keys, *labels, *expectations)))
 

@@ -116,7 +116,7 @@ def test_a_spread_of_zero_in_the_write_up(says, severities):
 
 
 def test_a_file_whose_every_spread_is_zero():
-    table = "model,mean,acc_std\na,0.8,0.0\nb,0.7,0.0\n"
+    table = "model,mean,acc_std\na,0.8,0.0\nb,0.7,0.0\nd,0.5,0\n"
     assert places(with_result(table, "results/a.csv"), "zero-spread") == [("warning", "results/a.csv#L2")]
     assert findings(with_result(table + "c,0.6,0.1\n", "results/a.csv"), "zero-spread") == []
 
