@@ -11,7 +11,7 @@ from workspaces.text.strings import format_count, one_line
 
 _MAX_LINES_SHOWN = 8
 _MAX_KEY_WIDTH = 44
-_STATE_WIDTH = 17
+_STATE_WIDTH = 19
 
 _MARKS: dict[Effect, tuple[str, str]] = {
     "changed": ("#", "changed"),

@@ -1,6 +1,7 @@
 """The tags that put a rerun's probes on a page."""
 
 import re
+from dataclasses import replace
 
 from django import template
 from django.utils.html import format_html_join
@@ -20,7 +21,7 @@ _TONES_AND_MARKS = {
     "typed": ("unsure", "✎"),
     "changed": ("good", "→"),
     "unchanged": ("", "="),
-    "setting": ("", "✎"),
+    "description": ("", "✎"),
 }
 _CANNOT_TELL = ("", "?")
 
@@ -39,10 +40,11 @@ def show_flag_state(row: FlagRow) -> SafeString:
     return Sign(tone, mark, words).html(words)
 
 
-@register.filter("notable")
-def notable_effects(cell: tuple[TrialEffect, ...]) -> tuple[TrialEffect, ...]:
-    """Return what each trial of a function did to a flag, or nothing if it stayed the same in all."""
-    return cell if any(trial.effect != "same" for trial in cell) else ()
+@register.filter("merged_if_alike")
+def merge_alike_effects(cell: tuple[TrialEffect, ...]) -> tuple[TrialEffect, ...]:
+    """Return what each trial of a function did to a flag. If all did the same, that is given once."""
+    is_alike = len(cell) > 1 and len({(trial.effect, trial.words) for trial in cell}) == 1
+    return (replace(cell[0], fault=""),) if is_alike else cell
 
 
 @register.filter("breakable")

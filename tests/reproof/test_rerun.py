@@ -120,3 +120,20 @@ def test_a_link_out_of_the_work_is_not_followed(commands, sandbox_settings, work
     report = json.loads(done.stdout)
     assert report["result"] == "failed"
     assert report["notes"][-1].endswith("were not copied: link.txt.")
+
+
+def test_probing_lists_the_flags_and_names_the_line_of_a_typed_verdict(commands, sandbox_settings, tmp_path):
+    script = b"import json\ndef error(): return 1e-12\n"
+    script += b"json.dump({'claim': {'close': error() < 1e-9, 'status': 'PASS'}}, open('a.json', 'w'))"
+    work = making.write_folder(tmp_path / "probed", {"run.py": script})
+    arguments = ("rerun", work, "--command", "python run.py", "--output", "a.json", "--probe")
+
+    flags = json.loads(commands.run(*arguments, "--json").stdout)["flags"]
+    text = " ".join(commands.run(*arguments).stdout.split())
+
+    assert [(flag["path"], flag["key"], flag["changed"]) for flag in flags] == [
+        ("a.json", "claim.close", True),
+        ("a.json", "claim.status", False),
+    ]
+    assert "claim.status = PASS. This verdict is typed at line 3 of run.py." in text
+    assert "claim.status .. typed PASS claim.close ## changed true → false" in text

@@ -50,8 +50,8 @@ def test_the_page_sets_functions_against_flags_and_its_lines_open_the_source(rev
         "<b>verdict = PASS. This verdict is typed at wave.py, line 5. It did not change when we broke"
         in words
     )
-    assert "close true → Changed NaN: crashed noise: false" in words.replace("→Changed", "→ Changed")
-    assert "grid 3 × 100" in words
+    assert "close true → Changed NaN: crashed noise: false" in words
+    assert "grid: 3 × 100" in words
     assert ("<script>" in section, "<b>verdict" in section) == (False, False)
     links = {html.unescape(link) for link in re.findall(r'href="([^"]+)"', section)}
     assert (len(links), {client.get(link, follow=True).status_code for link in links}) == (4, {200})

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,17 +10,20 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, suffix
+from workspaces.reruns.bounds import MAX_LINE_LENGTH
 from workspaces.reruns.comparing.volatile import is_volatile
 from workspaces.reruns.probes.launcher.literals import TAG
 from workspaces.text.strings import one_line, snake_case
-from workspaces.text.tables import TABLE_SUFFIXES, TableError, read_data_table
+from workspaces.text.tables import TABLE_SUFFIXES, read_data_table
 
-MAX_VALUES_OF_FILE = 200_000
-MAX_BYTES_READ = 40_000_000  # of one run's outputs
+# Of one run's outputs, the smallest files first.
+MAX_VALUES_READ = 300_000
+MAX_BYTES_READ = 40_000_000
 
-_JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
+_SUFFIXES = (".json", ".jsonl", ".ndjson", *TABLE_SUFFIXES)
 _MAX_VERDICT_LENGTH = 60
 _MAX_SPELLINGS = 4
+_MAX_DEPTH = 30
 
 _VERDICT_WORD = (
     r"(?:pass(?:ed|es)?|fail(?:ed|s|ure)?|(?:un)?verified|falsified|(?:un)?confirmed|(?:un)?supported|"
@@ -44,6 +47,9 @@ _SETTINGS = re.compile(
 _DESCRIPTION = re.compile(
     r"(?:^|_)(?:uses?|used|using|only|enabled?|required?|requires|available|gpu|cpu|cuda|seeded|synthetic|toy|"
     r"expected|smoke|quick|debug|dirty|is)(?:_|$)"
+)
+_DISCLAIMER = re.compile(
+    r"false|no|inconclusive|blocked|skipped|un(?:available|verified|tested)|not[ _-].*", re.I
 )
 
 Position = tuple[int, ...]
@@ -84,24 +90,21 @@ def read_values(files: FileTree, known: OutputValues | None = None) -> OutputVal
     same = {path for path in files if known and known.files.sha256(path) == files.sha256(path)}
     columns = {key: column for key, column in known.columns.items() if key.path in same} if known else {}
     unread = []
-    room = MAX_BYTES_READ
-    for path in sorted(files, key=lambda path: files.files[path].size):
-        if suffix(path) not in (".json", *_JSON_LINES_SUFFIXES, *TABLE_SUFFIXES):
-            continue
+    bytes_left, values_left = MAX_BYTES_READ, MAX_VALUES_READ
+    readable = [path for path in files if suffix(path) in _SUFFIXES and path not in same]
+    for path in sorted(readable, key=lambda path: files.files[path].size):
         size = files.files[path].size
-        room -= size
-        if path in same:
-            continue
-        of_file: dict[ValueKey, Column] = defaultdict(dict)
+        bytes_left -= size
         is_read = False
-        with suppress(ValueError, RecursionError, TableError):
-            if size <= MAX_PARSED_BYTES and room >= 0:
+        with suppress(ValueError, RecursionError):
+            if size <= MAX_PARSED_BYTES and bytes_left >= 0 and values_left:
                 values = _values_in(files.text(path), suffix(path))
-                for names, position, value in islice(values, MAX_VALUES_OF_FILE):
-                    of_file[ValueKey(path, names)][position] = value
+                for names, position, value in islice(values, values_left):
+                    columns.setdefault(ValueKey(path, names), {})[position] = value
+                    values_left -= 1
                 is_read = next(values, None) is None
-        columns |= of_file
-        unread += [] if is_read else [path]
+        if not is_read:
+            unread.append(path)
     return OutputValues(files, columns, tuple(unread))
 
 
@@ -110,7 +113,7 @@ def _values_in(text: str, ending: str) -> Iterator[tuple[tuple[str, ...], Positi
         table = read_data_table(text, ending)
         for row, (_, cells) in enumerate(table.rows if table else ()):
             for heading, cell in zip(table.header if table else (), cells, strict=False):
-                yield (heading,), (row,), cell
+                yield (heading[:MAX_LINE_LENGTH],), (row,), cell
         return
     try:
         documents: Iterable[Any] = [json.loads(text)]
@@ -123,9 +126,11 @@ def _values_in(text: str, ending: str) -> Iterator[tuple[tuple[str, ...], Positi
 def _leaves(
     value: Any, names: tuple[str, ...], position: Position
 ) -> Iterator[tuple[tuple[str, ...], Position, Any]]:
+    if len(names) + len(position) > _MAX_DEPTH:
+        return
     if isinstance(value, dict):
         for name, member in value.items():
-            yield from _leaves(member, (*names, name), position)
+            yield from _leaves(member, (*names, name[:MAX_LINE_LENGTH]), position)
     elif isinstance(value, list):
         for index, member in enumerate(value):
             yield from _leaves(member, names, (*position, index))
@@ -210,7 +215,7 @@ def describes_run(key: ValueKey, spellings: Iterable[str]) -> bool:
     """Return whether a flag reads as a setting or a disclaimer, and not as an outcome."""
     stem = key.path.rpartition("/")[2].rpartition(".")[0]
     sections = map(snake_case, (stem, *key.names[:-1]))
-    if any(map(_SETTINGS.search, sections)) or set(spellings) <= {"false", "no"}:
+    if any(map(_SETTINGS.search, sections)) or all(map(_DISCLAIMER.fullmatch, spellings)):
         return True
     name = snake_case(key.last_name)
     return bool(_DESCRIPTION.search(name)) and not re.search(rf"(?:^|_){_VERDICT_WORD}$", name)

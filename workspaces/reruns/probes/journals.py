@@ -57,7 +57,7 @@ class Journal:
 
     def __init__(self, data: bytes, tree: FileTree) -> None:
         self.is_cut_short = len(data) >= MAX_JOURNAL_BYTES or data.count(b"\n") > MAX_ENTRIES
-        entries = (entry for entry in _entries_in(data) if Locator.parse(entry.at).path in tree)
+        entries = (entry for entry in _entries_in(data) if _is_place_in(tree, entry.at))
         self._latest = {(one.kind, one.process, one.at, one.text, one.number): one for one in entries}
 
     def entries(self, kind: EntryKind) -> list[Entry]:
@@ -75,6 +75,11 @@ class Journal:
 def shown(text: str) -> str:
     """Return a journal's text as one short line that is safe to store and to print."""
     return one_line(blank_control_characters(text), _MAX_TEXT_LENGTH)
+
+
+def _is_place_in(tree: FileTree, at: str) -> bool:
+    locator = Locator.parse(at)
+    return locator.path in tree and locator.pointer is None  # which could hold any text
 
 
 def _entries_in(data: bytes) -> Iterator[Entry]:

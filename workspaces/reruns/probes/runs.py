@@ -22,7 +22,7 @@ MIN_TOTAL_SECONDS = 120
 
 _GRACE_SECONDS = 5
 _SLOWDOWN_WHEN_BROKEN = 3
-_SLOWDOWN_WHEN_WATCHED = 10
+_SLOWDOWN_WHEN_WATCHED = 30
 _JOURNAL_FILE = "journal.jsonl"
 _PACKAGE = "reproof_launcher"
 
@@ -58,7 +58,9 @@ class ProbeRunner:
         self.total_seconds = min(max(2 * prepared.plan.seconds, MIN_TOTAL_SECONDS), max_seconds)
         self.usual_seconds = first.seconds
         self.kept_guards: tuple[str, ...] = ()
-        self._prepared = prepared
+        # Watching slows a command down, so it may pass the plan's time.
+        limits = replace(prepared.job.limits, seconds=self.total_seconds)
+        self._prepared = replace(prepared, job=replace(prepared.job, limits=limits))
         self._watcher = watcher
         self._started = time.monotonic()
 

@@ -21,7 +21,8 @@ from workspaces.reruns.probes.typed import Flags
 MAX_CONTROL_RUNS = 8
 
 _MAX_CALLS_FOR_MIRRORING = 10  # over more calls, noise has pushed both ways already
-_QUICK_SECONDS = 1.0  # a run as short as this is repeated even if nothing is seen to vary
+_SPARE_RUNS = 2  # for a control, and for the search for identical sides
+_CONTROL_SECONDS = 12  # spent on controls even if nothing is seen to vary
 
 
 @dataclass
@@ -41,7 +42,6 @@ class Saboteur:
 
     def __init__(self, runner: ProbeRunner, flags: Flags) -> None:
         self.unsteady: set[ValueKey] = set()  # the flags and numbers that differ between unbroken runs
-        self.control_runs = 0
         self._runner = runner
         self._flags = flags
         self._outcomes: list[_Outcome] = []
@@ -51,10 +51,10 @@ class Saboteur:
         self.unsteady |= self._changes_in(run).keys() | changed_numbers(self._runner.baseline, run.values)
 
     def break_function(self, function: SeenFunction, fault: Fault) -> None:
-        """Make one trial, if there is time for it and for a control."""
+        """Make one trial, if there is time for it."""
         instructions = Instructions("sabotage", function=(function.at, function.name), fault=fault)
         step = f"{FAULT_WORDS[fault]} from {shown(function.name)}"
-        if run := self._runner.run(instructions, step, spare_runs=1):
+        if run := self._runner.run(instructions, step, spare_runs=_SPARE_RUNS):
             outcome = _Outcome(function, instructions, _trial_of(run, fault))
             self._read_into(outcome, run)
             self._outcomes.append(outcome)
@@ -74,7 +74,9 @@ class Saboteur:
             if not is_guarded or not self._unmoved() - outcome.after.keys():
                 continue
             instructions = replace(outcome.instructions, without_assertions=True)
-            run = self._runner.run(instructions, f"past the check in {shown(outcome.trial.at)}", spare_runs=1)
+            run = self._runner.run(
+                instructions, f"past the check in {shown(outcome.trial.at)}", spare_runs=_SPARE_RUNS
+            )
             if run and any(key in run.values.columns for key in self._flags.keys() - outcome.after.keys()):
                 outcome.instructions = instructions
                 outcome.trial = replace(outcome.trial, without_assertions=True)
@@ -82,14 +84,12 @@ class Saboteur:
 
     def control(self) -> None:
         """Run with nothing broken and no launcher. Where chance may play a part, repeat the trials too."""
-        is_thorough = bool(self.unsteady) or self._runner.usual_seconds <= _QUICK_SECONDS
-        while self.control_runs < MAX_CONTROL_RUNS and self._changed():
-            run = self._runner.run(None, "a control, with nothing broken")
+        for count in range(1, MAX_CONTROL_RUNS + 1):
+            run = self._runner.run(None, "a control, with nothing broken") if self._changed() else None
             if run is None:
                 return
-            self.control_runs += 1
             self.note_unbroken(run)
-            if not (is_thorough or self.unsteady):
+            if not self.unsteady and count * self._runner.usual_seconds > _CONTROL_SECONDS:
                 return
         confirmed: set[ValueKey] = set()
         for outcome in self._outcomes:

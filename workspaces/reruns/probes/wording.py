@@ -23,7 +23,7 @@ from workspaces.reruns.probes.model import (
 )
 from workspaces.text.strings import format_count
 
-FlagState = Literal["typed", "changed", "unchanged", "untested", "unsteady", "setting"]
+FlagState = Literal["typed", "changed", "unchanged", "untested", "unsteady", "description"]
 Effect = Literal["changed", "same", "unwritten", "stopped", "assertion_failed", "crashed", "timed_out"]
 
 MAX_ROWS_SHOWN = 80
@@ -46,7 +46,7 @@ STATE_WORDS: dict[FlagState, str] = {
     "untested": "not tested",
     "unsteady": "varies by itself",
     "changed": "changed",
-    "setting": "typed setting",
+    "description": "describes the run",
 }
 ENDING_WORDS: dict[Ending, str] = {
     "finished": "finished",
@@ -210,7 +210,7 @@ def _state_of(flag: Flag, cells: tuple[tuple[TrialEffect, ...], ...]) -> FlagSta
     if flag.changed:
         return "changed"
     if flag.typed_at:
-        return "setting"
+        return "description"
     return "unchanged" if any(trial.effect == "same" for cell in cells for trial in cell) else "untested"
 
 

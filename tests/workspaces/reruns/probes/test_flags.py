@@ -1,6 +1,6 @@
 import pytest
-from tests.support.sandbox import tree_of
 
+from tests.support.sandbox import tree_of
 from workspaces.reruns.probes.flags import (
     ValueKey,
     changed_numbers,
@@ -78,6 +78,7 @@ def test_timings_and_nan_are_not_changed_numbers():
         ("claim_1.passed", "true", False),
         ("is_verified", "true", False),
         ("claim_1", "falsified", False),
+        ("claim_1", "inconclusive", True),
     ],
 )
 def test_settings_and_disclaimers_are_told_from_outcomes(key, value, expected):

@@ -5,8 +5,9 @@ from textwrap import dedent
 
 import msgspec
 import pytest
-from tests.support.sandbox import rerun
 
+from tests.support import notebooks
+from tests.support.sandbox import rerun
 from workspaces.reruns.model import RerunReport
 from workspaces.reruns.probes import runs, sabotage
 from workspaces.reruns.probes.wording import summarise_probes
@@ -37,10 +38,6 @@ def probe(script, command="python run.py", files=None, **plan):
 
 def by_key(probes):
     return {flag.key: flag for flag in probes.flags}
-
-
-def endings(probes):
-    return [(trial.fault, trial.ending) for trial in probes.functions[0].trials]
 
 
 def test_a_typed_verdict_is_shown_at_its_line_while_its_neighbours_change():
@@ -169,6 +166,25 @@ def test_the_launcher_is_loaded_however_python_is_started(command):
     assert [(flag.changed, flag.typed_at) for flag in probes.flags] == [(True, ()), (False, ("run.py#L5",))]
 
 
+def test_a_notebook_is_probed_and_its_places_are_cells(package_index):
+    package_index.add_installed("nbclient", "ipykernel", without=("debugpy", "jedi"))
+    last_cell = (
+        "result = {'close': estimate([1.0]) == 1, 'passed': True}\nwith open('out.json', 'w') as file:"
+    )
+    cells = [
+        notebooks.code(f"%env A=1\nimport json\n{METHOD}"),
+        notebooks.code(f"{last_cell} json.dump(result, file)"),
+    ]
+
+    probes = probe("", "fit.ipynb", {"fit.ipynb": notebooks.notebook(*cells)}, outputs=("out.json",))
+
+    assert [(flag.changed, flag.typed_at) for flag in probes.flags] == [
+        (True, ()),
+        (False, ("fit.ipynb#cell=2",)),
+    ]
+    assert [function.at for function in probes.functions] == ["fit.ipynb#cell=1"]
+
+
 def test_observation_sees_inputs_processes_draws_and_sizes_and_disturbs_nothing():
     script = '''
         import inspect, multiprocessing, random, subprocess, sys
@@ -235,7 +251,8 @@ def test_a_forged_journal_stays_within_bounds():
     entry = {"kind": "function", "process": 1, "at": "run.py#L1", "text": "\x1b[2J\0\ud800" + "x" * 900}
     forged = [entry | {"text": f"{entry['text']}{number}"} for number in range(200)]
     forged += [
-        entry | {"at": "/etc/passwd"},
+        entry | {"at": "elsewhere.py#L1"},
+        entry | {"at": "run.py#/\x1b"},
         entry | {"calls": -1},
         entry | {"sizes": [["x", "shape", [], []]]},
     ]

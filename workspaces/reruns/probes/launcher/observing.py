@@ -6,6 +6,7 @@ import ast
 import os
 import sys
 from itertools import islice
+from opcode import opmap
 from types import CodeType, FrameType
 from typing import Any
 
@@ -208,7 +209,8 @@ class Observer(Probe):
         words = command if isinstance(command, (list, tuple)) else [command]
         text = " ".join(os.fsdecode(word) if isinstance(word, bytes) else str(word) for word in words)
         for place, frame in islice(self.places.authors_frames(sys._getframe()), 1):
-            self._count("process", at_line(place, frame.f_lineno), text)
+            if frame.f_code.co_code[frame.f_lasti] != opmap["IMPORT_NAME"]:  # as Matplotlib lists fonts
+                self._count("process", at_line(place, frame.f_lineno), text)
 
     def _count(self, kind: str, at: str, text: str) -> None:
         self.journal.count(self._tallies.setdefault((kind, at, text), Tally(kind, at, text)))
