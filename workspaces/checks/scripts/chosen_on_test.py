@@ -190,9 +190,8 @@ def _callbacks_on_test(program: Program) -> Iterator[Sighting]:
 
 def _validation_is_test(program: Program, parameters: dict[str, tuple[int, str]]) -> Iterator[Sighting]:
     """Yield such as `val_loader = test_loader`. It is a warning if the program keeps a best of something."""
-    values = [node.value for node in (*program.nodes(ast.Assign), *program.nodes(ast.keyword))]
-    named = [(program.name_given_to(value), value) for value in values]
-    for function_name in parameters.keys() & program.calls_by_name.keys():
+    named = list(program.named_values)
+    for function_name in sorted(parameters.keys() & program.calls_by_name.keys()):
         position, name = parameters[function_name]
         named += [
             (name, call.args[position]) for call in program.calls(function_name) if call.args[position:]

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from workspaces.checks.scripts.guards import Guards
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted
-from workspaces.checks.scripts.syntax import Function, Listing, in_words, short_name
+from workspaces.checks.scripts.syntax import Function, in_words, short_name
 from workspaces.text.strings import snake_case
 
 _MET = "passed|verified|reproduced|replicated|confirmed|falsified"
@@ -102,10 +102,21 @@ def _named_outcomes(program: Program) -> Iterator[tuple[ast.expr, str]]:
         ):
             yield constant, name
     for listing in program.nodes(ast.List):
-        is_typed = listing.elts and all(isinstance(item, ast.Constant) for item in listing.elts)
-        name = program.name_given_to(listing) if is_typed else ""
-        if name and _LIST_OF_MET_NAME.fullmatch(snake_case(name)):
+        name = program.name_given_to(listing)
+        if name and _is_list_of_outcomes(listing, snake_case(name)):
             yield listing, name
+
+
+def _is_list_of_outcomes(listing: ast.List, name: str) -> bool:
+    """Return whether a list is typed, and names the claims that are met or gives the verdict of each.
+
+    A verdict must occur twice, or the list may be of those that are allowed.
+    """
+    if not listing.elts or not all(isinstance(item, ast.Constant) for item in listing.elts):
+        return False
+    verdicts = [text for text in map(short_name, listing.elts) if _VERDICT.fullmatch(text)]
+    has_repeats = len(verdicts) > len(set(verdicts))
+    return bool(_LIST_OF_MET_NAME.fullmatch(name) or (has_repeats and _VERDICT_NAME.fullmatch(name)))
 
 
 def _is_flag_name(program: Program, name: str) -> bool:
@@ -122,10 +133,6 @@ def _name_of_verdict(program: Program, constant: ast.Constant, text: str) -> str
     if isinstance(above, ast.Call):
         called = short_name(above.func)
         return called if is_plain and _RECORDER_NAME.search(in_words(called)) else ""
-    if isinstance(above, Listing):
-        name = program.name_given_to(above)
-        is_column = is_plain and sum(short_name(item) == text for item in above.elts[:50]) > 1
-        return name if is_column and _VERDICT_NAME.fullmatch(snake_case(name)) else ""
     name = program.name_given_to(constant)
     if snake_case(text) in snake_case(name) or _VAGUE_VERDICT.fullmatch(name):  # as in VERIFIED = "verified"
         return ""
@@ -160,7 +167,11 @@ def _is_recorded(program: Program, value: ast.expr) -> bool:
 
 def _count_assignments(program: Program) -> Counter[str]:
     """Count how often each variable, attribute or key is assigned to, by its short name."""
-    targets = (*program.nodes(ast.Name), *program.nodes(ast.Attribute), *program.nodes(ast.Subscript))
+    targets: tuple[ast.Name | ast.Attribute | ast.Subscript, ...] = (
+        *program.nodes(ast.Name),
+        *program.nodes(ast.Attribute),
+        *program.nodes(ast.Subscript),
+    )
     return Counter(
         short_name(target)
         for target in targets

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.paragraphs import Paragraph, write_up_paragraphs
+from workspaces.checks.scripts.notebook_code import magic_lines
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import quoted
@@ -92,13 +93,14 @@ _HEADING_NOT_OURS = re.compile(
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report each measure that the write-up gives a result for, if all code was read and none names it."""
-    if not workspace.programs or workspace.unread_code or _has_code_of_others(workspace):
+    if not workspace.programs or workspace.unread_code or _has_unknown_code(workspace):
         return
     reported = _reported_measures(workspace)
     texts = other_code(workspace).values() if reported else ()
     if not reported or None in texts:
         return
-    vocabulary = "\n".join([*map(_vocabulary, workspace.programs), *filter(None, texts)]).lower()
+    other_texts = [*(run.command for run in workspace.evidence.runs), *filter(None, texts)]
+    vocabulary = "\n".join([*map(_vocabulary, workspace.programs), *other_texts]).lower()
     missing = [measure for measure in reported if not re.search(measure.in_code, vocabulary)]
     recorded = _start_of_results(workspace) if missing else ""
     for measure in [measure for measure in missing if not re.search(measure.in_code, recorded)][
@@ -114,10 +116,14 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
         yield Finding("not-computed", "warning", message, paragraph.at, measure.name, targets)
 
 
-def _has_code_of_others(workspace: CheckedWorkspace) -> bool:
-    """Return whether the upload has vendored code, which is not read and may compute anything."""
-    paths = (path for path in workspace.tree if suffix(path) == ".py" or is_notebook(path))
-    return any(not workspace.is_the_authors(path) and not path.startswith(".") for path in paths)
+def _has_unknown_code(workspace: CheckedWorkspace) -> bool:
+    """Return whether the upload has code that is not read: vendored, or in a notebook of another language."""
+    parsed = {program.path for program in workspace.programs}
+    for path in workspace.tree:
+        is_vendored = suffix(path) == ".py" and not workspace.is_the_authors(path)
+        if (is_vendored or (is_notebook(path) and path not in parsed)) and not path.startswith("."):
+            return True
+    return False
 
 
 def _reported_measures(workspace: CheckedWorkspace) -> dict[_Measure, tuple[Paragraph, str]]:
@@ -150,7 +156,7 @@ def _vocabulary(program: Program) -> str:
         text = str(constant.value) if isinstance(constant.value, str | float) else ""
         if text.count(" ") < MAX_WORDS_IN_LABEL or isinstance(program.parent(constant), ast.JoinedStr):
             words.add(text)
-    return "\n".join(words)
+    return "\n".join([*words, *magic_lines(program)])
 
 
 def _start_of_results(workspace: CheckedWorkspace) -> str:

@@ -9,6 +9,7 @@ from workspaces.text.notebooks import Notebook
 _MAGIC_LINE = re.compile(
     r"^([ \t]*+)(?:(?:\w++ *+= *+)?(?:%%?[A-Za-z]|!(?!=))|pip3? install )(?:.*\\\n)*+.*", re.MULTILINE
 )
+_IN_PLACE_OF_MAGIC = "pass  # "
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun|(?:write)?file +\S+\.py\b)")
 
 
@@ -31,9 +32,19 @@ def notebook_program(path: str, notebook: Notebook) -> tuple[Program, list[int]]
         return _joined(path, readable), [number for number in sources if number not in readable]
 
 
+def magic_lines(program: Program) -> list[str]:
+    """Return the lines of a notebook that were for IPython or the shell."""
+    return [line for line in program.lines if _IN_PLACE_OF_MAGIC in line] if program.cell_starts else []
+
+
 def _without_magics(source: str) -> str:
-    """Put `pass` for each line that is not Python, so that the others keep their numbers."""
-    return _MAGIC_LINE.sub(lambda magic: f"{magic[1]}pass" + "\n" * magic[0].count("\n"), source)
+    """Turn each line that is not Python into a comment on `pass`, so that the others keep their numbers."""
+    return _MAGIC_LINE.sub(_as_comment, source)
+
+
+def _as_comment(magic: re.Match[str]) -> str:
+    indent = magic[1]
+    return indent + _IN_PLACE_OF_MAGIC + magic[0].removeprefix(indent).replace("\n", "\n# ")
 
 
 def _can_be_parsed(source: str) -> bool:

@@ -79,8 +79,8 @@ class Program:
     def is_unit_test(self) -> bool:
         """Whether it is a file of unit tests, which is full of made-up records."""
         is_named_so = bool(_TEST_FILE_NAME.fullmatch(self.name))
-        defined = (*self.nodes(ast.FunctionDef), *self.nodes(ast.ClassDef))
-        has_tests = any(definition.name.lower().startswith("test") for definition in defined)
+        names = [function.name for function in self.nodes(ast.FunctionDef)]
+        has_tests = any(name.startswith("test") for name in names)
         return "tests" in self.path.split("/")[:-1] or (is_named_so and has_tests)
 
     @property
@@ -121,6 +121,12 @@ class Program:
             case ast.Dict():
                 return short_name(self._keys_by_value.get(value))
         return ""
+
+    @cached_property
+    def named_values(self) -> list[tuple[str, ast.expr]]:
+        """The value of each assignment and keyword argument, with its name."""
+        assigned = [(short_name(node.targets[0]), node.value) for node in self.nodes(ast.Assign)]
+        return [*assigned, *((keyword.arg or "", keyword.value) for keyword in self.nodes(ast.keyword))]
 
     @cached_property
     def _keys_by_value(self) -> dict[ast.AST, ast.expr | None]:

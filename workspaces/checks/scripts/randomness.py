@@ -13,6 +13,7 @@ from workspaces.checks.scripts.syntax import (
     keyword_value,
     number_value,
     short_name,
+    words_within,
 )
 
 NUMPY, PYTHON, TORCH, TENSORFLOW = "NumPy", "Python’s random", "PyTorch", "TensorFlow"
@@ -123,11 +124,7 @@ def _seedings(program: Program) -> Iterator[frozenset[str]]:
 
 def _fixed_seeds(program: Program) -> Iterator[tuple[ast.expr, float]]:
     """Yield the numbers that are typed as a seed: passed as one, named as one, or an option's default."""
-    values = [node.value for node in (*program.nodes(ast.Assign), *program.nodes(ast.keyword))]
-    typed = [value for value in values if isinstance(value, ast.Constant) and type(value.value) is int]
-    seeds: list[ast.expr] = [
-        value for value in typed if _SEED_NAME.fullmatch(in_words(program.name_given_to(value)))
-    ]
+    seeds = [value for name, value in program.named_values if _SEED_NAME.fullmatch(in_words(name))]
     for name, calls in program.calls_by_name.items():
         if name in _SEED_TAKERS or _SEEDS_EVERYTHING.search(in_words(name)):
             seeds += [call.args[0] for call in calls if call.args]
@@ -143,9 +140,10 @@ def _fixed_seeds(program: Program) -> Iterator[tuple[ast.expr, float]]:
 
 def _repeats(program: Program) -> bool:
     """Return whether a program loops over seeds, trials or folds, or has a number of them."""
-    for loop in (*program.nodes(ast.For), *program.nodes(ast.comprehension)):
-        if _LOOP_OF_REPETITIONS.search(in_words(short_name(loop.target))):
-            return True
+    targets = [loop.target for loop in program.nodes(ast.For)]
+    targets += [loop.target for loop in program.nodes(ast.comprehension)]
+    if any(_LOOP_OF_REPETITIONS.search(words_within(target)) for target in targets):
+        return True
     for keyword in program.nodes(ast.keyword):
         if keyword.arg == "seed" and _uses_loop_variable(program, keyword.value):
             return True

@@ -36,26 +36,45 @@ class Sighting(NamedTuple):
 Rule = Callable[[Program], Iterable[Sighting]]
 
 
+class _Group(NamedTuple):
+    """The sightings that one finding reports, the gravest first."""
+
+    program: Program
+    sightings: list[Sighting]
+    is_further: bool = False  # an earlier group is of the same program
+
+
 def report(
     workspace: CheckedWorkspace, code: str, rule: Rule, caveat: str, max_findings: int = MAX_FINDINGS
 ) -> Iterator[Finding]:
-    """Apply a rule to each program but unit tests, and yield one finding for each in which it sees something.
+    """Apply a rule to each program but unit tests, and yield findings on what it sees.
 
-    `caveat` says what the finding does not show.
+    Every program has one before any has a second. `caveat` says what a finding does not show.
     """
-    seen = []
-    for program in workspace.programs:
-        if sightings := [] if program.is_unit_test else sorted(rule(program), key=_gravest_then_first):
-            seen.append((program, sightings))
-    seen.sort(key=lambda pair: (pair[1][0].severity != "warning", *_remoteness(pair[0])))
-    for rank, (program, (first, *others)) in enumerate(seen[:max_findings], start=1):
+    programs = (program for program in workspace.programs if not program.is_unit_test)
+    groups = [group for program in programs for group in _grouped(program, rule(program))]
+    groups.sort(key=_usefulness)
+    for rank, (program, (first, *others), is_further) in enumerate(groups[:max_findings], start=1):
         message = (
             f"{first.fact}{program.line_note(first.node)}{_other_places(program, first, others)} {caveat}"
         )
-        if rank == max_findings and seen[rank:]:
-            message += f" The like is in {first_few([later.name for later, _ in seen[rank:]])}."
-        severity = first.severity if rank <= MAX_WARNINGS and not _is_on_the_side(program) else "info"
+        if rank == max_findings and groups[rank:]:
+            names = dict.fromkeys(later.program.name for later in groups[rank:])
+            message += f" There is more of the kind in {first_few(list(names))}."
+        may_warn = rank <= MAX_WARNINGS and not is_further and not _is_on_the_side(program)
+        severity = first.severity if may_warn else "info"
         yield Finding(code, severity, message, program.at(first.node), targets=program.targets)
+
+
+def _grouped(program: Program, sightings: Iterable[Sighting]) -> list[_Group]:
+    """Gather a program's warnings by their cell or function. Mere facts join the first group."""
+    by_place: dict[str | ast.AST, list[Sighting]] = {}
+    for sighting in sorted(sightings, key=_gravest_then_first):
+        place = program.at(sighting.node) if program.cell_starts else program.scope_of(sighting.node)
+        if sighting.severity != "warning":
+            place = next(iter(by_place), place)
+        by_place.setdefault(place, []).append(sighting)
+    return [_Group(program, gathered, index > 0) for index, gathered in enumerate(by_place.values())]
 
 
 def quoted(piece: ast.AST | str) -> str:
@@ -70,9 +89,12 @@ def _is_on_the_side(program: Program) -> bool:
     return not program.targets and bool(_SIDE_NAME.search(in_words(program.path)))
 
 
-def _remoteness(program: Program) -> tuple[bool, bool, bool]:
+def _usefulness(group: _Group) -> tuple[bool, ...]:
     """Return a key that puts first the programs that claims rest on, and then those named as experiments."""
-    return not program.targets, _is_on_the_side(program), not _MAIN_NAME.search(in_words(program.name))
+    program = group.program
+    is_fact = group.sightings[0].severity != "warning"
+    is_main = bool(_MAIN_NAME.search(in_words(program.name)))
+    return group.is_further, is_fact, not program.targets, _is_on_the_side(program), not is_main
 
 
 def _gravest_then_first(sighting: Sighting) -> tuple[bool, int]:

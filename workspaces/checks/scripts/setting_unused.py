@@ -110,8 +110,8 @@ def _is_varied(program: Program, values: list[ast.expr]) -> bool:
     for value in values:
         stores = program.variables.of(value).stores if isinstance(value, ast.Name) else []
         loop = program.parent(stores[0]) if len(stores) == 1 else None
-        is_loop = isinstance(loop, ast.For | ast.comprehension)
-        if is_loop and isinstance(program.variables.resolve(loop.iter), Listing):
+        items = loop.iter if isinstance(loop, ast.For | ast.comprehension) else None
+        if items and isinstance(program.variables.resolve(items), Listing):
             return True
     return len({value.value for value in values if isinstance(value, ast.Constant)}) > 1
 

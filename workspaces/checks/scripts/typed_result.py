@@ -105,7 +105,7 @@ def _typed_metrics(program: Program) -> Iterator[Sighting]:
             metrics_by_scope.setdefault(program.scope_of(constant), []).append((constant, name))
     for metrics in metrics_by_scope.values():
         constant, name = metrics[0]
-        fact = f"{quoted(name)} is typed as {constant.value}"
+        fact = f"{quoted(name)} is typed as {constant.value!r}"
         if len(metrics) >= MIN_VALUES:
             yield Sighting(constant, f"{fact}, one of {len(metrics):,} typed results here.")
         elif is_metric(name) and "latency" not in name:  # which a simulation takes as a setting

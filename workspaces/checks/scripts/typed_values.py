@@ -18,7 +18,7 @@ def typed_numbers(node: ast.expr) -> list[float]:
         return [] if None in values else [value or 0 for value in values]
     if not isinstance(node, Listing):
         return []
-    numbers = []
+    numbers: list[float] = []
     for item in node.elts:
         number = number_value(item)
         row = typed_numbers(item) if number is None else [number]

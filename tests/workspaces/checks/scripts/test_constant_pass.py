@@ -5,6 +5,7 @@ from tests.workspaces.checks.helpers import findings, line_at, logbook, replicat
 from tests.workspaces.checks.scripts.sources import notebook
 
 CONSTANT = [
+    'verdicts = ["VERIFIED", "BLOCKED", "VERIFIED"]',
     'result = {"error": error, "passed": True}',
     'acceptance = {"slope": slope < 1, "same_in_all_dimensions": True}',
     'assert error < 1\nsave({"checks": {"independent": True}})',
@@ -30,6 +31,7 @@ CONSTANT = [
     'print(f"{gain:.2f}")\nprint("The gain is large, confirming the paper\'s claim.")',
 ]
 MEASURED = [
+    'verdicts = ["VERIFIED", "BLOCKED", "FALSIFIED"]',
     'VERIFIED = "verified"\nALLOWED = {"verified", "falsified"}\nLABELS = {"a": "verified"}',
     "class Claim:\n    verified: bool = True",
     'status = row.get("status", "verified")\nplot(x, label="reproduced")',
@@ -95,17 +97,25 @@ def test_an_uncited_script_is_read_too_and_bears_on_no_target():
 
 
 def test_a_notebooks_finding_names_and_quotes_the_line():
-    files = logbook("Text.") | {"run.ipynb": notebook("!ls", "fit()\npassed = True", "verified = True")}
+    files = logbook("Text.") | {"run.ipynb": notebook("!ls", "fit()\npassed = True")}
     [finding] = findings(files, "constant-pass")
     assert finding.at == "run.ipynb#cell=2"
-    assert "See line 2 of the cell: “passed = True”. See also 1 more cell (3)." in finding.message
+    assert "See line 2 of the cell: “passed = True”." in finding.message
+
+
+def test_a_script_gives_one_warning_and_a_fact_for_each_further_function():
+    source = "def a():\n    save(passed=True)\n    save(holds=True)\ndef b():\n    save(passed=True)"
+    warning, fact = findings(logbook("See `fit.py`.") | {"fit.py": source})
+    assert (warning.at, warning.severity) == ("fit.py#L2", "warning")
+    assert "See also 1 more line (3)." in warning.message
+    assert (fact.at, fact.severity) == ("fit.py#L5", "info")
 
 
 def test_many_scripts_give_two_warnings_and_the_last_finding_names_the_rest():
     scripts = {f"s{number}.py": f"passed = True  # {number}" for number in range(8)}
     found = findings(logbook("Text.") | scripts, "constant-pass")
     assert [finding.severity for finding in found] == ["warning"] * 2 + ["info"] * 4
-    assert found[-1].message.endswith("The like is in s6.py, s7.py.")
+    assert found[-1].message.endswith("There is more of the kind in s6.py, s7.py.")
 
 
 def test_a_typed_admission_is_only_a_fact():

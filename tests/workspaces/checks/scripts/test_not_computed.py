@@ -1,7 +1,7 @@
 import pytest
 
 from tests.workspaces.checks.helpers import line_at, logbook
-from tests.workspaces.checks.scripts.sources import findings_in
+from tests.workspaces.checks.scripts.sources import findings_in, notebook
 
 SCRIPT = 'claim = "The schedule gives a lower FID than the default"\nfit()'
 
@@ -20,6 +20,7 @@ def test_a_measure_that_no_code_computes(text):
         ("Our schedule gives a lower FID.", {"score.sh": "python -m pytorch_fid a b"}),
         ("Our schedule gives a lower FID.", {"old.py": "print 'unread'"}),
         ("The gain is significant (p < 0.01).", {"stats.R": "t.test(a, b)"}),
+        ("Our schedule gives a lower FID.", {"run.ipynb": notebook("!python -m pytorch_fid a b")}),
         ("The paper reports a lower FID.", {}),
         ("We did not test for a lower FID.", {}),
         ("The fit has exponent p = 0.258.", {}),
