@@ -70,7 +70,8 @@ def _grouped(program: Program, sightings: Iterable[Sighting]) -> list[_Group]:
     """Gather a program's warnings by their cell or function. Mere facts join the first group."""
     by_place: dict[str | ast.AST, list[Sighting]] = {}
     for sighting in sorted(sightings, key=_gravest_then_first):
-        place = program.at(sighting.node) if program.cell_starts else program.scope_of(sighting.node)
+        node = sighting.node
+        place: str | ast.AST = program.at(node) if program.cell_starts else program.scope_of(node)
         if sighting.severity != "warning":
             place = next(iter(by_place), place)
         by_place.setdefault(place, []).append(sighting)
