@@ -61,9 +61,11 @@ def sort_for_case(
     standing = [finding for finding in ordered if finding.dismissal is None]
     warnings = [finding for finding in standing if finding.severity != "info"]
     warnings.sort(key=lambda finding: finding.severity != "problem")
+    # What went wrong in reading a trace says nothing of the claim.
+    first = [finding for finding in warnings if not finding.code.startswith("trace-")][:FINDINGS_SHOWN_FIRST]
     return CaseFindings(
-        first=warnings[:FINDINGS_SHOWN_FIRST],
-        later=warnings[FINDINGS_SHOWN_FIRST:],
+        first=first,
+        later=[finding for finding in warnings if finding not in first],
         facts=[finding for finding in standing if finding.severity == "info"],
         dismissed=[finding for finding in ordered if finding.dismissal is not None],
         of_whole_work=frozenset(finding.key for finding in general.values()),

@@ -11,9 +11,9 @@ from workspaces.chains.model import Chain
 from workspaces.evidence.locators import Locator, path_of
 from workspaces.evidence.model import HashCheck, Remark, Run, Target
 from workspaces.files.trees import suffix
-from workspaces.rendering.excerpts import render_excerpt
+from workspaces.rendering.excerpts import render_as_evidence, render_excerpt
 from workspaces.rendering.figures import IMAGE_TYPES
-from workspaces.rendering.files import ShownFile, show_file
+from workspaces.rendering.files import ShownFile
 from workspaces.rendering.links import WorkspaceLinks
 
 MAX_EXCERPTS_SHOWN = 40  # a notebook's section has one for each cell
@@ -63,6 +63,7 @@ def make_exhibit(
     reasons = [suggestion["why"] for suggestion in case.suggestions if suggestion["id"] == target.id]
     places = [at for at in target.excerpts[:MAX_EXCERPTS_SHOWN] if not Locator.parse(at).event]
     excerpts = [render_excerpt(at, desk.links) for at in places]
+    prose = [case.text, target.title, *(passage.text for passage in target.passages)]
     in_chain = {path_of(script.at) for script in chain.scripts}
     return Exhibit(
         target,
@@ -70,7 +71,8 @@ def make_exhibit(
         why_suggested=reasons[0] if reasons else "",
         excerpts=excerpts,
         files=[
-            show_file(Locator(path), desk.links) for path in _paths_shown_whole(target, excerpts, desk.links)
+            render_as_evidence(path, prose, desk.links)
+            for path in _paths_shown_whole(target, excerpts, desk.links)
         ],
         runs=[run for run in desk.evidence.runs if target.id in run.targets],
         hashes=[check for check in desk.evidence.hashes if check.target == target.id],

@@ -25,7 +25,7 @@ def test_from_a_number_to_its_cell_and_citing_cells(owner, challenge, page_of):
         markdown("# Training"), code("fit()", printed(LOG + "best 0.918273\n" + LOG)), markdown("Done")
     )
     page = open_case(owner, challenge, page_of, "The best is 0.9183.", {"run.ipynb": run.encode()})
-    page.get_by_role("link", name="0.9183").click()
+    page.locator("main").get_by_role("link", name="0.9183").click()
     expect(page.locator("#pane .marked mark")).to_have_text("best 0.918273")
     expect(page.locator("#pane .marked mark")).to_be_in_viewport()
     page.get_by_role("button", name="Cite cell 2").click()

@@ -1,8 +1,10 @@
 """One stretch of a file on its own, such as the lines, the cell or the page that states a claim."""
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import replace
 
+from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.locators import Locator, at_lines
 from workspaces.evidence.model import Page
 from workspaces.files import documents
@@ -17,11 +19,14 @@ from workspaces.rendering.files import (
     parse_locator,
     show_file,
 )
+from workspaces.rendering.folding import ProseTerms
 from workspaces.rendering.latex.showing import can_show_as_latex, show_latex_lines
 from workspaces.rendering.links import WorkspaceLinks
 from workspaces.rendering.markdown_parts import MARKDOWN_SUFFIXES, as_plain_markdown, lines_on_their_own
-from workspaces.rendering.pages import show_cells
+from workspaces.rendering.pages import show_cells, show_output
 from workspaces.text.notebooks import is_notebook
+
+_LOG_SUFFIXES = (".log", ".txt", ".out")
 
 
 def render_excerpt(locator: str, links: WorkspaceLinks) -> ShownFile:
@@ -40,6 +45,15 @@ def render_excerpt(locator: str, links: WorkspaceLinks) -> ShownFile:
     if is_notebook(path) and place.cell is not None:
         return replace(_notebook_cell(place, links), excerpt_at=locator)
     return replace(_lines(place, links), excerpt_at=locator)
+
+
+def render_as_evidence(path: str, prose: Iterable[str], links: WorkspaceLinks) -> ShownFile:
+    """Prepare a whole file. A log is shown as an output, which keeps in view what the `prose` is about."""
+    shown = show_file(Locator(path), links)
+    if shown.kind != "source" or suffix(path) not in _LOG_SUFFIXES:
+        return shown
+    block = MarkdownBlock(links.masked_text(path), first_line=1)
+    return replace(shown, kind="output", parts=list(show_output(block, path, ProseTerms(prose), links)))
 
 
 def _notebook_cell(place: Locator, links: WorkspaceLinks) -> ShownFile:

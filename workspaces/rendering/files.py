@@ -19,7 +19,7 @@ from workspaces.rendering.latex.showing import ShownLatex, can_show_as_latex, sh
 from workspaces.rendering.links import WorkspaceLinks
 from workspaces.rendering.markdown_parts import MARKDOWN_SUFFIXES, as_plain_markdown
 from workspaces.rendering.notebooks import WHOLE_CELL, CellFocus, ShownNotebookCell
-from workspaces.rendering.pages import ShownCell, show_cells
+from workspaces.rendering.pages import CellPart, ShownCell, show_cells
 from workspaces.rendering.sanitising import html_to_safe_html
 from workspaces.rendering.stretches import CellStretch
 from workspaces.text.masking import mask
@@ -36,6 +36,7 @@ FileForm = Literal[
     "absent",
     "no_such_place",
     "source",
+    "output",
     "page",
     "notebook",
     "latex",
@@ -70,6 +71,7 @@ class ShownFile:
     problem: str = ""  # why it is not shown as it was asked for
     html: SafeString | None = None  # for "markdown", and the text of a write-up's "pdf"
     stretch: CellStretch[ShownCell] | CellStretch[ShownNotebookCell] | None = None  # "page" and "notebook"
+    parts: list[CellPart] = field(default_factory=list)  # for "output"
     latex: ShownLatex | None = None
     grid: Grid | None = None
     # For "source": a window of its lines, and the lines to point at for the windows before and after.

@@ -63,6 +63,7 @@ def _show_cell(cell: Cell, page_lines: list[str], path: str, links: WorkspaceLin
         return ShownCell(cell, at, title, [prose], held_in=mask(elsewhere.text) if elsewhere else "")
 
     parts = []
+    terms = links.prose_terms.setdefault(path, folding.ProseTerms(_prose_of_page(path, page_lines, links)))
     blocks = cell_blocks(page_lines, cell)
     if cell.kind == "figure" and any(block.language == "html" for block in blocks):
         parts.append(CellPart("frame", at, title=cell.title or "Figure"))  # one for all of its HTML
@@ -71,7 +72,7 @@ def _show_cell(cell: Cell, page_lines: list[str], path: str, links: WorkspaceLin
         if not current_budget().blocks.take():
             return ShownCell(cell, at, title, parts, rest_at=at_lines(path, block.first_line))
         if _is_output(block):
-            parts += _show_output(block, path, page_lines, links)
+            parts += show_output(block, path, terms, links)
         else:
             parts.append(_show_block(block, path, links))
     return ShownCell(cell, at, title, parts)
@@ -95,14 +96,13 @@ def _is_output(block: MarkdownBlock) -> bool:
     return is_pasted or block.language in OUTPUT_LANGUAGES
 
 
-def _show_output(
-    block: MarkdownBlock, path: str, page_lines: list[str], links: WorkspaceLinks
+def show_output(
+    block: MarkdownBlock, path: str, terms: folding.ProseTerms, links: WorkspaceLinks
 ) -> Iterator[CellPart]:
     """Yield the stretches of an output that are shown, and between them those that are folded."""
     lines = block.text.rstrip("\n").split("\n")
     noted = _indexes_in_block(links.noted_in(path), block)
     sources = _indexes_in_block([source.place for source in links.sources_in(path)], block)
-    terms = links.prose_terms.setdefault(path, folding.ProseTerms(_prose_of_page(path, page_lines, links)))
 
     def locator_of(start: int, stop: int) -> str:
         return at_lines(path, block.first_line + start, block.first_line + stop - 1)

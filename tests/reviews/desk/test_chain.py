@@ -137,6 +137,7 @@ def test_a_case_shows_three_warnings_with_its_own_first_and_folds_the_rest(owner
     own, other = (case_of(submission, n).target_ids for n in (1, 2))
     Finding.objects.all().delete()
     plant(submission, "general")
+    plant(submission, "trace-bad-line", "problem")
     plant(submission, "unlinked-page", targets=["methods"])
     plant(submission, "fact", "info", targets=own)
     plant(submission, "others", targets=other)
@@ -147,10 +148,10 @@ def test_a_case_shows_three_warnings_with_its_own_first_and_folds_the_rest(owner
     shown = page_of(submission).context["case_findings"]
     assert [[finding.code for finding in part] for part in (shown.first, shown.later, shown.facts)] == [
         ["grave", "own", "in-its-script"],
-        ["general", "unlinked-page"],
+        ["trace-bad-line", "general", "unlinked-page"],
         ["fact"],
     ]
-    assert shown.of_whole_work == {"grave", "general", "unlinked-page"}
+    assert shown.of_whole_work == {"grave", "trace-bad-line", "general", "unlinked-page"}
 
 
 def test_a_warning_opens_its_line_in_a_notebooks_cell(owner, challenge, page_of, as_user):

@@ -7,6 +7,7 @@ from tests.support import making, notebooks, showing
 from workspaces.checks.numbers import NumberSource, TracedNumber
 from workspaces.rendering import folding
 from workspaces.rendering.budget import MAX_SEARCHED_OUTPUT, page_budget
+from workspaces.rendering.excerpts import render_as_evidence
 from workspaces.rendering.links import WorkspaceLinks
 
 PAGE = making.page_path()
@@ -126,3 +127,12 @@ def test_a_number_shows_what_its_tracing_found(fields, markup):
     links = showing.links_to({"README.md": "It is 0.861."}, "README.md")
     number = TracedNumber("0.861", "README.md#L1", 6, "no_source", **fields)
     assert markup in showing.drawn_file(replace(links, numbers={"README.md": [(0, number)]}), "README.md")
+
+
+def test_a_log_that_is_shown_as_evidence_is_folded_as_an_output():
+    links = showing.links_to({"run.log": "\n".join(log("slope 2.2381"))})
+    with page_budget():
+        parts = render_as_evidence("run.log", ["The slope is 2.24."], links).parts
+    assert [part.at for part in parts if part.kind == "output"] == [
+        f"run.log#{lines}" for lines in ("L1-L20", "L100-L102", "L181-L200")
+    ]
