@@ -41,8 +41,8 @@ def write_work(folder: Path) -> None:
         (folder / "data" / f"part-{number}.csv").write_text(f"{number:04},0.25\n" * 2500)
 
 
-def measure(work: Path) -> dict[str, float]:
-    """Return the median seconds of each way to run the work. They take turns, so that all meet one load."""
+def measure(work: Path) -> dict[str, list[float]]:
+    """Return the median seconds by the clock and of processor time, for each way to run the work."""
     plan = Plan("python run.py", outputs=("result.json",), packages=("numpy",))
 
     def bare() -> None:
@@ -59,13 +59,14 @@ def measure(work: Path) -> dict[str, float]:
 
     ways = {"The bare command": bare, "A rerun by a runner": as_a_runner, "reproof rerun": as_a_command}
     rounds = [{name: _seconds_of(way) for name, way in ways.items()} for _ in range(1 + RUNS)]
-    return {name: statistics.median(times[name] for times in rounds[1:]) for name in ways}
+    timings = {name: [times[name] for times in rounds[1:]] for name in ways}  # the first round installs
+    return {name: list(map(statistics.median, zip(*pairs, strict=True))) for name, pairs in timings.items()}
 
 
-def _seconds_of(way: Callable[[], None]) -> float:
-    started = time.perf_counter()
+def _seconds_of(way: Callable[[], None]) -> tuple[float, float]:
+    started, used = time.perf_counter(), sum(os.times()[:4])
     way()
-    return time.perf_counter() - started
+    return time.perf_counter() - started, sum(os.times()[:4]) - used
 
 
 def _require_equal(result: str) -> None:
@@ -78,10 +79,11 @@ def main() -> None:
         os.environ["REPROOF_RERUN_CACHE"] = f"{scratch}/environments"
         write_work(Path(scratch, "work"))
         seconds = measure(Path(scratch, "work"))
-    bare = seconds["The bare command"]
-    for name, taken in seconds.items():
-        print(f"{name:<22}{taken:6.2f} s{taken - bare:+7.2f} s")
-    sys.exit(max(seconds.values()) - bare >= MAX_EXTRA_SECONDS)
+    bare = seconds["The bare command"][0]
+    print(f"{'':<22}{'Clock':>8}{'More':>9}{'Processor':>12}")
+    for name, (clock, processor) in seconds.items():
+        print(f"{name:<22}{clock:6.2f} s{clock - bare:+7.2f} s{processor:10.2f} s")
+    sys.exit(any(clock - bare >= MAX_EXTRA_SECONDS for clock, _ in seconds.values()))
 
 
 if __name__ == "__main__":

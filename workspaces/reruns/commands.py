@@ -9,9 +9,11 @@ from workspaces.files.trees import FileTree, safe_join, suffix
 from workspaces.text.notebooks import is_notebook
 
 SHELL_SUFFIXES = (".sh", ".bash")
+NOTEBOOK_RUNNER = "reproof_notebook"  # a module of every environment
 
 _MAX_SCRIPT_BYTES = 200_000
 _MAX_SCRIPTS = 20
+_MAX_WORDS = 2000
 
 _VALUE = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[^\s;&|]{1,200})"""
 _GAP = r"(?:[ \t]|\\\n)++"
@@ -49,7 +51,7 @@ _CHANGE_OF_FOLDER = re.compile(rf"{_WORD_START}(?:cd[ \t]+|--directory[ =])({_VA
 
 # The packages that bring the programs which a command may start.
 _TOOLS = {
-    re.compile(r"\bjupyter[ -]execute\b"): ("nbclient", "ipykernel"),
+    re.compile(rf"\bjupyter[ -]execute\b|-m {NOTEBOOK_RUNNER}"): ("nbclient", "ipykernel"),
     re.compile(r"\bnbconvert\b"): ("nbconvert", "ipykernel"),
     re.compile(rf"{_WORD_START}papermill "): ("papermill", "ipykernel"),
     re.compile(rf"{_WORD_START}pytest(?!\S)"): ("pytest",),
@@ -95,7 +97,7 @@ def lone_notebook(command: str, folder: str, tree: FileTree) -> str | None:
 def notebook_command(notebook: str, folder: str) -> str:
     """Return the command that runs a notebook from top to bottom and saves it in place."""
     path = posixpath.relpath(f"/{notebook}", f"/{folder}")
-    return f"jupyter execute --inplace --kernel_name=python3 {shlex.quote(f'./{path}')}"
+    return f"python -m {NOTEBOOK_RUNNER} {shlex.quote(path)}"
 
 
 def tools_needed_by(text: str) -> list[str]:
@@ -124,7 +126,7 @@ def files_named(text: str, folders: list[str], tree: FileTree) -> list[str]:
     words = words_of(text)
     if "make" in words:
         words.append("Makefile")
-    paths = (tree.find(word, *folders) for word in dict.fromkeys(words))
+    paths = (tree.find(word, *folders) for word in list(dict.fromkeys(words))[:_MAX_WORDS])
     return list(dict.fromkeys(filter(None, paths)))
 
 

@@ -161,7 +161,7 @@ def prepare_run(
         adaptations = [*environment.adaptations, *staged.adaptations]
         if staged.tools:
             adaptations.append(
-                f"The command needs {', '.join(sorted(set(staged.tools)))}, so that was installed."
+                f"These were installed for the command: {', '.join(sorted(set(staged.tools)))}."
             )
         if limits.seconds < plan.seconds:
             adaptations.append(

@@ -70,7 +70,7 @@ def _remove_outputs(staged: StagedWorkspace, plan: Plan) -> None:
     tree = staged.tree
     kept = pattern_for(plan.keep)
     outputs = {path for path in submitted_outputs(plan, tree) if not kept.fullmatch(path)}
-    for notebook in _notebooks_run(staged.command, plan.folder, tree):
+    for notebook in _notebooks_run(plan.command, plan.folder, tree):
         if notebook in outputs:
             staged.made[notebook] = _without_cell_outputs(tree.read(notebook, tree.files[notebook].size))
     staged.tree = tree.only([path for path in tree if path not in outputs or path in staged.made])
@@ -92,6 +92,8 @@ def _make_lost_folders(staged: StagedWorkspace, plan: Plan, tree: FileTree) -> N
 
 def _notebooks_run(command: str, folder: str, tree: FileTree) -> list[str]:
     """Return the notebooks that a command or its scripts run. A second on one line is where it is saved."""
+    if notebook := commands.lone_notebook(command, folder, tree):
+        return [notebook]
     folders = commands.folders_entered(command, folder, tree)
     texts = [command, *commands.shell_scripts_reached(command, folder, tree).values()]
     lines = [line for text in texts for line in text.replace("\\\n", " ").replace("&&", "\n").splitlines()]

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import msgspec
 
+from workspaces.reruns.commands import NOTEBOOK_RUNNER
 from workspaces.reruns.environments.cache import EnvironmentCache, folder_size
 from workspaces.reruns.environments.interpreters import choose_interpreter
 from workspaces.reruns.environments.requirements import lines_for_installer, parse_requirement
@@ -27,7 +28,7 @@ from workspaces.reruns.settings import RerunSettings
 from workspaces.reruns.watching import Watcher
 from workspaces.text.strings import byte_size, format_count, one_line
 
-_LAYOUT_VERSION = 1  # raise it when what is built changes
+_LAYOUT_VERSION = 2  # raise it when what is built changes
 _RECORD_FILE = "record.json"
 _VENV = "venv"
 _SECONDS_BETWEEN_WEIGHINGS = 3
@@ -127,7 +128,7 @@ class _Builder:
         self._weigh(entry)
 
         site_packages = next((entry / _VENV / "lib").glob("python*/site-packages"))
-        (site_packages / "reproof-launcher.pth").write_text(_LAUNCHER_HOOK)
+        _add_own_files(site_packages)
         installed = _installed_packages(site_packages)
         if installed:
             self._watcher.announce(f"Compiling {format_count(len(installed), 'package')}")
@@ -214,6 +215,16 @@ def _point_at(interpreter: Interpreter, venv: Path) -> None:
     settings = (venv / "pyvenv.cfg").read_text().splitlines(keepends=True)
     others = [line for line in settings if not line.startswith("home =")]
     (venv / "pyvenv.cfg").write_text("".join([f"home = {interpreter.executable.parent}\n", *others]))
+
+
+def _add_own_files(site_packages: Path) -> None:
+    notebook_runner = Path(__file__).with_name("run_notebook.py").read_text(encoding="utf-8")
+    for name, text in {
+        "reproof-launcher.pth": _LAUNCHER_HOOK,
+        f"{NOTEBOOK_RUNNER}.py": notebook_runner,
+    }.items():
+        (site_packages / name).write_text(text, encoding="utf-8")
+        (site_packages / name).chmod(0o644)  # whatever our umask is
 
 
 def _without_versions(line: str) -> str:

@@ -62,7 +62,7 @@ class Declarations:
 def read_declarations(code: ReachedCode, tree: FileTree) -> Declarations:
     """Return what the command, its script's own block, or else the nearest project says to install."""
     found = Declarations()
-    for version in _PYTHON_NAMED.findall(code.shell_text):
+    for version in _PYTHON_NAMED.findall(code.shell_text)[:1]:
         found.ask_for_python(version)
     for entry in code.entries[:_MAX_FILES]:
         _read_script_block(entry, tree, found)
@@ -76,7 +76,7 @@ def read_declarations(code: ReachedCode, tree: FileTree) -> Declarations:
         if found.sources:
             break
         _read_project(folder, tree, found)
-    for names in _WITH_PACKAGE.findall(code.shell_text):
+    for names in _WITH_PACKAGE.findall(code.shell_text)[:MAX_PACKAGES]:
         found.add(re.split(r",(?=[A-Za-z])", names), found.packages)
     return found
 

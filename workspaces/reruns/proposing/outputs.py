@@ -58,7 +58,10 @@ def _names_written(code: ReachedCode) -> tuple[set[str], set[str]]:
     read: set[str] = set()
     words: set[str] = set()
     for path, module in code.modules.items():
-        uses = _FileUses(module)
+        try:
+            uses = _FileUses(module)
+        except RecursionError:
+            continue
         # A module that is only imported may have a `main` of its own, which this command never calls.
         if path in code.entries or not uses.has_main:
             written |= uses.written

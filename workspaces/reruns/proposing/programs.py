@@ -5,15 +5,19 @@ import posixpath
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 
+from workspaces.files.limits import MAX_PATH_LENGTH
 from workspaces.files.trees import FileTree, ancestors
 from workspaces.reruns import commands
 from workspaces.text.notebooks import NotebookError, is_notebook, read_notebook
 
 _MAX_PROGRAMS = 40
 _MAX_DEPTH = 10
+_MAX_NAMES_FOLLOWED = 300  # in one program
 _MAX_PROGRAM_BYTES = 200_000
 _MAX_BYTES_PARSED = 600_000
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
@@ -52,7 +56,7 @@ class CodeReader:
             *commands.files_named(text, folders, tree),
         ]
         reached.entries = [path for path in named if path.endswith(".py") or is_notebook(path)]
-        for module in _MODULE_RUN.findall(text):
+        for module in _MODULE_RUN.findall(text)[:_MAX_PROGRAMS]:
             reached.entries += self._resolve(f"{module}.__main__", folders, reached)
 
         unread = list(reached.entries)
@@ -72,18 +76,13 @@ class CodeReader:
         here = posixpath.dirname(path)
         folders = [*ancestors(here), *reached.folders]
         used = []
-        for node in ast.walk(module):
-            match node:
-                case ast.Import(names=names):
-                    for alias in names:
-                        used += self._resolve(alias.name, folders, reached)
-                case ast.ImportFrom(module=package, names=names, level=level):
-                    starts = ancestors(here)[level - 1 : level] if level else folders
-                    for alias in names:
-                        dotted = f"{package}.{alias.name}" if package else alias.name
-                        used += self._resolve(dotted, starts, None if level else reached)
-                case ast.Constant(value=str(text)) if text.endswith(".py") and len(text) < 200:
-                    used += filter(None, [self._tree.find(text, *folders)])  # perhaps started as a process
+        for dotted, level in islice(_imports_in(module), _MAX_NAMES_FOLLOWED):
+            if level:
+                used += self._resolve(dotted, ancestors(here)[level - 1 : level], None)
+            else:
+                used += self._resolve(dotted, folders, reached)
+        for name in islice(_scripts_named_in(module), _MAX_NAMES_FOLLOWED):  # perhaps started as processes
+            used += filter(None, [self._tree.find(name, *folders)])
         return used
 
     def _resolve(self, dotted: str, folders: list[str], reached: ReachedCode | None) -> list[str]:
@@ -136,6 +135,22 @@ class CodeReader:
             return self._tree.text(path, _MAX_PROGRAM_BYTES)
         cells = [cell.source for cell in read_notebook(self._tree.text(path)).cells if cell.kind == "code"]
         return _MAGIC.sub(r"\1pass", "\n".join(cells))
+
+
+def _imports_in(module: ast.Module) -> Iterator[tuple[str, int]]:
+    """Yield each name that a module imports, with the number of dots before it."""
+    for node in ast.walk(module):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, 0) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = f"{node.module}." if node.module else ""
+            yield from ((package + alias.name, node.level) for alias in node.names)
+
+
+def _scripts_named_in(module: ast.Module) -> Iterator[str]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.endswith(".py"):
+            yield node.value[:MAX_PATH_LENGTH]
 
 
 def _imports_alone(source: str) -> ast.Module:

@@ -87,7 +87,7 @@ class Bubblewrap:
                 shown = {**_places_of(job.interpreter), **job.read_only}
                 launcher, sources = self._as_unprivileged_user(shown)
                 arguments = [
-                    *(*launcher, _program(), *_WALLS, *_mounts(job, sources, made_up)),
+                    *(*launcher, *_WALLS, *_mounts(job, sources, made_up)),
                     *("--seccomp", str(call_filter), "--info-fd", str(their_information)),
                     *(
                         str(job.interpreter.executable),
@@ -133,13 +133,22 @@ class Bubblewrap:
         return ids
 
     def _as_unprivileged_user(self, shown: Mapping[str, Path]) -> tuple[list[str], dict[str, str]]:
-        """Return what to put before bubblewrap's command, and where it will then find each place to show."""
+        """Return the command that starts bubblewrap, and where that will find each place to show."""
+        program = _program()
         sources = {place: str(source) for place, source in shown.items()}
         if os.geteuid() != 0:
-            return [], sources
+            return [program], sources
+        places = [*sources.values(), program]
+        staged = [f"{dropping_root.STAGE}/{number}" for number in range(len(places))]
+        if not _is_of_the_system(Path(program)):  # one that is keeps its path, by which AppArmor knows it
+            program = staged[-1]
         ids = map(str, self.ids_outside())
-        launcher = [sys.executable, "-I", "-S", dropping_root.__file__, *ids, *sources.values(), "--"]
-        return launcher, {place: f"{dropping_root.STAGE}/{number}" for number, place in enumerate(sources)}
+        launcher = [sys.executable, "-I", "-S", dropping_root.__file__, *ids, *places, "--", program]
+        return launcher, dict(zip(sources, staged, strict=False))
+
+
+def _is_of_the_system(path: Path) -> bool:
+    return any(map(path.is_relative_to, _SYSTEM_PLACES))
 
 
 def _program() -> str:
@@ -164,8 +173,7 @@ def _call_filter() -> bytes:
 def _places_of(interpreter: Interpreter) -> dict[str, Path]:
     """Return what a Python needs beyond the system's places. Its whole prefix could be someone's home."""
     needed = (interpreter.executable, interpreter.prefix / "lib", interpreter.prefix / "lib64")
-    outside = [path for path in needed if not any(map(path.is_relative_to, _SYSTEM_PLACES))]
-    return {str(path): path for path in outside if path.exists()}
+    return {str(path): path for path in needed if path.exists() and not _is_of_the_system(path)}
 
 
 def _mounts(job: SandboxJob, sources: Mapping[str, str], made_up: Mapping[str, int]) -> list[str]:

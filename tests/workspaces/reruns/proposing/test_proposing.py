@@ -179,3 +179,24 @@ def test_a_replication_workspace_offers_its_recorded_run():
     evidence = workspace.read()
     best = propose_plans(workspace.tree, evidence, evidence.targets[:1])[0]
     assert (best.source, best.plan.command) == ("A recorded run", evidence.runs[0].command)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"run.py": "path = " + "a if b else " * 900 + "'a.csv'"},
+        {"run.py": "from " + "." * 50 + " import a\n\0"},
+        {
+            "pyproject.toml": "project = 3\ntool = [1]",
+            "uv.lock": "package = [1, {name = 2, source = {registry = 3}}]",
+        },
+        {
+            "pyproject.toml": "a = " + "[" * 5000,
+            ".python-version": "pypy",
+            "requirements.txt": "a; " + "(" * 290,
+        },
+    ],
+    ids=range(4),
+)
+def test_odd_files_still_give_a_plan(files):
+    assert proposed(files).plan.command == "python run.py"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -249,6 +250,12 @@ def test_without_bubblewrap_nothing_runs(tmp_path, monkeypatch):
     assert "Bubblewrap is not installed" in report.reason
     assert results(report) == {"a.txt": "not_produced"}
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_bubblewrap_in_a_private_folder_works(tmp_path, monkeypatch):
+    shutil.copy(needs.program("bwrap"), tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert rerun({"a": ""}, "true").report.result == "ran"
 
 
 def test_a_bubblewrap_that_may_not_make_namespaces_is_quoted(monkeypatch):
