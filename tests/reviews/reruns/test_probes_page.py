@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from tests.support import acting
 from tests.support.rerunning import PLAN, RESULT, result
 from workspaces.reruns.probes.model import (
     CountedLine,
@@ -57,7 +58,13 @@ def test_the_page_sets_functions_against_flags_and_its_lines_open_the_source(rev
     assert (len(links), {client.get(link, follow=True).status_code for link in links}) == (4, {200})
 
 
-def test_a_signed_report_gets_the_gist():
+def test_a_signed_report_gets_the_gist(owner, case, runner):
+    said = msgspec.to_builtins(PROBES)
+    runner.finish(owner, case, {RESULT: result()}, replace(PLAN, probe=True), probes=said)
+
+    _, pdf = acting.issue(owner, case.revision.submission)
+
+    assert "is typed at line 5 of wave.py." in " ".join(acting.pages_of(pdf))
     assert probes_in_brief(PROBES) == (
         "We broke 1 function, and 1 of 3 flags changed. 1 verdict is typed in the code. "
         "1 other did not change when we broke these functions. “<b>verdict” is typed at line 5 of wave.py. "

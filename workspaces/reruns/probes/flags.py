@@ -181,6 +181,22 @@ def differing_positions(before: Mapping[Position, str], now: Mapping[Position, s
     return {position for position, spelling in now.items() if spelling != before[position]}
 
 
+def is_only_reordered(key: ValueKey, before: OutputValues, now: OutputValues) -> bool:
+    """Return whether a flag has the values that it had, in rows whose names have changed places."""
+    if not _is_permuted(before.columns[key], now.columns.get(key, {})):
+        return False
+    for other, column in before.columns.items():
+        is_beside = other != key and other.path == key.path and other.names[:-1] == key.names[:-1]
+        names_rows = is_beside and len(set(column.values())) == len(column)
+        if names_rows and _is_permuted(column, now.columns.get(other, {})):
+            return True
+    return False
+
+
+def _is_permuted(before: Column, now: Column) -> bool:
+    return before != now and Counter(before.values()) == Counter(now.values())
+
+
 def changed_numbers(before: OutputValues, now: OutputValues) -> set[ValueKey]:
     """Return the keys under which a number differs between two runs, but for timings and the like."""
     changed = set()

@@ -11,10 +11,10 @@ from workspaces.reruns.probes.model import MAX_BROKEN_FUNCTIONS, MAX_SIZES, Size
 from workspaces.text.strings import format_count, snake_case
 
 _MAX_FUNCTIONS_WEIGHED = 500
-# Those that convert, round, time or draw what was already decided.
+# Those that only allocate, or that convert, round, time or draw what was already decided.
 _PLUMBING = re.compile(
     r"(?:^|_)(?:main|json\w*|serial\w*|sanitize|clean|native|builtins?|plain|convert|default|round\w*|fmt|format|"
-    r"now|elapsed|timer|timed|clock|rss|memory|plot|write|save|dump|environment|runtime)(?:_|$)"
+    r"now|elapsed|timer|timed|clock|rss|plot|write|save|dump|environment|runtime|zeros?|empty|copy)(?:_|$)"
 )
 
 _Name = tuple[str, str]  # a function's file and its last name, which is all that a caller's frame tells
@@ -69,8 +69,8 @@ def _described(ranges: Iterable[SizeRange]) -> tuple[SizeSeen, ...]:
     for name, unit, least, greatest in ranges:
         ends[name, unit, len(least)] += [least, greatest]
     words: dict[str, list[str]] = defaultdict(list)
-    for (name, unit, _), sizes in ends.items():
-        words[name].append(_in_words(unit, list(zip(*sizes, strict=False))))
+    for (name, measured, _), sizes in ends.items():
+        words[name].append(_in_words(measured, list(zip(*sizes, strict=False))))
     return tuple(SizeSeen(shown(name), shown(" or ".join(seen))) for name, seen in words.items())[:MAX_SIZES]
 
 

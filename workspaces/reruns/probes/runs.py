@@ -80,7 +80,7 @@ class ProbeRunner:
         if left < self.usual_seconds + 1:
             return None
         self._watcher.announce(f"Probing: {step}")
-        shown = instructions and _launcher_with(replace(instructions, kept_guards=self.kept_guards))
+        shown = _launcher_with(replace(instructions, kept_guards=self.kept_guards)) if instructions else None
         try:
             attempt = self._prepared.run(self._watcher.silenced(), seconds=min(allowed, left), launcher=shown)
         except CouldNotRunError:

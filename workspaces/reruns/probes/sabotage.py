@@ -8,6 +8,7 @@ from workspaces.reruns.probes.flags import (
     ValueKey,
     changed_numbers,
     differing_positions,
+    is_only_reordered,
     spellings_now,
     summarise,
 )
@@ -136,11 +137,12 @@ class Saboteur:
         outcome.numbers = changed_numbers(self._runner.baseline, run.values)
 
     def _changes_in(self, run: ProbeRun) -> dict[ValueKey, set[Position]]:
-        return {
-            key: positions
-            for key, before in self._flags.items()
-            if (positions := differing_positions(before, spellings_now(key, before, run.values)))
-        }
+        changes = {}
+        for key, before in self._flags.items():
+            positions = differing_positions(before, spellings_now(key, before, run.values))
+            if positions and not is_only_reordered(key, self._runner.baseline, run.values):
+                changes[key] = positions
+        return changes
 
     def _changed(self) -> set[ValueKey]:
         return {key for outcome in self._outcomes for key in outcome.changed} - self.unsteady

@@ -6,6 +6,7 @@ from workspaces.reruns.probes.flags import (
     changed_numbers,
     describes_run,
     flags_in,
+    is_only_reordered,
     read_values,
     spell_flag,
     summarise,
@@ -83,3 +84,11 @@ def test_timings_and_nan_are_not_changed_numbers():
 )
 def test_settings_and_disclaimers_are_told_from_outcomes(key, value, expected):
     assert describes_run(ValueKey("out.json", tuple(key.split("."))), [value]) is expected
+
+
+@pytest.mark.parametrize(("rows", "expected"), [("b,False\na,True", True), ("a,False\nb,True", False)])
+def test_rows_that_only_changed_places_are_no_change(rows, expected):
+    before = read_values(tree_of({"ranked.csv": "method,ours\na,True\nb,False"}))
+    now = read_values(tree_of({"ranked.csv": f"method,ours\n{rows}"}), before)
+
+    assert is_only_reordered(ValueKey("ranked.csv", ("ours",)), before, now) is expected

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .rewriting import last_name
@@ -39,19 +40,25 @@ def bindings_in(module: ast.Module) -> Iterator[tuple[Binding, bool]]:
     ]
     # An update may be anywhere, as when a helper marks a shared record as failed.
     updates: dict[str, list[_Found]] = defaultdict(list)
+    for one in chain.from_iterable(found_by_scope):
+        if one.binding.kind == "update" and one.binding.name:
+            updates[one.binding.name].append(one)
     for found in found_by_scope:
-        for one in found:
-            if one.binding.kind == "update" and one.binding.name:
-                updates[one.binding.name].append(one)
-    for found in found_by_scope:
-        by_name: dict[tuple[str, bool], list[_Found]] = defaultdict(list)
-        for one in found:
-            by_name[one.binding.name, one.binding.kind == "variable"].append(one)
-        for one in found:
-            name, is_variable = one.binding.name, one.binding.kind == "variable"
-            others = by_name[name, is_variable] + ([] if is_variable else updates[name])
-            is_chosen = _is_literal(one.binding.value) and any(_is_rival(one, other) for other in others)
-            yield one.binding, not is_chosen and not (is_variable and name in shared)
+        yield from _judged(found, updates, shared)
+
+
+def _judged(
+    found: list[_Found], updates: dict[str, list[_Found]], shared: set[str]
+) -> Iterator[tuple[Binding, bool]]:
+    """Yield one scope's bindings, and whether nothing can take the place of each."""
+    by_name: dict[tuple[str, bool], list[_Found]] = defaultdict(list)
+    for one in found:
+        by_name[one.binding.name, one.binding.kind == "variable"].append(one)
+    for one in found:
+        name, is_variable = one.binding.name, one.binding.kind == "variable"
+        others = chain(by_name[name, is_variable], () if is_variable else updates[name])
+        is_chosen = _is_literal(one.binding.value) and any(_is_rival(one, other) for other in others)
+        yield one.binding, not is_chosen and not (is_variable and name in shared)
 
 
 def _is_literal(node: ast.expr) -> bool:

@@ -35,7 +35,7 @@ class Journal:
         self._exit_at_once = os._exit
         atexit.register(self._write_tallies)
         os.register_at_fork(after_in_child=self._count_afresh)
-        os._exit = self._write_and_exit  # type: ignore[assignment]  # which is how a pool's workers end
+        os._exit = self._write_and_exit  # which is how a pool's workers end
 
     def write(self, kind: str, at: str, text: str, **details: Any) -> None:
         """Add an entry, unless the file is full or out of reach."""

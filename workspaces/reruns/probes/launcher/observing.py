@@ -24,7 +24,7 @@ _MAX_AXES = 8
 _MAX_FIELDS = 12
 _MAX_WHOLE_NUMBER = 10**15
 _ARRAY_LIBRARIES = ("numpy", "torch", "pandas", "scipy", "jax", "tensorflow")
-_UNSIZED_NAMES = ("self", "cls")
+_UNSIZED_NAMES = ("self", "cls", "axis")
 
 _DRAWING_MODULES = ("random", "secrets", "numpy.random", "torch", "jax._src.random", "pandas")
 _DRAW_NAMES = frozenset(

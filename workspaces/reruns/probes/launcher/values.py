@@ -76,7 +76,7 @@ def with_floats_replaced(value: Any, replace: Callable[[Any], Any], depth: int =
     twin = copy.copy(value)
     for name, member in changed.items():
         if _is_record_object(value) and not isinstance(value, dict):
-            object.__setattr__(twin, name, member)
+            object.__setattr__(twin, str(name), member)
         else:
             twin[name] = member
     return twin
