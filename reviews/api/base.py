@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework import parsers
+from rest_framework import parsers, permissions
 from rest_framework.views import APIView
 
 from reviews import access
@@ -17,7 +17,7 @@ class Endpoint(APIView):
     """One address of the API. Its `get` and `post` are each declared with `operation`."""
 
     authentication_classes = [admission.BearerTokenAuthentication]
-    permission_classes = [admission.TokenAllowsMethod]
+    permission_classes: Sequence[type[permissions.BasePermission]] = [admission.TokenAllowsMethod]
     throttle_classes = [admission.PerPersonThrottle]
     parser_classes: Sequence[type[parsers.BaseParser]] = [admission.JsonBodyParser]
     content_negotiation_class = admission.AlwaysJsonNegotiation

@@ -75,12 +75,11 @@ def signal_for_case(member: Membership, case: Case) -> RerunSignal | None:
         return None
     unfinished = [rerun for rerun in reruns if rerun.is_own and not rerun.has_ended]
     last = next((rerun for rerun in reruns if rerun.is_own and rerun.has_ended), None)
-    others = [rerun for rerun in reruns if rerun.has_ended and rerun != last]
     return RerunSignal(
         last=last,
         anchors=_anchors_of_case(last, case) if last else [],
         unfinished=unfinished[:MAX_RERUNS_ON_CASE],
-        others=others[:MAX_RERUNS_ON_CASE],
+        others=_worth_naming([rerun for rerun in reruns if rerun.has_ended and rerun != last]),
         may_queue=may_queue,
         why_waiting=runners.why_nothing_runs() if unfinished else "",
     )
@@ -91,6 +90,14 @@ def _newest_reruns_of_revision(case: Case) -> list[Any]:
     is_own = Exists(Rerun.cases.through.objects.filter(rerun=OuterRef("pk"), case=case))
     reruns = Rerun.objects.filter(revision=case.revision_id).exclude(state=Rerun.State.CANCELLED)
     return list(reruns.annotate(is_own=is_own).defer("live_log").order_by("-is_own", "-pk"))
+
+
+def _worth_naming(finished: list[Any]) -> list[Rerun]:
+    """Choose a few reruns, those that differ first. Another claim's must have compared something."""
+    compared = (Rerun.Outcome.DIFFERENT, Rerun.Outcome.FIGURES, Rerun.Outcome.SAME)
+    telling = [rerun for rerun in finished if rerun.is_own or rerun.outcome in compared]
+    telling.sort(key=lambda rerun: rerun.outcome != Rerun.Outcome.DIFFERENT)
+    return telling[:MAX_RERUNS_ON_CASE]
 
 
 def _anchors_of_case(rerun: Rerun, case: Case) -> list[NewValue]:

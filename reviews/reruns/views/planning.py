@@ -138,7 +138,7 @@ def _confirmed_plans(request: Request, organizer: Membership, *, probe: bool) ->
     """Return the cases and plans that the preview showed, less those that were unticked."""
     shown: list[Any] = previews.unseal_preview(organizer, _PURPOSE, request.POST.get("previewed", ""))
     kept_numbers = request.POST.getlist("plan")
-    plans_by_case_id = {}
+    plans_by_case_id: dict[int, Plan] = {}
     for number, (case_ids, plan_json) in enumerate(shown):
         if str(number) in kept_numbers:
             plans_by_case_id |= dict.fromkeys(
