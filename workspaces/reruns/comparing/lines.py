@@ -1,5 +1,6 @@
 """Comparing logs and other text, line by line and number by number."""
 
+import posixpath
 import re
 from difflib import SequenceMatcher
 from enum import Enum, auto
@@ -82,10 +83,8 @@ def _is_volatile_value(label: str, submitted: re.Match[str], produced: re.Match[
         return False
     if kind == "moment":
         return not is_modelled(label)
-    if kind == "path":  # the same file, in the author's folder and in ours
-        is_ours = produced[0].startswith((WORKSPACE_FOLDER, ENVIRONMENT_FOLDER))
-        tail = produced[0].removeprefix(WORKSPACE_FOLDER)
-        return is_ours and (submitted[0].endswith(tail) or produced[0].startswith(ENVIRONMENT_FOLDER))
+    if kind == "path":
+        return _is_same_place(submitted[0], produced[0])
     last_word = re.findall(r"\w+", label)[-1:]
     if kind in ("version", "hash"):
         return is_volatile(last_word, submitted[0], produced[0]) or is_volatile_label(label)
@@ -98,6 +97,15 @@ def _is_volatile_value(label: str, submitted: re.Match[str], produced: re.Match[
     if label != submitted.string[: submitted.start()]:
         own_label = " ".join(own_label.split()[-1:])
     return is_volatile([own_label], submitted[0], produced[0])
+
+
+def _is_same_place(submitted: str, produced: str) -> bool:
+    """Say whether a path on the author's machine and one in the sandbox may well name the same thing."""
+    if produced == WORKSPACE_FOLDER or produced.startswith(ENVIRONMENT_FOLDER):
+        return True
+    return produced.startswith(WORKSPACE_FOLDER) and posixpath.basename(submitted) == posixpath.basename(
+        produced
+    )
 
 
 def _are_about_the_machine(submitted: str, produced: str) -> bool:

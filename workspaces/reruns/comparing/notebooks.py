@@ -48,7 +48,9 @@ def _compare_picture(
             return
     tally.compared += 1
     if submitted != produced:
-        tally.record(where, submitted and "a picture", produced and "another picture")
+        tally.record(
+            where, submitted and "a picture", produced and ("another picture" if submitted else "a picture")
+        )
 
 
 def _code_cells(text: str) -> list[NotebookCell]:
