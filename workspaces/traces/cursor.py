@@ -36,3 +36,17 @@ class RecordCursor:
     def call_for_result(self, key: MemoKey, part: int = 1) -> int:
         """Do `EventLog.call_for_result` at this record."""
         return self.log.call_for_result(key, self.locator(part), self.time, self.parent)
+
+    def repeat(self, event_id: int, part: int = 1) -> None:
+        """Do `EventLog.add_alias` at this record."""
+        self.log.add_alias(event_id, self.locator(part))
+
+    def add_once(self, topic: str, key: MemoKey, draft: EventDraft, part: int = 1) -> int:
+        """Add an event and return its id, unless it repeats the one that a memo's topic has under `key`."""
+        event_id: int | None = self.log.memo.get(topic, key)
+        if event_id:
+            self.repeat(event_id, part)
+            return event_id
+        event_id = self.add(draft, part)
+        self.log.memo.put(topic, key, event_id)
+        return event_id

@@ -1,23 +1,65 @@
-"""Find the agent runs in a tree, by content."""
+"""Find the agent runs in a tree, by content, and the files that only look like one."""
 
-import posixpath
+import io
 from contextlib import suppress
-from dataclasses import replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
-from workspaces.files.trees import FileTree, ancestors
-from workspaces.traces.markers import MARKERS
-from workspaces.traces.sources import TraceSource, shared_prefix_length
+from workspaces.files.trees import FileTree
+from workspaces.traces.markers import formats_marked_in, has_name_of_log
+from workspaces.traces.sources import TraceSource
 from workspaces.traces.streams import UnreadableError, open_trace
+from workspaces.traces.unread import looks_like_trace
 
 HEAD_BYTES = 32_768
+TAIL_BYTES = 4096
+# Where a tar archive says what it is. One may show the lines of a trace that it holds.
+_TAR_MAGIC = b"ustar"
+_TAR_MAGIC_OFFSET = 257
+
+
+class _Survey(NamedTuple):
+    sources: list[TraceSource]
+    unread_paths: list[str]
+
+
+# Readers, checks and the import all ask about the same tree, whose files never change.
+_SURVEYS: WeakKeyDictionary[FileTree, _Survey] = WeakKeyDictionary()
 
 
 def find_traces(tree: FileTree) -> list[TraceSource]:
     """Return one source for each run in the tree, ordered by path."""
-    candidates = _candidates_by_format(tree)
-    if not candidates:
-        return []
-    from workspaces.traces.readers import READERS  # noqa: PLC0415 - slow, and most uploads have no trace
+    return list(_survey(tree).sources)
+
+
+def find_unread_traces(tree: FileTree) -> list[str]:
+    """Return the files that look like traces and belong to no run."""
+    return list(_survey(tree).unread_paths)
+
+
+def _survey(tree: FileTree) -> _Survey:
+    if known := _SURVEYS.get(tree):
+        return known
+    candidates: dict[str, list[str]] = {}
+    lookalikes = []
+    for path in tree:
+        ends = _read_ends(tree, path)
+        for format in formats_marked_in(ends):
+            candidates.setdefault(format, []).append(path)
+        if looks_like_trace(path, ends):
+            lookalikes.append(path)
+    sources = _find_sources(tree, candidates) if candidates else []
+    taken_paths = {path for source in sources for path in (*source.files, *source.duplicates)}
+    survey = _Survey(sources, [path for path in lookalikes if path not in taken_paths])
+    _SURVEYS[tree] = survey
+    return survey
+
+
+def _find_sources(tree: FileTree, candidates: dict[str, list[str]]) -> list[TraceSource]:
+    """Let each reader find its runs among the files that have its marker, and that no earlier one took."""
+    # These are slow to load, and most uploads have no trace.
+    from workspaces.traces.readers import READERS  # noqa: PLC0415
+    from workspaces.traces.same_run import join_records_of_one_run  # noqa: PLC0415
 
     sources: list[TraceSource] = []
     taken_paths: set[str] = set()
@@ -26,64 +68,20 @@ def find_traces(tree: FileTree) -> list[TraceSource]:
         for source in reader.find(tree, free_paths):
             sources.append(source)
             taken_paths.update(source.files)
-    return sorted(_merge_duplicates(sources), key=lambda source: source.path)
+    return sorted(join_records_of_one_run(tree, sources), key=lambda source: source.path)
 
 
-def _candidates_by_format(tree: FileTree) -> dict[str, list[str]]:
-    """Return, for each format, the files whose first bytes have its marker."""
-    candidates: dict[str, list[str]] = {}
-    for path in tree:
-        head = _read_head(tree, path)
-        for format, marker in MARKERS.items():
-            if marker.search(head):
-                candidates.setdefault(format, []).append(path)
-    return candidates
+def _read_ends(tree: FileTree, path: str) -> bytes:
+    """Return a file's first bytes, unpacked if need be, or none if they cannot be read.
 
-
-def _read_head(tree: FileTree, path: str) -> bytes:
-    """Return a file's first bytes, unpacked if need be, or none if they cannot be read."""
-    with suppress(UnreadableError), open_trace(tree, path) as file:
-        return file.read(HEAD_BYTES)
-    return b""
-
-
-def _merge_duplicates(sources: list[TraceSource]) -> list[TraceSource]:
-    """Keep the first source of a run that is recorded in several formats, with the others as its duplicates.
-
-    `sources` must be in the order of `READERS`, which is the order of preference.
+    A log may open with much standard error or one large picture, so its last bytes are added.
     """
-    kept: list[TraceSource] = []
-    # Both of these hold positions in `kept`.
-    by_run_id: dict[str, list[int]] = {}
-    by_folder: dict[str, list[int]] = {}
-    for source in sources:
-        same_run = _positions_of_same_run(source, by_run_id, by_folder)
-        in_other_format = [position for position in same_run if kept[position].format != source.format]
-        if in_other_format:
-            # Among copies of an upload, the nearest is the one that belongs with this file.
-            nearest = max(
-                in_other_format, key=lambda position: shared_prefix_length(kept[position].path, source.path)
-            )
-            duplicates = (*kept[nearest].duplicates, *source.files, *source.duplicates)
-            kept[nearest] = replace(kept[nearest], duplicates=duplicates)
-            continue
-        for run_id in source.run_ids:
-            by_run_id.setdefault(run_id, []).append(len(kept))
-        for folder in ancestors(posixpath.dirname(source.path)):
-            by_folder.setdefault(folder, []).append(len(kept))
-        kept.append(source)
-    return kept
-
-
-def _positions_of_same_run(
-    source: TraceSource, by_run_id: dict[str, list[int]], by_folder: dict[str, list[int]]
-) -> list[int]:
-    """Return the positions of the earlier sources that may record the same run as this one."""
-    positions = []
-    for run_id in source.run_ids:
-        if run_id:
-            positions += by_run_id.get(run_id, [])
-    # Harbor keeps a trial's native log beside `agent/trajectory.json`, not always under the same id.
-    if f"/{source.path}".endswith("/agent/trajectory.json"):
-        positions += by_folder.get(posixpath.dirname(source.path), [])
-    return positions
+    with suppress(UnreadableError), open_trace(tree, path) as file:
+        head = file.read(HEAD_BYTES)
+        if head.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):
+            return b""
+        if len(head) == HEAD_BYTES and has_name_of_log(path) and file.seekable():
+            file.seek(-TAIL_BYTES, io.SEEK_END)
+            return head + file.read()
+        return head
+    return b""

@@ -5,23 +5,29 @@ Python writes freely, and lose half surrogate pairs.
 """
 
 import codecs
+import io
 import json
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from workspaces.evidence.locators import at_lines
+from workspaces.evidence.locators import at_lines, at_pointer
 from workspaces.files.trees import FileTree
 from workspaces.text.strings import byte_size
 from workspaces.traces import streams
 from workspaces.traces.notes import ReadingNotes
-from workspaces.traces.streams import UnreadableError, open_trace
+from workspaces.traces.streams import BoundedStream, UnreadableError, open_trace
 
 WINDOW_BYTES = 64 * 1024
+# How much of a file is read to tell whether it is a trace.
+MAX_OPENING_RECORDS = 100
+MAX_OPENING_BYTES = 2_000_000
 # A number, a word such as `true`, or an escape that ends this near the window's end may have been cut by it.
 _MAX_TOKEN_LENGTH = 32
 _DECODER = json.JSONDecoder(strict=False)
-_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
 
 
 class DocumentEntry(NamedTuple):
@@ -31,6 +37,13 @@ class DocumentEntry(NamedTuple):
     position: int  # in that key's array, from 1; 0 for a value that is not an array
     value: Any
 
+    def locator(self, path: str) -> str:
+        """Return the entry's place in the raw file."""
+        steps = [self.key] if self.key else []
+        if self.position:
+            steps.append(str(self.position - 1))
+        return at_pointer(path, steps)
+
 
 def read_entries(tree: FileTree, path: str, notes: ReadingNotes) -> Iterator[DocumentEntry]:
     """Yield a file's entries up to the first fault, which becomes a finding."""
@@ -39,7 +52,19 @@ def read_entries(tree: FileTree, path: str, notes: ReadingNotes) -> Iterator[Doc
         try:
             yield from document.entries()
         except UnreadableError as error:
-            notes.add_bad_line(f"{error} The rest was not read.", at_lines(path, document.line_number))
+            notes.add_unread_rest(error, at_lines(path, document.line_number))
+
+
+def read_opening_entries(tree: FileTree, path: str) -> list[DocumentEntry]:
+    """Return the entries that lie whole within a file's first bytes, to tell what the file is."""
+    entries = []
+    with suppress(UnreadableError), open_trace(tree, path) as file:
+        opening = BoundedStream(file, MAX_OPENING_BYTES, stop_at_limit=True)
+        for entry in JsonDocument(io.BufferedReader(opening)).entries():
+            entries.append(entry)
+            if len(entries) == MAX_OPENING_RECORDS:
+                break
+    return entries
 
 
 class JsonDocument:
@@ -47,10 +72,18 @@ class JsonDocument:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
-        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("surrogateescape")
+        self._decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
         self._window = ""
         self._offset = 0  # in the window, of the first character that is not parsed yet
         self._lines_before_window = 0
+        self._bytes_read = 0
+
+    @property
+    def byte_offset(self) -> int:
+        """The number of the file's bytes that have been parsed."""
+        unparsed = self._window[self._offset :].encode(errors="surrogateescape")
+        undecoded, _ = self._decoder.getstate()
+        return self._bytes_read - len(unparsed) - len(undecoded)
 
     @property
     def line_number(self) -> int:
@@ -66,15 +99,35 @@ class JsonDocument:
         if self._peek() == "[":
             yield from self._array_entries("")
         else:
-            yield from self._object_entries(split_objects)
+            yield from self.object_entries(split_objects)
         if self._peek():
             raise UnreadableError("More text follows the end of the JSON document.")
+
+    def values(self) -> Iterator[Any]:
+        """Yield the items of an array, or else each of the documents that follow one another in the file."""
+        while opener := self._peek():
+            if opener == "[":
+                yield from (entry.value for entry in self._array_entries(""))
+            else:
+                yield self._read_value()
+
+    def step_to_items(self, wanted_key: str) -> Iterator[int]:
+        """Yield the position of each item in the array under a top-level key, which the caller must read."""
+        for _ in self._step_through("{", "}"):
+            key = self._read_key()
+            if self._peek() != "[":
+                self._read_value()
+            elif key == wanted_key:
+                yield from self._step_through("[", "]")
+            else:
+                deque(self._array_entries(key), maxlen=0)
 
     def _array_entries(self, key: str) -> Iterator[DocumentEntry]:
         for position in self._step_through("[", "]"):
             yield DocumentEntry(key, position, self._read_value())
 
-    def _object_entries(self, split_objects: Collection[str]) -> Iterator[DocumentEntry]:
+    def object_entries(self, split_objects: Collection[str]) -> Iterator[DocumentEntry]:
+        """Do `entries` for the object that comes next, which may lie within a larger document."""
         for _ in self._step_through("{", "}"):
             key = self._read_key()
             if self._peek() == "[":
@@ -160,6 +213,7 @@ class JsonDocument:
         data = self._file.read(min(wanted, room))
         if not data:
             return False
+        self._bytes_read += len(data)
         self._lines_before_window = self.line_number - 1
         self._window = self._window[self._offset :] + self._decoder.decode(data)
         self._offset = 0

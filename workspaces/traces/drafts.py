@@ -20,6 +20,8 @@ class EventDraft:
     is_command: bool = False
     is_call: bool = False  # counts towards `tool_calls`
     paths: list[TouchedPath] = field(default_factory=list)
+    # Whether a person stepped in here. With None, a prompt that follows the agent's first action counts.
+    stepped_in: bool | None = None
 
 
 def draft_message(kind: EventKind, text: str) -> EventDraft:
@@ -30,3 +32,8 @@ def draft_message(kind: EventKind, text: str) -> EventDraft:
 def draft_status(title: str, text: str = "", outcome: EventOutcome = "unknown") -> EventDraft:
     """Return the draft of something that happened around the conversation, such as an error."""
     return EventDraft("status", title=title, output=text, outcome=outcome)
+
+
+def draft_intervention(title: str, text: str = "") -> EventDraft:
+    """Return the draft of something other than a prompt that a person did to the run."""
+    return EventDraft("status", title=title, output=text, stepped_in=True)

@@ -7,7 +7,7 @@ from typing import Literal
 from workspaces.evidence.model import Finding
 
 # Raise this when readers, masking or the index's tables change: stored indexes must then be built again.
-INDEX_VERSION = 1
+INDEX_VERSION = 2
 
 EventKind = Literal["user", "assistant", "reasoning", "status", "tool"]
 Activity = Literal["reading", "writing", "executing", "other"]
@@ -15,6 +15,10 @@ EventOutcome = Literal["succeeded", "failed", "refused", "running", "unknown"]
 EventTextField = Literal["input", "output", "diff"]
 PathRole = Literal["read", "wrote", "ran"]
 TouchedPath = tuple[PathRole, str]
+# Why a record is not shown as an event. `ledger.REASON_LABELS` says it in words.
+LeftOutReason = Literal[
+    "unknown", "unreadable", "context", "repeat", "progress", "usage", "bookkeeping", "empty", "unexplained"
+]
 
 
 def at_event(path: str, line: int, part: int = 1) -> str:
@@ -65,6 +69,7 @@ class TraceEvent:
     read: tuple[str, ...]
     wrote: tuple[str, ...]
     ran: tuple[str, ...]
+    stepped_in: bool = False  # a person spoke, answered or interrupted after the agent had begun
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,3 +149,6 @@ class TraceSummary:
     replaced_characters: int
     judge_views: tuple[JudgeView, ...]
     findings: tuple[Finding, ...]
+    interventions: int  # the events at which a person stepped in
+    records: int  # lines, steps or entries: each is either shown or counted in `left_out`
+    left_out: dict[LeftOutReason, int]

@@ -33,6 +33,7 @@ class EventFilter:
     activity: str | Collection[str] = ()
     tool: str = ""
     failed: bool = False
+    stepped_in: bool = False
     search: str = ""  # anywhere in an event's texts, ignoring the case of ASCII letters
     file: str = ""  # a path that the event wrote or ran
 
@@ -55,6 +56,8 @@ class EventFilter:
             conditions.append(SqlCondition("tool = ?", [self.tool]))
         if self.failed:
             conditions.append(SqlCondition("outcome = 'failed'", []))
+        if self.stepped_in:
+            conditions.append(SqlCondition("stepped_in", []))
         if self.file:
             path = "/" + posixpath.normpath(self.file).lstrip("/")
             conditions.append(SqlCondition(_WROTE_OR_RAN_FILE, [posixpath.basename(path), path, path, path]))

@@ -20,6 +20,7 @@ from workspaces.traces.tables import PREVIEW_HEAD_LENGTH, PREVIEW_TAIL_LENGTH
 __all__ = [
     "EventFilter",
     "EventPage",
+    "LeftOutRecord",
     "OverviewBucket",
     "StaleIndexError",
     "TraceIndex",
@@ -56,6 +57,14 @@ class OverviewBucket:
     writing: int
     executing: int
     failures: int
+    person: int  # the times that one stepped in
+
+
+class LeftOutRecord(NamedTuple):
+    """A record that no event shows."""
+
+    at: str  # its locator in the raw files
+    text: str  # its start, masked; empty for all but the first records of a reason
 
 
 class SearchExcerpt(NamedTuple):
@@ -137,10 +146,19 @@ class TraceIndex:
         return self._event_from_row(row) if row else None
 
     def event_at(self, locator: str) -> TraceEvent | None:
-        """Return the first event with this locator."""
-        query = "SELECT * FROM events WHERE at = ? ORDER BY sequence"
-        row = self._execute(query, (make_storable(locator),)).fetchone()
+        """Return the first event with this locator, or else the one that the record there repeats."""
+        values = (make_storable(locator),)
+        row = self._execute("SELECT * FROM events WHERE at = ? ORDER BY sequence", values).fetchone()
+        if row is None:
+            query = "SELECT events.* FROM aliases JOIN events USING (id) WHERE aliases.at = ?"
+            row = self._execute(query, values).fetchone()
         return self._event_from_row(row) if row else None
+
+    def left_out(self, reason: str, *, skip: int = 0, limit: int = 50) -> list[LeftOutRecord]:
+        """Return some of the records that are left out for a reason, in the order of reading."""
+        query = "SELECT at, text FROM left_out WHERE reason = ? ORDER BY rowid LIMIT ? OFFSET ?"
+        rows = self._execute(query, (make_storable(reason), limit, _clamp_sequence(skip)))
+        return [LeftOutRecord(*row) for row in rows]
 
     def text(self, sequence: int, field: EventTextField) -> str:
         """Return the whole of one of an event's texts."""
@@ -178,7 +196,8 @@ class TraceIndex:
     def overview(self, buckets: int = 120) -> list[OverviewBucket]:
         """Divide the whole trace into at most this many stretches of nearly equal length."""
         query = """
-            SELECT min(first), sum(events), sum(reading), sum(writing), sum(executing), sum(failures)
+            SELECT min(first), sum(events), sum(reading), sum(writing), sum(executing), sum(failures),
+                sum(person)
             FROM overview GROUP BY (first - 1) * :buckets / :events ORDER BY 1"""
         rows = self._execute(query, {"buckets": max(1, buckets), "events": self.summary.events})
         return [OverviewBucket(*row) for row in rows]
@@ -227,6 +246,7 @@ class TraceIndex:
             read=tuple(path for role, path in paths if role == "read"),
             wrote=tuple(path for role, path in paths if role == "wrote"),
             ran=tuple(path for role, path in paths if role == "ran"),
+            stepped_in=bool(row["stepped_in"]),
         )
 
     def _previews(self, event_id: int) -> dict[str, TextPreview]:

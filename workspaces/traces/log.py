@@ -4,17 +4,27 @@ import posixpath
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 from workspaces.text.masking import mask
 from workspaces.text.strings import make_storable, one_line
 from workspaces.traces.drafts import EventDraft
-from workspaces.traces.events import Activity, EventKind, EventOutcome, EventTextField, TouchedPath
+from workspaces.traces.events import (
+    Activity,
+    EventKind,
+    EventOutcome,
+    EventTextField,
+    LeftOutReason,
+    TouchedPath,
+)
+from workspaces.traces.ledger import RecordLedger
 from workspaces.traces.memo import DiskMemo, MemoKey
+from workspaces.traces.merging import content_mark
 from workspaces.traces.notes import ReadingNotes
 from workspaces.traces.shell import unwrap_script
 from workspaces.traces.tables import PREVIEW_HEAD_LENGTH, PREVIEW_TAIL_LENGTH
 from workspaces.traces.totals import RunTotals
+from workspaces.traces.values import pretty_text
 
 MAX_NESTING = 20
 MAX_PATHS_PER_EVENT = 50
@@ -28,6 +38,9 @@ _MAX_LENGTH_WITHOUT_ENDS = 4 * (PREVIEW_HEAD_LENGTH + PREVIEW_TAIL_LENGTH)
 # An event's place is the ids of the calls that it lies beneath and then its own, each in this many bytes.
 # Sorting by place therefore puts a sub-agent's events straight after its call, whenever they were read.
 _ID_BYTES = 4
+# Of a record that is left out, this much is masked, and then this much of that is kept.
+_MAX_MASKED_RECORD_LENGTH = 20_000
+_MAX_QUOTED_RECORD_LENGTH = 2000
 
 _CALL_BY_KEY = "call"  # the memo's topic for the event id of each call
 
@@ -43,6 +56,7 @@ class EventState(NamedTuple):
     depth: int
     launched_by: int | None
     ended_by: int | None
+    activity: Activity
 
 
 class EventChanges(TypedDict, total=False):
@@ -55,6 +69,7 @@ class EventChanges(TypedDict, total=False):
     background: bool
     launched_by: int | None
     ended_by: int
+    stepped_in: bool
 
 
 class _Heading(NamedTuple):
@@ -71,9 +86,9 @@ class _Heading(NamedTuple):
 _SELECT_STATE = f"SELECT {', '.join(EventState._fields)} FROM drafts WHERE id = ?"
 _INSERT_EVENT = """
     INSERT INTO drafts (
-        id, place, at, time, parent, depth, outcome, background,
+        id, place, at, time, parent, depth, outcome, stepped_in, background,
         kind, activity, is_command, is_call, tool, title
-    ) VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)"""
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)"""
 _COMPLETE_CALL = """
     UPDATE drafts SET (at, kind, activity, is_command, is_call, tool, title) = (?, ?, ?, ?, ?, ?, ?)
     WHERE id = ?"""
@@ -88,19 +103,50 @@ _END_CALL = """
 class EventLog:
     """The events of one run while it is read, with the reader's memo, notes and totals.
 
-    Ids count from 1 in the order of adding. Without `keep_text`, only what a summary needs is stored.
+    Ids count from 1 in the order of adding. Without `keep_text`, only what a summary needs is stored. With
+    `keep_marks`, so is what `merging` needs.
     """
 
-    def __init__(self, database: sqlite3.Connection, *, keep_text: bool) -> None:
+    def __init__(self, database: sqlite3.Connection, *, keep_text: bool, keep_marks: bool = False) -> None:
         self.memo = DiskMemo(database)
-        self.notes = ReadingNotes()
+        self.ledger = RecordLedger(self._store_left_out if keep_text else None)
+        self.notes = ReadingNotes(self.ledger)
         self.totals = RunTotals()
         self.replaced_characters = 0
         self.first_replaced_at = ""
         self._execute = database.execute
         self._keep_text = keep_text
+        self._keep_marks = keep_marks
         self._last_id = 0
         self._place_prefix = b""
+
+    @property
+    def last_id(self) -> int:
+        """The id of the latest event, or 0."""
+        return self._last_id
+
+    def start_over(self) -> None:
+        """Forget what a reader remembered and added up, before another record of the run is read."""
+        self._execute("DELETE FROM memo")
+        self.totals = RunTotals()
+
+    def leave_out(self, reason: LeftOutReason) -> None:
+        """Do `RecordLedger.leave_out`."""
+        self.ledger.leave_out(reason)
+
+    def add_alias(self, event_id: int, at: str) -> None:
+        """Note that the record at the locator `at` repeats an event."""
+        self.ledger.leave_out("repeat")
+        self._execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", (at, event_id))
+
+    def move_locator(self, event_id: int, at: str) -> None:
+        """Give an event the locator of a better record of it. The one that it had still opens it."""
+        self.add_alias(event_id, self.state(event_id).at)
+        self._execute("UPDATE drafts SET at = ? WHERE id = ?", (at, event_id))
+
+    def stop_counting_after(self, event_id: int) -> None:
+        """Leave the events since this one out of the run's calls and commands, as another run's work."""
+        self._execute("UPDATE drafts SET is_call = 0, is_command = 0 WHERE id > ?", (event_id,))
 
     def add(
         self, draft: EventDraft, at: str, time: float | None = None, parent: int | None = None, depth: int = 0
@@ -115,7 +161,8 @@ class EventLog:
             depth = self.state(parent).depth + 1
         place = self._place_prefix + event_id.to_bytes(_ID_BYTES)
         heading = self._store_content(event_id, draft, at)
-        self._execute(_INSERT_EVENT, (event_id, place, at, time, parent, depth, draft.outcome, *heading))
+        row = (event_id, place, at, time, parent, depth, draft.outcome, draft.stepped_in, *heading)
+        self._execute(_INSERT_EVENT, row)
         return event_id
 
     def add_call(
@@ -138,6 +185,8 @@ class EventLog:
             return call_id
         call_id = self.add(draft, at, time, parent, depth)
         self.memo.put(_CALL_BY_KEY, key, call_id)
+        if self._keep_marks and isinstance(key, str):
+            self._execute("UPDATE marks SET call_key = ? WHERE id = ?", (make_storable(key), call_id))
         return call_id
 
     def find_call(self, key: MemoKey) -> int | None:
@@ -159,6 +208,7 @@ class EventLog:
         return EventState._make(self._execute(_SELECT_STATE, (event_id,)).fetchone())
 
     def amend(self, event_id: int, **changes: Unpack[EventChanges]) -> None:
+        self.ledger.mark_shown()
         assignments = ", ".join(f"{column} = ?" for column in changes)
         self._execute(f"UPDATE drafts SET {assignments} WHERE id = ?", (*changes.values(), event_id))
 
@@ -172,10 +222,12 @@ class EventLog:
         seconds: float | None = None,
     ) -> None:
         """Record how a call ended. Its duration is `seconds`, else the gap from its start to `time`."""
+        self.ledger.mark_shown()
         ending = {"id": call_id, "outcome": outcome, "exit_code": exit_code, "time": time, "seconds": seconds}
         self._execute(_END_CALL, ending)
 
     def append_text(self, event_id: int, field: EventTextField, text: str) -> None:
+        self.ledger.mark_shown()
         self._store_text(event_id, field, self._make_safe(text, event_id))
 
     def replace_text(self, event_id: int, field: EventTextField, text: str) -> None:
@@ -208,6 +260,10 @@ class EventLog:
 
     def _store_content(self, event_id: int, draft: EventDraft, at: str) -> _Heading:
         """Store a draft's texts and paths, and return the rest of it for the event's row."""
+        self.ledger.mark_shown()
+        if self._keep_marks:
+            query = "INSERT INTO marks VALUES (?1, NULL, ?2) ON CONFLICT DO UPDATE SET content = ?2"
+            self._execute(query, (event_id, content_mark(draft)))
         safe_input = self._make_safe(draft.input, at)
         self._store_text(event_id, "input", safe_input)
         self._store_text(event_id, "output", self._make_safe(draft.output, at))
@@ -253,3 +309,9 @@ class EventLog:
             )
             piece = (event_id, field, len(text), ends, text)
             self._execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", piece)
+
+    def _store_left_out(self, reason: LeftOutReason, at: str, record: Any) -> None:
+        text = self._safe_label(pretty_text(record)[:_MAX_MASKED_RECORD_LENGTH])
+        if len(text) > _MAX_QUOTED_RECORD_LENGTH:
+            text = text[:_MAX_QUOTED_RECORD_LENGTH] + "…"
+        self._execute("INSERT INTO left_out VALUES (?, ?, ?)", (reason, at, text))

@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from workspaces.files.trees import Blob, FileTree
-from workspaces.traces.discovery import find_traces
+from workspaces.traces.discovery import find_traces, find_unread_traces
 
 
 def is_lone_trace(file: Path, name: str) -> bool:
-    """Return whether an uploaded file is itself a trace.
+    """Return whether an uploaded file is itself a trace, or looks like one.
 
     Of zips, only an Inspect log is one. Any other zip may show the lines of a trace that it holds.
     """
@@ -22,4 +22,4 @@ def is_lone_trace(file: Path, name: str) -> bool:
     sources = find_traces(tree)
     if is_zip:
         return any(source.format == archive.FORMAT for source in sources)
-    return bool(sources)
+    return bool(sources or find_unread_traces(tree))

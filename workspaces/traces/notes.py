@@ -4,6 +4,7 @@ from collections import Counter
 
 from workspaces.evidence.model import Finding, Severity
 from workspaces.text.strings import one_line
+from workspaces.traces.ledger import RecordLedger
 
 MAX_FINDINGS_PER_CODE = 20
 MAX_MESSAGE_LENGTH = 500
@@ -16,7 +17,8 @@ UNKNOWN_RECORD = "trace-unknown-record"
 class ReadingNotes:
     """The findings about one trace. `counts` has the number of each code, kept or not."""
 
-    def __init__(self) -> None:
+    def __init__(self, ledger: RecordLedger | None = None) -> None:
+        self.ledger = ledger or RecordLedger()
         self.counts: Counter[str] = Counter()
         self._kept_by_code: dict[str, list[Finding]] = {}
 
@@ -27,13 +29,26 @@ class ReadingNotes:
             self._kept_by_code.setdefault(code, []).append(finding)
 
     def add_bad_line(self, message: str, at: str) -> None:
+        self.ledger.leave_out("unreadable")
         self.add(BAD_LINE, message, at)
 
-    def add_unknown_record(self, kind: str, at: str) -> None:
+    def add_unread_rest(self, error: Exception, at: str) -> None:
+        """Note that a document cannot be read from here on. The rest of it counts as one record."""
+        self.ledger.open_record(at, None)
+        self.add_bad_line(f"{error} The rest was not read.", at)
+
+    def add_unknown_record(self, kind: str, at: str = "") -> None:
+        """Note that the open record, or the part of it at `at`, is of a kind that the reader does not know."""
+        self.ledger.leave_out("unknown")
         # Findings are not masked, so only what looks like the name of a kind is quoted.
         is_name = len(kind) <= MAX_QUOTED_NAME_LENGTH and kind.replace("_", "").replace("-", "").isalpha()
         quoted = f" “{kind}”" if is_name else ""
-        self.add(UNKNOWN_RECORD, f"A record of the unknown kind{quoted} is not shown.", at, "info")
+        self.add(
+            UNKNOWN_RECORD,
+            f"A record of the unknown kind{quoted} is not shown.",
+            at or self.ledger.at,
+            "info",
+        )
 
     def add_missing_file(self, description: str, at: str) -> None:
         """Note that the trace refers to a file that is absent. `description` starts the sentence."""

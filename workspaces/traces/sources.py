@@ -19,7 +19,8 @@ class TraceSource:
     files: tuple[str, ...]  # the main file first
     member: str = ""  # which run, where a file holds several
     run_ids: tuple[str, ...] = ()  # the agent's own ids, by which another record of this run is known
-    duplicates: tuple[str, ...] = ()  # files that record the same run again, and are not read
+    duplicates: tuple[str, ...] = ()  # copies of its files, which are not read
+    parts: tuple["TraceSource", ...] = ()  # each record, if the run has several; `files` has the files of all
 
     @property
     def path(self) -> str:
@@ -40,6 +41,8 @@ class TraceReader:
     label: str
     find: Callable[[FileTree, list[str]], list[TraceSource]]  # the runs among the files with its marker
     read: Callable[[FileTree, TraceSource, "EventLog"], None]  # writes one run's events and totals to the log
+    is_captured_output: bool = False  # one run may then be in several files, which `find` leaves apart
+    counts_each_process: bool = False  # its tokens and cost start again when a run is resumed
 
 
 def shared_prefix_length(path: str, other_path: str) -> int:

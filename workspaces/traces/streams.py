@@ -1,5 +1,7 @@
-"""A trace file's bytes, unpacked within a limit if they are compressed."""
+"""A trace file's bytes, unpacked within a limit if they are compressed, and always in UTF-8."""
 
+import codecs
+import gzip
 import io
 import zipfile
 import zlib
@@ -16,6 +18,7 @@ MAX_RECORD_BYTES = 64_000_000
 # Traces repeat themselves far more than the uploads that `Limits.expansion` is meant for.
 MAX_EXPANSION = 1000
 ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+GZIP_MAGIC = b"\x1f\x8b"
 
 _BUFFER_BYTES = 64 * 1024
 _DAMAGE_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError)
@@ -78,13 +81,44 @@ def unpack_zstandard(stream: Any, limit: int) -> IO[bytes]:
     return io.BufferedReader(bounded, _BUFFER_BYTES)
 
 
+class _Utf16AsUtf8(io.RawIOBase):
+    """A file in UTF-16, as PowerShell saves a program's output, read as UTF-8."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._text = codecs.getreader("utf-16")(file, errors="replace")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        characters = max(1, len(buffer) // 4)  # each takes up to four bytes
+        data = self._text.read(characters, characters).encode()
+        buffer[: len(data)] = data
+        return len(data)
+
+
 @contextmanager
 def open_trace(tree: FileTree, path: str) -> Iterator[IO[bytes]]:
-    """Open a file of the tree, unpacking it on the way if it starts as Zstandard does."""
+    """Open a file of the tree, unpacking or recoding it on the way if its first bytes call for that."""
     with tree.open(path) as file:
-        is_packed = file.read(len(ZSTANDARD_MAGIC)) == ZSTANDARD_MAGIC
+        start = file.read(len(ZSTANDARD_MAGIC))
         file.seek(0)
-        if is_packed:
+        if start == ZSTANDARD_MAGIC:
             yield unpack_zstandard(file, unpacked_limit(tree.files[path].size))
+        elif start.startswith(GZIP_MAGIC):
+            limit = unpacked_limit(tree.files[path].size)
+            bounded = BoundedStream(gzip.GzipFile(fileobj=file), limit, damage_errors=(gzip.BadGzipFile,))
+            yield io.BufferedReader(bounded, _BUFFER_BYTES)
+        elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            yield io.BufferedReader(_Utf16AsUtf8(file), _BUFFER_BYTES)
         else:
             yield file
+
+
+def skip_bytes(file: IO[bytes], count: int) -> None:
+    """Move on from the start of a file that `open_trace` opened, which may be unable to seek."""
+    if file.seekable():
+        file.seek(count)
+        return
+    while count > 0 and (piece := file.read(min(count, _BUFFER_BYTES))):
+        count -= len(piece)

@@ -17,7 +17,9 @@ PREVIEW_TAIL_LENGTH = 1800
 OVERVIEW_BUCKETS = 1200
 
 # The columns that `drafts` and `events` share.
-_COLUMNS = "at, kind, activity, tool, title, is_command, outcome, exit_code, time, seconds, depth, background"
+_COLUMNS = """
+    at, kind, activity, tool, title, is_command, outcome, exit_code, time, seconds, depth, background,
+    stepped_in"""
 _CREATE_TABLES = f"""
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
@@ -30,6 +32,8 @@ CREATE TABLE scratch.memo (topic, key, value, PRIMARY KEY (topic, key));
 CREATE TABLE scratch.drafts (
     id INTEGER PRIMARY KEY, place, is_call, parent, launched_by, ended_by, {_COLUMNS}
 );
+-- How `merging` knows an event in another record of the run. It is filled only if there is one.
+CREATE TABLE scratch.marks (id INTEGER PRIMARY KEY, call_key, content);
 CREATE TABLE scratch.numbers (id INTEGER PRIMARY KEY, sequence);
 
 CREATE TABLE summary (json);
@@ -38,8 +42,11 @@ CREATE TABLE events (sequence INTEGER PRIMARY KEY, id INTEGER, parent, launched_
 CREATE TABLE texts (id INTEGER, field, length, ends, body);
 CREATE INDEX texts_by_event ON texts (id, field);
 CREATE TABLE paths (id INTEGER, role, path, name, UNIQUE (id, role, path));
+-- The locators of the records that repeat an event, so that a citation of any of them opens it.
+CREATE TABLE aliases (at PRIMARY KEY, id INTEGER) WITHOUT ROWID;
+CREATE TABLE left_out (reason, at, text);
 CREATE TABLE tools (name, calls);
-CREATE TABLE overview (first INTEGER PRIMARY KEY, events, reading, writing, executing, failures);
+CREATE TABLE overview (first INTEGER PRIMARY KEY, events, reading, writing, executing, failures, person);
 """
 _PUT_IN_ORDER = f"""
 INSERT INTO numbers SELECT id, row_number() OVER (ORDER BY place) FROM drafts;
@@ -52,11 +59,12 @@ FROM drafts JOIN numbers USING (id) ORDER BY numbers.sequence;
 CREATE INDEX events_by_locator ON events (at);
 CREATE INDEX events_by_id ON events (id);
 CREATE INDEX failed_events ON events (sequence) WHERE outcome = 'failed';
+CREATE INDEX left_out_by_reason ON left_out (reason);
 CREATE INDEX paths_by_name ON paths (name);
 INSERT INTO tools SELECT tool, count(*) FROM events WHERE tool != '' GROUP BY tool;
 INSERT INTO overview
 SELECT min(sequence), count(*), sum(activity = 'reading'), sum(activity = 'writing'),
-    sum(activity = 'executing'), sum(outcome = 'failed')
+    sum(activity = 'executing'), sum(outcome = 'failed'), count(nullif(stepped_in, 0))
 FROM events GROUP BY (sequence - 1) * {OVERVIEW_BUCKETS} / (SELECT max(sequence) FROM events);
 """
 _COUNT_DRAFTS = """
@@ -66,8 +74,14 @@ SELECT
     total(is_command),
     total(is_command AND outcome = 'failed' AND NOT background),
     total(background),
-    total(background AND outcome = 'failed')
+    total(background AND outcome = 'failed'),
+    total(stepped_in)
 FROM drafts
+"""
+_MARK_LATER_PROMPTS = """
+UPDATE drafts SET stepped_in = 1
+WHERE kind = 'user' AND stepped_in IS NULL AND depth = 0
+    AND place > (SELECT min(place) FROM drafts WHERE kind IN ('assistant', 'reasoning', 'tool'))
 """
 
 
@@ -80,10 +94,23 @@ class EventCounts(NamedTuple):
     failed_commands: int
     background_jobs: int
     failed_background_jobs: int
+    interventions: int
 
 
 def create_tables(database: sqlite3.Connection) -> None:
     database.executescript(_CREATE_TABLES)
+
+
+def mark_interventions(database: sqlite3.Connection) -> None:
+    """Mark each prompt to the main agent that follows its first action, unless the reader knew better."""
+    database.execute(_MARK_LATER_PROMPTS)
+
+
+def sequence_of_draft(database: sqlite3.Connection, draft_id: int) -> int:
+    """Return the sequence number that a draft will get."""
+    query = "SELECT count(*) FROM drafts WHERE place <= (SELECT place FROM drafts WHERE id = ?)"
+    (sequence,) = database.execute(query, (draft_id,)).fetchone()
+    return int(sequence)
 
 
 def count_drafts(database: sqlite3.Connection) -> EventCounts:

@@ -24,6 +24,8 @@ _SHELL_TOOLS = {
     "execute",
     "execute_bash",
     "execute_cmd",
+    "execute_command",
+    "run_terminal_cmd",
     "local_shell",
     "powershell",
     "run_command",
@@ -130,7 +132,9 @@ def _describe_write(draft: EventDraft, arguments: Any) -> None:
     edits = as_list(fields.get("edits")) or [fields]
     draft.diff = "".join(_replacement_diff(path, as_object(edit)) for edit in edits)
     if not draft.diff:
-        draft.input = first_string(fields, "content", "file_text", "new_source") or pretty_text(arguments)
+        draft.input = first_string(
+            fields, "content", "file_text", "new_source", "fileText", "streamContent"
+        ) or pretty_text(arguments)
 
 
 def _describe_other_call(draft: EventDraft, name: str, arguments: Any) -> None:

@@ -1,4 +1,4 @@
-"""One reader for each trace format in `markers`. Of two records of a run, the one listed first is read."""
+"""One reader for each trace format in `markers`. Of two records of a run, the one listed first leads."""
 
 from workspaces.traces.readers import (
     action_recorder,
@@ -8,6 +8,8 @@ from workspaces.traces.readers import (
     codex_rollout,
     gemini,
     inspect_eval,
+    messages,
+    swe_agent,
     trackio,
 )
 
@@ -15,11 +17,16 @@ READERS = {
     reader.format: reader
     for reader in (
         action_recorder.READER,
-        claude_code.STREAM_READER,
         claude_code.SESSION_READER,
+        claude_code.CURSOR_READER,
+        claude_code.STREAM_READER,
         codex_rollout.READER,
         codex_exec.READER,
+        gemini.SESSION_READER,
         gemini.STREAM_READER,
+        inspect_eval.JSON_READER,
+        swe_agent.READER,
+        messages.READER,
         atif.READER,
         inspect_eval.READER,
         trackio.READER,

@@ -1,11 +1,13 @@
 """The MCP Action Recorder's `log/actions.json`: one array, with a call and its result in each entry."""
 
+import json
+import re
+from contextlib import suppress
 from itertools import islice
 
-from workspaces.evidence.locators import at_pointer
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_integer, as_object
-from workspaces.traces.documents import read_entries
+from workspaces.traces.documents import MAX_OPENING_BYTES, read_entries, read_opening_entries
 from workspaces.traces.drafts import EventDraft
 from workspaces.traces.endings import outcome_from_exit_code, outcome_from_success_flag
 from workspaces.traces.events import at_event
@@ -13,13 +15,23 @@ from workspaces.traces.judge_view import STAGE_ACTIVITIES, TOOL_ACTIVITIES, Stag
 from workspaces.traces.log import EventLog
 from workspaces.traces.notes import ReadingNotes
 from workspaces.traces.sources import TraceReader, TraceSource
+from workspaces.traces.streams import UnreadableError, open_trace
 from workspaces.traces.tool_calls import draft_call
-from workspaces.traces.values import Record, as_string, join_texts, milliseconds_as_seconds, pretty_text
+from workspaces.traces.values import (
+    Record,
+    as_string,
+    first_string,
+    join_texts,
+    milliseconds_as_seconds,
+    pretty_text,
+)
 
 FORMAT = "action-recorder"
 
 _RECORDER_TOOLS = (*TOOL_ACTIVITIES, "ExportRecord")
 _MAX_EXAMINED_ENTRIES = 3
+# A call of one of the recorder's tools, as an agent's own trace names it.
+_CALL_THROUGH_RECORDER = re.compile(rb'(?:__(?:read|write)_file|execute_cmd)"')
 
 
 def find_recorder_logs(tree: FileTree, paths: list[str]) -> list[TraceSource]:
@@ -40,15 +52,29 @@ def _is_recorded_action(action: Record) -> bool:
     return "arguments" in action and "result" in action and as_string(action.get("tool")) in _RECORDER_TOOLS
 
 
+def is_driven_by(tree: FileTree, log_path: str, trace_path: str) -> bool:
+    """Return whether an agent's own trace opens with calls that a recorder's log has among its first."""
+    opening = b""
+    with suppress(UnreadableError), open_trace(tree, trace_path) as file:
+        opening = file.read(MAX_OPENING_BYTES)
+    if not _CALL_THROUGH_RECORDER.search(opening):
+        return False
+    for entry in read_opening_entries(tree, log_path):
+        argument = first_string(as_object(as_object(entry.value).get("arguments")), "cmd", "path")
+        if argument and json.dumps(argument)[:-1].encode() in opening:
+            return True
+    return False
+
+
 def read_recorder_log(tree: FileTree, source: TraceSource, log: EventLog) -> None:
     """Add an event for each entry, and work out how much of the log the benchmark's judge sees."""
     budgets = [StageBudget(stage) for stage in STAGE_ACTIVITIES]
     for entry in read_entries(tree, source.path, log.notes):
+        log.ledger.open_record(entry.locator(source.path), entry.value)
         action = as_object(entry.value)
         tool = as_string(action.get("tool"))
         if not tool:
-            at = at_pointer(source.path, [str(entry.position - 1)])
-            log.notes.add_bad_line("This entry names no tool.", at)
+            log.notes.add_bad_line("This entry names no tool.", log.ledger.at)
             continue
         # Nothing nests in this format, so an event's id is also its sequence number.
         sequence = _add_action(log, tool, action, at_event(source.path, entry.position))

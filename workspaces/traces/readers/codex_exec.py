@@ -1,6 +1,5 @@
 """The output of `codex exec --json`: items that start, change and complete."""
 
-from workspaces.evidence.locators import at_lines
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_integer, as_list, as_object
 from workspaces.traces.drafts import EventDraft, draft_message, draft_status
@@ -79,11 +78,13 @@ class _ExecReader:
     def read_line(self, number: int, line: Record) -> None:
         kind = as_string(line.get("type"))
         if kind == "thread.started":
+            self._log.leave_out("bookkeeping")
             self._invocation_line = number
             self._thread_id = as_string(line.get("thread_id"))
         elif kind in _ITEM_LINE_TYPES:
             self._read_item(number, as_object(line.get("item")), is_complete=kind == "item.completed")
         elif kind == "turn.completed":
+            self._log.leave_out("usage")
             tokens = as_tokens(line.get("usage"), CODEX_TOKEN_KEYS)
             if tokens.total is not None:
                 self._log.memo.put(_TOKENS_BY_THREAD, self._thread_id, tokens.without_cache().counts)
@@ -92,8 +93,10 @@ class _ExecReader:
             error = as_object(line.get("error")) or line
             draft = draft_status(title, content_text(error.get("message")), "failed")
             self._log.add(draft, at_event(self._path, number))
-        elif kind != "turn.started":
-            self._log.notes.add_unknown_record(kind, at_lines(self._path, number))
+        elif kind == "turn.started":
+            self._log.leave_out("bookkeeping")
+        else:
+            self._log.notes.add_unknown_record(kind)
 
     def _read_item(self, number: int, item: Record, *, is_complete: bool) -> None:
         """Add or update an item's event. It keeps the place of its first line and the state of its last."""
@@ -102,8 +105,9 @@ class _ExecReader:
         item_key = (self._invocation_line, as_string(item.get("id")) or at)
         draft = _draft_item(item)
         if draft is None:
+            log.leave_out("unknown")
             if log.memo.mark_if_new(_SEEN_UNKNOWN_ITEMS, item_key):
-                log.notes.add_unknown_record(as_string(item.get("type")), at_lines(self._path, number))
+                log.notes.add_unknown_record(as_string(item.get("type")))
             return
         if event_id := log.memo.get(_EVENT_BY_ITEM, item_key):
             log.replace_text(event_id, "output", draft.output)
@@ -192,4 +196,4 @@ def _draft_mcp_call(item: Record) -> EventDraft:
     return draft
 
 
-READER = TraceReader(FORMAT, "Codex exec", find_exec_outputs, read_exec_output)
+READER = TraceReader(FORMAT, "Codex exec", find_exec_outputs, read_exec_output, is_captured_output=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from workspaces.evidence.locators import at_pointer
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_integer, as_object
 from workspaces.traces.documents import read_entries
@@ -127,9 +126,10 @@ def read_trackio_trace(tree: FileTree, source: TraceSource, log: EventLog) -> No
     for name in sorted(set(header.chunk_names) - present_names):
         log.notes.add_missing_file(f"The file of events {name[:MAX_QUOTED_NAME_LENGTH]}", source.path)
     for path in chunks:
-        for key, position, event in read_entries(tree, path, log.notes):
-            if key == "events":
-                _read_event(log, as_object(event), path, position)
+        for entry in read_entries(tree, path, log.notes):
+            if entry.key == "events":
+                log.ledger.open_record(entry.locator(path), entry.value)
+                _read_event(log, as_object(entry.value), path, entry.position)
 
 
 def _read_event(log: EventLog, event: Record, path: str, position: int) -> None:
@@ -147,16 +147,18 @@ def _read_event(log: EventLog, event: Record, path: str, position: int) -> None:
         details = join_texts(text, pretty_text(event.get("output")))
         log.add(draft_status(title, details), at, time, depth=depth)
     elif kind == "tool_call":
+        log.leave_out("repeat")
         if log.memo.mark_if_new(_SEEN_CALLS, call_key):
             draft = draft_call(as_string(event.get("tool_name")), event.get("input"))
             log.add_call(call_key, draft, at, time, depth=depth)
     elif kind == "tool_result":
+        log.leave_out("repeat")
         if log.memo.mark_if_new(_SEEN_RESULTS, call_key):
             call_id = log.call_for_result(call_key, at, time)
             output = pretty_text(event.get("output")) or text
             _add_result(log, call_id, output, event.get("status"), time)
     else:
-        log.notes.add_unknown_record(as_string(kind), at_pointer(path, ["events", str(position - 1)]))
+        log.notes.add_unknown_record(as_string(kind))
 
 
 def _add_result(log: EventLog, call_id: int, output: str, status: object, time: float | None) -> None:

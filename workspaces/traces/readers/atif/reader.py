@@ -131,13 +131,18 @@ class _TrajectoryReader:
         entries = [DocumentEntry("agent", 0, trajectory.get("agent"))]
         for position, step in enumerate(as_list(trajectory.get("steps")), 1):
             entries.append(DocumentEntry("steps", position, step))
-        self._read_trajectory(entries, cursor, skip_copies=True)
+        self._read_trajectory(entries, cursor, skip_copies=True, is_embedded=True)
         if depth < MAX_NESTING:
             for inner in as_list(trajectory.get("subagent_trajectories")):
                 self._read_embedded(as_object(inner), path, depth + 1)
 
     def _read_trajectory(
-        self, entries: Iterable[DocumentEntry], cursor: RecordCursor, *, skip_copies: bool
+        self,
+        entries: Iterable[DocumentEntry],
+        cursor: RecordCursor,
+        *,
+        skip_copies: bool,
+        is_embedded: bool = False,
     ) -> _TrajectoryFacts:
         """Read one trajectory's steps, and return what else it says.
 
@@ -146,8 +151,12 @@ class _TrajectoryReader:
         facts = _TrajectoryFacts()
         steps_name_models = False
         with self._log.beneath(cursor.parent):
-            for key, _, value in entries:
+            for entry in entries:
+                key, _, value = entry
                 if key == "steps":
+                    self._log.ledger.open_record(
+                        cursor.path if is_embedded else entry.locator(cursor.path), value
+                    )
                     step = as_object(value)
                     was_read = self._read_next_step(step, cursor, skip_copies=skip_copies)
                     if was_read and step.get("model_name"):
@@ -172,7 +181,9 @@ class _TrajectoryReader:
             self._log.notes.add_bad_line(message, cursor.path)
             return False
         if skip_copies and step.get("is_copied_context"):
+            self._log.leave_out("repeat")
             return False
+        self._log.leave_out("empty")
         cursor.number = self._step_number
         self._steps.read_step(step, cursor)
         return True

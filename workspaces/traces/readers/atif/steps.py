@@ -1,17 +1,13 @@
 """The steps of an ATIF trajectory, as events."""
 
-import re
-
-from workspaces.text.values import as_integer, as_list, as_object
+from workspaces.text.values import as_list, as_object
 from workspaces.traces.cursor import RecordCursor
 from workspaces.traces.drafts import draft_message, draft_status
-from workspaces.traces.endings import outcome_from_exit_code
-from workspaces.traces.events import EventOutcome, Tokens
+from workspaces.traces.events import Tokens
 from workspaces.traces.log import EventLog
 from workspaces.traces.readers.atif.files import step_results, subagent_references
 from workspaces.traces.readers.atif.subagents import TrajectoryLinks
-from workspaces.traces.readers.claude_code.results import claude_call_ending
-from workspaces.traces.readers.codex_rollout.results import parse_codex_output
+from workspaces.traces.readers.stated_endings import end_call_as_stated, is_command_result
 from workspaces.traces.tool_calls import draft_call
 from workspaces.traces.values import (
     Record,
@@ -30,14 +26,6 @@ _FIRST_CALL_PART = 3
 
 # ATIF has no count of tokens written to the cache.
 _METRICS_KEYS = TokenKeys("prompt_tokens", "cached_tokens", "", "completion_tokens")
-
-# `<returncode>2` or `{"returncode": 2`, at the start of a result.
-_RETURN_CODE = re.compile(r'\s*(?:<returncode>|\{\s*"returncode": *)(-?\d{1,9})\b')
-# A line `[exit_code] 2`, and the mark of a failure, each looked for only near the end of a result.
-_EXIT_CODE_LINE = re.compile(r"^\[exit_code\] *(-?\d{1,9})$", re.MULTILINE)
-_MAX_EXIT_CODE_DISTANCE = 2000
-_FAILURE_MARK = "\n[error] tool reported failure"
-_MAX_FAILURE_MARK_DISTANCE = 200
 
 
 class StepReader:
@@ -80,13 +68,15 @@ class StepReader:
         step_extra = as_object(step.get("extra")) if has_one_call else {}
         for part, result in enumerate(results, _FIRST_CALL_PART + len(call_ids)):
             text = content_text(result.get("content"))
+            # A result may state its exit code beside its content, or in an object that is its content.
+            stated = step_extra | as_object(result.get("content")) | result | as_object(result.get("extra"))
             if has_one_call and len(results) == 1:
                 event_id: int | None = call_ids[0]
             else:
                 event_id = call_id_by_key.get(as_string(result.get("source_call_id")))
             if event_id:
                 self._log.append_text(event_id, "output", text)
-                self._end_call(event_id, text, step_extra | as_object(result.get("extra")))
+                end_call_as_stated(self._log, event_id, text, stated)
             elif message_id and not text:  # nothing to show, so any sub-agent goes beneath the message
                 event_id = message_id
             else:
@@ -96,35 +86,10 @@ class StepReader:
 
     def _add_result_without_call(self, text: str, cursor: RecordCursor, part: int) -> int:
         event_id = cursor.add(draft_status("Result of this step", text), part)
-        if _RETURN_CODE.match(text):  # the command is only in the message
+        if is_command_result(text):  # the command is only in the message
             self._log.amend(event_id, is_command=True, activity="executing")
-            self._end_call(event_id, text, {})
+            end_call_as_stated(self._log, event_id, text, {})
         return event_id
-
-    def _end_call(self, call_id: int, text: str, extra: Record) -> None:
-        """Record how a call ended.
-
-        ATIF has no exit code, but several agents leave theirs in the result's text or under `extra`.
-        """
-        is_command = self._log.state(call_id).is_command
-        exit_code = as_integer(extra.get("exit_code"))
-        if is_command and exit_code is None:
-            exit_code = _exit_code_in_text(text)
-
-        is_error = extra.get("tool_result_is_error", extra.get("is_error"))
-        stated_outcome: EventOutcome = "unknown"
-        if is_error is True or _FAILURE_MARK in text[-_MAX_FAILURE_MARK_DISTANCE:]:
-            failure = claude_call_ending(text, is_error=True)
-            stated_outcome = failure.outcome
-            if exit_code is None:
-                exit_code = failure.exit_code
-        elif is_error is False:
-            stated_outcome = "succeeded"
-
-        outcome = outcome_from_exit_code(exit_code, otherwise=stated_outcome)
-        self._log.end_call(call_id, outcome, exit_code)
-        if is_command and outcome != "unknown":
-            self._log.totals.records_failures = True
 
 
 def _add_message(step: Record, cursor: RecordCursor) -> int | None:
@@ -137,11 +102,8 @@ def _add_message(step: Record, cursor: RecordCursor) -> int | None:
             draft = draft_status("System", text)
         case "user":
             draft = draft_message("user", text)
+            if is_command_result(text):
+                draft.stepped_in = False
         case _:
             draft = draft_message("assistant", text)
     return cursor.add(draft, _MESSAGE_PART)
-
-
-def _exit_code_in_text(text: str) -> int | None:
-    stated = _RETURN_CODE.match(text) or _EXIT_CODE_LINE.search(text[-_MAX_EXIT_CODE_DISTANCE:])
-    return int(stated[1]) if stated else parse_codex_output(text).exit_code

@@ -2,28 +2,26 @@
 
 from typing import Any
 
-from workspaces.evidence.locators import at_lines
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_list, as_object
 from workspaces.traces.cursor import RecordCursor
-from workspaces.traces.drafts import draft_message, draft_status
+from workspaces.traces.drafts import EventDraft, draft_message, draft_status
+from workspaces.traces.events import LeftOutReason
 from workspaces.traces.lines import read_records
 from workspaces.traces.log import EventLog
-from workspaces.traces.readers.claude_code.jobs import (
-    POLLING_TOOLS,
-    BackgroundJobs,
-    is_job_notification,
-    launched_job_id,
-)
-from workspaces.traces.readers.claude_code.results import claude_call_ending
+from workspaces.traces.readers.claude_code.cursor_lines import CursorLines
+from workspaces.traces.readers.claude_code.files import original_uuid
+from workspaces.traces.readers.claude_code.jobs import POLLING_TOOLS, BackgroundJobs, launched_job_id
+from workspaces.traces.readers.claude_code.prompts import Prompts
+from workspaces.traces.readers.claude_code.results import claude_call_ending, is_answered_by_person
 from workspaces.traces.readers.claude_code.saved_outputs import SavedOutputs
 from workspaces.traces.readers.claude_code.subagents import SubagentLinks
 from workspaces.traces.readers.claude_code.usage import ClaudeUsage
 from workspaces.traces.tool_calls import draft_call
 from workspaces.traces.values import Record, as_string, content_text, pretty_text
 
-# Lines of these types, and system lines of these subtypes, are known and tell a reviewer nothing.
-_IGNORED_TYPES = {
+# Lines of these types, and system lines of these subtypes, are known and not shown.
+_BOOKKEEPING_TYPES = (
     "agent-color",
     "agent-name",
     "agent-setting",
@@ -35,22 +33,19 @@ _IGNORED_TYPES = {
     "mode",
     "permission-mode",
     "pr-link",
-    "progress",
     "rate_limit_event",
-    "stream_event",
     "summary",
     "tag",
-    "tool_progress",
-    "tool_use_summary",
     "worktree-state",
-}
-_IGNORED_SUBTYPES = {
-    "hook_started",
-    "status",
-    "task_progress",
-    "task_updated",
-    "thinking_tokens",
-    "turn_duration",
+)
+_PROGRESS_TYPES = ("progress", "stream_event", "tool_progress", "tool_use_summary")
+_REASON_BY_SUBTYPE: dict[str, LeftOutReason] = {
+    "hook_started": "progress",
+    "status": "progress",
+    "task_progress": "progress",
+    "task_updated": "progress",
+    "thinking_tokens": "progress",
+    "turn_duration": "bookkeeping",
 }
 _SUBAGENT_TOOLS = ("Task", "Agent")
 
@@ -74,6 +69,8 @@ class Conversation:
         self._saved_outputs = saved_outputs
         self._cursor = RecordCursor(log)
         self._jobs = BackgroundJobs(self._cursor)
+        self._prompts = Prompts(self._cursor, self._jobs)
+        self._cursor_lines = CursorLines(self._cursor)
 
     def read_file(self, path: str, *, parent: int | None = None, is_subagent: bool = False) -> None:
         """Read one file. For a sub-agent's, `parent` is the call that started it, if that is known."""
@@ -82,9 +79,10 @@ class Conversation:
         with self._log.beneath(parent):
             for number, line in read_records(self._tree, path, self._log.notes):
                 cursor.number = number
-                cursor.time = self._log.totals.add_time(line.get("timestamp"))
+                cursor.time = self._log.totals.add_time(line.get("timestamp", line.get("timestamp_ms")))
                 cursor.parent, cursor.depth = self._find_parent_and_depth(line, parent, is_subagent)
                 self._read_line(line)
+        self._cursor_lines.end_thought()
 
     def _find_parent_and_depth(
         self, line: Record, file_parent: int | None, is_subagent_file: bool
@@ -106,24 +104,32 @@ class Conversation:
             self._read_system_line(line)
         elif kind == "result":
             self._read_turn_result(line)
-        elif kind in ("attachment", "queue-operation"):  # a job's end may be reported only here
-            attachment = as_object(line.get("attachment"))
-            text = as_string(line.get("content")) or content_text(attachment.get("prompt"))
-            if is_job_notification(text):
-                self._jobs.read_notification_text(text)
-        elif kind not in _IGNORED_TYPES:
-            self._log.notes.add_unknown_record(kind, self._line_locator())
-
-    def _line_locator(self) -> str:
-        return at_lines(self._cursor.path, self._cursor.number)
+        elif kind == "attachment":
+            self._prompts.read_attachment(line)
+        elif kind == "queue-operation":
+            self._prompts.read_queue_operation(line)
+        elif kind == "cost-state":
+            self._log.leave_out("usage")
+            self.usage.add_cost_state(line)
+        elif kind == "tool_call":
+            self._cursor_lines.read_call(line)
+        elif kind == "thinking":
+            self._cursor_lines.read_thinking(line)
+        elif kind in _BOOKKEEPING_TYPES:
+            self._log.leave_out("bookkeeping")
+        elif kind in _PROGRESS_TYPES:
+            self._log.leave_out("progress")
+        else:
+            self._log.notes.add_unknown_record(kind)
 
     def _read_message(self, role: str, line: Record) -> None:
         """Read a user's or the assistant's line. One reply may be spread over lines that share its id."""
         message = as_object(line.get("message"))
         content = message.get("content")
+        self._log.leave_out("empty")
         if not isinstance(content, str | list):
-            self._log.notes.add_bad_line("This message has no content.", self._line_locator())
-        message_id = as_string(message.get("id")) or as_string(line.get("uuid")) or self._cursor.locator(0)
+            self._log.notes.add_bad_line("This message has no content.", self._log.ledger.at)
+        message_id = as_string(message.get("id")) or original_uuid(line) or self._cursor.locator(0)
         if role == "assistant":
             self.usage.add_response(message_id, message.get("usage"))
             model = as_string(message.get("model"))
@@ -143,30 +149,21 @@ class Conversation:
             details = as_object(line.get("toolUseResult", line.get("tool_use_result")))
             self._read_call_result(fields, details, part)
         elif kind.endswith("thinking"):
-            thought = as_string(fields.get("thinking"))
-            if thought and self._memo.mark_if_new(_SEEN_THOUGHTS, (message_id, thought)):
-                self._cursor.add(draft_message("reasoning", thought), part)
+            if thought := as_string(fields.get("thinking")):
+                self._cursor.add_once(
+                    _SEEN_THOUGHTS, (message_id, thought), draft_message("reasoning", thought), part
+                )
         else:
             text = content_text(block)
-            if text.strip() and self._memo.mark_if_new(_SEEN_TEXTS, (message_id, text)):
-                self._read_text(text, part, role, line)
-
-    def _read_text(self, text: str, part: int, role: str, line: Record) -> None:
-        """Add a message's text. Much of what stands as the user's was put there by Claude Code."""
-        if role == "assistant":
-            self._cursor.add(draft_message("assistant", text), part)
-        elif is_job_notification(text):
-            self._jobs.read_notification_text(text, part)
-        elif line.get("isCompactSummary"):
-            self._cursor.add(draft_status("The model's summary of earlier work", text), part)
-        elif line.get("isMeta") or line.get("isSynthetic"):
-            self._cursor.add(draft_status("Added context", text), part)
-        else:
-            self._cursor.add(draft_message("user", text), part)
+            if text.strip() and role == "assistant":
+                self._cursor.add_once(_SEEN_TEXTS, (message_id, text), draft_message("assistant", text), part)
+            elif text.strip():
+                self._prompts.read_text(text, part, line)
 
     def _read_call(self, block: Record, part: int) -> None:
         call_key = as_string(block.get("id")) or self._cursor.locator(part)
         if not self._memo.mark_if_new(_SEEN_CALLS, call_key):
+            self._cursor.repeat(self._cursor.call_for_result(call_key, part), part)
             return
         tool = as_string(block.get("name"))
         call_id = self._cursor.add_call(call_key, draft_call(tool, block.get("input")), part)
@@ -181,6 +178,7 @@ class Conversation:
         """Give a call its output and its ending. `details` is what the line records beside the block."""
         call_key = as_string(block.get("tool_use_id")) or self._cursor.locator(part)
         if not self._memo.mark_if_new(_SEEN_RESULTS, call_key):
+            self._log.leave_out("repeat")
             return
         call_id = self._cursor.call_for_result(call_key, part)
         text = content_text(block.get("content"))
@@ -194,6 +192,8 @@ class Conversation:
             return
         is_error = block.get("is_error") is True
         outcome, exit_code = claude_call_ending(text, is_error=is_error, tool=tool)
+        if is_answered_by_person(tool, text, is_error=is_error):
+            self._log.amend(call_id, stepped_in=True)
         if details.get("interrupted") is True and not is_error:
             outcome = "unknown"
         self._log.end_call(call_id, outcome, exit_code, time=self._cursor.time)
@@ -211,22 +211,25 @@ class Conversation:
 
     def _read_system_line(self, line: Record) -> None:
         subtype = as_string(line.get("subtype"))
-        if subtype in _IGNORED_SUBTYPES:
-            return
-        uuid = as_string(line.get("uuid"))
-        if uuid and not self._memo.mark_if_new(_SEEN_SYSTEM_LINES, (uuid, subtype)):
-            return
-        if subtype == "task_started":
+        if subtype in _REASON_BY_SUBTYPE:
+            self._log.leave_out(_REASON_BY_SUBTYPE[subtype])
+        elif subtype == "task_started":
+            self._log.leave_out("bookkeeping")
             self._jobs.read_task_started(line)
         elif subtype == "task_notification":
             self._jobs.read_notification_line(line)
-        elif subtype == "init":
-            self._log.totals.add_model(as_string(line.get("model")))
-            self._cursor.add(draft_status("Turn started"))
-        elif subtype == "compact_boundary":
-            metadata = line.get("compactMetadata", line.get("compact_metadata"))
-            self._cursor.add(draft_status("Context compacted", pretty_text(metadata)))
         else:
-            title = subtype.replace("_", " ").capitalize() or "System"
-            text = content_text(line.get("content") or line.get("error") or line.get("output"))
-            self._cursor.add(draft_status(title, text))
+            if subtype == "init":
+                self._log.totals.add_model(as_string(line.get("model")))
+            key = (original_uuid(line) or self._cursor.locator(), subtype)
+            self._cursor.add_once(_SEEN_SYSTEM_LINES, key, _draft_system_line(subtype, line))
+
+
+def _draft_system_line(subtype: str, line: Record) -> EventDraft:
+    if subtype == "init":
+        return draft_status("Turn started")
+    if subtype == "compact_boundary":
+        metadata = line.get("compactMetadata", line.get("compact_metadata"))
+        return draft_status("Context compacted", pretty_text(metadata))
+    title = subtype.replace("_", " ").capitalize() or "System"
+    return draft_status(title, content_text(line.get("content") or line.get("error") or line.get("output")))

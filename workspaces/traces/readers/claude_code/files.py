@@ -8,12 +8,25 @@ import posixpath
 from dataclasses import dataclass
 
 from workspaces.files.trees import FileTree, ancestors
+from workspaces.text.values import as_object
 from workspaces.traces.lines import opening_records
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.values import Record, as_string
 
 SESSION_FORMAT = "claude-code-session"
 STREAM_FORMAT = "claude-code-stream"
+CURSOR_FORMAT = "cursor-stream"
+
+# A file may open with any number of lines of these types before its first message.
+_PREAMBLE_TYPES = (
+    "attachment",
+    "file-history-delta",
+    "file-history-snapshot",
+    "progress",
+    "queue-operation",
+    "stream_event",
+    "summary",
+)
 
 # What the files of one run have in common: a session id, or the uuid and time of their first message.
 _RunMark = str | tuple[str, str]
@@ -29,11 +42,14 @@ class _SessionFile:
     first_uuid: str
     first_timestamp: str
     is_subagent: bool
+    forked_from: str  # the id of the session whose history it starts with, or ""
 
     @property
     def run_marks(self) -> list[_RunMark]:
         """Its session ids, and its first message, because a resumed session starts with a copy of that."""
         marks: list[_RunMark] = list(self.session_ids)
+        if self.forked_from:
+            marks.append(self.forked_from)
         if self.first_uuid and self.first_timestamp:
             marks.append((self.first_uuid, self.first_timestamp))
         return marks
@@ -43,11 +59,39 @@ def find_streams(tree: FileTree, paths: list[str]) -> list[TraceSource]:
     """Return a source for each file that holds the output of `--output-format stream-json`."""
     sources = []
     for path in paths:
-        lines = [line for line in opening_records(tree, path) if _is_stream_line(line)]
+        lines = _opening_stream_lines(tree, path)
         if any(_is_message(line) or _is_stream_start(line) for line in lines):
-            session_ids = dict.fromkeys(as_string(line["session_id"]) for line in lines)
-            sources.append(TraceSource(STREAM_FORMAT, (path,), run_ids=tuple(session_ids)))
+            sources.append(_stream_source(STREAM_FORMAT, path, lines))
     return sources
+
+
+def find_cursor_streams(tree: FileTree, paths: list[str]) -> list[TraceSource]:
+    """Return a source for each stream that has Cursor's own lines for calls or reasoning."""
+    sources = []
+    for path in paths:
+        lines = _opening_stream_lines(tree, path)
+        if any(line.get("type") in ("tool_call", "thinking") and "subtype" in line for line in lines):
+            sources.append(_stream_source(CURSOR_FORMAT, path, lines))
+    return sources
+
+
+def _opening_stream_lines(tree: FileTree, path: str) -> list[Record]:
+    return [line for line in opening_lines(tree, path) if _is_stream_line(line)]
+
+
+def _stream_source(format: str, path: str, lines: list[Record]) -> TraceSource:
+    session_ids = dict.fromkeys(as_string(line["session_id"]) for line in lines)
+    return TraceSource(format, (path,), run_ids=tuple(session_ids))
+
+
+def opening_lines(tree: FileTree, path: str) -> list[Record]:
+    """Return a file's first lines, without the snapshots, hooks and the like that may come before them."""
+    return opening_records(tree, path, tells_nothing=_is_preamble)
+
+
+def _is_preamble(line: Record) -> bool:
+    is_system_line = line.get("type") == "system" and not _is_stream_start(line)
+    return is_system_line or line.get("type") in _PREAMBLE_TYPES
 
 
 def find_sessions(tree: FileTree, paths: list[str]) -> list[TraceSource]:
@@ -58,9 +102,14 @@ def find_sessions(tree: FileTree, paths: list[str]) -> list[TraceSource]:
     sessions = [file for file in files if not file.is_subagent]
     subagents = [file for file in files if file.is_subagent]
     # A resumed session holds a copy of the one before it, so the smaller file is the earlier.
-    sessions.sort(key=lambda file: tree.files[file.path].size)
+    sessions.sort(key=lambda file: (bool(file.forked_from), tree.files[file.path].size))
     saved_outputs = _saved_outputs_by_home(tree)
     return [_session_source(run, saved_outputs) for run in _group_into_runs(sessions + subagents)]
+
+
+def original_uuid(line: Record) -> str:
+    """Return a line's uuid or, if a fork copied the line under a new one, the uuid that it had."""
+    return as_string(as_object(line.get("forkedFrom")).get("messageUuid")) or as_string(line.get("uuid"))
 
 
 def is_saved_output(path: str) -> bool:
@@ -72,7 +121,7 @@ def _examine_session_file(tree: FileTree, path: str) -> _SessionFile | None:
     """Return what a file's opening says about its session, or None if it is not part of one."""
     if is_saved_output(path):
         return None
-    lines = [line for line in opening_records(tree, path) if _is_session_line(line)]
+    lines = [line for line in opening_lines(tree, path) if _is_session_line(line)]
     first_message = next(filter(_is_message, lines), None)
     if first_message is None:
         return None
@@ -90,9 +139,10 @@ def _examine_session_file(tree: FileTree, path: str) -> _SessionFile | None:
         path=path,
         folder=folder,
         session_ids=tuple(dict.fromkeys(session_ids)),
-        first_uuid=as_string(first_message.get("uuid")),
+        first_uuid=original_uuid(first_message),
         first_timestamp=as_string(first_message.get("timestamp")),
         is_subagent=is_subagent,
+        forked_from=as_string(as_object(first_message.get("forkedFrom")).get("sessionId")),
     )
 
 

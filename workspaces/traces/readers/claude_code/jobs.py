@@ -108,10 +108,11 @@ class BackgroundJobs:
 
     def _add_notification(self, notification: _Notification, text: str, part: int = 1) -> None:
         """Add a notification as an event, once however often it is written, and pass it on to the launch."""
-        if not self._memo.mark_if_new(_SEEN_NOTIFICATIONS, notification):
-            return
+        is_repeat = self._memo.get(_SEEN_NOTIFICATIONS, notification)
         title = notification.summary or f"Background job {notification.status}"
-        report_id = self._cursor.add(draft_status(title, text), part)
+        report_id = self._cursor.add_once(_SEEN_NOTIFICATIONS, notification, draft_status(title, text), part)
+        if is_repeat:
+            return
         ending = job_ending(notification.status, None, notification.summary)
         if not notification.status:
             ending = CallEnding("running", ending.exit_code)

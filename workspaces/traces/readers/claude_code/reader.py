@@ -5,10 +5,14 @@ from typing import NamedTuple
 
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_object
-from workspaces.traces.lines import opening_records
 from workspaces.traces.log import EventLog
 from workspaces.traces.readers.claude_code.conversation import Conversation
-from workspaces.traces.readers.claude_code.files import STREAM_FORMAT, is_saved_output
+from workspaces.traces.readers.claude_code.files import (
+    CURSOR_FORMAT,
+    SESSION_FORMAT,
+    is_saved_output,
+    opening_lines,
+)
 from workspaces.traces.readers.claude_code.saved_outputs import SavedOutputs
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.values import as_string, content_text
@@ -39,10 +43,12 @@ def read_claude_run(tree: FileTree, source: TraceSource, log: EventLog) -> None:
             conversation.read_file(path)
     _read_subagent_files(conversation, subagent_files)
 
-    is_stream = source.format == STREAM_FORMAT
+    is_stream = source.format != SESSION_FORMAT
     if not is_stream:  # a stream's sub-agents have no files
         conversation.subagents.note_missing_files()
-    conversation.usage.write_totals(source.path, is_stream=is_stream)
+    conversation.usage.write_totals(
+        source.path, is_stream=is_stream, has_few_times=source.format == CURSOR_FORMAT
+    )
 
 
 def _read_subagent_files(conversation: Conversation, files: list[_SubagentFile]) -> None:
@@ -67,7 +73,7 @@ def _read_subagent_files(conversation: Conversation, files: list[_SubagentFile])
 
 def _examine_subagent_file(tree: FileTree, path: str) -> _SubagentFile | None:
     """Return a sub-agent file's id and prompt, or None for a resumed session."""
-    first_line = next((line for line in opening_records(tree, path) if "message" in line), {})
+    first_line = next((line for line in opening_lines(tree, path) if "message" in line), {})
     name = posixpath.basename(path).partition(".")[0]
     is_subagent = (
         first_line.get("isSidechain") is True or name.startswith("agent-") or "/subagents/" in f"/{path}"

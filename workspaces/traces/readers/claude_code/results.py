@@ -60,3 +60,10 @@ def text_in_tag(name: str, text: str) -> str:
     """Return what stands between `<name>` and `</name>` near the start of a text, or ""."""
     element = re.search(f"<{name}>([^<]*)</{name}>", text[:_MAX_SEARCHED_START])
     return element[1].strip() if element else ""
+
+
+def is_answered_by_person(tool: str, text: str, *, is_error: bool) -> bool:
+    """Return whether a result is a person's refusal of a call, or their answer to a question or a plan."""
+    if is_error:
+        return text.startswith(("The user doesn't want to", "[Request interrupted by user"))
+    return tool == "AskUserQuestion" or (tool == "ExitPlanMode" and text.startswith("User has approved"))

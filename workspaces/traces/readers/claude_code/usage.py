@@ -22,6 +22,7 @@ _USAGE_KEYS = TokenKeys(
 _MODEL_USAGE_KEYS = TokenKeys(
     "inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"
 )
+_CURSOR_USAGE_KEYS = TokenKeys("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
 _NO_TOKENS = Tokens()
 
 # The memo's topics.
@@ -65,7 +66,6 @@ class ClaudeUsage:
 
         Its cost and `modelUsage` are running totals, while its `usage` and duration are the turn's own.
         """
-        memo = self._log.memo
         session_id = as_string(line.get("session_id"))
         cost = as_amount(line.get("total_cost_usd", line.get("cost_usd")))
         running = self._running_totals_before(session_id, cost)
@@ -80,10 +80,22 @@ class ClaudeUsage:
             running = running._replace(token_counts=tokens.counts)
         else:
             self._reported += as_tokens(line.get("usage"), _USAGE_KEYS)
+            self._reported += as_tokens(line.get("usage"), _CURSOR_USAGE_KEYS)
         self._unreported = Tokens()
         self._seconds = sum_known([self._seconds, milliseconds_as_seconds(line.get("duration_ms"))])
-        memo.put(_RUNNING_TOTALS_BY_SESSION, session_id, running)
-        memo.put(_COST_BY_PROCESS, (session_id, running.process), running.cost)
+        self._keep_running_totals(session_id, running)
+
+    def add_cost_state(self, line: Record) -> None:
+        """Count the running total of cost that a session records from time to time."""
+        session_id = as_string(line.get("sessionId"))
+        cost = as_amount(line.get("totalCostUSD"))
+        if cost is not None:
+            running = self._running_totals_before(session_id, cost)
+            self._keep_running_totals(session_id, running._replace(cost=cost))
+
+    def _keep_running_totals(self, session_id: str, running: _RunningTotals) -> None:
+        self._log.memo.put(_RUNNING_TOTALS_BY_SESSION, session_id, running)
+        self._log.memo.put(_COST_BY_PROCESS, (session_id, running.process), running.cost)
 
     def _running_totals_before(self, session_id: str, cost: float | None) -> _RunningTotals:
         """Return the totals that a result line with this cost goes on from.
@@ -96,8 +108,11 @@ class ClaudeUsage:
             return _RunningTotals(process=running.process + 1)
         return running
 
-    def write_totals(self, path: str, *, is_stream: bool) -> None:
-        """Set the run's tokens, cost and stated duration, once all of its files have been read."""
+    def write_totals(self, path: str, *, is_stream: bool, has_few_times: bool) -> None:
+        """Set the run's tokens, cost and stated duration, once all of its files have been read.
+
+        With `has_few_times`, the duration that the run states counts for more than its lines' times.
+        """
         totals = self._log.totals
         if self._reported.total is None:
             totals.tokens = self._in_responses
@@ -105,7 +120,7 @@ class ClaudeUsage:
             totals.tokens = self._reported + self._unreported
         costs: list[float | None] = list(self._log.memo.values(_COST_BY_PROCESS))
         totals.cost_usd = sum_known(costs)
-        if totals.first_time is None and self._seconds is not None:
+        if self._seconds is not None and (totals.first_time is None or has_few_times):
             totals.stated_seconds = round(self._seconds, 3)
         if is_stream and self._unreported.total:
             totals.tokens_uncertain = True

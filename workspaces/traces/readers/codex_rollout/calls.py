@@ -35,9 +35,9 @@ _CALLS_MATCHED_BY_COMMAND = "calls matched by command"
 _SETTLED_CALLS = "settled calls"
 
 
-def find_spawning_call(log: EventLog, thread_id: str) -> int | None:
-    """Return the id of the call that started a sub-agent's thread, if it has been read."""
-    call_id: int | None = log.memo.get(_CALL_BY_THREAD, thread_id)
+def find_spawning_call(log: EventLog, thread_name: str) -> int | None:
+    """Return the id of the call that started the sub-agent with this id or path, if it has been read."""
+    call_id: int | None = log.memo.get(_CALL_BY_THREAD, thread_name) if thread_name else None
     return call_id
 
 
@@ -54,6 +54,7 @@ class RolloutCalls:
         """Add the model's call, and remember how later records can find it."""
         call_key = self._call_key(item)
         if not self._memo.mark_if_new(_SEEN_CALLS, call_key):
+            self._log.leave_out("repeat")
             return
         draft = draft_call(tool, arguments)
         if tool == "exec":
@@ -79,12 +80,13 @@ class RolloutCalls:
         """Give a call the output that the model saw."""
         output = parse_codex_output(item.get("output"))
         call_id = self._cursor.call_for_result(self._call_key(item))
+        self._log.leave_out("repeat")  # if it is the second, or the interface has settled the call
         if not self._memo.mark_if_new(_CALLS_WITH_OUTPUT, call_id):
             return
         call = self._log.state(call_id)
         if call.tool == "spawn_agent":
-            thread_id = as_string(as_object(parse_if_json(output.text)).get("agent_id"))
-            self._memo.put(_CALL_BY_THREAD, thread_id, call_id)
+            thread_name = first_string(as_object(parse_if_json(output.text)), "agent_id", "task_name")
+            self._memo.put(_CALL_BY_THREAD, thread_name, call_id)
         if call.launched_by:
             self._read_poll_output(call_id, call.launched_by, output)
             return
@@ -156,6 +158,7 @@ class RolloutCalls:
 
     def read_spawn_end(self, item: Record) -> None:
         """Remember which call started a sub-agent's thread."""
+        self._log.leave_out("bookkeeping")
         call_id = self._log.find_call(self._call_key(item))
         self._memo.put(_CALL_BY_THREAD, as_string(item.get("new_thread_id")), call_id)
 

@@ -5,12 +5,12 @@ The two records of one thing are called twins here.
 """
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from workspaces.text.values import as_list, as_object
 from workspaces.traces.cursor import RecordCursor
 from workspaces.traces.drafts import draft_message, draft_status
-from workspaces.traces.events import EventKind
+from workspaces.traces.events import EventKind, LeftOutReason
 from workspaces.traces.readers.codex_rollout.calls import RolloutCalls
 from workspaces.traces.values import Record, as_string, content_text, first_string, pretty_text
 
@@ -34,16 +34,23 @@ _STATUS_TITLES = {
     "thread_rolled_back": "Thread rolled back",
     "undo_completed": "Undo",
 }
-# Kinds that are known and not shown: bookkeeping, progress, and twins of what is shown anyway.
+# The statuses that a person causes. A turn is aborted for other reasons too.
+_BY_PERSON = ("thread_rolled_back", "undo_completed")
+# Kinds that are known and not shown. Each group is named for its reason.
 _IGNORED_KIND = re.compile(
     r"""
-      token_count | turn_diff | ghost_snapshot | guardian_assessment | Extension | thread_\w+
-    | context_compacted | ContextCompaction | compaction
-    | (?:task|turn|item)_(?:started|complete) | \w+_(?:begin|delta)
-    | collab_\w+ | Collab\w+ | sub_agent_activity | SubAgentActivity
-    | web_search_end | WebSearch | image_generation_end | view_image_tool_call | ImageView
-    | dynamic_tool_call_request | tool_search_output
-    | Reasoning | agent_reasoning_section_break
+      (?P<usage> token_count )
+    | (?P<progress> \w+_(?:begin|delta) | item_started )
+    | (?P<bookkeeping>
+          turn_diff | ghost_snapshot | guardian_assessment | Extension | thread_\w+
+        | (?:task|turn|item)_(?:started|complete) | agent_reasoning_section_break
+        | collab_\w+ | Collab\w+ | sub_agent_activity | SubAgentActivity
+      )
+    | (?P<context> tool_search_output | compaction )
+    | (?P<repeat>
+          context_compacted | ContextCompaction | Reasoning | dynamic_tool_call_request
+        | web_search_end | WebSearch | image_generation_end | view_image_tool_call | ImageView
+      )
     """,
     re.VERBOSE,
 )
@@ -80,7 +87,7 @@ class RolloutItems:
             case "web_search_call" | "tool_search_call" | "image_generation_call":
                 self._calls.read_built_in_call(item, kind.removesuffix("_call"))
             case _:
-                return bool(_IGNORED_KIND.fullmatch(kind))
+                return self._leave_out_if_known(kind)
         return True
 
     def read_interface_event(self, item: Record) -> bool:
@@ -103,10 +110,18 @@ class RolloutItems:
             self._cursor.add(draft_status("Error", content_text(item.get("message")), "failed"))
         elif kind in _STATUS_TITLES:
             text = first_string(item, "reason", "message", "text") or pretty_text(item.get("review_output"))
-            self._cursor.add(draft_status(_STATUS_TITLES[kind], text))
+            draft = draft_status(_STATUS_TITLES[kind], text)
+            draft.stepped_in = kind in _BY_PERSON or item.get("reason") == "interrupted"
+            self._cursor.add(draft)
         else:
-            return bool(_IGNORED_KIND.fullmatch(kind))
+            return self._leave_out_if_known(kind)
         return True
+
+    def _leave_out_if_known(self, kind: str) -> bool:
+        known = _IGNORED_KIND.fullmatch(kind)
+        if known:
+            self._cursor.log.leave_out(cast(LeftOutReason, known.lastgroup))
+        return bool(known)
 
     def _read_model_message(self, item: Record) -> None:
         role = as_string(item.get("role")) or "assistant"
@@ -120,6 +135,7 @@ class RolloutItems:
 
     def _read_model_reasoning(self, item: Record) -> None:
         """Add, as one event, the parts of the reasoning that the interface has not shown already."""
+        self._cursor.log.leave_out("empty")
         new_texts = []
         for block in as_list(item.get("summary")) + as_list(item.get("content")):
             text = content_text(block)
@@ -138,6 +154,7 @@ class RolloutItems:
         It is not shown if it is blank, or the twin of one that came from the other side. A real repeat is.
         """
         text = text.strip()
+        self._cursor.log.leave_out("repeat" if text else "empty")
         if not text:
             return False
         key = (self._cursor.path, kind, text)

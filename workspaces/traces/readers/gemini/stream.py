@@ -5,7 +5,6 @@ It holds what the terminal would show. That has a command's exit code only if th
 
 import re
 
-from workspaces.evidence.locators import at_lines
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_object
 from workspaces.traces.cursor import RecordCursor
@@ -67,11 +66,13 @@ class _StreamReader:
         time = self._log.totals.add_time(line.get("timestamp"))
         is_piece = line.get("type") == "message" and line.get("role") != "user" and line.get("delta") is True
         if not is_piece or len(self._reply_pieces) >= _MAX_REPLY_PIECES:
-            self.end_reply()
+            with self._log.ledger.set_aside():
+                self.end_reply()
         if not self._reply_pieces:  # the cursor stays at a reply's first piece
             self._cursor.number = number
             self._cursor.time = time
         if is_piece:
+            self._log.ledger.mark_shown()
             self._reply_pieces.append(content_text(line.get("content")))
         else:
             self._read_whole_line(line)
@@ -103,7 +104,7 @@ class _StreamReader:
             case "result":
                 self._read_turn_result(line)
             case kind:
-                self._log.notes.add_unknown_record(kind, at_lines(cursor.path, cursor.number))
+                self._log.notes.add_unknown_record(kind)
 
     def _call_key(self, line: Record) -> str:
         return as_string(line.get("tool_id")) or self._cursor.locator()

@@ -21,10 +21,15 @@ FORMAT = "inspect-eval"
 ZIP_ZSTANDARD = 93
 
 _SAMPLE_NAME = re.compile(r"samples/.+_epoch_\d+\.json")
+# A large sample is a folder, with a shell and its sequences in chunks that are named by their first index.
+_SHELL_NAME = re.compile(r"samples/.+_epoch_\d+/sample\.json")
+_CHUNK_NAME = re.compile(r"(samples/.+_epoch_\d+)/(messages|events|attachments)/(\d{1,12})\.json")
+# The key that each sequence has in a sample that is one member.
+_KEY_BY_SEQUENCE = {"messages": "message_pool", "events": "events", "attachments": "attachments"}
 # A zip is a log only if it has one of these.
 _LOG_HEADER_NAMES = {"header.json", "_journal/start.json"}
 # These objects in a sample may be too large to parse whole.
-_LARGE_OBJECTS = ("attachments", "events_data")
+LARGE_OBJECTS = ("attachments", "events_data")
 _DAMAGE_ERRORS = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, OSError, struct.error)
 
 # What stands before each member's data: a signature, and the lengths of the name and extra field that follow.
@@ -33,9 +38,16 @@ _LOCAL_HEADER_SIGNATURE = b"PK\x03\x04"
 _ENCRYPTED_FLAG = 0x1
 
 
+class _Chunk(NamedTuple):
+    key: str
+    start: int  # the index of its first item, from 0
+    info: zipfile.ZipInfo
+
+
 class _ListedSample(NamedTuple):
     position: int  # among the log's samples, from 1
     info: zipfile.ZipInfo
+    chunks: list[_Chunk]
 
 
 class _SampleListing(NamedTuple):
@@ -61,8 +73,15 @@ class EvalArchive:
         if listing.unpacked_size > limit:
             raise UnreadableError(f"The log unpacks to more than {byte_size(limit)}, which is the limit.")
         with self.tree.open(self.path) as file:
-            sample_file = _open_member(file, listing.samples[member].info, self.blob.size)
-            yield from JsonDocument(sample_file).entries(split_objects=_LARGE_OBJECTS)
+            sample = listing.samples[member]
+            sample_file = _open_member(file, sample.info, self.blob.size)
+            yield from JsonDocument(sample_file).entries(split_objects=LARGE_OBJECTS)
+            for key, start, info in sample.chunks:
+                for _, position, value in JsonDocument(_open_member(file, info, self.blob.size)).entries():
+                    index = start + position - 1
+                    yield DocumentEntry(
+                        key, index + 1, (str(index), value) if key == "attachments" else value
+                    )
 
 
 def find_samples(tree: FileTree, paths: list[str]) -> list[TraceSource]:
@@ -86,8 +105,20 @@ def _list_samples(archive: EvalArchive) -> _SampleListing:
     if _LOG_HEADER_NAMES.isdisjoint(members):
         return _SampleListing({}, 0)
     names = [name for name in members if _SAMPLE_NAME.fullmatch(name)]
-    samples = {name: _ListedSample(position, members[name]) for position, name in enumerate(names, 1)}
-    return _SampleListing(samples, sum(members[name].file_size for name in names))
+    names += [name for name in members if _SHELL_NAME.fullmatch(name)]
+    chunks_by_shell: dict[str, list[_Chunk]] = {}
+    for name, info in members.items():
+        if chunk_name := _CHUNK_NAME.fullmatch(name):
+            folder, sequence, start = chunk_name.groups()
+            chunk = _Chunk(_KEY_BY_SEQUENCE[sequence], int(start), info)
+            chunks_by_shell.setdefault(f"{folder}/sample.json", []).append(chunk)
+    samples = {}
+    unpacked_size = 0
+    for position, name in enumerate(names, 1):
+        chunks = sorted(chunks_by_shell.get(name, []), key=lambda chunk: (chunk.key, chunk.start))
+        samples[name] = _ListedSample(position, members[name], chunks)
+        unpacked_size += members[name].file_size + sum(chunk.info.file_size for chunk in chunks)
+    return _SampleListing(samples, unpacked_size)
 
 
 def _open_member(file: IO[bytes], info: zipfile.ZipInfo, archive_size: int) -> IO[bytes]:

@@ -1,13 +1,10 @@
 """Inspect's attachments: texts that a sample keeps once, and refers to as `attachment://KEY`."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
-from workspaces.traces.documents import DocumentEntry
 from workspaces.traces.log import MAX_NESTING
 from workspaces.traces.memo import DiskMemo
-from workspaces.traces.streams import MAX_RECORD_BYTES, UnreadableError
+from workspaces.traces.streams import MAX_RECORD_BYTES
 from workspaces.traces.values import as_string
 
 _REFERENCE_PREFIX = "attachment://"
@@ -24,13 +21,8 @@ class SampleAttachments:
         self._memo = memo
         self._room = MAX_RECORD_BYTES
 
-    def load(self, entries: Iterable[DocumentEntry]) -> None:
-        """Keep the attachments among a sample's entries, up to any fault, which is not reported here."""
-        with suppress(UnreadableError):
-            for entry in entries:
-                if entry.key == "attachments" and isinstance(entry.value, tuple):
-                    key, text = entry.value
-                    self._memo.put(_TEXT_BY_KEY, key, text)
+    def keep(self, key: str, text: Any) -> None:
+        self._memo.put(_TEXT_BY_KEY, key, text)
 
     def start_event(self) -> None:
         self._room = MAX_RECORD_BYTES

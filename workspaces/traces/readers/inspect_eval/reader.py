@@ -5,14 +5,19 @@ In this module an "event" is one of Inspect's records, and a "row" is what it be
 
 from typing import Any
 
+from workspaces.evidence.locators import at_pointer
 from workspaces.files.trees import FileTree
 from workspaces.text.values import as_integer, as_list, as_object
+from workspaces.traces.cursor import RecordCursor
 from workspaces.traces.drafts import EventDraft, draft_message, draft_status
 from workspaces.traces.endings import outcome_from_exit_code
 from workspaces.traces.events import EventOutcome, at_event
 from workspaces.traces.log import MAX_NESTING, EventLog
+from workspaces.traces.readers.inspect_eval import json_log
 from workspaces.traces.readers.inspect_eval.archive import EvalArchive
-from workspaces.traces.readers.inspect_eval.attachments import SampleAttachments
+from workspaces.traces.readers.inspect_eval.lookahead import SampleLookahead
+from workspaces.traces.readers.messages.conversation import MessageReader
+from workspaces.traces.readers.stated_endings import end_call_as_stated
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.streams import UnreadableError
 from workspaces.traces.tool_calls import draft_call
@@ -32,6 +37,8 @@ from workspaces.traces.values import (
 
 # A locator's LINE is the sample. Its PART is this many times the event's position, plus the row's own.
 PARTS_PER_EVENT = 1000
+# The rows that only a model's input or its calls give are numbered on from here, apart from the others.
+_PARTS_BEFORE_BRIDGED = 500
 
 _TOKEN_KEYS = TokenKeys(
     "input_tokens", "input_tokens_cache_read", "input_tokens_cache_write", "output_tokens"
@@ -54,34 +61,34 @@ _STATUS_KINDS = {
 }
 
 _CALL_BY_SPAN = "call by span"  # the memo's topic for the tool call that each span lies within
+_SEEN_PROMPTS = "seen prompts"
 
 
 def read_sample(tree: FileTree, source: TraceSource, log: EventLog) -> None:
-    archive = EvalArchive(tree.files[source.path], tree, source.path)
+    is_json = source.format == json_log.FORMAT
+    log_file = (json_log.JsonLog if is_json else EvalArchive)(tree.files[source.path], tree, source.path)
     log.totals.title = _sample_title(source.member)
-    log.totals.records_failures = False  # until a sandbox event gives a command's exit code
+    log.totals.records_failures = False  # until a sandbox event or a result gives a command's exit code
 
-    # Attachments follow the events that refer to them, so they take a pass of their own.
-    attachments = SampleAttachments(log.memo)
-    attachments.load(archive.sample_entries(source.member))
-
-    reader = _SampleReader(log, attachments, source.path, archive.sample_position(source.member))
+    lookahead = SampleLookahead(log.memo, log_file.sample_entries(source.member))
+    sample_position = log_file.sample_position(source.member)
+    reader = _SampleReader(log, lookahead, source.path, sample_position)
     try:
-        for key, position, value in archive.sample_entries(source.member):
-            if key == "input":
-                reader.read_prompt(value)
-            elif key == "events":
-                reader.read_top_event(position, as_object(value))
+        for key, position, value in log_file.sample_entries(source.member):
+            if key in ("input", "events", "messages"):
+                steps = ["samples", str(sample_position - 1), key, *([str(position - 1)] if position else [])]
+                log.ledger.open_record(at_pointer(source.path, steps) if is_json else source.path, value)
+                reader.read_record(key, position, value)
             elif key == "model_usage":
                 for model, usage in as_object(value).items():
                     _add_model_usage(log.totals, model, as_object(usage))
     except UnreadableError as error:
-        log.notes.add_bad_line(f"{log.totals.title}: {error} The rest was not read.", source.path)
+        log.notes.add_unread_rest(UnreadableError(f"{log.totals.title}: {error}"), source.path)
 
 
 def _sample_title(member: str) -> str:
-    """Return the title for a member of the zip, which is called `samples/NAME_epoch_N.json`."""
-    stem = member.removeprefix("samples/").removesuffix(".json")
+    """Return the title for a member of the zip, which is named for `samples/NAME_epoch_N`."""
+    stem = member.removeprefix("samples/").removesuffix("/sample.json").removesuffix(".json")
     name, _, epoch = stem.rpartition("_epoch_")
     return f"Sample {name}, epoch {epoch}"
 
@@ -104,15 +111,39 @@ class _SampleReader:
     before it. Either way, it is put beneath the call.
     """
 
-    def __init__(self, log: EventLog, attachments: SampleAttachments, path: str, position: int) -> None:
+    def __init__(self, log: EventLog, lookahead: SampleLookahead, path: str, position: int) -> None:
         self._log = log
-        self._attachments = attachments
+        self._lookahead = lookahead
+        self._attachments = lookahead.attachments
+        self._messages = MessageReader(RecordCursor(log, path))
+        self._has_replied = False
+        self._last_bridged_part = 0
         self._path = path
         self._sample_position = position
         self._last_part = 0
         self._span_awaiting_call = ""
 
-    def read_prompt(self, message: Any) -> None:
+    def read_record(self, key: str, position: int, value: Any) -> None:
+        """Read an item of the sample's `input`, `events` or `messages`."""
+        if key == "input":
+            self._read_prompt(value)
+        elif key == "events":
+            self._read_top_event(position, as_object(value))
+        else:
+            self._read_message(position, as_object(value))
+
+    def _read_message(self, position: int, message: Record) -> None:
+        """Read a message of the final conversation, if neither the events nor the input have it."""
+        self._has_replied = self._has_replied or message.get("role") == "assistant"
+        if self._lookahead.has_work_in_events or not self._has_replied:
+            self._log.leave_out("context" if message.get("role") == "system" else "repeat")
+            return
+        self._attachments.start_event()
+        parts_before = position * PARTS_PER_EVENT + _PARTS_BEFORE_BRIDGED
+        whole = self._attachments.put_back(message)
+        self._messages.read_message(self._sample_position, whole, parts_before=parts_before)
+
+    def _read_prompt(self, message: Any) -> None:
         """Add a message of the sample's input, which may be plain text."""
         fields = as_object(message)
         text = content_text(self._attachments.put_back(fields.get("content", message)))
@@ -125,15 +156,22 @@ class _SampleReader:
                 draft = draft_message("user", text)
         self._add_row(draft, time=None, parent=None)
 
-    def read_top_event(self, position: int, event: Record) -> None:
+    def _read_top_event(self, position: int, event: Record) -> None:
         """Read an item of the sample's `events`, with the events that are nested in it."""
         self._last_part = position * PARTS_PER_EVENT
+        self._last_bridged_part = self._last_part + _PARTS_BEFORE_BRIDGED
+        self._log.leave_out("bookkeeping")
         self._attachments.start_event()
         self._read_event(event, parent=None, nesting=0)
 
     def _add_row(self, draft: EventDraft, time: float | None, parent: int | None) -> int:
         self._last_part += 1
         at = at_event(self._path, self._sample_position, self._last_part)
+        return self._log.add(draft, at, time, parent)
+
+    def _add_bridged_row(self, draft: EventDraft, time: float | None, parent: int | None) -> int:
+        self._last_bridged_part += 1
+        at = at_event(self._path, self._sample_position, self._last_bridged_part)
         return self._log.add(draft, at, time, parent)
 
     def _read_event(self, event: Record, parent: int | None, nesting: int) -> None:
@@ -169,8 +207,10 @@ class _SampleReader:
             self._span_awaiting_call = span_id
 
     def _read_model_event(self, event: Record, time: float | None, parent: int | None) -> None:
-        """Add a model's output and any error. Its input repeats the whole conversation, and is not shown."""
+        """Add a model's output and any error. Its input repeats the conversation, so only what is new shows."""
         self._log.totals.add_model(as_string(event.get("model")))
+        self._log.leave_out("usage")
+        self._read_new_prompts(event, time, parent)
         choices = as_list(as_object(event.get("output")).get("choices"))
         if choices:
             message = as_object(as_object(choices[0]).get("message"))
@@ -180,9 +220,36 @@ class _SampleReader:
                 draft = _draft_content_block(block)
                 if draft.output.strip():
                     self._add_row(draft, time, parent)
+            for call in map(as_object, as_list(message.get("tool_calls"))):
+                self._read_bridged_call(call, time, parent)
         if error := event.get("error"):
             text = pretty_text(self._attachments.put_back(error))
             self._add_row(draft_status("Model error", text, "failed"), time, parent)
+
+    def _read_new_prompts(self, event: Record, time: float | None, parent: int | None) -> None:
+        """Add what was said to the model since its last reply. Only an operator's words are surely a person's."""
+        for message in self._lookahead.new_prompts(event):
+            text = content_text(self._attachments.put_back(message.get("content")))
+            key = (as_string(message.get("id")) or len(as_list(event.get("input"))), text)
+            if text.strip() and self._log.memo.mark_if_new(_SEEN_PROMPTS, key):
+                draft = draft_message("user", text)
+                draft.stepped_in = message.get("source") == "operator"
+                self._add_bridged_row(draft, time, parent)
+
+    def _read_bridged_call(self, call: Record, time: float | None, parent: int | None) -> None:
+        """Add a call that the model asked for, with its result, unless it has a tool event."""
+        call_key = as_string(call.get("id"))
+        if self._lookahead.has_tool_event(call_key):
+            return
+        result = self._attachments.put_back(self._lookahead.result_of(call_key))
+        error = as_object(result.get("error"))
+        draft = draft_call(as_string(call.get("function")), self._attachments.put_back(call.get("arguments")))
+        draft.output = content_text(result.get("content"))
+        message = as_string(error.get("message"))
+        if message not in draft.output:
+            draft.output = join_texts(draft.output, message)
+        call_id = self._add_bridged_row(draft, time, parent)
+        end_call_as_stated(self._log, call_id, draft.output, {"is_error": True} if error else {})
 
     def _read_tool_event(
         self, event: Record, time: float | None, end_time: float | None, parent: int | None
@@ -221,7 +288,11 @@ class _SampleReader:
         text = pretty_text(self._attachments.put_back(details))
         if not text:
             text = first_string(event, "decision", "name", "input")
-        return draft_status(title, text, "failed" if kind == "error" else "unknown")
+        draft = draft_status(title, text, "failed" if kind == "error" else "unknown")
+        is_by_operator = event.get("approver") == "human" or event.get("type") == "operator"
+        is_interrupt = kind == "interrupt" and event.get("source") == "user_cancel"
+        draft.stepped_in = kind == "input" or is_by_operator or is_interrupt
+        return draft
 
 
 def _draft_content_block(block: Any) -> EventDraft:
