@@ -1,6 +1,7 @@
 """Keep a workspace. Its bytes are stored first, so that no row ever names a file that is not there."""
 
 import msgspec
+from django.db import transaction
 
 from workspaces import checks
 from workspaces.evidence import model
@@ -8,9 +9,10 @@ from workspaces.evidence.model import Evidence
 from workspaces.files.limits import RefusedError
 from workspaces.files.trees import FileTree
 from workspaces.models import Snapshot, Trace, Workspace
-from workspaces.progress import Progress
+from workspaces.progress import Progress, no_progress
 from workspaces.readers.discovery import FoundWorkspace
 from workspaces.storage import indexing, store
+from workspaces.traces.discovery import find_traces
 
 
 def store_files(tree: FileTree, progress: Progress) -> None:
@@ -86,3 +88,21 @@ def record_traces(tree: FileTree, indexed_traces: list[indexing.TraceColumns]) -
         update_fields=["source_json", "version", "summary_json", "index_sha256", "error"],
     )
     return snapshot
+
+
+def index_traces_again(snapshot: Snapshot) -> None:
+    """Find and index a snapshot's traces afresh, and record them in place of those that it has."""
+    indexed_traces = indexing.index_all_traces(snapshot.tree, no_progress)
+    with transaction.atomic():
+        record_traces(snapshot.tree, indexed_traces)
+        snapshot.traces.filter(position__gte=len(indexed_traces)).delete()
+
+
+def bring_traces_up_to_date(snapshot: Snapshot) -> None:
+    """Index what an earlier release indexed. This one may find more runs, or join several into one."""
+    stored = list(snapshot.traces.order_by("position"))
+    if [trace.source for trace in stored] != find_traces(snapshot.tree):
+        index_traces_again(snapshot)
+        return
+    for trace in stored:
+        trace.ensure_current()

@@ -122,6 +122,7 @@ class _WorkspaceDescriber:
             "anchors": [self._anchor_row(anchor.spec, metrics) for anchor in its_anchors],
             "numbers": number_rows,
             "trace_presence": accounts.trace_presence(evidence, len(trace_sources)),
+            "unread_traces": [self._in_upload(path) for path in evidence.unread_traces],
             "traces": trace_rows,
             "findings": [self._finding_row(finding) for finding in checks.sort_by_usefulness(self.findings)],
             "write_up": self._in_upload(evidence.write_up) if evidence.write_up else None,
@@ -276,6 +277,9 @@ class _WorkspaceDescriber:
             "tokens": asdict(summary.tokens),
             "tokens_uncertain": summary.tokens_uncertain,
             "bad_lines": summary.bad_lines,
+            "interventions": summary.interventions,
+            "records": summary.records,
+            "left_out": {str(reason): count for reason, count in summary.left_out.items()},
         }
 
     def _finding_row(self, finding: Finding) -> FindingRow:

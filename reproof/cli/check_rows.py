@@ -103,6 +103,9 @@ class TraceRow(TypedDict):
     tokens: dict[str, int | None]
     tokens_uncertain: bool
     bad_lines: int
+    interventions: int
+    records: int
+    left_out: dict[str, int]
 
 
 class FindingRow(TypedDict):
@@ -143,6 +146,7 @@ class WorkspaceRow(TypedDict):
     anchors: list[AnchorOutcomeRow]
     numbers: list[NumberRow]
     trace_presence: str
+    unread_traces: list[str]
     traces: list[TraceRow]
     findings: list[FindingRow]
     write_up: str | None

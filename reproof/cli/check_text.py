@@ -17,6 +17,7 @@ from reproof.cli.check_rows import (
 from reproof.cli.terminal import say
 from workspaces.checks.numbers.results import TRACING_LABELS
 from workspaces.text.strings import format_count, one_line
+from workspaces.traces.unread import ADVICE
 
 
 class _OutcomeMark(NamedTuple):
@@ -37,6 +38,7 @@ _RECORDED_GATE_WORDS = {True: "pass", False: "fail", None: "nothing"}
 _TRACE_PRESENCE_WORDS = {
     "none": "none",
     "included": "included",
+    "unread": "not read",
     "missing": "listed but missing",
     "elsewhere": "held elsewhere",
 }
@@ -59,6 +61,10 @@ def show_workspace(row: WorkspaceRow) -> None:
         _show_heading(f"What did the agent do? Trace: {_TRACE_PRESENCE_WORDS[row['trace_presence']]}")
     for trace in row["traces"]:
         _show_trace(trace)
+    for path in row["unread_traces"]:
+        say(f"  {path} looks like a trace, and was not read.")
+    if row["unread_traces"]:
+        say(f"  {ADVICE}")
     _show_targets(row["targets"])
     if row["claims"]:
         _show_claims(row["claims"])
@@ -127,6 +133,11 @@ def _show_trace(trace: TraceRow) -> None:
     cost = "unknown" if trace["cost_usd"] is None else f"${trace['cost_usd']:,.2f}"
     say(f"    Model: {models}. Elapsed: {elapsed}. Recorded cost: {cost}.")
     say(f"    Tokens: {_token_counts(trace)}")
+    if trace["interventions"]:
+        say(f"    A person stepped in {format_count(trace['interventions'], 'time')}.")
+    if left_out := trace["left_out"]:
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+        say(f"    Of {format_count(trace['records'], 'record')}, these are not shown: {reasons}.")
 
 
 def _trace_counts(trace: TraceRow) -> str:

@@ -1,6 +1,6 @@
 """Submissions and their revisions: what the agent recorded, and what checking it again showed."""
 
-from typing import Any
+from typing import Any, get_args
 
 from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
@@ -28,6 +28,7 @@ from reviews.cases import findings, observations
 from reviews.cases.unreleased import ReleasedView
 from reviews.models import User
 from workspaces.evidence.contents import list_contents
+from workspaces.traces.accounts import TracePresence
 
 _SEVERITIES = ("info", "warning", "problem")
 
@@ -74,6 +75,18 @@ class Revision(OutputSerializer):
     digest = serializers.CharField(source="workspace.digest")
     git = serializers.SerializerMethodField(help_text="Null unless it came from a git repository.")
     completion = Completion(source="*")
+    trace_presence = serializers.ChoiceField(
+        get_args(TracePresence),
+        source="trace_account.presence",
+        default="none",
+        help_text="`unread` if all that look like traces are in `unread_traces`.",
+    )
+    unread_traces = serializers.ListField(
+        child=serializers.CharField(),
+        source="trace_account.unread",
+        default=list,
+        help_text="The files that look like traces and are not read. Convert them to ATIF.",
+    )
     created_at = serializers.DateTimeField()
     url = PageUrlField()
 

@@ -48,6 +48,18 @@ class Trace(OutputSerializer):
     seconds = FiniteNumberField(source="trace.summary.seconds")
     cost_usd = FiniteNumberField(source="trace.summary.cost_usd")
     tokens = Tokens(source="trace.summary.tokens", allow_null=True)
+    interventions = serializers.IntegerField(
+        source="trace.summary.interventions", allow_null=True, help_text="The times that a person stepped in."
+    )
+    records = serializers.IntegerField(
+        source="trace.summary.records", allow_null=True, help_text="Each is shown, or counted in `left_out`."
+    )
+    left_out = serializers.DictField(
+        child=serializers.IntegerField(),
+        source="trace.summary.left_out",
+        allow_null=True,
+        help_text="By reason.",
+    )
 
 
 class Preview(OutputSerializer):
@@ -71,12 +83,14 @@ class Event(OutputSerializer):
     exit_code = serializers.IntegerField(allow_null=True)
     time = serializers.DateTimeField(allow_null=True)
     depth = serializers.IntegerField(help_text="0 for the main agent, 1 for its sub-agents, and so on.")
+    stepped_in = serializers.BooleanField(help_text="A person spoke, answered or interrupted here.")
 
 
 class EventFilters(InputSerializer):
     kind = serializers.ChoiceField(get_args(events.EventKind), required=False)
     tool = serializers.CharField(required=False, max_length=200)
     failed = serializers.BooleanField(required=False, help_text="True leaves only failures.")
+    stepped_in = serializers.BooleanField(required=False, help_text="True leaves only a person's events.")
     search = serializers.CharField(required=False, max_length=MAX_SEARCH_LENGTH, help_text="In whole texts.")
 
 

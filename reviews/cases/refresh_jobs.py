@@ -8,11 +8,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from reviews import access
-from reviews.cases import changes, checking, traces
+from reviews.cases import changes, checking
 from reviews.cases.refreshing import refresh_derived
 from reviews.jobs import queueing, running
 from reviews.jobs.kinds import Audience, JobKind, NoResult, Queue
 from reviews.models import Challenge, Job, Paper, Role, Submission, User
+from workspaces import ingest
 from workspaces.models import Trace, Workspace, reader_versions
 from workspaces.progress import Progress
 from workspaces.text.strings import format_count
@@ -105,9 +106,13 @@ def run_refresh_job(job: Job, progress: Progress) -> NoResult:
 def _read_again(submission: Submission) -> None:
     """Bring the evidence and trace indexes of all its revisions up to this release's readers."""
     for revision in submission.revisions.select_related("workspace__snapshot"):
+        ingest.bring_traces_up_to_date(revision.workspace.snapshot)
         revision.workspace.ensure_current()
-        for trace in traces.load_traces(revision):
-            trace.ensure_current()
+    for attachment in submission.attachments.select_related("snapshot"):
+        ingest.bring_traces_up_to_date(attachment.snapshot)
+    with transaction.atomic():
+        submission.lock()
+        refresh_derived(changes.TraceAttached(submission))  # which adds up the traces of every revision
 
 
 def _ids_in_order(submissions: QuerySet[Submission]) -> list[int]:

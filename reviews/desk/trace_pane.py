@@ -4,12 +4,13 @@ The address says what to show:
 
 - `at`, an event's locator; or `trace`, an id, and perhaps `event`, a sequence number.
 - `start` or `end`: the page that begins or finishes at this event.
-- `failure_after`: the next failure after this event.
+- `failure_after` or `person_after`: the next failure, or the next time a person stepped in, after this event.
+- `left_out`, a reason, and perhaps `skip`: records that no event shows, in place of the events.
 - The filters in `_FILTER_NAMES`. A search covers the whole run, so `stage` yields to `q`.
 """
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 from urllib.parse import urlencode
 
 from django.urls import reverse
@@ -25,7 +26,8 @@ from workspaces.text.strings import make_storable
 from workspaces.traces import accounts, judge_view
 from workspaces.traces.events import JudgeView, TraceEvent, TraceSummary
 from workspaces.traces.filters import MAX_SEARCH_LENGTH
-from workspaces.traces.index import EventFilter, EventPage, SearchExcerpt, TraceIndex
+from workspaces.traces.index import EventFilter, EventPage, LeftOutRecord, SearchExcerpt, TraceIndex
+from workspaces.traces.ledger import REASON_LABELS
 
 PAGE_SIZE = 20
 _MIN_EVENTS_BEFORE = 3  # shown before the one that a link names
@@ -40,6 +42,7 @@ _KIND_LABELS = {
     "executing": "Executing",
     "tool": "All tool calls",
     "user": "Prompts",
+    "person": "A person stepped in",
     "assistant": "Agent's words",
     "reasoning": "Reasoning",
     "status": "Statuses",
@@ -60,6 +63,23 @@ class EventRow:
     excerpt: SearchExcerpt | None
     seconds_into_run: float | None
     judge_note: str  # how much of it the benchmark's judge was sent, if not all
+
+
+class LeftOutCount(NamedTuple):
+    """How many records no event shows, for one reason."""
+
+    reason: str
+    label: str
+    records: int
+
+
+class LeftOutPage(NamedTuple):
+    """Some of the records that are left out for one reason."""
+
+    of: LeftOutCount
+    records: list[LeftOutRecord]
+    earlier: int | None  # this and the next are the `skip` of the pages beside it
+    later: int | None
 
 
 class TracePane(TypedDict):
@@ -83,6 +103,9 @@ class TraceContents(TypedDict):
     rows: list[EventRow]
     chosen: int  # the sequence number of the event to mark, or 0
     matching_count: int
+    left_out: list[LeftOutCount]
+    shown_records: int
+    left_out_page: LeftOutPage | None
     no_next_failure: NoNextFailure | None
     is_search_narrowed: bool  # filters keep a search from some events
     judge_view: JudgeView | None
@@ -146,6 +169,13 @@ def _read_contents(
         wanted_sequence, no_next_failure = _next_failure(
             index, where, after=int_or_zero(query["failure_after"])
         )
+    elif "person_after" in query:
+        start = int_or_zero(query["person_after"]) + 1
+        found = index.page(start, limit=1, where=EventFilter(stepped_in=True)).events
+        wanted_sequence = found[0].sequence if found else start
+    left_out = [
+        LeftOutCount(reason, REASON_LABELS[reason], count) for reason, count in summary.left_out.items()
+    ]
     page, chosen = _choose_page(index, query, where, wanted_sequence)
     stage_view = judge_view.judge_view_for_stage(summary, applied["stage"]) if "stage" in applied else None
     named_stages = [stage for stage in judge_view.STAGE_ACTIVITIES if stage != judge_view.OTHER_STAGE]
@@ -159,6 +189,9 @@ def _read_contents(
         rows=[_event_row(index, event, where.search, stage_view) for event in page.events],
         chosen=chosen,
         matching_count=index.count(where),
+        left_out=left_out,
+        shown_records=summary.records - sum(summary.left_out.values()),
+        left_out_page=_left_out_page(index, left_out, query),
         no_next_failure=no_next_failure,
         is_search_narrowed="q" in applied and len(applied) > 1,
         judge_view=stage_view,
@@ -173,6 +206,22 @@ def _read_contents(
     )
 
 
+def _left_out_page(
+    index: TraceIndex, counts: list[LeftOutCount], query: dict[str, str]
+) -> LeftOutPage | None:
+    """Return the left-out records that the address asks for, or None if it asks for events."""
+    asked = next((count for count in counts if count.reason == query.get("left_out")), None)
+    if asked is None:
+        return None
+    skip = max(0, min(int_or_zero(query.get("skip")), asked.records - 1))
+    return LeftOutPage(
+        asked,
+        index.left_out(asked.reason, skip=skip, limit=PAGE_SIZE),
+        earlier=max(0, skip - PAGE_SIZE) if skip else None,
+        later=skip + PAGE_SIZE if skip + PAGE_SIZE < asked.records else None,
+    )
+
+
 def _event_filter(filters: dict[str, str]) -> EventFilter:
     """Turn the address's filters into the index's. A stage stands for the activities that its judge sees."""
     kind = filters.get("kind", "")
@@ -183,7 +232,8 @@ def _event_filter(filters: dict[str, str]) -> EventFilter:
         activities = (kind,) if is_within_stage else ("none",)
         kind = ""
     return EventFilter(
-        kind=kind,
+        kind="" if kind == "person" else kind,
+        stepped_in=kind == "person",
         activity=activities,
         tool=filters.get("tool", ""),
         failed="failed" in filters,

@@ -136,4 +136,7 @@ def _gaps_in_rubric(rubric: RubricData | None) -> _Gaps:
 
 def _gaps_in_traces(evidence: Evidence, revision_traces: list[Trace]) -> _Gaps:
     missing = accounts.find_missing_traces(evidence, [trace.source for trace in revision_traces])
-    return {"Trace listed but missing": [mask(listed.title) for listed in missing]}
+    return {
+        "Trace listed but missing": [mask(listed.title) for listed in missing],
+        "Trace not read": list(evidence.unread_traces),
+    }

@@ -25,8 +25,9 @@ from workspaces.files.trees import FileTree
 from workspaces.progress import Progress
 from workspaces.readers.uploads import open_upload
 from workspaces.storage import indexing
-from workspaces.traces.discovery import find_traces
+from workspaces.traces.discovery import find_traces, find_unread_traces
 from workspaces.traces.sources import TraceSource
+from workspaces.traces.unread import ADVICE
 
 # A trace is known by the hashes of its files, whatever they are called.
 _TraceHashes = frozenset[str]
@@ -80,6 +81,9 @@ def run_attach_job(job: Job, progress: Progress) -> AttachResult:
     ):
         all_sources = find_traces(upload.tree)
         if not all_sources:
+            unread = find_unread_traces(upload.tree)
+            if unread:
+                raise RefusedError(f"“{unread[0]}” looks like a trace, but Reproof cannot read it. {ADVICE}")
             raise RefusedError("No agent's trace was found in it.")
         submission = Submission.objects.get(pk=ATTACH_JOB.payload_of(job).submission)
         known = _known_traces(submission)

@@ -13,6 +13,7 @@ register.filter("dollars", strings.dollars)
 _PRESENCE_LABELS = {
     "none": "No trace",
     "included": "Included",
+    "unread": "Not read",
     "missing": "Listed but missing",
     "elsewhere": "Held elsewhere",
 }

@@ -11,7 +11,7 @@ from reviews.models import Challenge, Submission
 from workspaces import ingest, outages
 from workspaces.models import Snapshot, Workspace
 from workspaces.progress import Progress, no_progress
-from workspaces.storage import indexing, store
+from workspaces.storage import store
 
 logger = logging.getLogger(__name__)
 
@@ -74,10 +74,7 @@ def _require_intact_files(snapshot: Snapshot) -> None:
 def _index_traces_again(snapshot: Snapshot) -> None:
     for sha256 in snapshot.traces.values_list("index_sha256", flat=True):
         _delete_if_damaged(sha256)
-    indexed_traces = indexing.index_all_traces(snapshot.tree, no_progress)
-    with transaction.atomic():
-        ingest.record_traces(snapshot.tree, indexed_traces)
-        snapshot.traces.filter(position__gte=len(indexed_traces)).delete()
+    ingest.index_traces_again(snapshot)
 
 
 def _read_and_analyse_again(workspace: Workspace) -> None:

@@ -14,7 +14,7 @@ from typing import Literal, get_args
 from workspaces.evidence.locators import Locator
 
 # Raise this when readers change what they produce: stored evidence is then read again from the files.
-VERSION = 2
+VERSION = 3
 
 Severity = Literal["info", "warning", "problem"]
 Standing = Literal["accepted", "failed", "replaced", "supporting"]
@@ -271,6 +271,7 @@ class Evidence:
     paper_hints: tuple[str, ...] = ()  # ids mentioned in passing: offered to a person, never used unasked
     space_id: str = ""
     listed_traces: tuple[ListedTrace, ...] = ()
+    unread_traces: tuple[str, ...] = ()  # the first files that look like traces, in no format that is read
     traces_elsewhere: Remark | None = None  # where the workspace says that its traces are kept
     files_elsewhere: Remark | None = None  # and likewise its result files
     pages: tuple[Page, ...] = ()

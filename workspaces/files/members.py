@@ -67,7 +67,7 @@ def list_members(source: Path, limits: Limits, name: str, is_trace: IsTrace) -> 
     if zipfile.is_zipfile(source):
         return _list_zip(source, size, limits)
     raise RefusedError(
-        "This is not a folder, a zip, a tar or a trace (as UTF-8 text, .zst or .eval), or it was cut short."
+        "This is not a folder, a zip, a tar or a trace (as text, .gz, .zst or .eval), or it was cut short."
     )
 
 

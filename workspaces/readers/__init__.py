@@ -45,6 +45,12 @@ def read_evidence(
     `write_up` is the file that a person chose, for a format whose reader can only guess it. With
     `whole_pages`, a logbook's page that has several claims stays one target.
     """
+    return traces.name_unread_traces(tree, _read_in_format(tree, format_name, root, write_up, whole_pages))
+
+
+def _read_in_format(
+    tree: FileTree, format_name: str, root: str, write_up: str, whole_pages: bool
+) -> Evidence:
     reader = next(reader for reader in READERS if reader.format == format_name)
     if whole_pages and reader is trackio.READER:
         return trackio.read_logbook(tree, root, whole_pages=True)

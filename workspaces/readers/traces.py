@@ -1,12 +1,14 @@
 """An upload with traces and no workspace: a repository that an agent left, or a trace alone."""
 
 import posixpath
+from dataclasses import replace
 
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree, ancestors, is_within
 from workspaces.readers.base import WorkspaceReader, WorkspaceRoot
 from workspaces.text.strings import format_count, one_line
-from workspaces.traces.discovery import find_traces
+from workspaces.traces.discovery import find_traces, find_unread_traces
+from workspaces.traces.unread import MAX_NAMED, unread_trace_findings
 
 FORMAT = "traces"
 BENCHMARK_LOG = "log/actions.json"  # where AgentActionBench keeps a paper's Action Recorder log
@@ -45,7 +47,8 @@ def find_paper_folders(tree: FileTree) -> list[str]:
 
 def find_roots(tree: FileTree) -> list[WorkspaceRoot]:
     """Return one root, the innermost folder that holds every trace, or none if there is no trace."""
-    folders = [posixpath.dirname(path) for trace in find_traces(tree) for path in trace.files]
+    paths = [path for trace in find_traces(tree) for path in trace.files] or find_unread_traces(tree)
+    folders = [posixpath.dirname(path) for path in paths]
     if not folders:
         return []
     home = posixpath.commonpath(folders)
@@ -54,7 +57,7 @@ def find_roots(tree: FileTree) -> list[WorkspaceRoot]:
 
 def read_traced_run(tree: FileTree, root: str) -> Evidence:
     """Return evidence that has only a title and a write-up. The traces themselves are indexed apart."""
-    paths = list(dict.fromkeys(trace.path for trace in find_traces(tree)))
+    paths = list(dict.fromkeys(trace.path for trace in find_traces(tree))) or find_unread_traces(tree)
     title = (
         f"Trace {posixpath.basename(paths[0])}"
         if len(paths) == 1
@@ -66,6 +69,15 @@ def read_traced_run(tree: FileTree, root: str) -> Evidence:
         title=one_line(title),
         write_up=tree.find("README.md", *ancestors(root)) or "",
     )
+
+
+def name_unread_traces(tree: FileTree, evidence: Evidence) -> Evidence:
+    """Return any format's evidence with the files that look like traces and are not read."""
+    paths = find_unread_traces(tree)
+    if not paths:
+        return evidence
+    findings = evidence.findings + unread_trace_findings(paths)
+    return replace(evidence, unread_traces=tuple(paths[:MAX_NAMED]), findings=findings)
 
 
 READER = WorkspaceReader(

@@ -1,4 +1,4 @@
-"""A whole run as four lanes of bars, for an SVG. One unit of width is one bucket: a stretch of events."""
+"""A whole run as lanes of bars, for an SVG. One unit of width is one bucket: a stretch of events."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from workspaces.traces.index import OverviewBucket
 
 BUCKETS_PER_STRIP = 100
 LANES = ("reading", "writing", "executing", "failures")  # each is one of a bucket's counts
+PERSON_LANE = "person"  # drawn below those, if one stepped in
 LANE_HEIGHT = 10
 _MIN_BAR_HEIGHT = 3  # even one failure among thousands of events must be seen
 _MAX_BAR_HEIGHT = 8
@@ -36,11 +37,16 @@ class Strip:
     lanes: list[StripLane]
     window: BucketSpan  # where the events that the page shows lie
 
+    @property
+    def height(self) -> int:
+        return LANE_HEIGHT * len(self.lanes)
+
 
 def draw_strip(buckets: Sequence[OverviewBucket], shown: Sequence[TraceEvent]) -> Strip:
     """Draw a trace's `buckets`, and find the window on them that holds the `shown` events."""
     lanes = []
-    for lane_number, name in enumerate(LANES, 1):
+    names = (*LANES, PERSON_LANE) if any(bucket.person for bucket in buckets) else LANES
+    for lane_number, name in enumerate(names, 1):
         counts = [getattr(bucket, name) for bucket in buckets]
         baseline = lane_number * LANE_HEIGHT - 1
         lanes.append(StripLane(name, sum(counts), _bars_outline(counts, baseline)))

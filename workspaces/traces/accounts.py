@@ -9,7 +9,7 @@ from workspaces.traces.events import Tokens, TraceSummary
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.values import sum_known
 
-TracePresence = Literal["none", "included", "missing", "elsewhere"]
+TracePresence = Literal["none", "included", "unread", "missing", "elsewhere"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +31,16 @@ class TraceAccount:
     failed_commands: int | None
     failed_background_jobs: int | None
     partial: tuple[str, ...]
+    unread: tuple[str, ...]  # the files that look like traces and are not read
+    interventions: int  # the times that a person stepped in
 
 
 def trace_presence(evidence: Evidence, runs: int) -> TracePresence:
-    """Say whether a workspace includes a trace, keeps it elsewhere, only lists it, or mentions none."""
+    """Say whether a workspace has a trace that is read or unread, keeps or lists one, or mentions none."""
     if runs:
         return "included"
+    if evidence.unread_traces:
+        return "unread"
     if evidence.traces_elsewhere:
         return "elsewhere"
     if evidence.listed_traces:
@@ -63,6 +67,8 @@ def add_up_runs(evidence: Evidence, summaries: Sequence[TraceSummary | None]) ->
         failed_commands=sum_known(summary.failed_commands for summary in readable),
         failed_background_jobs=sum_known(summary.failed_background_jobs for summary in readable),
         partial=_partial_figures(readable, runs),
+        unread=evidence.unread_traces,
+        interventions=sum(summary.interventions for summary in readable),
     )
 
 

@@ -60,7 +60,7 @@ def _read_run(
     tables.mark_interventions(database)
     counts = tables.count_drafts(database)
     _add_closing_notes(source, log)
-    if log.notes.counts[UNKNOWN_RECORD] and not counts.tool_calls:
+    if log.notes.may_hide_calls and not counts.tool_calls:
         log.notes.add("trace-calls-unknown", _CALLS_UNKNOWN.format(reader.label), source.path)
         totals.records_failures = False
     return TraceSummary(
@@ -102,7 +102,8 @@ def _read_and_merge(
         last_id = log.last_id
         log.start_over()
         part_totals = _read_part(tree, part, log)
-        shares_work = merge_events(database, last_id)
+        is_same_agent = READERS[part.format].read is READERS[first.format].read
+        shares_work = merge_events(database, last_id, has_same_keys=is_same_agent)
         goes_on = not shares_work and READERS[part.format].counts_each_process
         totals = merge_totals(totals, part_totals, add_up=goes_on)
         message = f"This is another record of the run in {source.path}. The two are merged, and count once."

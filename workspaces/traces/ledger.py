@@ -59,7 +59,7 @@ class RecordLedger:
 
     @contextmanager
     def set_aside(self) -> Iterator[None]:
-        """Keep the events that are added meanwhile, which earlier records gave, off the open one's account."""
+        """Keep the events added meanwhile, which earlier records gave, off the open record's account."""
         reason = self._reason
         yield
         self._reason = reason

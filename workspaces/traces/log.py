@@ -185,8 +185,9 @@ class EventLog:
             return call_id
         call_id = self.add(draft, at, time, parent, depth)
         self.memo.put(_CALL_BY_KEY, key, call_id)
-        if self._keep_marks and isinstance(key, str):
-            self._execute("UPDATE marks SET call_key = ? WHERE id = ?", (make_storable(key), call_id))
+        is_agents_own_id = isinstance(key, str) and key != at
+        if self._keep_marks and is_agents_own_id:
+            self._execute("UPDATE marks SET call_key = ? WHERE id = ?", (make_storable(str(key)), call_id))
         return call_id
 
     def find_call(self, key: MemoKey) -> int | None:

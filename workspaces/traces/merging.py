@@ -92,11 +92,17 @@ def content_mark(draft: EventDraft) -> bytes:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
 
 
-def merge_events(database: sqlite3.Connection, last_of_first: int) -> bool:
-    """Merge the drafts after the id `last_of_first` into the others. Return whether they share any work."""
+def merge_events(database: sqlite3.Connection, last_of_first: int, *, has_same_keys: bool) -> bool:
+    """Merge the drafts after the id `last_of_first` into the others. Return whether they share any work.
+
+    With `has_same_keys`, the two records are known to give a call the same id.
+    """
     boundary = {"last": last_of_first}
     database.executescript(_PREPARE)
     shares_keys = database.execute(_PAIR_BY_KEY, boundary).rowcount > 0
+    query = "SELECT 1 FROM marks WHERE id > :last AND call_key IS NOT NULL"
+    if has_same_keys and not shares_keys and database.execute(query, boundary).fetchone():
+        return False  # all its calls are new, so it goes on where the first ends
     database.execute(_LIST_FREE, boundary)
     database.execute(_LIST_SECOND, boundary)
     _pair_by_content(database, shares_keys=shares_keys)

@@ -1,5 +1,6 @@
 """What went wrong while reading a trace: all of it counted, the first few of each kind kept."""
 
+import re
 from collections import Counter
 
 from workspaces.evidence.model import Finding, Severity
@@ -13,12 +14,15 @@ MAX_QUOTED_NAME_LENGTH = 40
 BAD_LINE = "trace-bad-line"
 UNKNOWN_RECORD = "trace-unknown-record"
 
+_NAMED_LIKE_CALL = re.compile("tool|call|command|action|function|exec", re.IGNORECASE)
+
 
 class ReadingNotes:
     """The findings about one trace. `counts` has the number of each code, kept or not."""
 
     def __init__(self, ledger: RecordLedger | None = None) -> None:
         self.ledger = ledger or RecordLedger()
+        self.may_hide_calls = False  # some unknown kind of record is named like a tool call
         self.counts: Counter[str] = Counter()
         self._kept_by_code: dict[str, list[Finding]] = {}
 
@@ -38,8 +42,9 @@ class ReadingNotes:
         self.add_bad_line(f"{error} The rest was not read.", at)
 
     def add_unknown_record(self, kind: str, at: str = "") -> None:
-        """Note that the open record, or the part of it at `at`, is of a kind that the reader does not know."""
+        """Note that the open record, or its part at `at`, is of a kind that the reader does not know."""
         self.ledger.leave_out("unknown")
+        self.may_hide_calls = self.may_hide_calls or bool(_NAMED_LIKE_CALL.search(kind))
         # Findings are not masked, so only what looks like the name of a kind is quoted.
         is_name = len(kind) <= MAX_QUOTED_NAME_LENGTH and kind.replace("_", "").replace("-", "").isalpha()
         quoted = f" “{kind}”" if is_name else ""

@@ -5,7 +5,7 @@ import re
 from workspaces.evidence.model import Finding
 from workspaces.traces.markers import has_name_of_log, starts_as_json
 
-ADVICE = "Convert it to ATIF, as Harbor does for many agents, and add it as a trace."
+ADVICE = "Convert it to ATIF, as Harbor does for many agents, and add that."
 MAX_NAMED = 100
 
 # What agents write for a tool call or a session, in the JSON of the formats that are known of.

@@ -142,7 +142,7 @@ class RepositoryData(Struct, frozen=True, kw_only=True):
 class TraceData(Struct, frozen=True, kw_only=True):
     """The totals of the agent's traces. A figure that no run records is None."""
 
-    presence: str  # "included", "elsewhere", "missing" (listed, but not there) or "none"
+    presence: str  # "included", "unread", "elsewhere", "missing" (listed, but not there) or "none"
     runs: int
     unreadable: int  # how many of the runs could not be indexed
     models: list[str]
@@ -154,6 +154,8 @@ class TraceData(Struct, frozen=True, kw_only=True):
     failed_commands: int | None
     failed_background_jobs: int | None
     partial: list[str]  # the names of the figures that only some of the runs record
+    unread: list[str]  # the files that look like traces and are not read
+    interventions: int  # the times that a person stepped in
     held_in: str | None  # where the workspace says that its traces are kept
 
 

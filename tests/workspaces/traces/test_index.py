@@ -60,7 +60,7 @@ def test_an_event_is_found_by_number_or_locator(index):
 
 def test_tools_and_overview_cover_the_whole_trace(index):
     assert index.tool_counts() == [("Execute", 2), ("Write", 2), ("Read", 1)]
-    assert index.overview(2) == [OverviewBucket(1, 3, 1, 1, 1, 1), OverviewBucket(4, 2, 0, 1, 1, 0)]
+    assert index.overview(2) == [OverviewBucket(1, 3, 1, 1, 1, 1, 0), OverviewBucket(4, 2, 0, 1, 1, 0, 0)]
     assert len(index.overview(100)) == 5
 
 

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.workspaces.traces import builders as b
+from tests.workspaces.traces import runs
 from workspaces.traces import documents
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
@@ -44,8 +45,15 @@ LINES = [
     b.claude_stream(*CLAUDE),
     b.codex_rollout(*CODEX, forked_from_id="t0"),
     b.jsonl(b.thread_started(), b.exec_item("completed", "0", "file_change", changes=[{"path": "a"}])),
+    runs.RUNS["queued"]["s.jsonl"],
+    runs.RUNS["cursor"]["cursor.txt"],
+    runs.SUBAGENT,
+    runs.GEMINI_SESSION,
+    runs.GEMINI_STREAM.removeprefix(runs.STDERR),
 ]
 DOCUMENTS = [
+    runs.inspect_json(runs.BRIDGED | {"messages": runs.BRIDGED_INPUT}),
+    *(b.document(value) for value in (runs.OPENAI_MESSAGES, runs.MINI, runs.SWE)),
     b.recorder_log(b.read_action("a", "x"), b.execute_action("make")),
     b.document(b.trajectory(STEP, subagent_trajectories=[b.trajectory(STEP, trajectory_id="i")])),
     (b.GENERATED / "traces/s1/events-0001.json").read_bytes(),

@@ -27,7 +27,7 @@ from workspaces.traces.values import (
 FORMAT = "swe-agent"
 
 _TOKEN_KEYS = TokenKeys("tokens_sent", "", "", "tokens_received")
-# The parts of a step in its locators. The prompts are the parts of step 0, and the ending follows the last step.
+# The parts of a step in its locators. The prompts are step 0, and the ending follows the last step.
 _THOUGHT_PART = 1
 _ACTION_PART = 2
 # The commands that are SWE-agent's own tools, and not the shell's.

@@ -126,7 +126,7 @@ class _SessionReader:
             self._memo.put(_TOKENS_BY_MESSAGE, message_id, tokens.counts)
 
     def _add_or_update(self, message_id: str, draft: EventDraft, *, is_checkpoint: bool) -> None:
-        """Add a message's words or thoughts, unless they are shown. Those that have changed are shown again."""
+        """Add a message's words or thoughts, unless they are shown. Any that changed are shown again."""
         text_key = (draft.kind, draft.output)
         part = self._next_part()
         if is_checkpoint and (event_id := self._memo.get(_EVENT_BY_TEXT, text_key)):

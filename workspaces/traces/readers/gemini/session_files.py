@@ -1,4 +1,4 @@
-"""Which files make up one session of Gemini CLI. Its sub-agents are in a folder that has its id as its name."""
+"""Which files make up one session of Gemini CLI. Its sub-agents are in a folder named for its id."""
 
 import posixpath
 

@@ -54,7 +54,7 @@ def find_samples(tree: FileTree, paths: list[str]) -> list[TraceSource]:
 
 @lru_cache(maxsize=4)
 def _list_samples(log: JsonLog) -> dict[str, _ListedSample]:
-    """List a log's samples, under the names that they would have in a zip. One that is cut short is the last."""
+    """List a log's samples, up to one that is cut short, by the names that they would have in a zip."""
     samples: dict[str, _ListedSample] = {}
     with suppress(UnreadableError), open_trace(log.tree, log.path) as file:
         document = JsonDocument(file)

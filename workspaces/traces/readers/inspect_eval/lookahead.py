@@ -1,7 +1,7 @@
 """What a sample says later that its events need: attachments, pooled messages, and the results of calls.
 
-An agent under Inspect's bridge runs its own tools, so they have no tool events. Its calls are then only in the
-output of one model event, and their results in the input of a later one.
+An agent under Inspect's bridge runs its own tools, so they have no tool events. Its calls are then only in
+the output of one model event, and their results in the input of a later one.
 """
 
 from collections.abc import Iterable, Iterator
@@ -22,6 +22,7 @@ _MAX_NEW_MESSAGES = 200
 # The memo's topics.
 _RESULT_BY_CALL = "result by call"
 _CALLS_WITH_EVENT = "calls with a tool event"
+_CALLS_IN_EVENTS = "calls in any event"
 _MESSAGE_BY_INDEX = "pooled message by index"
 
 
@@ -31,7 +32,7 @@ class SampleLookahead:
     def __init__(self, memo: DiskMemo, entries: Iterable[DocumentEntry]) -> None:
         """Read a sample's entries up to any fault, which is not reported here."""
         self.attachments = SampleAttachments(memo)
-        self.has_work_in_events = False  # old logs have only `messages`
+        self._has_work_in_events = False
         self._memo = memo
         with suppress(UnreadableError):
             for key, position, value in entries:
@@ -52,10 +53,13 @@ class SampleLookahead:
 
     def _keep_event(self, event: Record, nesting: int) -> None:
         if event.get("event") == "tool":
-            self.has_work_in_events = True
+            self._has_work_in_events = True
             self._memo.put(_CALLS_WITH_EVENT, as_string(event.get("id")), True)
+            self._memo.put(_CALLS_IN_EVENTS, as_string(event.get("id")), True)
         elif event.get("event") == "model":
-            self.has_work_in_events = True
+            self._has_work_in_events = True
+            for call_key in _call_keys(first_reply(event)):
+                self._memo.put(_CALLS_IN_EVENTS, call_key, True)
             for message in _since_last_reply(map(as_object, reversed(as_list(event.get("input"))))):
                 self._keep_result(message)
         if nesting < MAX_NESTING:
@@ -74,6 +78,13 @@ class SampleLookahead:
     def has_tool_event(self, call_key: str) -> bool:
         return bool(self._memo.get(_CALLS_WITH_EVENT, call_key))
 
+    def is_absent_from_events(self, message: Record) -> bool:
+        """Return whether a message of the final conversation records work that no event has."""
+        if not self._has_work_in_events:  # as in old logs
+            return True
+        call_keys = _call_keys(message) if message.get("source") != "input" else []
+        return bool(call_keys) and not any(self._memo.get(_CALLS_IN_EVENTS, key) for key in call_keys)
+
     def result_of(self, call_key: str) -> Record:
         """Return the message with a call's result, or nothing."""
         return as_object(self._memo.get(_RESULT_BY_CALL, call_key))
@@ -89,6 +100,18 @@ class SampleLookahead:
             start, end, *_ = *map(as_integer, as_list(bounds)), None, None
             for index in reversed(range(start or 0, end or 0)):
                 yield as_object(self._memo.get(_MESSAGE_BY_INDEX, index))
+
+
+def first_reply(event: Record) -> Record:
+    """Return the message that a model event's output offers first, or nothing."""
+    choices = as_list(as_object(event.get("output")).get("choices"))
+    return as_object(as_object(choices[0]).get("message")) if choices else {}
+
+
+def _call_keys(message: Record) -> list[str]:
+    """Return the ids of the calls that a message makes or answers."""
+    keys = [as_object(call).get("id") for call in as_list(message.get("tool_calls"))]
+    return [as_string(key) for key in (*keys, message.get("tool_call_id")) if key]
 
 
 def _since_last_reply(backwards: Iterable[Record]) -> list[Record]:

@@ -15,7 +15,7 @@ from workspaces.traces.events import EventOutcome, at_event
 from workspaces.traces.log import MAX_NESTING, EventLog
 from workspaces.traces.readers.inspect_eval import json_log
 from workspaces.traces.readers.inspect_eval.archive import EvalArchive
-from workspaces.traces.readers.inspect_eval.lookahead import SampleLookahead
+from workspaces.traces.readers.inspect_eval.lookahead import SampleLookahead, first_reply
 from workspaces.traces.readers.messages.conversation import MessageReader
 from workspaces.traces.readers.stated_endings import end_call_as_stated
 from workspaces.traces.sources import TraceSource
@@ -39,6 +39,8 @@ from workspaces.traces.values import (
 PARTS_PER_EVENT = 1000
 # The rows that only a model's input or its calls give are numbered on from here, apart from the others.
 _PARTS_BEFORE_BRIDGED = 500
+# And those of the message at that position, where the events lack it.
+_PARTS_BEFORE_MESSAGE = 800
 
 _TOKEN_KEYS = TokenKeys(
     "input_tokens", "input_tokens_cache_read", "input_tokens_cache_write", "output_tokens"
@@ -62,6 +64,7 @@ _STATUS_KINDS = {
 
 _CALL_BY_SPAN = "call by span"  # the memo's topic for the tool call that each span lies within
 _SEEN_PROMPTS = "seen prompts"
+_INPUT_TEXTS = "texts of the input"
 
 
 def read_sample(tree: FileTree, source: TraceSource, log: EventLog) -> None:
@@ -134,19 +137,23 @@ class _SampleReader:
 
     def _read_message(self, position: int, message: Record) -> None:
         """Read a message of the final conversation, if neither the events nor the input have it."""
-        self._has_replied = self._has_replied or message.get("role") == "assistant"
-        if self._lookahead.has_work_in_events or not self._has_replied:
-            self._log.leave_out("context" if message.get("role") == "system" else "repeat")
-            return
         self._attachments.start_event()
-        parts_before = position * PARTS_PER_EVENT + _PARTS_BEFORE_BRIDGED
         whole = self._attachments.put_back(message)
-        self._messages.read_message(self._sample_position, whole, parts_before=parts_before)
+        role = message.get("role")
+        self._has_replied = self._has_replied or role == "assistant"
+        if self._log.memo.get(_INPUT_TEXTS, content_text(whole.get("content"))):
+            self._log.leave_out("repeat")
+        elif self._lookahead.is_absent_from_events(message):
+            parts_before = position * PARTS_PER_EVENT + _PARTS_BEFORE_MESSAGE
+            self._messages.read_message(self._sample_position, whole, parts_before=parts_before)
+        else:  # before the first reply, it is the input as the task's templates reworded it
+            self._log.leave_out("repeat" if self._has_replied else "context")
 
     def _read_prompt(self, message: Any) -> None:
         """Add a message of the sample's input, which may be plain text."""
         fields = as_object(message)
         text = content_text(self._attachments.put_back(fields.get("content", message)))
+        self._log.memo.put(_INPUT_TEXTS, text, bool(text))
         match fields.get("role"):
             case "system":
                 draft = draft_status("System", text)
@@ -207,13 +214,11 @@ class _SampleReader:
             self._span_awaiting_call = span_id
 
     def _read_model_event(self, event: Record, time: float | None, parent: int | None) -> None:
-        """Add a model's output and any error. Its input repeats the conversation, so only what is new shows."""
+        """Add a model's output and any error. Its input repeats everything, so only new prompts show."""
         self._log.totals.add_model(as_string(event.get("model")))
         self._log.leave_out("usage")
         self._read_new_prompts(event, time, parent)
-        choices = as_list(as_object(event.get("output")).get("choices"))
-        if choices:
-            message = as_object(as_object(choices[0]).get("message"))
+        if message := first_reply(event):
             content = self._attachments.put_back(message.get("content"))
             blocks = content if isinstance(content, list) else [content]
             for block in blocks:
@@ -227,7 +232,7 @@ class _SampleReader:
             self._add_row(draft_status("Model error", text, "failed"), time, parent)
 
     def _read_new_prompts(self, event: Record, time: float | None, parent: int | None) -> None:
-        """Add what was said to the model since its last reply. Only an operator's words are surely a person's."""
+        """Add what was said to the model since its last reply. Only an operator is surely a person."""
         for message in self._lookahead.new_prompts(event):
             text = content_text(self._attachments.put_back(message.get("content")))
             key = (as_string(message.get("id")) or len(as_list(event.get("input"))), text)

@@ -1,7 +1,7 @@
 """Messages in the words of OpenAI's chat and Responses APIs, or of Anthropic's, as events.
 
-mini-swe-agent adds an `extra` object to each. With some models it has no tool calls: the command is a block of
-code in the reply, and its result comes back as the user's next message.
+mini-swe-agent adds an `extra` object to each. With some models it has no tool calls: the command is a block
+of code in the reply, and its result comes back as the user's next message.
 """
 
 import re
@@ -64,7 +64,7 @@ class MessageReader:
         self._last_part = 0
         self._last_call_id: int | None = None
         self._waits_for_user = False  # the last call's result will come as the user's message
-        # A command in the last reply's text, as its cursor and draft. It is a call once a result shows it ran.
+        # A command in the last reply's text, with its place. It is a call once a result shows that it ran.
         self._written_command: tuple[RecordCursor, int, EventDraft] | None = None
 
     def read_message(self, number: int, message: Record, *, parts_before: int = 0) -> None:
@@ -200,7 +200,7 @@ def _blocks(message: Record) -> list[Any]:
 
 
 def _tokens_in(usage: Record) -> Tokens:
-    """Return the counts in a usage object. OpenAI counts the cache inside the input, and Anthropic beside it."""
+    """Return a usage object's counts. OpenAI has the cache inside the input, and Anthropic beside it."""
     details = as_object(usage.get("prompt_tokens_details", usage.get("input_tokens_details")))
     if "prompt_tokens" not in usage and not details:
         return as_tokens(usage, _ANTHROPIC_KEYS)

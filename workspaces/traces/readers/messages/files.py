@@ -24,7 +24,7 @@ def find_conversations(tree: FileTree, paths: list[str]) -> list[TraceSource]:
 
 
 def _is_agents_conversation(tree: FileTree, path: str) -> bool:
-    """Return whether a file holds one conversation, and its name or a tool call shows that to be an agent's."""
+    """Return whether a file holds one conversation, which its name or a call shows to be an agent's."""
     if lies_among_data(path):
         return False
     records = opening_records(tree, path)
