@@ -126,7 +126,7 @@ GEMINI_SESSION = b.jsonl(
     GEMINI_REPLY | {"toolCalls": GEMINI_CALLS},
     {"id": "3", "type": "user", "content": GEMINI_CALLS[0]["result"]},
     {"$set": {"lastUpdated": at(2)}},
-    {"$rewindTo": "2"},
+    {"$rewindTo": "the id of an earlier message"},
 )
 GEMINI_STREAM = STDERR + b.jsonl(
     {"type": "init", "timestamp": at(0), "session_id": "g1", "model": "gemini-test"},

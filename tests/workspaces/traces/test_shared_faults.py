@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from tests.support.samples import SAMPLES
+from benchmarks.samples import SAMPLES
 
 from tests.workspaces.traces import builders as b
 from workspaces.files.trees import FileTree
