@@ -6,6 +6,7 @@ from django.template.loader import render_to_string
 
 from reviews.cases import refresh_jobs, traces
 from reviews.reports import report_data
+from reviews.triage.triage_addresses import table_address
 from tests.support import acting, making, tracing
 from tests.workspaces.traces import builders as b
 from tests.workspaces.traces.runs import RUNS
@@ -46,7 +47,7 @@ def test_an_unread_trace_is_named_everywhere_with_the_advice(owner, challenge, a
     pages = [
         client.get(f"/revisions/{revision.pk}/").text,
         tracing.view(client, submission),
-        client.get(f"/challenges/{challenge.slug}/submissions/").text,
+        client.get(table_address(challenge.memberships.get(user=owner), "submissions")).text,
         render_to_string("reports/pdf/traces.html", {"data": data}),
     ]
     for page in map(tracing.words, pages):

@@ -3,8 +3,8 @@
 import gzip
 
 import pytest
-from benchmarks.samples import SAMPLES
 
+from benchmarks.samples import SAMPLES
 from tests.workspaces.traces import builders as b
 from workspaces.files.trees import FileTree
 from workspaces.traces.discovery import find_unread_traces
