@@ -40,7 +40,9 @@ _ALL_WORDS = sorted({word for words in _WORDS_BY_FORMAT.values() for word in wor
 _QUOTED_WORD = re.compile(rb'"(' + b"|".join(map(re.escape, _ALL_WORDS)) + rb')"')
 _START_PATTERNS = {format: re.compile(pattern, re.DOTALL) for format, pattern in _STARTS.items()}
 _JSON_START = re.compile(_START + rb'(?:\[\s*)?\{\s*"')
-_LOG_NAME = re.compile(r"\.(?:jsonl|ndjson|json|log|txt|out)(?:\.gz|\.zst)?\Z", re.IGNORECASE)
+_LOG_NAME = re.compile(
+    r"(?:\A|[./])(?:jsonl?|ndjson|log|txt|out|err|stdout|output)(?:\.gz|\.zst)?\Z", re.IGNORECASE
+)
 
 
 def formats_marked_in(head: bytes) -> list[str]:

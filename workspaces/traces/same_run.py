@@ -1,11 +1,14 @@
 """Which of the records that the readers found are of one run. `merging` then makes one trace of them."""
 
 import posixpath
+import re
 from dataclasses import replace
 
 from workspaces.files.trees import FileTree, ancestors
-from workspaces.traces.readers import READERS, action_recorder
+from workspaces.traces.readers import READERS, action_recorder, atif
 from workspaces.traces.sources import TraceSource, shared_prefix_length
+
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def join_records_of_one_run(tree: FileTree, sources: list[TraceSource]) -> list[TraceSource]:
@@ -68,10 +71,14 @@ class _Runs:
 def _may_join(source: TraceSource, run: list[TraceSource]) -> bool:
     """Return whether a source may be one more record of a run.
 
-    Two of one format are copies in different works, unless they are outputs that were captured side by side.
+    Two of one format are one run if they share a UUID. Any other id may be made up, and so counts only for
+    outputs that were captured side by side. ATIF gives sub-agents their parent's id, and links them itself.
     """
     alike = [part for part in run if part.format == source.format]
     if not alike:
+        return True
+    shared_ids = set(source.run_ids).intersection(alike[0].run_ids)
+    if source.format != atif.FORMAT and any(map(_UUID.fullmatch, shared_ids)):
         return True
     is_beside = posixpath.dirname(alike[0].path) == posixpath.dirname(source.path)
     return is_beside and (

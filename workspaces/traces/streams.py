@@ -85,7 +85,7 @@ class _Utf16AsUtf8(io.RawIOBase):
     """A file in UTF-16, as PowerShell saves a program's output, read as UTF-8."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._text = codecs.getreader("utf-16")(file, errors="replace")
+        self._text = codecs.getreader("utf-16")(file, "replace")
 
     def readable(self) -> bool:
         return True

@@ -7,7 +7,7 @@ from django.template.loader import render_to_string
 from reviews.cases import refresh_jobs, traces
 from reviews.reports import report_data
 from reviews.triage.triage_addresses import table_address
-from tests.support import acting, making, tracing
+from tests.support import acting, calling, making, tracing
 from tests.workspaces.traces import builders as b
 from tests.workspaces.traces.runs import RUNS
 from workspaces.models import Trace, Workspace
@@ -52,7 +52,7 @@ def test_an_unread_trace_is_named_everywhere_with_the_advice(owner, challenge, a
     ]
     for page in map(tracing.words, pages):
         assert ("not read" in page.lower(), "agent.jsonl" in page, "ATIF" in page) == (True, True, True)
-    in_api = client.get(f"/api/v1/revisions/{revision.pk}/").json()
+    in_api = calling.Caller(owner).get(f"revisions/{revision.pk}/")
     assert (in_api["trace_presence"], in_api["unread_traces"]) == ("unread", ["logs/agent.jsonl"])
     assert (data.trace.presence, data.trace.unread) == ("unread", ["logs/agent.jsonl"])
 

@@ -226,3 +226,25 @@ def test_what_the_first_readers_gave_a_locator_to_still_opens(name, cited, tmp_p
     with b.open_index(RUNS[name], tmp_path) as index:
         opened = {at: index.event_at(at) for at in cited["events"]}
     assert {at: event and [event.kind, event.title] for at, event in opened.items()} == cited["events"]
+
+
+def test_messages_as_other_programs_export_them():
+    in_a_string = {"role": "assistant", "tool_calls": json.dumps([runs.OPENAI_CALL])}
+    blocks = [b.assistant("m", b.text(words), output_tokens=len(words))["message"] for words in ("a", "bcd")]
+    items = [
+        {"type": "function_call", "call_id": "r", "name": "bash", "arguments": '{"command": "ls"}'},
+        {"type": "function_call_output", "call_id": "r", "output": "<returncode>1</returncode>"},
+    ]
+    run = b.read(
+        {"run.json": b.document([in_a_string, *(block | {"role": "assistant"} for block in blocks), *items])}
+    )
+    assert [(call.command, call.exit_code) for call in run.calls] == [("make", None), ("ls", 1)]
+    assert run.summary.tokens.counts == (1, 20, 3, 3)
+
+
+def test_an_earlier_copy_of_a_session_in_another_folder_adds_nothing_and_hides_nothing():
+    session_id = "0f0f0f0f-1111-4222-8333-444444444444"
+    early = b.claude_session(runs.PROMPT, *runs.FIT, sessionId=session_id)
+    late = b.claude_session(runs.PROMPT, *runs.FIT, *runs.PLOT, sessionId=session_id)
+    summary = b.read({"backup/s.jsonl": early, "logs/s.jsonl": late}).summary
+    assert (summary.events, summary.tool_calls, summary.tokens.output) == (3, 2, 20)

@@ -22,6 +22,7 @@ from workspaces.traces.values import (
     content_text,
     first_string,
     join_texts,
+    parse_if_json,
 )
 
 _CALL_TYPES = ("tool_use", "server_tool_use", "mcp_tool_use", "function_call", "custom_tool_call")
@@ -38,6 +39,8 @@ _SUBMITS = re.compile(r"echo ['\"]?(?:COMPLETE_TASK_AND_SUBMIT|MINI_SWE_AGENT)_F
 _ANTHROPIC_KEYS = TokenKeys(
     "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens"
 )
+
+_TOKENS_BY_RESPONSE = "tokens by response"  # the memo's topic
 
 
 def is_message(record: Record) -> bool:
@@ -108,14 +111,19 @@ class MessageReader:
     def _count_usage(self, response: Record) -> None:
         self._log.totals.add_model(as_string(response.get("model")))
         if usage := as_object(response.get("usage")):
-            self._log.totals.tokens += _tokens_in(usage)
+            # A response that was saved block by block repeats its usage, which counts as it last stood.
+            key = as_string(response.get("id")) or self._cursor.locator(self._last_part)
+            earlier = Tokens(*(self._log.memo.get(_TOKENS_BY_RESPONSE, key) or ()))
+            tokens = _tokens_in(usage)
+            self._log.totals.tokens += tokens.change_since(earlier)
+            self._log.memo.put(_TOKENS_BY_RESPONSE, key, tokens.counts)
 
     def _read_reply(self, message: Record) -> None:
         self._add(draft_message("reasoning", first_string(message, "reasoning_content", "reasoning")))
         for block in _blocks(message):
             self._read_block(block, "assistant", {})
         self._add(draft_message("assistant", as_string(message.get("refusal"))))
-        calls = as_list(message.get("tool_calls")) or [message.get("function_call")]
+        calls = _tool_calls(message) or [message.get("function_call")]
         for call in filter(None, map(as_object, calls)):
             self._read_call(call)
         blocks = _COMMAND_BLOCK.findall(content_text(message.get("content"))) if not any(calls) else []
@@ -192,6 +200,14 @@ class MessageReader:
     def _end_call(self, call_id: int, text: str, stated: Record) -> None:
         self._log.append_text(call_id, "output", text)
         end_call_as_stated(self._log, call_id, text, stated, self._cursor.time)
+
+
+def _tool_calls(message: Record) -> list[Any]:
+    """Return a message's calls. One that was exported from a database has them as JSON in a string."""
+    calls = message.get("tool_calls")
+    if isinstance(calls, str):
+        return as_list(as_object(parse_if_json(f'{{"calls": {calls}}}')).get("calls"))
+    return as_list(calls)
 
 
 def _blocks(message: Record) -> list[Any]:
