@@ -10,7 +10,6 @@ from workspaces.checks.base import CheckContext, CheckedWorkspace
 from workspaces.checks.data import split_overlap
 from workspaces.checks.figures import figure_reused
 from workspaces.checks.needs import hollow_files, inputs, machine_paths, modules, named_files
-from workspaces.checks.numbers import tracing_of
 from workspaces.checks.paper import paper_differs, smaller_scale
 from workspaces.checks.records import (
     artifact_differs,
@@ -126,7 +125,6 @@ def run_workspace_checks(tree: FileTree, evidence: Evidence) -> tuple[Finding, .
 
 def check_workspace(workspace: CheckedWorkspace) -> tuple[Finding, ...]:
     """Run the workspace checks for a caller who also wants what they share, such as the traced numbers."""
-    tracing_of(workspace)  # first, so that its values are let go before any syntax trees are held
     findings = []
     for name, check in WORKSPACE_CHECKS.items():
         findings += _run_check(name, partial(check, workspace), workspace)

@@ -19,7 +19,7 @@ from workspaces.text.strings import byte_size
 
 MAX_SCRIPT_BYTES = 500_000  # of a script, or of the code in a notebook
 MAX_PROGRAMS = 1000
-MAX_TOTAL_NODES = 250_000  # which is about 2 MB of ordinary code, and 80 MB in memory
+MAX_TOTAL_NODES = 200_000  # which is about 1.5 MB of ordinary code, and up to 90 MB in memory
 MAX_TOTAL_BYTES = 60_000_000  # of the files that are opened, with notebooks' outputs
 
 _FILE_NAME = re.compile(r"[\w.-]{1,200}")
