@@ -62,9 +62,18 @@ def _affordable_lexer(text: str, filename: str, language: str) -> Lexer | None:
 
 def _highlight_in_time(text: str, lexer: Lexer) -> str:
     """Return the HTML of `text`: highlighted or, if the page's time for that runs out meanwhile, plain."""
-    allowance = current_budget().highlighting_time
-    if not allowance.take():
+    if not current_budget().highlighting_time.take():
         return escape(text)
+    try:
+        return _highlight(text, lexer)
+    except TimeoutError:
+        return escape(text)
+
+
+@lru_cache(maxsize=32)  # one script often opens beside each of a work's claims
+def _highlight(text: str, lexer: Lexer) -> str:
+    """Return the highlighted HTML of `text`, or raise `TimeoutError` once the page has no time for it."""
+    allowance = current_budget().highlighting_time
     started = time.thread_time_ns()
     tokens = []
     microseconds = 0
@@ -74,7 +83,7 @@ def _highlight_in_time(text: str, lexer: Lexer) -> str:
         if microseconds > allowance.left:
             break
     if allowance.take_up_to(microseconds) < microseconds:
-        return escape(text)
+        raise TimeoutError
     return format_tokens(tokens, HtmlFormatter(nowrap=True))
 
 
