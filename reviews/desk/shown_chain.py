@@ -1,6 +1,6 @@
 """A case's chain of evidence, ready for its page."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import parse_qsl, urlsplit
 
 from workspaces.chains.model import Chain, Link, Passage, Strand
@@ -19,7 +19,8 @@ class Step:
     role: str
     key: str
     link: Link
-    url: str  # empty if the link is missing
+    url: str  # empty if there is nothing to open
+    stands_in: bool = False  # the number's own link is missing, and this is the claim's first of its kind
 
 
 @dataclass(frozen=True)
@@ -43,27 +44,35 @@ class AuthorsWords:
 
 
 def show_strands(chain: Chain, links: WorkspaceLinks) -> list[ShownStrand]:
-    return [_show_strand(strand, links) for strand in chain.strands]
+    return [_show_strand(strand, chain, links) for strand in chain.strands]
 
 
 def steps_without_a_number(chain: Chain, links: WorkspaceLinks) -> list[Step]:
     """Return the first script and the first run, for a chain that has no strand. It may have neither."""
     if chain.strands or not (chain.scripts or chain.runs):
         return []
+    return _first_steps(chain, links)
+
+
+def _first_steps(chain: Chain, links: WorkspaceLinks) -> list[Step]:
     script = next(iter(chain.scripts), Link("No script found"))
     run = next(iter(chain.runs), Link("No run recorded"))
     return _steps_of_making(script, run, links)
 
 
-def _show_strand(strand: Strand, links: WorkspaceLinks) -> ShownStrand:
+def _show_strand(strand: Strand, chain: Chain, links: WorkspaceLinks) -> ShownStrand:
     result = Step("Result", "5", strand.result, _result_url(strand, links))
-    steps = [result, *_steps_of_making(strand.script, strand.run, links)]
+    steps = [result]
+    for step, of_claim in zip(
+        _steps_of_making(strand.script, strand.run, links), _first_steps(chain, links), strict=True
+    ):
+        steps.append(replace(of_claim, stands_in=True) if of_claim.url and not step.url else step)
     return ShownStrand(
         sentence=_cut_at_number(strand.sentence.text, strand.number),
         sentence_url=links.open_url(strand.sentence.at),
         number=strand.number,
         steps=steps,
-        is_doubtful=any(step.link.doubtful for step in steps),
+        is_doubtful=any(step.link.doubtful and not step.stands_in for step in steps),
     )
 
 

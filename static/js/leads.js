@@ -4,6 +4,8 @@ const leads = () => document.getElementById("leads");
 const numbers = () => [...document.querySelectorAll("[data-strand]")];
 const strands = () => [...document.querySelectorAll(".strand")];
 
+let fittedView = null;
+
 // Show one number's strand, and open its result or, if that is missing, its sentence.
 function follow(index) {
   numbers().forEach((number, position) => (number.ariaCurrent = position === index ? "true" : null));
@@ -44,10 +46,20 @@ function onClick(event) {
   if (target.closest(".message") && getSelection().isCollapsed) row.querySelector("a[data-pane]")?.click();
 }
 
+// The paper and a trace need the whole column, so the leads make way while one is open.
+function fitToPane() {
+  const view = document.querySelector(".pane-view")?.dataset.view;
+  if (!leads() || view === fittedView) return;
+  fittedView = view;
+  leads().open = !localStorage.getItem("leads-hidden") && !["paper", "trace"].includes(view);
+}
+
 export function start() {
   document.addEventListener("click", onClick);
+  document.addEventListener("htmx:afterSwap", ({ target }) => target.id === "pane" && fitToPane());
 }
 
 export function begin() {
-  if (leads()) leads().open = !localStorage.getItem("leads-hidden");
+  fittedView = null;
+  fitToPane();
 }

@@ -62,6 +62,11 @@ def test_keys_open_each_warning_and_each_link_of_the_chain(owner, challenge, pag
         page.keyboard.press(key)
         expect(marked).to_contain_text(line)
 
+    page.keyboard.press("p")
+    expect(page.locator(".chain")).to_be_hidden()
+    page.keyboard.press("5")
+    expect(page.locator(".chain")).to_be_visible()
+
     page.keyboard.press("h")
     expect(page.locator(".chain")).to_be_hidden()
     page.reload()

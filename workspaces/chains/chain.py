@@ -131,8 +131,17 @@ class _Claim:
         if naming_it:
             run = self._best_run(naming_it)
             return writer if writer.at else _script_started_by(run), run.link
+        if place.path in self._files and (credited := self._credited_runs()):
+            run = self._best_run(credited)
+            return writer if writer.at else _script_started_by(run), run.link
         starting_it = [run for run in self._index.runs if _runs_script(run, path_of(writer.at))]
         return writer, self._best_run(starting_it).link if starting_it else NO_RUN
+
+    def _credited_runs(self) -> list[ScriptRun]:
+        """Return the runs that its targets' provenance names."""
+        own = [run for run in self._evidence.runs if not self._ids.isdisjoint(run.targets)]
+        places = {run.at for run in own if run.standing == "accepted"}
+        return [run for run in self._index.runs if run.link.at in places]
 
     def _origin_on_page(self, place: Locator) -> tuple[Link, Link]:
         """Return the script and the run of the logbook's cell that holds a place."""

@@ -203,3 +203,9 @@ def test_the_queries_of_a_case_do_not_grow_with_its_chain(owner, challenge, as_u
     with CaptureQueriesContext(connection) as queries:
         page = client.get(url)
     assert (len(page.context["strands"]), len(queries)) == (numbers, 16)
+
+
+def test_a_missing_link_says_so_and_offers_the_claims_own_script(owner, challenge, page_of):
+    page = page_of(submit(owner, challenge, followed(README.replace("0.91274.", "0.55555, by `train.py`."))))
+    assert "Script None for this number. See train.py Run No run recorded" in showing.words(page.text)
+    assert opened_by(6, page).endswith("at=train.py")
