@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.mentions import mentions_in
+from workspaces.checks.numbers.mentions import mentions_of
 from workspaces.checks.numbers.prose import ProseNumber, find_numbers
 from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
@@ -45,14 +45,17 @@ def measure_tracing(
     counts = Counter[str]()
     results: dict[str, list[str]] = {}
     for statement in statements_of(workspace):
-        mentions = mentions_in(statement)
+        mentions = mentions_of(workspace, statement)
         for place, traced in enumerate(tracer.trace_statement(statement, mentions) if mentions else ()):
             text = traced.text.lstrip("-−")
             for _ in range(0 if text in results else fakes_each):
                 if fake := fake_of(mentions[place].number, chance):
                     faked = [*mentions[:place], replace(mentions[place], number=fake), *mentions[place + 1 :]]
-                    result = tracer.trace_statement(statement, faked)[place].result
+                    outcome = tracer.trace_statement(statement, faked)[place]
+                    result = outcome.result
                     counts.update(["fakes", f"fakes {result}"])
+                    if traced.result == "traced" and not traced.quoted:
+                        counts.update(["fakes of traced", "fakes near" if outcome.near else "fakes not near"])
                     if fake.significant_digits >= 4:
                         counts.update(["long fakes", f"long fakes {result}"])
             results.setdefault(text, []).append("quoted" if traced.quoted else traced.result)

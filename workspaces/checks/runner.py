@@ -6,6 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from workspaces import outages
+from workspaces.checks.agreement import (
+    arithmetic,
+    exceptions,
+    number_differs,
+    rankings,
+    significance,
+    table_unsourced,
+)
 from workspaces.checks.base import CheckContext, CheckedWorkspace
 from workspaces.checks.data import split_overlap
 from workspaces.checks.figures import figure_reused
@@ -81,6 +89,12 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "overlapping splits": split_overlap.check,
     "stated hashes": stated_hash.check,
     "absent paths": path_absent.check,
+    "numbers that differ": number_differs.check,
+    "tables without a source": table_unsourced.check,
+    "significance": significance.check,
+    "arithmetic": arithmetic.check,
+    "exceptions to a rule": exceptions.check,
+    "rankings": rankings.check,
     "values far from the paper's": paper_differs.check,
     "smaller scale": smaller_scale.check,
     "flags in results": flags.check,

@@ -43,7 +43,7 @@ class Operand(NamedTuple):
     @property
     def exact_value(self) -> float:
         """The value of its source, with the sign and on the scale of the write-up."""
-        stored = abs(float(self.source.value.replace(",", "").rstrip("%")))
+        stored = self.source.size
         scaled = [stored / 10.0**shift for shift in self.number.shifts]
         closest = min(scaled, key=lambda value: abs(value - float(self.number.value)))
         if not self.number.is_rounded_from(stored):  # it is itself derived from its source

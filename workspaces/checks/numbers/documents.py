@@ -8,7 +8,7 @@ import json
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, islice, repeat
@@ -281,6 +281,15 @@ class JsonDocument:
         is_within_object = isinstance(self._keys_in_parents[row], str)
         field = key if isinstance(key, str) else (name, key)
         return ValueContext(name, " ".join([*labels, *settings]), field, parent if is_within_object else None)
+
+    def series(self) -> Iterator[tuple[int, Sequence[float]]]:
+        """Yield the index of the first value of each list of numbers, and its values with their signs."""
+        start = 0
+        while start < len(self.rows):
+            end = bisect_right(self.rows, self.rows[start], start)
+            if isinstance(self._keys[start], int):
+                yield start, self._signed_values[start:end]
+            start = end
 
     def _labels_from_top(self, row: int) -> list[str]:
         """Return the keys that lead to a row and the short strings on the way, from the nearest few rows."""

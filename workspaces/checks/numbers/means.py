@@ -9,18 +9,19 @@ from typing import NamedTuple
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.documents import (
     MAX_LABEL_LENGTH,
-    DataDocument,
+    JsonDocument,
     ValueContext,
     parse_documents,
 )
-from workspaces.checks.numbers.pool import ValuePool
+from workspaces.checks.numbers.pool import ValuePool, pool_of
 from workspaces.checks.numbers.results import NumberSource
-from workspaces.evidence.locators import at_lines, at_pointer
+from workspaces.evidence.locators import at_lines, at_pointer, path_of
 from workspaces.files.trees import suffix
 from workspaces.text import tables
 from workspaces.text.strings import make_storable, one_line
 
 MAX_CELLS = 60_000  # in all the tables together
+MAX_VALUES_IN_FILE = 20_000
 MAX_FILE_BYTES = 2_000_000
 MAX_BYTES = 5_000_000
 MAX_COLUMNS = 40
@@ -28,6 +29,7 @@ MAX_GROUPS = 60  # into which one column or two divide a table
 MAX_GROUPING_COLUMNS = 4
 MIN_ROWS = 3
 
+_RECORD_SUFFIXES = (*tables.TABLE_SUFFIXES, ".json", ".jsonl")
 _TRUTHS = {"True": 1.0, "true": 1.0, "False": 0.0, "false": 0.0}
 
 
@@ -90,11 +92,48 @@ class MeansDocument:
         return ValueContext(mean.column, labels, field=(mean.column, grouped_by), block=None)
 
 
-class MeansPool(ValuePool):
-    """The means of the tables among some documents."""
+class SeriesMeansDocument:
+    """The mean of each list of numbers in a JSON text, under the list's own name and labels."""
 
-    def __init__(self, workspace: CheckedWorkspace, documents: Sequence[DataDocument]) -> None:
-        self._means = [means for means in _means_of(workspace, documents) if means.values]
+    def __init__(self, document: JsonDocument) -> None:
+        self.path = document.path
+        self._document = document
+        series = [
+            (first, values)
+            for first, values in document.series()
+            if len(set(values)) > 1 and len(values) >= MIN_ROWS
+        ]
+        self._series = [(first, values) for first, values in series if math.isfinite(sum(values))]
+        self.values = [abs(sum(values)) / len(values) for _, values in self._series]
+        self.rows = list(range(len(self.values)))
+
+    def derivation(self, index: int) -> str:
+        return _derivation(self._series[index][1], "values")
+
+    def source(self, index: int) -> NumberSource:
+        first, values = self._series[index]
+        source = self._document.source(first)
+        at = source.at.removesuffix("/0").removesuffix("#")
+        return NumberSource(
+            at, f"mean {source.key.removesuffix('0').rstrip('.')}".strip(), f"{sum(values) / len(values):.6g}"
+        )
+
+    def name(self, index: int) -> str:
+        return self._document.name(self._series[index][0])
+
+    def context(self, index: int) -> ValueContext:
+        context = self._document.context(self._series[index][0])
+        return context._replace(field=context.name, block=None)
+
+
+class MeansPool(ValuePool):
+    """The means of the tables and the lists among a workspace's sources."""
+
+    def __init__(self, workspace: CheckedWorkspace) -> None:
+        of_tables = [MeansDocument(path_of(records[0].at), records) for records in record_lists_of(workspace)]
+        self._means: list[MeansDocument | SeriesMeansDocument] = [
+            means for means in (*of_tables, *_means_of_series(workspace)) if means.values
+        ]
         super().__init__(self._means)
 
     def derivation(self, entry: int) -> str:
@@ -103,23 +142,39 @@ class MeansPool(ValuePool):
         return self._means[index].derivation(entry - self.entries_of(index).start)
 
 
-def _means_of(workspace: CheckedWorkspace, documents: Sequence[DataDocument]) -> list[MeansDocument]:
-    """Return the means of the tables and lists of objects among the documents, as far as the limits allow."""
-    means = []
+def _means_of_series(workspace: CheckedWorkspace) -> Iterator[SeriesMeansDocument]:
+    values_left = MAX_CELLS
+    for document in pool_of(workspace).documents:
+        if isinstance(document, JsonDocument) and len(document.values) <= min(
+            values_left, MAX_VALUES_IN_FILE
+        ):
+            values_left -= len(document.values)
+            yield SeriesMeansDocument(document)
+
+
+def record_lists_of(workspace: CheckedWorkspace) -> list[list[Record]]:
+    """Return the tables and lists of objects among the sources of numbers, as far as the limits allow."""
+    return workspace.shared(_read_record_lists)
+
+
+def _read_record_lists(workspace: CheckedWorkspace) -> list[list[Record]]:
+    lists = []
     cells_left, bytes_left = MAX_CELLS, MAX_BYTES
-    for document in documents:
+    for document in pool_of(workspace).documents:
         size = workspace.tree.files[document.path].size
-        if size > min(bytes_left, MAX_FILE_BYTES) or len(document.values) > cells_left:
+        if size > min(bytes_left, MAX_FILE_BYTES) or len(document.values) > min(
+            cells_left, MAX_VALUES_IN_FILE
+        ):
             continue
-        bytes_left -= size
-        for records in records_in(workspace, document.path):
+        bytes_left -= size if suffix(document.path) in _RECORD_SUFFIXES else 0
+        for records in _records_in(workspace, document.path):
             cells_left -= len(records) * min(MAX_COLUMNS, len(records[0].cells))
             if cells_left > 0:
-                means.append(MeansDocument(document.path, records))
-    return means
+                lists.append(records)
+    return lists
 
 
-def records_in(workspace: CheckedWorkspace, path: str) -> list[list[Record]]:
+def _records_in(workspace: CheckedWorkspace, path: str) -> list[list[Record]]:
     """Return a file's table, or its outermost lists of objects. One that cannot be read has none."""
     lists: list[list[Record]] = []
     with suppress(ValueError, RecursionError):
@@ -185,7 +240,7 @@ def _is_labelling(cells: list[str]) -> bool:
     return all(len(cell) <= MAX_LABEL_LENGTH for cell in different)
 
 
-def _derivation(values: list[float]) -> str:
+def _derivation(values: Sequence[float], noun: str = "rows") -> str:
     if set(values) <= {0, 1}:
         return f"{sum(values):,.0f} of {len(values):,}"
-    return f"the mean of {len(values):,} rows"
+    return f"the mean of {len(values):,} {noun}"

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.quotations import is_quoted
 from workspaces.checks.numbers.statements import Statement
@@ -17,11 +18,16 @@ WORDS_AFTER = 2
 _WORDS_AFTER = re.compile(r"[*`$}]*+((?: [A-Za-z][\w-]*+){1,3})")
 _BEFORE_SPREAD = re.compile(r"(?:±|\\pm|\+/?-)[\s${]*+\Z")
 _BEFORE_ROUGH = re.compile(
-    r"(?:[~≈<>≤≥≲≳]=?|\\(?:sim|approx|[lg]eq?)|&[lg]t;"
+    r"(?:[~≈<>≤≥≲≳]=?|[\[–+^]|\.\.|max\S*+ =|min\S*+ =|\\(?:sim|approx|[lg]eq?)|&[lg]t;"
     r"|\b(?:about|around|roughly|nearly|almost|approximately|over|under|above|below|than|within|least|most))"
     r"[\s*`$}+]*+\Z"
 )
-_IN_PERCENT = re.compile(r"%|\b(?:percent|acc|accuracy|f1|precision|recall|rate)\b", re.IGNORECASE)
+_AFTER_ROUGH = re.compile(r"[*`]*+(?:[-–]\d|\.\.|[x×]| ?\\times|% (?:CI|confidence))")
+_TAG_OR_ARROW = re.compile(r"</?[a-z][^<>]*+>|[-=]>")
+_WITHIN_RANGE = re.compile(r", ?|-")
+_IN_PERCENT = re.compile(
+    r"%|\b(?:percent|acc|accuracy|f1|precision|recall|rate|auc|nmi|ari|m?iou|dice)\b", re.IGNORECASE
+)
 _NO_WORDS: Words = frozenset()
 
 
@@ -36,7 +42,7 @@ class Mention:
     column: tuple[int, int] | None  # in a table: its column, and its place among the cell's numbers
     is_spread: bool  # it follows "±"
     quoted: bool
-    is_rough: bool  # it is given as a bound or an estimate
+    is_rough: bool  # it is given as an estimate, a bound, an end of a range or a change
 
     @property
     def is_own_and_exact(self) -> bool:
@@ -44,8 +50,19 @@ class Mention:
         return not self.quoted and not self.is_rough and self.number.significant_digits > 1
 
 
-def mentions_in(statement: Statement) -> list[Mention]:
-    """Return each number of a statement with its context."""
+def mentions_of(workspace: CheckedWorkspace, statement: Statement) -> list[Mention]:
+    """Return each number of one of a workspace's statements with its context, which is read once."""
+    known = workspace.shared(_no_mentions_yet)
+    if statement not in known:
+        known[statement] = _mentions_in(statement) if statement.numbers else []
+    return known[statement]
+
+
+def _no_mentions_yet(_: CheckedWorkspace) -> dict[Statement, list[Mention]]:
+    return {}
+
+
+def _mentions_in(statement: Statement) -> list[Mention]:
     mentions: list[Mention] = []
     topic = word_set(statement.section.heading) | word_set(statement.lead_in)
     for number in statement.numbers:
@@ -73,12 +90,21 @@ def _mention(statement: Statement, number: ProseNumber, previous: Mention | None
         row_name = name_of_row(statement.row) if column else ""
         name |= word_set(heading)
         place = (column, previous.column[1] + 1 if previous and previous.column else 0)
-        if number.shifts == (0,) and 1 < number.value <= 100 and _IN_PERCENT.search(f"{heading} {row_name}"):
+        if (
+            number.shifts == (0,)
+            and 1 < number.value <= 100
+            and _IN_PERCENT.search(f"{heading} {row_name} {statement.lead_in}")
+        ):
             number = replace(number, shifts=(0, -2))
     is_spread = bool(_BEFORE_SPREAD.search(before))
     if is_spread:
         name |= {"std"}
     quoted = previous.quoted if previous and is_spread else is_quoted(statement, number)
+    is_rough = bool(
+        _BEFORE_ROUGH.search(_TAG_OR_ARROW.sub(" ", before)) or _AFTER_ROUGH.match(text, number.end)
+    )
+    if previous and _WITHIN_RANGE.fullmatch(before):
+        is_rough = is_rough or previous.is_rough
     return Mention(
         number,
         name,
@@ -87,7 +113,7 @@ def _mention(statement: Statement, number: ProseNumber, previous: Mention | None
         place,
         is_spread,
         quoted,
-        bool(_BEFORE_ROUGH.search(before)),
+        is_rough,
     )
 
 

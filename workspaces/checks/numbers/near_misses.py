@@ -1,20 +1,29 @@
 """The value that stands where a number's source should, when it is another value."""
 
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber
+from workspaces.checks.numbers.prose import MIN_DIGITS
 from workspaces.checks.numbers.results import NumberSource
-from workspaces.checks.numbers.support import Search, Support
+from workspaces.checks.numbers.support import POINTS_OF_LONG_NUMBER, Search, Support
+from workspaces.checks.numbers.words import word_set
 
-MAX_FACTOR = 1.6  # between a number and its near value
-MAX_FACTOR_IN_TABLE = 2.5  # where both its row and its column have their sources
-MIN_POINTS = 5
-POINTS_BEYOND_DOUBT = 12
-MIN_LEAD_OVER_MATCH = 2.5  # in points, over the best value that does match
+# Between a number and its near value, by how much else is known of that value.
+MAX_FACTOR_IN_TABLE = 2.5
+MAX_FACTOR_IF_NAMED = 1.6
+MAX_FACTOR_IN_ROW = 1.05
+MAX_FACTOR_IF_UNNAMED = 1.03
+MAX_UNITS_IF_UNNAMED = 3  # of the last digit, within which a value is looked for whatever its name
+
+POINTS_BEYOND_DOUBT = 12  # a match with so many is not questioned
+MIN_LEAD_OVER_MATCH = 2.5  # over the best value that does match
 MIN_LEAD_OVER_NEXT = 1  # and over any other that does not
-MIN_POINTS_FOR_NAME = 2.5
+MIN_POINTS_FOR_NAME = 3  # all of it is said, and next to the number
 MIN_POINTS_FOR_COLUMN = 1.5
-MIN_POINTS_FOR_COMPANY = 3
-MIN_POINTS_FOR_LABELS = 1.5
-MAX_UNITS_IF_CLOSE = 2  # so close a value to a long number is no chance, whatever its name
+MIN_POINTS_FOR_LABELS = 1
+MIN_POINTS_FOR_LABELS_IF_UNNAMED = 2
+
+_LIMITS = word_set("target threshold tolerance tol limit bound expected paper")
+_SHARES = word_set(
+    "accuracy error rate ratio share fraction precision recall f1 auc success correct coverage"
+)
 
 
 def find_near_value(search: Search, points_of_match: float) -> NumberSource | None:
@@ -23,41 +32,61 @@ def find_near_value(search: Search, points_of_match: float) -> NumberSource | No
     if not search.mention.is_own_and_exact or points_of_match >= POINTS_BEYOND_DOUBT:
         return None
     value = search.pool.value
-    entries = {*search.values_beside_company, *search.namesakes, *_just_missed(search)}
-    close = [entry for entry in entries if number.factor_from(value(entry)) <= MAX_FACTOR_IN_TABLE]
-    if number.unit < 1 and not number.is_percentage:  # whole values are counts and settings
-        close = [entry for entry in close if not value(entry).is_integer()]
-    ranked = search.rank(close)
+    ranked = search.rank(_like_entries(search))
     if not ranked or number.is_rounded_from(value(ranked[0][0])):
         return None
     entry, support = ranked[0]
-    if support.total < points_of_match + MIN_LEAD_OVER_MATCH or not _is_singled_out(
-        number, value(entry), support
-    ):
+    if support.total < points_of_match + MIN_LEAD_OVER_MATCH:
         return None
-    if search.is_spoken_for(value(entry)):
+    if not _is_singled_out(search, entry, support):
         return None
     runners_up = [other for other, its in ranked if its.total > support.total - MIN_LEAD_OVER_NEXT]
     is_alone = all(abs(value(other) - value(entry)) <= value(entry) * 1e-3 for other in runners_up)
     return search.pool.source(entry) if is_alone else None
 
 
-def _just_missed(search: Search) -> list[int]:
+def _like_entries(search: Search) -> list[int]:
+    """Return the values of about a number's size: beside its company, under its name, or next to it."""
     number = search.mention.number
-    if number.significant_digits < MIN_DIGITS or search.matches:
-        return []
-    steps = [step for step in range(-MAX_UNITS_IF_CLOSE, MAX_UNITS_IF_CLOSE + 1) if step]
-    sought = search.sought
-    return [entry for step in steps for entry in search.pool.summaries.find(sought.moved(step), 3)]
+    values = search.values_beside_company | search.namesakes
+    if number.significant_digits >= MIN_DIGITS and not search.matches:
+        for steps in range(-MAX_UNITS_IF_UNNAMED, MAX_UNITS_IF_UNNAMED + 1):
+            entries = search.pool.summaries.find_if_few(search.sought.moved(steps), 3) or ()
+            values |= {entry: search.pool.value(entry) for entry in entries}
+    reach = MAX_FACTOR_IN_TABLE if search.mention.column else MAX_FACTOR_IF_NAMED
+    is_fraction = number.unit < 1 or number.is_percentage  # and so no count or setting
+    like = [entry for entry, value in values.items() if number.factor_from(value) <= reach]
+    like = [entry for entry in like if not (is_fraction and values[entry].is_integer())]
+    return [entry for entry in like if not search.is_spoken_for(values[entry])]
 
 
-def _is_singled_out(number: ProseNumber, value: float, support: Support) -> bool:
+def _is_singled_out(search: Search, entry: int, support: Support) -> bool:
     """Return whether the support says both what a value is and what it is of."""
     in_column = support.column >= MIN_POINTS_FOR_COLUMN
-    in_row = support.company >= MIN_POINTS_FOR_COMPANY
+    if not in_column and not _is_of_the_same_sort(search, entry):
+        return False
+    in_row = support.company >= POINTS_OF_LONG_NUMBER
     if in_column and in_row:
         return True
-    if support.total < MIN_POINTS or number.factor_from(value) > MAX_FACTOR:
+    factor = search.mention.number.factor_from(search.pool.value(entry))
+    is_labelled = support.labels >= MIN_POINTS_FOR_LABELS and search.says_labels_of(entry)
+    described = search.pool.describe(entry)
+    if not described.labels and len(described.name) > 1:  # "forest accuracy" is its own label
+        is_labelled = support.name >= MIN_POINTS_FOR_NAME
+    if in_column or support.name >= MIN_POINTS_FOR_NAME:
+        return (is_labelled and factor <= MAX_FACTOR_IF_NAMED) or (in_row and factor <= MAX_FACTOR_IN_ROW)
+    return (
+        factor <= MAX_FACTOR_IF_UNNAMED and is_labelled and support.labels >= MIN_POINTS_FOR_LABELS_IF_UNNAMED
+    )
+
+
+def _is_of_the_same_sort(search: Search, entry: int) -> bool:
+    """Return whether a value could be what a number gives: no rounder setting or limit, and on its scale."""
+    number = search.mention.number
+    value = search.pool.value(entry)
+    name = search.pool.describe(entry).name
+    digits = f"{value:.6e}".partition("e")[0].replace(".", "").rstrip("0")
+    is_ratio_for_percentage = number.is_percentage and value <= 1 < number.size
+    if len(digits) < number.significant_digits - is_ratio_for_percentage or name & _LIMITS:
         return False
-    is_named = in_column or support.name >= MIN_POINTS_FOR_NAME
-    return is_named and (in_row or support.labels >= MIN_POINTS_FOR_LABELS)
+    return not is_ratio_for_percentage or bool(name & _SHARES)

@@ -19,6 +19,11 @@ class NumberSource:
     key: str  # the JSON key, the column, or the words before it in a log
     value: str
 
+    @property
+    def size(self) -> float:
+        """The value without its sign."""
+        return abs(float(self.value.replace(",", "").rstrip("%")))
+
 
 @dataclass(frozen=True, slots=True)
 class TracedNumber:

@@ -1,7 +1,7 @@
 """Set up the search for each number of a statement, with what its page and its table tell."""
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.mentions import Mention, mentions_in
+from workspaces.checks.numbers.mentions import Mention, mentions_of
 from workspaces.checks.numbers.named_files import NamedFiles
 from workspaces.checks.numbers.pool import ValuePool
 from workspaces.checks.numbers.statements import Statement, tables_of
@@ -50,6 +50,6 @@ class PoolSearches:
             columns = self._columns_by_table[table] = {}
             for row in tables_of(self._workspace)[table][:MAX_COLUMN_ROWS]:
                 named = self._named_files.points_by_document(row)
-                for mention in mentions_in(row)[:MAX_COMPANY]:
+                for mention in mentions_of(self._workspace, row)[:MAX_COMPANY]:
                     self._add_to(columns.setdefault(mention.column, Company()), mention, named)
         return self._columns_by_table[table]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from workspaces import outages
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.mentions import mentions_in
+from workspaces.checks.numbers.mentions import mentions_of
 from workspaces.checks.numbers.results import NumberTracing, TracedNumber
 from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
@@ -46,7 +46,7 @@ def _trace(workspace: CheckedWorkspace, *, context: bool = True) -> NumberTracin
             tracer.stop_context_at_limit(statement)
             numbers_left = MAX_NUMBERS - len(traced)
             within_limit = replace(statement, numbers=statement.numbers[:numbers_left])
-            traced += tracer.trace_statement(within_limit, mentions_in(within_limit))
+            traced += tracer.trace_statement(within_limit, mentions_of(workspace, within_limit))
             if len(statement.numbers) > numbers_left:
                 workspace.note_skipped(f"Only the first {MAX_NUMBERS:,} numbers were traced.")
                 break

@@ -94,6 +94,9 @@ class NumberTracer:
             derivation = self._counts.as_share(search) or derivations.as_complement(search)
         if derivation:
             return _derived(number, derivation)
+        mention = search.mention
+        if not mention.column and "mean" not in mention.name | mention.subject:
+            return number
         near = find_near_value(among_means, max(search.points, among_means.points))
         return replace(number, near=number.near or near)
 
@@ -109,7 +112,7 @@ class NumberTracer:
 
     @cached_property
     def _means(self) -> MeansPool:
-        return MeansPool(self._workspace, self.pool.documents)
+        return MeansPool(self._workspace)
 
     @cached_property
     def _mean_searches(self) -> PoolSearches:

@@ -11,7 +11,7 @@ STEM_LENGTH = 5  # "improv" and "improvement" are one word
 _TOKEN = re.compile(r"\d++(?:\.\d++)?+|[A-Z]{2,}+(?![a-z]{2})|[A-Z]?[a-z]++|[A-Z]|[Α-ω]")
 _LONG_FRACTION = re.compile(r"(?<![\d.])(?!0\.0*+\d0*+\b|\d++\.0++\b)\d++\.\d++(?:e[-+]?\d++)?")
 _MARKUP = re.compile(
-    r"\\(?:text|math|multi|cell|row)[a-z]*+|\\(?:emph|bf|it|[a-z]++rule|hline|times|pm|sim|approx|item|para)\b"
+    r"\\(?:text|math|multi|cell|row)[a-z]*+|\\(?:emph|bf|it|[a-z]{1,8}rule|hline|times|pm|sim|approx|item|para)\b"
     r"|</?[a-z]++[^<>]{0,200}+>|&#?\w++;|\]\([^()\s]*+|['’]s\b"
 )
 _NO_MEANING = frozenset(

@@ -24,7 +24,9 @@ _TABULAR = re.compile(
     re.DOTALL,
 )
 _TEX_ROW_END = re.compile(r"\\\\(?:\[[^\[\]]{0,20}\])?")
-_TEX_RULES = re.compile(r"(?:\s|\\(?:[a-z]++rule|hline|cline|addlinespace)(?:\(\w*+\))?(?:\{[\d-]++\})?)*+")
+_TEX_RULES = re.compile(
+    r"(?:\s|\\(?:[a-z]{1,8}rule|hline|cline|addlinespace)(?:\(\w*+\))?(?:\{[\d-]++\})?)*+"
+)
 _AMPERSAND = re.compile(r"(?<!\\)&")
 _TEX_CAPTION = re.compile(r"\\caption\{([^\n]*+)")
 _HTML_TABLE = re.compile(r"<table\b.*?(?:</table>|\Z)", re.DOTALL | re.IGNORECASE)
