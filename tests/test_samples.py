@@ -85,6 +85,7 @@ def test_a_logbook_agrees_with_its_figures(path):
     assert len(evidence.runs) == expected["all_on_disk"]["run_cells"]
     assert evidence.run_counts["failed"] == len(expected["nonzero_exits"])
     assert sum(f.code == "page-missing" for f in evidence.findings) == len(expected["listed_but_missing"])
+    assert sum(f.code == "page-missing" and f.severity == "warning" for f in evidence.findings) <= 1
     numbers_by_slug = {}
     for target in evidence.targets:
         for number in target.claim_numbers:

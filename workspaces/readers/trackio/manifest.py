@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from workspaces.evidence.model import Severity
 from workspaces.files.trees import relative_to_folder, safe_join
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.trackio.roots import MANIFEST
@@ -111,6 +112,7 @@ class LogbookManifest:
     def _listed_pages(self) -> Iterator[PageEntry]:
         """Yield the pages that the manifest names. One that is absent or outside becomes a finding."""
         at = self.path or ""
+        absent_severity: Severity = "warning"  # for the first; the others only add their names
         for node in self._page_tree_nodes():
             name = as_text(node.get("file")) or as_text(node.get("path"))
             if not name:
@@ -121,7 +123,9 @@ class LogbookManifest:
                     "path-outside", f"The manifest names “{name}”, outside the logbook.", at
                 )
             elif path is None:
-                self.files.add_finding("page-missing", f"The manifest lists {name}, which is absent.", at)
+                message = f"The manifest lists {name}, which is absent."
+                self.files.add_finding("page-missing", message, at, absent_severity)
+                absent_severity = "info"
             else:
                 slug = one_line(as_text(node.get("slug")), _MAX_SLUG_LENGTH) or _slug_in_path(path)
                 title = one_line(as_text(node.get("title")))
