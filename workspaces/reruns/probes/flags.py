@@ -171,10 +171,11 @@ def spellings_now(key: ValueKey, before: Mapping[Position, str], values: OutputV
     """Return what another run wrote at the positions of a flag. It may have written only some, or none."""
     column = values.columns.get(key, {})
     written = {position: column[position] for position in before if position in column}
-    return {
-        position: spell_flag(value, key.last_name) or one_line(json.dumps(value), _MAX_VERDICT_LENGTH)
-        for position, value in written.items()
-    }
+    return {at: spell_flag(value, key.last_name) or _spell_other(value) for at, value in written.items()}
+
+
+def _spell_other(value: Any) -> str:
+    return "empty" if value == "" else one_line(json.dumps(value), _MAX_VERDICT_LENGTH)
 
 
 def differing_positions(before: Mapping[Position, str], now: Mapping[Position, str]) -> set[Position]:

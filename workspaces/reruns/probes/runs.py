@@ -23,6 +23,7 @@ MIN_TOTAL_SECONDS = 120
 _GRACE_SECONDS = 5
 _SLOWDOWN_WHEN_BROKEN = 3
 _SLOWDOWN_WHEN_WATCHED = 30
+_SECONDS_TO_BREAK_A_CALL = 1e-5
 _JOURNAL_FILE = "journal.jsonl"
 _PACKAGE = "reproof_launcher"
 
@@ -68,14 +69,19 @@ class ProbeRunner:
     def seconds_used(self) -> float:
         return time.monotonic() - self._started
 
-    def run(self, instructions: Instructions | None, step: str, *, spare_runs: int = 0) -> ProbeRun | None:
+    def run(
+        self, instructions: Instructions | None, step: str, *, spare_runs: int = 0, broken_calls: int = 0
+    ) -> ProbeRun | None:
         """Run once, without the launcher if there are no instructions, and say `step` in the live log.
 
-        Return None if there is no time for it and for `spare_runs` after it.
+        Return None if there is no time for it and for `spare_runs` after it. Each of `broken_calls` earns
+        a little more time, so that the noise's own cost does not pass for a hang.
         """
         is_watched = instructions is not None and instructions.probe in ("observe", "sides")
         slowdown = _SLOWDOWN_WHEN_WATCHED if is_watched else _SLOWDOWN_WHEN_BROKEN
-        allowed = math.ceil(slowdown * self.usual_seconds + _GRACE_SECONDS)
+        allowed = math.ceil(
+            slowdown * self.usual_seconds + broken_calls * _SECONDS_TO_BREAK_A_CALL + _GRACE_SECONDS
+        )
         left = math.floor(self.total_seconds - self.seconds_used - spare_runs * (self.usual_seconds + 1))
         if left < self.usual_seconds + 1:
             return None

@@ -55,7 +55,7 @@ class Saboteur:
         """Make one trial, if there is time for it."""
         instructions = Instructions("sabotage", function=(function.at, function.name), fault=fault)
         step = f"{FAULT_WORDS[fault]} from {shown(function.name)}"
-        if run := self._runner.run(instructions, step, spare_runs=_SPARE_RUNS):
+        if run := self._runner.run(instructions, step, spare_runs=_SPARE_RUNS, broken_calls=function.calls):
             outcome = _Outcome(function, instructions, _trial_of(run, fault))
             self._read_into(outcome, run)
             self._outcomes.append(outcome)
@@ -75,8 +75,9 @@ class Saboteur:
             if not is_guarded or not self._unmoved() - outcome.after.keys():
                 continue
             instructions = replace(outcome.instructions, without_assertions=True)
+            step = f"{shown(outcome.function.name)} with the script's checks off"
             run = self._runner.run(
-                instructions, f"past the check in {shown(outcome.trial.at)}", spare_runs=_SPARE_RUNS
+                instructions, step, spare_runs=_SPARE_RUNS, broken_calls=outcome.function.calls
             )
             if run and any(key in run.values.columns for key in self._flags.keys() - outcome.after.keys()):
                 outcome.instructions = instructions
@@ -126,7 +127,8 @@ class Saboteur:
 
     def _repeat(self, outcome: _Outcome) -> None:
         """Make a trial again, and keep only the changes that come back."""
-        if run := self._runner.run(outcome.instructions, f"{shown(outcome.function.name)} once more"):
+        step = f"{shown(outcome.function.name)} once more"
+        if run := self._runner.run(outcome.instructions, step, broken_calls=outcome.function.calls):
             again = self._changes_in(run)
             outcome.changed = {key: positions for key, positions in outcome.changed.items() if key in again}
 

@@ -75,7 +75,9 @@ class TypedSearch:
         """Return the locators of the literals behind each position that is typed."""
         places: dict[ValueKey, dict[Position, list[str]]] = defaultdict(dict)
         for (key, position), numbers in sorted(self._suspects.items()):
-            places[key][position] = sorted(self._literals[number].at for number in numbers)
+            literals = [self._literals[number] for number in numbers]
+            named = [literal for literal in literals if literal.keys]  # the likelier, if doubt remains
+            places[key][position] = sorted(literal.at for literal in named or literals)
         return places
 
     def _suspect_tags(self, key: ValueKey, run: ProbeRun) -> None:
@@ -86,11 +88,10 @@ class TypedSearch:
                 self._suspects[key, position] = frozenset({int(tag[1])})
 
     def _booleans_for(self, key: ValueKey, value: str) -> frozenset[int]:
-        """Return the literals with this value that stand under the flag's key, or else under none."""
+        """Return the literals with this value that stand under the flag's key, or under none."""
         siblings = self._runner.baseline.siblings_of(key)
         alike = [one for one in self._literals.values() if one.text == value]
         fitting = [
             one for one in alike if not (one.siblings and siblings) or siblings.intersection(one.siblings)
         ]
-        named = [one for one in fitting if key.last_name in one.keys]
-        return frozenset(one.number for one in named or fitting if named or not one.keys)
+        return frozenset(one.number for one in fitting if key.last_name in one.keys or not one.keys)

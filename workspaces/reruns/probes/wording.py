@@ -216,7 +216,8 @@ def _state_of(flag: Flag, cells: tuple[tuple[TrialEffect, ...], ...]) -> FlagSta
 
 def _typed_verdicts(rows: list[FlagRow], broken: tuple[ProbedFunction, ...]) -> tuple[TypedVerdicts, ...]:
     # Under NaN an assertion may only check that a value is finite.
-    endings = {trial.ending for function in broken for trial in function.trials if trial.fault != "nan"}
+    noisy = [trial for function in broken for trial in function.trials if trial.fault != "nan"]
+    endings = {trial.ending for trial in noisy if trial.unwritten or trial.without_assertions}
     is_guarded = bool(endings & {"assertion_failed", "stopped"})
     groups = []
     for path, typed in groupby(

@@ -80,6 +80,7 @@ def test_a_literal_is_altered_however_it_is_spelled(source, line):
         "out = {'passed': True}\ndef fail():\n  if error > 1:\n    out['passed'] = False",
         "def check():\n  if error > 1:\n    return {'passed': False}\n  return {'passed': True}\ncheck()",
         "ok = True\ndef fail():\n  global ok\n  ok = False\nout = {'passed': ok}",
+        "rows.append(['claim', 'passed'])",
         "seen = {}\nseen[error] = True\nsorted([], reverse=True)\nstyle = {'usetex': False}",
     ],
 )

@@ -76,14 +76,21 @@ def test_one_typed_row_is_found_among_measured_ones():
             result.append({"name": name, "status": "PASS" if ok else "FAIL", "passed": bool(ok)})
         record("mean", estimate([1.0, 3.0]) == 2)
         record("rate", True)
+        rows = ["claim", "passed"], ["mean", result[0]["passed"]]
+        import csv
+        with open("out.csv", "w") as file:
+            csv.writer(file).writerows(rows)
+            csv.writer(file).writerow(["bound", True])
     """)
 
-    passed = by_key(probes)["passed"]
-    assert (passed.changed, passed.count, passed.typed_count, passed.typed_at) == (True, 2, 1, ("run.py#L7",))
-    assert [change.after for change in probes.functions[0].trials[0].changes] == [
-        "FAIL ×1, PASS ×1",
-        "false ×1, true ×1",
+    assert [
+        (flag.path, flag.changed, flag.count, flag.typed_count, flag.typed_at) for flag in probes.flags
+    ] == [
+        ("out.csv", True, 2, 1, ("run.py#L12",)),
+        ("out.json", True, 2, 0, ()),
+        ("out.json", True, 2, 1, ("run.py#L7",)),
     ]
+    assert probes.functions[0].trials[0].changes[1].after == "FAIL ×1, PASS ×1"
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ class Sabotage(Probe):
         return with_floats_replaced(value, self._replace)
 
     def _with_noise(self, value: Any) -> Any:
+        if type(value) is float:  # first, since such a function may be called millions of times
+            return value + self._push(self._draw()) * max(abs(value), 1)
         if is_instance(value, "torch", "Tensor"):
             torch = sys.modules["torch"]
             generator = torch.Generator().manual_seed(self._random.getrandbits(62))

@@ -90,6 +90,8 @@ class TypedVerdicts(Probe):
         if not isinstance(opening, ast.Constant):
             return False
         if isinstance(opening.value, str):
+            if not binding.name and opening.value in self._keys:  # a heading, such as "passed"
+                return False
             return bool(self._verdict.match(opening.value)) or (
                 binding.name in self._keys and opening is node
             )
