@@ -6,23 +6,22 @@ from reviews.cases import traces
 from reviews.models import Case, Rerun, Revision
 from workspaces.evidence.model import Remark
 from workspaces.reruns.model import Plan, Proposal
-from workspaces.reruns.proposing import plan_for_command, propose_plans
+from workspaces.reruns.proposing import MAX_PROPOSALS, plan_for_command, propose_plans
 from workspaces.text.masking import mask
 from workspaces.traces.filters import EventFilter
 
-MAX_PROPOSALS = 8
 _MAX_TRACES_READ = 5
 _MAX_EVENTS_READ = 200  # the last ones of each trace
 
 
-def proposals_for_case(case: Case) -> list[Proposal]:
+def proposals_for_case(case: Case, limit: int = MAX_PROPOSALS) -> list[Proposal]:
     """Return the plans that the submission suggests for a case, the likeliest first."""
     revision = case.revision
     workspace = revision.workspace
     proposals = propose_plans(
-        workspace.tree, workspace.evidence, case.targets, traced=_traced_commands(revision)
+        workspace.tree, workspace.evidence, case.targets, traced=_traced_commands(revision), limit=limit
     )
-    return [_as_offered(proposal, revision) for proposal in proposals[:MAX_PROPOSALS]]
+    return [_as_offered(proposal, revision) for proposal in proposals]
 
 
 def proposal_for_command(revision: Revision, command: str, folder: str = "") -> Proposal:

@@ -20,7 +20,7 @@ from reviews.web.lookups import get_case_or_404
 from workspaces.reruns.model import Plan, PlanError, Proposal
 from workspaces.text.strings import format_count
 
-MAX_CASES_AT_ONCE = 100
+MAX_CASES_AT_ONCE = 50  # a proposal reads the case's code
 _PURPOSE = "reruns"
 
 
@@ -126,7 +126,7 @@ def _propose_for_cases(case_ids: list[int]) -> tuple[list[SharedPlan], list[Case
         "revision__submission__participant", "revision__workspace__snapshot"
     )
     for case in with_revisions:  # which share a revision's evidence
-        if offered := proposals.proposals_for_case(case):
+        if offered := proposals.proposals_for_case(case, limit=1):
             key = (case.revision_id, offered[0].plan)
             shared_plans.setdefault(key, SharedPlan(offered[0])).cases.append(case)
         else:

@@ -31,7 +31,7 @@ WITHIN_A_CASE = {
 REPORT_KEYS = {
     "": """schema challenge paper submission workspace claims_version completion hashes runs anchor_counts
         anchors cases retired_cases findings rubric all_released gaps trace attachments repository git
-        personal report""",
+        reruns personal report""",
     "challenge": "name synthetic",
     "paper": "id title",
     "submission": "id title participant revision",
@@ -67,6 +67,10 @@ REPORT_KEYS = {
     "repository.guesses": "text at",
     "repository.contents": "key label count first",
     "git": "url ref commit folders submodule_count submodules lfs_pointer_count lfs_pointers",
+    "reruns": """id cases queued_by ended_at runner plan command adaptations result exit_code seconds outcome
+        summary outputs compared_by anchors probes limits versions workspace_digest folder report_sha256
+        log_sha256""",
+    "reruns.anchors": "id label result value summary why at",
     "report": IMPRINT,
 }
 SUMMARY_KEYS = {

@@ -20,7 +20,12 @@ _ALLOWANCE_FOR_A_SLOWER_MACHINE = 3
 
 
 def propose_plans(
-    tree: FileTree, evidence: Evidence, targets: Sequence[Target], *, traced: Sequence[Remark] = ()
+    tree: FileTree,
+    evidence: Evidence,
+    targets: Sequence[Target],
+    *,
+    traced: Sequence[Remark] = (),
+    limit: int = MAX_PROPOSALS,
 ) -> list[Proposal]:
     """Return plans for the commands behind `targets`, likeliest first. `traced` are commands from traces.
 
@@ -31,6 +36,8 @@ def propose_plans(
     for candidate in rank_candidates(tree, evidence, targets, traced)[:MAX_PROPOSALS]:
         with suppress(PlanError):
             proposals.append(_propose(candidate, tree, reader))
+        if len(proposals) == limit:
+            break
     return proposals
 
 
