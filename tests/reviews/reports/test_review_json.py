@@ -61,7 +61,7 @@ REPORT_KEYS = {
     "rubric.models.stage_details": f"name {SCORE}",
     "gaps": "text about",
     "trace": """presence runs unreadable models seconds tokens tokens_uncertain cost_usd tool_calls
-        failed_commands failed_background_jobs partial held_in""",
+        failed_commands failed_background_jobs partial unread interventions held_in""",
     "attachments": "name by at files folder digest",
     "repository": "write_up write_up_chosen_by guesses contents",
     "repository.guesses": "text at",
