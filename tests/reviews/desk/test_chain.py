@@ -8,7 +8,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reproof.demo.builders import Logbook, cell, run_cell
+from reproof.demo.builders import Logbook, Replication, cell, run_cell
 from reviews.cases import chains, linking
 from reviews.models import Finding
 from reviews.reports import report_data, staleness
@@ -209,3 +209,13 @@ def test_a_missing_link_says_so_and_offers_the_claims_own_script(owner, challeng
     page = page_of(submit(owner, challenge, followed(README.replace("0.91274.", "0.55555, by `train.py`."))))
     assert "Script None for this number. See train.py Run No run recorded" in showing.words(page.text)
     assert opened_by(6, page).endswith("at=train.py")
+
+
+def test_a_targets_credited_run_and_its_script_complete_the_strand(owner, challenge):
+    workspace = Replication("Wave networks", making.PAPER)
+    metrics = {"rel_error": "0.048037"}
+    workspace.target(
+        "wave", "Table 1", "rel_error <= 0.05", metrics, output=("svg", b"<svg/>"), note="It is 0.04804."
+    )
+    (strand,) = chains.chain_of_case(case_of(submit(owner, challenge, workspace.build()))).strands
+    assert (strand.script.at, strand.run.at) == ("src/wave.py", "artifacts/runs/run_index.jsonl#L1")
