@@ -13,6 +13,7 @@ from reviews.reports.review_json.summary import SummaryData
 # The keys of each object, in order, by its path from the top of the file.
 IMPRINT = "id number issued_at issued_by supersedes signer certificate_sha256 verify_at"
 SCORE = "leaves score finished graded counts share progress range"
+LINK = "text at note doubtful"
 CASE = """name position text self_declared drafted_by is_suggested links_confirmed_by rests_on_citations
     targets recorded own_rule anchor anchors state decision proposed decided_by unconfirmed verdicts"""
 WITHIN_A_CASE = {
@@ -41,11 +42,22 @@ REPORT_KEYS = {
     "completion.conditions.remarks": "text at",
     "anchors": """id version label rule measure reference comparator threshold source drafted_by fixed_by
         fixed_at fixed_before_upload result value discrepancy headroom summary why at how""",
-    "cases": f"{CASE} released release answers model_opinion made",
+    "cases": f"{CASE} released release answers model_opinion made chain",
     **{f"cases.{path}": keys for path, keys in WITHIN_A_CASE.items()},
     "cases.release": "number at decision",
     "cases.answers": "text at",
     "cases.model_opinion": "model value reasons unsupported",
+    "cases.chain": "strands scripts runs values scale passages",
+    "cases.chain.strands": "number sentence result script run",
+    **{f"cases.chain.strands.{step}": LINK for step in ("sentence", "result", "script", "run")},
+    **{f"cases.chain.{listed}": LINK for listed in ("scripts", "runs")},
+    **{f"cases.chain.{pairs}": "label ours paper note doubtful" for pairs in ("values", "scale")},
+    **{
+        f"cases.chain.{pairs}.{side}": "text at"
+        for pairs in ("values", "scale")
+        for side in ("ours", "paper")
+    },
+    "cases.chain.passages": "part text at",
     "retired_cases": f"{CASE} made set_aside",
     "retired_cases.set_aside": "by at reason judged_by",
     **{f"retired_cases.{path}": keys for path, keys in WITHIN_A_CASE.items()},
