@@ -68,18 +68,30 @@ def samples(folder: Path = SAMPLES) -> None:
 
 
 @app.command()
-def numbers(folder: Path = SAMPLES) -> None:
-    """Measure number tracing on the whole submissions, with and without context."""
-    _header("Submission", "Numbers", "Pool", "Traced", "Too short", "No source", "Fakes traced", "4+ flagged")
+def numbers(folder: Path = SAMPLES / "repositories", fakes_each: int = 20) -> None:
+    """Measure number tracing on a folder of submissions, with their context and by digits alone."""
+    _header(
+        "Submission",
+        "Numbers",
+        "Pool",
+        "Traced",
+        "Quoted",
+        "Too short",
+        "No source",
+        "Fakes traced",
+        "Fakes near",
+    )
     totals = {True: Counter[str](), False: Counter[str]()}
-    for sample in load_group("repositories", folder):
+    for sample in load_group(folder.name, folder.parent):
         for context, total in totals.items():
-            counts = fakes.measure_tracing(sample.tree, sample.evidence, context=context)
+            counts = fakes.measure_tracing(
+                sample.tree, sample.evidence, context=context, fakes_each=fakes_each
+            )
             total.update(counts)
             if context:
                 _row(sample.name, *_shares(counts))
     _row("**Pooled**", *_shares(totals[True]))
-    _row("Pooled, without context", *_shares(totals[False]))
+    _row("Pooled, by digits alone", *_shares(totals[False]))
     print(f"\n{totals[True]['fakes']:,} fakes")
 
 
@@ -114,8 +126,8 @@ def _shares(counts: Counter[str]) -> Iterable[str]:
         return f"{counts[part] / counts[whole]:.1%}" if counts[whole] else "–"
 
     yield from (f"{counts[name]:,}" for name in ("numbers", "pool"))
-    yield from (share(result, "numbers") for result in ("traced", "too_short", "no_source"))
-    yield from (share("fakes traced", "fakes"), share("long fakes no_source", "long fakes"))
+    yield from (share(result, "numbers") for result in ("traced", "quoted", "too_short", "no_source"))
+    yield from (share("fakes traced", "fakes"), share("fakes near", "fakes of traced"))
 
 
 def _header(*names: str) -> None:

@@ -56,8 +56,6 @@ def measure_tracing(
                     counts.update(["fakes", f"fakes {result}"])
                     if traced.result == "traced" and not traced.quoted:
                         counts.update(["fakes of traced", "fakes near" if outcome.near else "fakes not near"])
-                    if fake.significant_digits >= 4:
-                        counts.update(["long fakes", f"long fakes {result}"])
             results.setdefault(text, []).append("quoted" if traced.quoted else traced.result)
     counts.update(min(seen, key=_BEST_FIRST.index) for seen in results.values())
     counts.update(numbers=len(results), pool=tracer.pool.size)

@@ -76,6 +76,6 @@ def test_planted_numbers_are_traced_and_their_fakes_are_flagged():
 def test_many_real_numbers_and_few_fakes_are_traced():
     total = Counter()
     for sample in load_group("repositories"):
-        total.update(fakes.measure_tracing(sample.tree, sample.evidence, context=True, fakes_each=10))
-    assert total["traced"] / total["numbers"] >= 0.24
+        total.update(fakes.measure_tracing(sample.tree, sample.evidence, context=True, fakes_each=4))
+    assert total["traced"] / total["numbers"] >= 0.55
     assert total["fakes traced"] / total["fakes"] < 0.02

@@ -11,8 +11,12 @@ from workspaces.checks.numbers.support import POINTS_OF_LONG_NUMBER, Search
 
 MAX_CROWDING = 0.1
 MAX_CROWDING_WITHOUT_SUPPORT = 0.05
+MAX_CROWDING_IF_SHORT = 0.025
+MAX_CROWDING_BEYOND_DOUBT = 0.025
 MIN_POINTS_IN_CROWD = 2
-MIN_LEAD_OF_OTHER_VALUE = 1.5
+# By which another value outdoes a match. A sentence says less of which value goes with which word.
+MIN_LEAD_IN_TABLE = 1
+MIN_LEAD_IN_PROSE = 2.5
 MAX_POINTS_MADE_UP = 1
 RIVAL_REACH = 10  # on each side, in units of the last digit
 POINTS_TO_BEAR_RIVALS = 2  # more than are needed without any
@@ -27,8 +31,14 @@ def is_distinctive(pool: ValuePool, number: ProseNumber, points: float = 0) -> b
         return False
     crowding = pool.everything.crowding(Sought.of(number))
     if number.significant_digits == MIN_DIGITS:  # with which a wrong number often hits a neighbour
-        return crowding == 0
+        return crowding <= MAX_CROWDING_IF_SHORT
     return crowding <= (MAX_CROWDING if points >= MIN_POINTS_IN_CROWD else MAX_CROWDING_WITHOUT_SUPPORT)
+
+
+def is_beyond_doubt(pool: ValuePool, number: ProseNumber) -> bool:
+    """Return whether a number is so long and so alone that no context could speak against its match."""
+    is_long = number.significant_digits > MIN_DIGITS
+    return is_long and pool.everything.crowding(Sought.of(number)) <= MAX_CROWDING_BEYOND_DOUBT
 
 
 def points_needed(number: ProseNumber) -> float:
@@ -65,4 +75,5 @@ def is_beyond_chance(search: Search, entry: int) -> bool:
 
 def is_out_of_place(search: Search) -> bool:
     """Return whether a like value beside the number's company has clearly more support than its match."""
-    return search.points_of_other_value >= search.points + MIN_LEAD_OF_OTHER_VALUE
+    lead = MIN_LEAD_IN_TABLE if search.mention.column else MIN_LEAD_IN_PROSE
+    return search.points_of_other_value >= search.points + lead

@@ -77,6 +77,8 @@ class ValueIndex:
 
     def find_if_few(self, sought: Sought, limit: int) -> list[int] | None:
         """Return the entries whose values round to a number, or None if there are more than `limit`."""
+        if not self._values:
+            return []
         spans = [self._span(*ends) for ends in sought.ranges]
         if sum(map(len, spans)) > limit:
             return None

@@ -230,7 +230,8 @@ def _parse_number(match: re.Match[str]) -> ProseNumber | None:
 def _shifts(match: re.Match[str]) -> tuple[int, ...]:
     """Return the powers of ten by which a file's value may differ from the number as it is written."""
     if match["percent"]:
-        return (0, -2)
+        is_ambiguous = match["digits"] in ("0", "1")  # as points, these would match any ratio
+        return (-2,) if is_ambiguous else (0, -2)
     if match["multiple"]:
         return (_POWERS_OF_MULTIPLES[match["multiple"]], 0)
     return (0,)

@@ -8,6 +8,7 @@ from workspaces.checks.numbers.statements import Statement
 MAX_LABEL_WORDS = 5
 MAX_CUE_DISTANCE = 160  # from the words that name the paper to the number
 
+_CUES = ("paper", "author", "article", "publi", "original", "report", "claim", "et al", "they", ">")
 _THE_PAPER = r"(?<!this )(?<!our )(?:paper|authors|article|publication|original (?:study|work))"
 _OURS = re.compile(
     r"\b(?:ours?|we|my|I|this (?:work|run|study)|here|repro\w*+|replicat\w++|re-?implement\w++"
@@ -60,7 +61,12 @@ def is_quoted(statement: Statement, number: ProseNumber) -> bool:
         start = statement.row[column].start
     text = statement.prose.text
     before = " ".join(text[max(start, number.start - MAX_CUE_DISTANCE) : number.start].split("\n"))
-    if _JUST_BEFORE.search(before[-60:]) or _JUST_AFTER.match(text, number.end, statement.end):
+    if _JUST_AFTER.match(text, number.end, statement.end):
+        return True
+    lowered = before.lower()
+    if not any(cue in lowered for cue in _CUES):  # which is much quicker than the patterns
+        return False
+    if _JUST_BEFORE.search(before[-60:]):
         return True
     openings = list(_OPENS_QUOTATION.finditer(before))
     if not openings:

@@ -91,6 +91,8 @@ def _data_files(workspace: CheckedWorkspace, write_up_sentences: set[str]) -> It
     ):
         if path not in results and not _is_data_file(path, target_outputs):
             continue
+        if _is_left_by_tex(workspace, path):
+            continue
         text = workspace.read_text(path)
         bytes_left -= len(text)
         if bytes_left < 0:
@@ -100,6 +102,12 @@ def _data_files(workspace: CheckedWorkspace, write_up_sentences: set[str]) -> It
             return
         if document := _parse_data_file(path, text, write_up_sentences):
             yield document
+
+
+def _is_left_by_tex(workspace: CheckedWorkspace, path: str) -> bool:
+    """Return whether a file is the log or the bookmarks of a document, which repeat its words."""
+    stem, ending = posixpath.splitext(path)
+    return ending in (".log", ".out") and f"{stem}.tex" in workspace.tree
 
 
 def _json_then_shallow_first(path: str) -> tuple[bool, int]:

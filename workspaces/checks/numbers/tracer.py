@@ -13,7 +13,7 @@ from workspaces.checks.numbers.pool import Sought, pool_of
 from workspaces.checks.numbers.results import TracedNumber
 from workspaces.checks.numbers.searches import PoolSearches
 from workspaces.checks.numbers.statements import Statement
-from workspaces.checks.numbers.support import MAX_MATCHES_FOR_ROWS, Search
+from workspaces.checks.numbers.support import MAX_MATCHES_ELSEWHERE, MAX_MATCHES_FOR_ROWS, Search
 
 MAX_OTHER_SOURCES = 3
 MAX_LOOKUPS = 600_000  # of values' contexts, after which only digits count
@@ -61,15 +61,19 @@ class NumberTracer:
     def _in_context(self, statement: Statement, search: Search) -> TracedNumber:
         mention = search.mention
         ranked = search.matches
-        entries = [entry for entry, _ in ranked] or self.pool.everything.find(search.sought, 1)
+        entries = [entry for entry, _ in ranked] or self.pool.everything.find(
+            search.sought, MAX_MATCHES_ELSEWHERE
+        )
         number = self._with_candidates(statement, mention, entries)
         if near := find_near_value(search, search.points):
             return replace(number, near=near)
-        if not ranked or chance.is_out_of_place(search):
+        if entries and chance.is_beyond_doubt(self.pool, mention.number):
+            return replace(number, result="traced")
+        if not entries or chance.is_out_of_place(search):
             return number
         if chance.is_distinctive(self.pool, mention.number, search.points):
             return replace(number, result="traced")
-        if chance.is_beyond_chance(search, ranked[0][0]):
+        if ranked and chance.is_beyond_chance(search, ranked[0][0]):
             return replace(number, result="traced", by_row=ranked[0][1].company > 0)
         return number
 

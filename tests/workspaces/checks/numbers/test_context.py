@@ -122,3 +122,13 @@ def test_past_the_limit_on_work_only_digits_count(monkeypatch):
     says = "The forest has an accuracy of 86%. The forest has an accuracy of 86%."
     numbers = traced(says, a_json='{"forest": {"accuracy": 0.86}}')
     assert [number.result for number in numbers] == ["traced", "too_short"]
+
+
+def test_no_percent_is_not_a_ratio_rounded_down():
+    [number] = traced("The forest has an error of 0%.", a_json='{"forest": {"error": 0.187}}')
+    assert number.result == "no_source"
+
+
+def test_a_long_number_is_traced_however_often_a_large_file_repeats_it():
+    [number] = traced("It has 22,624 weights.", a_json=json.dumps([22624, 1] * 600))
+    assert number.result == "traced"
