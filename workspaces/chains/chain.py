@@ -7,10 +7,10 @@ from decimal import Decimal
 from itertools import islice
 from typing import Protocol
 
+from workspaces.chains.headlines import Headline
 from workspaces.chains.index import ChainIndex
 from workspaces.chains.model import Chain, Link, SideBySide, Strand
 from workspaces.chains.runs import ScriptRun
-from workspaces.chains.statements import Statement
 from workspaces.chains.stretches import Stretches
 from workspaces.checks.paper.scale import DIMENSIONS, Size
 from workspaces.evidence.locators import Locator, at_cell, path_of
@@ -23,6 +23,7 @@ MAX_SCRIPTS = 8
 MAX_RUNS = 4
 MAX_VALUES = 8
 MAX_SCOPE_ROWS = 5
+MAX_REDUCTIONS = 2
 MAX_PASSAGES = 8
 _IMPORT_DEPTH = 2
 _MAX_STAND_INS = 3
@@ -49,16 +50,19 @@ def chain_for(targets: Sequence[Target], evidence: Evidence, analysis: Analysed)
         return Chain()
     index = analysis.chain_index
     claim = _Claim(targets, evidence, index)
-    strands = tuple(map(claim.follow, claim.headline_statements()))
+    strands = tuple(map(claim.follow, claim.weightiest_headlines()))
     scripts = tuple(islice(_once_each(claim.scripts(strands)), MAX_SCRIPTS))
     script_paths = [path_of(script.at) for script in scripts]
     passages = [passage for target in targets for passage in index.passages.get(target.id, ())]
+    sizes = list(claim.sizes(script_paths))
+    compared_at = {row.ours.at for row in (*index.scope, *sizes) if row.ours and row.paper}
+    reductions = [row for row in claim.reductions() if row.ours and row.ours.at not in compared_at]
     return Chain(
         strands=strands,
         scripts=scripts,
         runs=tuple(claim.runs(script_paths, strands)),
         values=claim.values(),
-        scale=(*index.scope[:MAX_SCOPE_ROWS], *claim.sizes(script_paths)),
+        scale=(*index.scope[:MAX_SCOPE_ROWS], *sizes, *reductions),
         passages=tuple(dict.fromkeys(passages))[:MAX_PASSAGES],
         opens_first=_place_to_open_first(strands, script_paths, analysis.findings),
     )
@@ -90,33 +94,32 @@ class _Claim:
         self._index = index
         self._ids = {target.id for target in targets}
         self._stretches = Stretches(at for target in targets for at in target.excerpts or target.shown)
+        self._claims = Stretches(at for target in evidence.targets for at in target.excerpts or target.shown)
         self._verdicts = Stretches(target.recorded.at for target in targets if target.recorded)
         cited = (path for target in targets for path in (*target.scripts, *target.files))
         self._files = dict.fromkeys(cited)
         self._claim_numbers = {number for target in targets for number in target.claim_numbers}
         self._named_scripts = {path for target in targets for path in target.scripts}
 
-    def headline_statements(self) -> list[Statement]:
-        """Return the weightiest statements, each with another number. One from each file comes first."""
-        own = [
-            statement for statement in self._index.statements if self._stretches.hold(statement.sentence.at)
-        ]
+    def weightiest_headlines(self) -> list[Headline]:
+        """Return the weightiest headlines, each with another number. One from each file comes first."""
+        own = [headline for headline in self._index.headlines if self._stretches.hold(headline.sentence.at)]
         own.sort(
             key=lambda found: found.weight + _WEIGHT_OF_VERDICT * self._verdicts.hold(found.sentence.at),
             reverse=True,
         )
-        by_number: dict[str, Statement] = {}
-        by_file: dict[str, Statement] = {}
-        for statement in own:
-            if by_number.setdefault(statement.number, statement) is statement and statement.weight >= 0:
-                by_file.setdefault(path_of(statement.result.at), statement)
+        by_number: dict[str, Headline] = {}
+        by_file: dict[str, Headline] = {}
+        for headline in own:
+            if by_number.setdefault(headline.number, headline) is headline and headline.weight >= 0:
+                by_file.setdefault(path_of(headline.result.at), headline)
         return list(dict.fromkeys([*by_file.values(), *by_number.values()]))[:MAX_STRANDS]
 
-    def follow(self, statement: Statement) -> Strand:
-        """Follow a statement to its script and its run."""
-        result = statement.result
+    def follow(self, headline: Headline) -> Strand:
+        """Follow a headline to its script and its run."""
+        result = headline.result
         script, run = self._origin_of(result.at) if result.at else (Link("No script to follow"), NO_RUN)
-        return Strand(statement.sentence, statement.number, result, script, run)
+        return Strand(headline.sentence, headline.number, result, script, run)
 
     def _origin_of(self, at: str) -> tuple[Link, Link]:
         """Return the script and the run that made the value at a place."""
@@ -221,13 +224,18 @@ class _Claim:
         kept = set(sorted(own, key=lambda pair: not pair.doubtful)[:MAX_VALUES])
         return tuple(dict.fromkeys(pair for pair in own if pair in kept))
 
+    def reductions(self) -> list[SideBySide]:
+        """Return what the author says was cut down, in its own text and then in that of no claim."""
+        own = [remark for remark in self._index.reductions if self._stretches.hold(remark.at)]
+        general = [remark for remark in self._index.reductions if not self._claims.hold(remark.at)]
+        return [SideBySide("Cut down", remark, None) for remark in [*own, *general][:MAX_REDUCTIONS]]
+
     def sizes(self, script_paths: list[str]) -> Iterator[SideBySide]:
         """Yield n, seeds and steps: from its own text, or else from its scripts, or else from the rest."""
         stated = self._index.stated_sizes
         own = [size for size in stated if self._stretches.hold(size.words.at)]
         in_scripts = [size for path in script_paths for size in self._index.script_sizes.get(path, ())]
-        claims = Stretches(at for target in self._evidence.targets for at in target.excerpts or target.shown)
-        general = [size for size in stated if size.is_of_the_set_up and not claims.hold(size.words.at)]
+        general = [size for size in stated if size.is_of_the_set_up and not self._claims.hold(size.words.at)]
         for dimension in DIMENSIONS:
             sizes = [size for size in (*own, *in_scripts, *general) if size.dimension == dimension]
             if sizes:

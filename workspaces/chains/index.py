@@ -5,17 +5,19 @@ import re
 from dataclasses import dataclass, field
 
 from workspaces import outages
+from workspaces.chains.headlines import Headline, find_headlines
 from workspaces.chains.model import Link, Passage, SideBySide
 from workspaces.chains.passages import find_passages
 from workspaces.chains.runs import ScriptRun, find_script_runs
 from workspaces.chains.settings import sizes_set_in
-from workspaces.chains.statements import Statement, find_statements
 from workspaces.chains.writers import find_writers
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.paper.pairs import Pair
+from workspaces.checks.paper.reductions import stated_reductions
 from workspaces.checks.paper.scale import Size, scope_rows, stated_sizes
 from workspaces.checks.paper.values import measure_gap, value_pairs
 from workspaces.evidence.locators import path_of
+from workspaces.evidence.model import Remark
 from workspaces.files.trees import suffix
 from workspaces.readers import prose
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
@@ -29,7 +31,7 @@ logger = logging.getLogger(__name__)
 class ChainIndex:
     """What ties a workspace's sentences, files, scripts and runs together. Files are keyed by their paths."""
 
-    statements: tuple[Statement, ...] = ()
+    headlines: tuple[Headline, ...] = ()
     writers: dict[str, tuple[Link, ...]] = field(default_factory=dict)
     imports: dict[str, tuple[str, ...]] = field(default_factory=dict)
     scripts: tuple[str, ...] = ()  # those that a target cites and the upload has
@@ -37,6 +39,7 @@ class ChainIndex:
     runs: tuple[ScriptRun, ...] = ()
     values: tuple[SideBySide, ...] = ()
     scope: tuple[SideBySide, ...] = ()
+    reductions: tuple[Remark, ...] = ()
     stated_sizes: tuple[Size, ...] = ()
     script_sizes: dict[str, tuple[Size, ...]] = field(default_factory=dict)
     passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)  # by the id of a target
@@ -54,18 +57,18 @@ def build_chain_index(workspace: CheckedWorkspace) -> ChainIndex:
 
 
 def _gather(workspace: CheckedWorkspace) -> ChainIndex:
-    statements = find_statements(workspace)
+    headlines = find_headlines(workspace)
     own_files = set(workspace.own_files)
     targets = workspace.evidence.linkable.values()
     cited = [path for target in targets for path in (*target.scripts, *target.files) if path in own_files]
     scripts = {path for path in cited if suffix(path) in SCRIPT_SUFFIXES}
-    sources = [path_of(statement.result.at) for statement in statements if statement.result.at]
+    sources = [path_of(headline.result.at) for headline in headlines if headline.result.at]
     results = [path for path in dict.fromkeys([*sources, *cited]) if path not in scripts]
     uploaded = [program for program in workspace.programs if not program.title]
     imports = {program.path: tuple(workspace.imports_of(program.path)) for program in uploaded}
     script_sizes = {program.path: sizes_set_in(program) for program in uploaded}
     return ChainIndex(
-        statements=statements,
+        headlines=headlines,
         writers=find_writers(workspace, results[:MAX_FILES_FOLLOWED]),
         imports={path: imported for path, imported in imports.items() if imported},
         scripts=tuple(sorted(scripts)),
@@ -73,6 +76,7 @@ def _gather(workspace: CheckedWorkspace) -> ChainIndex:
         runs=find_script_runs(workspace),
         values=tuple(map(_with_gap, value_pairs(workspace))),
         scope=tuple(SideBySide(row.label, row.ours, row.paper) for row in scope_rows(workspace)),
+        reductions=tuple(stated_reductions(workspace)),
         stated_sizes=tuple(stated_sizes(workspace)),
         script_sizes={path: sizes for path, sizes in script_sizes.items() if sizes},
         passages=find_passages(workspace),

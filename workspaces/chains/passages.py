@@ -6,11 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 
 from workspaces.chains.model import Passage
+from workspaces.chains.stretches import Stretches
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.paragraphs import Paragraph, ParagraphFinder, paragraphs_in, write_up_paragraphs
+from workspaces.checks.numbers.statements import Section, Statement, statements_in, statements_of
 from workspaces.evidence.model import Target
 from workspaces.files.trees import suffix
 from workspaces.readers import prose
@@ -22,7 +24,8 @@ _MAX_NOTES = 6  # files beside the write-up
 _MAX_NOTE_BYTES = 300_000
 _MAX_PASSAGE_LENGTH = 320
 _MIN_PASSAGE_LENGTH = 30
-_MAX_PARAGRAPHS_OF_A_TARGET = 200
+_MAX_STATEMENTS_SEARCHED = 10_000
+_MAX_STATEMENTS_OF_A_TARGET = 300
 _MOST_OF_EACH_PART = {"Limits": 3, "Plan": 3, "Summary": 1, "Conclusion": 1}  # in the order shown
 _MIN_SCORE = 1.0
 _WEIGHT_FOR_FULL_SCORE = 12  # about three shared words that few other passages have
@@ -48,8 +51,8 @@ _STATES_A_RULE = re.compile(
 _ADMITS_TROUBLE = re.compile(
     r"\b(?:timed out|crashed|out of memory|ran out of|did not (?:finish|converge))", re.IGNORECASE
 )
-_ONLY_A_LINK = re.compile(r"[-*| ]*\[.*\]\(\S*\)[| ]*")
-_NUMBERED_ROW = re.compile(r"\|\W{0,4}(\d{1,2})(?![\d.%]\d|%)\b")
+_ONLY_MARKUP = re.compile(r"[-*| ]*(?:\[.*\]\(\S*\)[| ]*$|<|!\[)")  # a link, HTML or a picture
+_ROW_NUMBER = re.compile(r"\W{0,4}(\d{1,2})(?![\d.%]\d|%)\b")
 
 
 @dataclass(frozen=True)
@@ -57,34 +60,37 @@ class _Candidate:
     """A sentence that may bear on a claim."""
 
     passage: Passage
-    paragraph: Paragraph
     words: frozenset[str]
     claims: frozenset[int]  # the author's numbers, in it or in its heading
 
 
 def find_passages(workspace: CheckedWorkspace) -> dict[str, tuple[Passage, ...]]:
     """Return, by the id of each target, the sentences elsewhere that are about it."""
-    paragraphs = write_up_paragraphs(workspace)
-    candidates = list(islice(_candidates_in(workspace, [*paragraphs, *_notes(workspace)]), MAX_CANDIDATES))
+    statements = statements_of(workspace)[:_MAX_STATEMENTS_SEARCHED]
+    candidates = list(islice(_candidates_in(workspace, [*statements, *_notes(workspace)]), MAX_CANDIDATES))
+    if not candidates:
+        return {}
     counts = Counter(word for candidate in candidates for word in candidate.words)
     rarities = {word: math.log(1 + max(len(candidates), 50) / count) for word, count in counts.items()}
-    finder = ParagraphFinder(paragraphs)
-    passages = {}
-    for target in workspace.evidence.targets:
-        own = [found for at in target.excerpts or target.shown for found in finder.overlapping(at)]
-        passages[target.id] = _choose(target, own, candidates, rarities)
-    return passages
+    statements_by_target: dict[str, list[Statement]] = {}
+    for statement in statements:
+        for target_id in workspace.targets_presented_by(statement.at):
+            statements_by_target.setdefault(target_id, []).append(statement)
+    return {
+        target.id: _choose(target, statements_by_target.get(target.id, []), candidates, rarities)
+        for target in workspace.evidence.targets
+    }
 
 
-def _notes(workspace: CheckedWorkspace) -> Iterator[Paragraph]:
-    """Yield the paragraphs of plans, lists of limits and the like that are no part of the write-up."""
-    is_a_note = (".md", ".txt")
-    named = [path for path in workspace.own_files if suffix(path) in is_a_note and _part_named_by_file(path)]
+def _notes(workspace: CheckedWorkspace) -> Iterator[Statement]:
+    """Yield the statements of plans, lists of limits and the like that are no part of the write-up."""
+    texts = [path for path in workspace.own_files if suffix(path) in (".md", ".txt")]
+    named = [path for path in texts if _part_named_by_file(path)]
     notes = [path for path in (*workspace.evidence.assumptions, *named) if path not in workspace.prose]
     nearest_first = sorted(dict.fromkeys(notes), key=lambda path: (path.count("/"), len(path)))
     for path in nearest_first[:_MAX_NOTES]:
         if path in workspace.tree and workspace.tree.files[path].size <= _MAX_NOTE_BYTES:
-            yield from paragraphs_in(path, workspace.read_prose(path))
+            yield from statements_in(path, workspace.read_prose(path))
 
 
 def _part_named_by_file(path: str) -> str:
@@ -100,71 +106,69 @@ def _part_named(name: str) -> str:
     return next((part for part, pattern in _PART_NAMES.items() if pattern.search(name)), "")
 
 
-def _candidates_in(workspace: CheckedWorkspace, paragraphs: list[Paragraph]) -> Iterator[_Candidate]:
+def _candidates_in(workspace: CheckedWorkspace, statements: list[Statement]) -> Iterator[_Candidate]:
     seen = {target.title for target in workspace.evidence.targets}  # which a table of contents repeats
-    for paragraph in paragraphs:
-        part = (
-            ""
-            if paragraph.is_heading or _ONLY_A_LINK.fullmatch(paragraph.text)
-            else _part_of(paragraph, workspace.evidence.assumptions)
-        )
-        for sentence in paragraph.sentences if part else ():
-            claims = _claims_of(sentence, paragraph)
-            is_plain_plan = part == "Plan" and not _STATES_A_RULE.search(
-                f"{_nearest_heading(paragraph)} {sentence}"
-            )
-            if is_plain_plan or len(sentence) < _MIN_PASSAGE_LENGTH or sentence in seen:
-                continue
-            seen.add(sentence)
-            admits = part != "Plan" and (prose.admits_a_limit(sentence) or _ADMITS_TROUBLE.search(sentence))
-            text = one_line(sentence, _MAX_PASSAGE_LENGTH)
-            passage = Passage("Limits" if admits else part, text, paragraph.at)
-            yield _Candidate(passage, paragraph, frozenset(index_words(sentence)), claims)
+    for section, grouped in groupby(statements, key=attrgetter("section")):
+        in_section = list(grouped)
+        part = _part_of(section, in_section[0].path, workspace.evidence.assumptions)
+        for statement in in_section if part else ():
+            if statement.words not in seen and _is_worth_quoting(statement, part):
+                seen.add(statement.words)
+                yield _as_candidate(statement, part)
 
 
-def _part_of(paragraph: Paragraph, assumptions: tuple[str, ...]) -> str:
-    """Return the part that a paragraph is in, by its file if that is a plan, and else its nearest heading."""
-    path = paragraph.place.path
+def _part_of(section: Section, path: str, assumptions: tuple[str, ...]) -> str:
+    """Return the part that a section is, by its file if that is a plan, and else by its nearest heading."""
     by_file = _part_named_by_file(path)
     if by_file == "Plan":
         return by_file
-    by_heading = next(
-        filter(None, map(_part_named, reversed(paragraph.headings[1:] or paragraph.headings))), ""
-    )
-    is_readme = posixpath.basename(path).lower().startswith("readme")
-    if by_heading or (is_readme and not _claims_of(paragraph.text, paragraph)):
-        return by_heading
+    for heading in section.headings:
+        if part := _part_named(heading):
+            return part
+    if posixpath.basename(path).lower().startswith("readme"):  # most of which is instructions
+        return by_file if prose.claims_mentioned(section.heading) else ""
     return by_file or ("Limits" if path in assumptions else "")
 
 
-def _claims_of(sentence: str, paragraph: Paragraph) -> frozenset[int]:
-    if row_number := _NUMBERED_ROW.match(paragraph.text):
-        return frozenset([int(row_number[1])])
-    return frozenset(prose.claims_mentioned(sentence) or prose.claims_mentioned(_nearest_heading(paragraph)))
+def _is_worth_quoting(statement: Statement, part: str) -> bool:
+    """Return whether a statement says something. Of a plan, only its rules do."""
+    if statement.is_heading or len(statement.words) < _MIN_PASSAGE_LENGTH:
+        return False
+    if _ONLY_MARKUP.match(statement.text, endpos=_MAX_PASSAGE_LENGTH):
+        return False
+    return part != "Plan" or bool(_STATES_A_RULE.search(f"{statement.section.heading} {statement.words}"))
 
 
-def _nearest_heading(paragraph: Paragraph) -> str:
-    return paragraph.headings[-1] if paragraph.headings else ""
+def _as_candidate(statement: Statement, part: str) -> _Candidate:
+    words = statement.words
+    if part != "Plan" and (prose.admits_a_limit(words) or _ADMITS_TROUBLE.search(words)):
+        part = "Limits"
+    passage = Passage(part, one_line(words, _MAX_PASSAGE_LENGTH), statement.at)
+    return _Candidate(passage, frozenset(index_words(words)), frozenset(_claims_of(statement)))
+
+
+def _claims_of(statement: Statement) -> set[int]:
+    if row_number := statement.row and _ROW_NUMBER.match(statement.words):
+        return {int(row_number[1])}
+    return prose.claims_mentioned(statement.words) or prose.claims_mentioned(statement.section.heading)
 
 
 def _choose(
-    target: Target, own: list[Paragraph], candidates: list[_Candidate], rarities: dict[str, float]
+    target: Target, own: list[Statement], candidates: list[_Candidate], rarities: dict[str, float]
 ) -> tuple[Passage, ...]:
     """Return the best few passages of each part, leaving out the target's own."""
-    own_places = {paragraph.at for paragraph in own}
-    own_text = " ".join(paragraph.text for paragraph in own[:_MAX_PARAGRAPHS_OF_A_TARGET])
+    stretches = Stretches(target.excerpts or target.shown)
+    own_text = " ".join(statement.words for statement in own[:_MAX_STATEMENTS_OF_A_TARGET])
     own_words = set(index_words(f"{target.title} {own_text}"))
-    scored = [
-        (_score(candidate, target, own_words, rarities), candidate.passage)
-        for candidate in candidates
-        if candidate.paragraph.at not in own_places
+    scores = {candidate.passage: _score(candidate, target, own_words, rarities) for candidate in candidates}
+    relevant = [
+        passage for passage in scores if scores[passage] >= _MIN_SCORE and not stretches.hold(passage.at)
     ]
-    scored.sort(key=lambda pair: pair[0], reverse=True)
+    relevant.sort(key=scores.__getitem__, reverse=True)
     chosen: list[Passage] = []
     for part, most in _MOST_OF_EACH_PART.items():
-        chosen += [passage for score, passage in scored if passage.part == part and score >= _MIN_SCORE][
-            :most
-        ]
+        of_the_part = [passage for passage in relevant if passage.part == part]
+        chosen += of_the_part[:most]
     return tuple(chosen)
 
 

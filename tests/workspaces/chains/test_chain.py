@@ -179,5 +179,5 @@ def test_the_scope_table_is_on_every_claim():
 
 
 def test_a_fault_in_gathering_chains_does_not_stop_the_analysis(monkeypatch):
-    monkeypatch.setattr(index, "find_statements", lambda workspace: 1 / 0)
+    monkeypatch.setattr(index, "find_headlines", lambda workspace: 1 / 0)
     assert chain(readme("The error is 0.04127.") | WORK).strands == ()

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,9 +17,12 @@ from workspaces.checks.numbers.written_tables import (
 from workspaces.checks.records import tex
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.files.trees import suffix
+from workspaces.readers.prose import plain_sentences
 
 MAX_HEADING_LENGTH = 200
+MAX_HEADING_LEVEL = 6
 MAX_STATEMENTS = 100_000
+MAX_WORDS_LENGTH = 2000
 
 _HEADING = re.compile(r"#{1,6} |\\(?:sub)*+section\b")
 _STATEMENT_END = re.compile(
@@ -29,6 +32,8 @@ _STATEMENT_END = re.compile(
     r"|^(?:#|\\(?:sub)*+section)[^\n]*+",
     re.MULTILINE,
 )
+_TEX_REFERENCE = re.compile(r"\\(?:cite[a-z]*+|[a-zA-Z]*ref|label|begin|end)\{[^{}]*+\}")
+_TEX_COMMAND = re.compile(r"\\[a-zA-Z]++|~")
 _NOT_SPACE = re.compile(r"\S")
 _LINE_END = re.compile(r"\n")
 
@@ -39,6 +44,13 @@ class Section:
 
     heading: str = ""
     statements: list["Statement"] = field(default_factory=list)
+    level: int = 0  # 1 for a title, and 0 before any heading
+    outer: "Section | None" = None
+
+    @cached_property
+    def headings(self) -> tuple[str, ...]:
+        """Its heading and those above it, the nearest first. A title is left out."""
+        return (self.heading, *self.outer.headings) if self.level > 1 and self.outer else ()
 
 
 class _Prose:
@@ -84,6 +96,20 @@ class Statement:
     def plain_text(self) -> str:
         return as_plain_text(self.text)
 
+    @cached_property
+    def words(self) -> str:
+        """Its start as it would be quoted, without markup. A row's cells are joined by dots."""
+        if self.row:
+            return " · ".join(cell.text for cell in self.row if cell.text)[:MAX_WORDS_LENGTH]
+        text = " ".join(self.text[:MAX_WORDS_LENGTH].split())
+        if suffix(self.path) == ".tex":
+            return " ".join(_TEX_COMMAND.sub(" ", as_plain_text(_TEX_REFERENCE.sub("", text))).split())
+        return " ".join(plain_sentences(text))
+
+    @property
+    def is_heading(self) -> bool:
+        return bool(_HEADING.match(self.prose.text, self.start))
+
     @property
     def at(self) -> str:
         return self.prose.place(self.start)[0]
@@ -115,14 +141,19 @@ def _gather_tables(workspace: CheckedWorkspace) -> dict[WrittenTable, list[State
 def _read_statements(workspace: CheckedWorkspace) -> list[Statement]:
     statements: list[Statement] = []
     for path, blocks in workspace.prose.items():
-        reader = _PageReader()
-        for block in blocks:
-            for statement in reader.read(_Prose(path, block)):
-                if len(statements) == MAX_STATEMENTS:
-                    workspace.note_skipped(f"Only the first {MAX_STATEMENTS:,} sentences were read.")
-                    return statements
-                statements.append(statement)
+        for statement in statements_in(path, blocks):
+            if len(statements) == MAX_STATEMENTS:
+                workspace.note_skipped(f"Only the first {MAX_STATEMENTS:,} sentences were read.")
+                return statements
+            statements.append(statement)
     return statements
+
+
+def statements_in(path: str, blocks: Iterable[MarkdownBlock]) -> Iterator[Statement]:
+    """Yield the statements of one file's blocks."""
+    reader = _PageReader()
+    for block in blocks:
+        yield from reader.read(_Prose(path, block))
 
 
 class _PageReader:
@@ -159,7 +190,7 @@ class _PageReader:
     def _sentence(self, prose: _Prose, start: int, end: int) -> Statement:
         opening = prose.text[start : min(end, start + MAX_HEADING_LENGTH)].rstrip()
         if _HEADING.match(opening):
-            self._section = Section(opening)
+            self._open_section(opening)
         if not opening.startswith(("- ", "* ", "\\item")):
             self._lead_in = ""
         numbers = parse_numbers(prose.results_only, start, end)
@@ -168,6 +199,14 @@ class _PageReader:
         if opening.rstrip("*").endswith(":"):
             self._lead_in = opening
         return self._add(statement)
+
+    def _open_section(self, heading: str) -> None:
+        marks = heading.partition(" ")[0]
+        level = min(marks.count("#") or 2 + marks.partition("{")[0].count("sub"), MAX_HEADING_LEVEL)
+        outer = self._section
+        while outer.outer and outer.level >= level:
+            outer = outer.outer
+        self._section = Section(heading, level=level, outer=outer)
 
     def _add(self, statement: Statement) -> Statement:
         self._section.statements.append(statement)

@@ -1,13 +1,15 @@
 """Trace every number of a write-up."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from workspaces import outages
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.mentions import mentions_of
 from workspaces.checks.numbers.results import NumberTracing, TracedNumber
-from workspaces.checks.numbers.statements import statements_of
+from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
@@ -26,6 +28,14 @@ def trace_numbers(tree: FileTree, evidence: Evidence, *, context: bool = True) -
 def tracing_of(workspace: CheckedWorkspace) -> NumberTracing:
     """Return a workspace's traced numbers. They are traced once, for the checks and all others who ask."""
     return workspace.shared(_trace)
+
+
+def traced_statements(workspace: CheckedWorkspace) -> Iterator[tuple[Statement, list[TracedNumber]]]:
+    """Yield each statement that has numbers, with what tracing found for them."""
+    traced = iter(tracing_of(workspace).numbers)
+    for statement in statements_of(workspace):
+        if numbers := list(islice(traced, len(statement.numbers))):
+            yield statement, numbers
 
 
 def _trace(workspace: CheckedWorkspace, *, context: bool = True) -> NumberTracing:

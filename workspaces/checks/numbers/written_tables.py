@@ -13,7 +13,7 @@ MAX_CAPTION_DISTANCE = 1500  # from a LaTeX table to its caption
 
 _LINE = re.compile(r"^.*+$", re.MULTILINE)
 _PIPE_TABLE = re.compile(
-    r"^(?P<head>(?=[^\n]*\|)[^\n]*+)\n(?=[^\n]*--)(?=[^\n]*\|)[-:|+ \t\r]++$"
+    r"^(?P<head>(?=[^\n]*\|)[^\n]*+)\n(?=[^\n]*-)(?=[^\n]*\|)[-:|+ \t\r]++$"
     r"(?P<body>(?:\n(?=[^\n]*\|)[^\n]*+)++)",
     re.MULTILINE,
 )

@@ -4,16 +4,16 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
-from workspaces.checks.paragraphs import Paragraph
+from workspaces.checks.numbers.statements import Statement
 from workspaces.evidence.model import Remark
 from workspaces.text.strings import one_line
 
 MAX_CELL_QUOTED = 260
-_MAX_LINES_BETWEEN_ROWS = 3  # LaTeX has rules between them
 _MAX_LABEL_LENGTH = 80
-_MAX_COLUMNS = 40
 
 Side = Literal["ours", "paper"]
 
@@ -33,8 +33,6 @@ _NEITHER = re.compile(
     re.IGNORECASE,
 )
 _FILLER = re.compile(r"\b(?:results?|values?|target|in|the|from|real|run|executed)\b|[\W_]+", re.IGNORECASE)
-_CELL_BREAK = re.compile(r"(?<!\\)\|")
-_FORMATTING = re.compile(r"\*\*|`|\$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,33 +52,17 @@ class _Row:
     at: str
 
 
-def pairs_in_tables(paragraphs: Iterable[Paragraph]) -> Iterator[Pair]:
+def pairs_in_tables(statements: Iterable[Statement]) -> Iterator[Pair]:
     """Yield the pairs of each table that has the two sides as columns or as rows."""
-    for header, *rows in _tables_among(paragraphs):
-        yield from list(_pairs_of_columns(header, rows)) or _pairs_of_rows(header, rows)
-
-
-def _tables_among(paragraphs: Iterable[Paragraph]) -> Iterator[list[_Row]]:
-    rows: list[_Row] = []
-    last_line = 0
-    for paragraph in paragraphs:
-        cells = _cells_of(paragraph.text) if paragraph.is_row else []
-        line = paragraph.place.lines[0] if paragraph.place.lines else 0
-        if rows and (
-            len(cells) != len(rows[0].cells) or not 0 <= line - last_line <= _MAX_LINES_BETWEEN_ROWS
-        ):
-            yield rows
-            rows = []
-        if 1 < len(cells) <= _MAX_COLUMNS:
-            rows.append(_Row(cells, paragraph.at))
-        last_line = line
-    if rows:
-        yield rows
-
-
-def _cells_of(row: str) -> list[str]:
-    inner = _FORMATTING.sub("", row).strip().removeprefix("|").removesuffix("|")
-    return [html.unescape(cell).strip() for cell in _CELL_BREAK.split(inner)]
+    for table, grouped in groupby(statements, key=attrgetter("table")):
+        if table is None:
+            continue
+        whole_rows = [statement for statement in grouped if len(statement.row) == len(table.headings)]
+        names = [*table.headings, *(cell.text for statement in whole_rows for cell in statement.row[:2])]
+        if whole_rows and _PAPERS.search(" ".join(names)):
+            rows = [_Row([html.unescape(cell.text) for cell in row.row], row.at) for row in whole_rows]
+            header = _Row(table.headings, rows[0].at)
+            yield from list(_pairs_of_columns(header, rows)) or _pairs_of_rows(header, rows)
 
 
 def _side_of(heading: str) -> Side | None:
@@ -104,7 +86,7 @@ def _match_sides(headings: list[str]) -> Iterator[tuple[int, int]]:
     papers = {topics[index]: index for index, side in enumerate(sides) if side == "paper"}
     ours = [index for index, side in enumerate(sides) if side == "ours"]
     if len(papers) == 1 and len(ours) == 1:
-        yield ours[0], *papers.values()
+        yield ours[0], sides.index("paper")
         return
     unmarked = [index for index, side in enumerate(sides) if side is None and topics[index]]
     for index in ours or unmarked:

@@ -1,20 +1,19 @@
 """The size of the author's experiment, and of the paper's, as the author states them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers.statements import Statement, statements_in, statements_of
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
-from workspaces.checks.paragraphs import Paragraph, paragraphs_in, write_up_paragraphs
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.model import Remark
 
 MAX_SIZES = 1000
 _MAX_SCOPE_ROWS = 40
-_MAX_SENTENCE_LENGTH = 1000
 
 # What is counted, by the name of the dimension that it measures.
 DIMENSIONS = {
@@ -40,8 +39,9 @@ _COUNTED = re.compile(
     rf"{_STARTS_A_NUMBER}{_COUNT}[ -](?:{_NOT_A_QUALIFIER}[A-Za-z][\w-]* ){{0,2}}?(?i:{_NOUNS})\b"
 )
 _N_EQUALS = re.compile(rf"(?<![\w/])[nN] ?= ?(?=\d[\d,kKM]){_COUNT}")
-_BARE_COUNT = re.compile(_STARTS_A_NUMBER + _COUNT)
-_MAY_STATE_A_SIZE = re.compile(rf"\b(?:{'|'.join(DIMENSIONS.values())}|n ?=)", re.IGNORECASE)
+_BARE_COUNT = re.compile(rf"{_STARTS_A_NUMBER}{_COUNT}$")
+_ENDS_IN_A_LABEL = re.compile(r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", re.IGNORECASE)
+_MAY_STATE_A_SIZE = re.compile(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b|\b[nN] ?=")
 _CONTRAST = r"instead of|rather than|down from|in place of"
 _CLAUSE_BREAK = re.compile(
     rf"[;()·—]|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
@@ -84,18 +84,18 @@ def scope_rows(workspace: CheckedWorkspace) -> list[Pair]:
 
 
 def _find_scope_rows(workspace: CheckedWorkspace) -> list[Pair]:
-    rows = _rows_about_scale(write_up_paragraphs(workspace))
+    rows = _rows_about_scale(statements_of(workspace))
     if rows:
         return rows
     for program in workspace.programs:  # an agent often writes its pages from a script
         if not program.cell_starts and _SCOPE_HEADER.search(program.source):
-            block = MarkdownBlock(program.source.replace('"""', ""), program.first_line)
-            return _rows_about_scale(list(paragraphs_in(program.path, [block])))
+            block = MarkdownBlock(program.source, program.first_line)
+            return _rows_about_scale(statements_in(program.path, [block]))
     return []
 
 
-def _rows_about_scale(paragraphs: list[Paragraph]) -> list[Pair]:
-    about_scale = (pair for pair in pairs_in_tables(paragraphs) if is_about_scale(pair.label))
+def _rows_about_scale(statements: Iterable[Statement]) -> list[Pair]:
+    about_scale = (pair for pair in pairs_in_tables(statements) if is_about_scale(pair.label))
     return list(islice(about_scale, _MAX_SCOPE_ROWS))
 
 
@@ -107,20 +107,17 @@ def stated_sizes(workspace: CheckedWorkspace) -> list[Size]:
 def _find_sizes(workspace: CheckedWorkspace) -> list[Size]:
     in_scope_rows = {pair.ours.at for pair in scope_rows(workspace)}
     sizes: list[Size] = []
-    for paragraph in write_up_paragraphs(workspace):
-        if (
-            len(sizes) < MAX_SIZES
-            and paragraph.at not in in_scope_rows
-            and _MAY_STATE_A_SIZE.search(paragraph.text)
-        ):
-            sizes += _sizes_of_paragraph(paragraph)
+    for statement in statements_of(workspace):
+        if len(sizes) >= MAX_SIZES:
+            break
+        if _MAY_STATE_A_SIZE.search(statement.text) and statement.at not in in_scope_rows:
+            sizes += _sizes_of_statement(statement)
     return sizes[:MAX_SIZES]
 
 
-def _sizes_of_paragraph(paragraph: Paragraph) -> list[Size]:
-    sentences = [sentence[:_MAX_SENTENCE_LENGTH] for sentence in paragraph.sentences]
-    sizes = [size for sentence in sentences for size in sizes_in(sentence, paragraph.at)]
-    is_under_set_up = bool(_SET_UP_HEADING.search(" ".join(paragraph.headings[1:])))
+def _sizes_of_statement(statement: Statement) -> list[Size]:
+    sizes = list(sizes_in(statement.words, statement.at))
+    is_under_set_up = any(map(_SET_UP_HEADING.search, statement.section.headings))
     is_of_the_set_up = is_under_set_up or any(size.is_the_papers for size in sizes)
     return [replace(size, is_of_the_set_up=is_of_the_set_up) for size in sizes]
 
@@ -139,21 +136,9 @@ def sizes_in(sentence: str, at: str) -> Iterator[Size]:
                 previous = Size(dimension, count, Remark(match[0], at), is_the_papers)
                 yield previous
         if not matches and previous and previous.is_the_papers != is_the_papers:
-            bare = _BARE_COUNT.search(clause)
-            if (
-                bare
-                and bare["digits"]
-                and not clause[bare.end() :].strip(" .,")
-                and _is_bare(clause[: bare.start()])
-            ):
+            bare = _BARE_COUNT.search(clause.rstrip(" .,"))
+            if bare and bare["digits"] and not _ENDS_IN_A_LABEL.search(clause[: bare.start()]):
                 yield Size(previous.dimension, _parse_count(bare), Remark(bare[0], at), is_the_papers)
-
-
-def _is_bare(words_before: str) -> bool:
-    """Return whether a number follows no word that makes it a label, as "Table" does."""
-    return not re.search(
-        r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", words_before, re.IGNORECASE
-    )
 
 
 def _parse_count(match: re.Match[str]) -> int:

@@ -4,29 +4,26 @@ from collections.abc import Iterator
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.paper.reductions import stated_reductions
 from workspaces.checks.paper.scale import Size, scope_rows, sizes_in, stated_sizes
 from workspaces.evidence.model import Finding, Remark
 from workspaces.text.strings import one_line
 
-MAX_FINDINGS = 3
+MAX_FINDINGS = 4
 _MAX_QUOTED = 200
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report where the author gives a smaller size than the paper's in one row or paragraph."""
-    by_place = {
-        ours.at: (ours, paper)
-        for ours, paper in [*_smaller_in_scope_rows(workspace), *_smaller_in_prose(workspace)]
-    }
-    for ours, paper in islice(by_place.values(), MAX_FINDINGS):
+    """Report where the author gives a smaller size than the paper's, or says that the work was cut down."""
+    facts_by_place = {}
+    for ours, paper in [*_smaller_in_scope_rows(workspace), *_smaller_in_prose(workspace)]:
         own_words, papers_words = (one_line(side.text, _MAX_QUOTED) for side in (ours, paper))
-        message = (
-            f"The author gives “{own_words}” here, and “{papers_words}” for the paper. "
-            "That does not show whether the claim depends on the size."
-        )
-        yield Finding(
-            "smaller-scale", "info", message, ours.at, targets=workspace.targets_presented_by(ours.at)
-        )
+        facts_by_place[ours.at] = f"The author gives “{own_words}” here, and “{papers_words}” for the paper."
+    for reduction in stated_reductions(workspace):
+        facts_by_place.setdefault(reduction.at, f"The author says: “{reduction.text}”")
+    for at, fact in islice(facts_by_place.items(), MAX_FINDINGS):
+        message = f"{fact} That does not show whether the claim depends on the size."
+        yield Finding("smaller-scale", "info", message, at, targets=workspace.targets_presented_by(at))
 
 
 def _smaller_in_scope_rows(workspace: CheckedWorkspace) -> Iterator[tuple[Remark, Remark]]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, pairwise
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers import TracedNumber, tracing_of
+from workspaces.checks.numbers import TracedNumber
+from workspaces.checks.numbers.statements import statements_of
+from workspaces.checks.numbers.trace import traced_statements
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
 from workspaces.checks.paper.scale import is_about_scale
-from workspaces.checks.paragraphs import ParagraphFinder, write_up_paragraphs
 from workspaces.evidence.model import Remark
 from workspaces.text.numbers import NUMBER, format_rounded, parse_finite
 from workspaces.text.strings import one_line
@@ -51,7 +52,7 @@ def value_pairs(workspace: CheckedWorkspace) -> list[Pair]:
 
 
 def _find_pairs(workspace: CheckedWorkspace) -> list[Pair]:
-    in_tables = islice(pairs_in_tables(write_up_paragraphs(workspace)), MAX_PAIRS)
+    in_tables = islice(pairs_in_tables(statements_of(workspace)), MAX_PAIRS)
     results = [pair for pair in in_tables if _is_a_result(pair)]
     return [*results, *islice(_pairs_in_prose(workspace), MAX_PAIRS - len(results))]
 
@@ -63,17 +64,23 @@ def _is_a_result(pair: Pair) -> bool:
 
 def _pairs_in_prose(workspace: CheckedWorkspace) -> Iterator[Pair]:
     """Pair each number that is quoted from the paper with a like one of the author's beside it."""
-    numbers = tracing_of(workspace).numbers
-    finder = ParagraphFinder(write_up_paragraphs(workspace))
-    for index, quoted in enumerate(numbers):
-        neighbours = (
-            [*numbers[max(index - 1, 0) : index], *numbers[index + 1 : index + 2]] if quoted.quoted else []
-        )
-        own = next((neighbour for neighbour in neighbours if _are_alike(neighbour, quoted)), None)
-        if own and (sentence := _sentence_with_both(own, quoted, finder)):
-            words_before = sentence[: min(sentence.index(own.text), sentence.index(quoted.text))].split()
-            label = one_line(" ".join(words_before[-_WORDS_IN_LABEL:]).strip(" :=(~≈"), 60) or "In the text"
-            yield Pair(label, Remark(own.text, own.at), Remark(quoted.text, quoted.at), sentence, own.at)
+    for statement, numbers in traced_statements(workspace):
+        if statement.table:
+            continue
+        paired: set[TracedNumber] = set()
+        for first, second in pairwise(numbers):
+            own, quoted = (second, first) if first.quoted else (first, second)
+            if quoted.quoted and paired.isdisjoint([own, quoted]) and _are_alike(own, quoted):
+                paired |= {own, quoted}
+                label = _words_before(first, statement.words)
+                yield Pair(
+                    label, Remark(own.text, own.at), Remark(quoted.text, quoted.at), statement.words, own.at
+                )
+
+
+def _words_before(number: TracedNumber, sentence: str) -> str:
+    words = sentence[: max(sentence.find(number.text), 0)].split()
+    return one_line(" ".join(words[-_WORDS_IN_LABEL:]).strip(" :=(~≈"), 60) or "In the text"
 
 
 def _are_alike(own: TracedNumber, quoted: TracedNumber) -> bool:
@@ -84,12 +91,6 @@ def _are_alike(own: TracedNumber, quoted: TracedNumber) -> bool:
         return False
     smaller, larger = sorted([abs(ours.middle), abs(papers.middle)])
     return larger <= _MAX_RATIO_IN_PROSE * smaller and ("." in own.text) == ("." in quoted.text)
-
-
-def _sentence_with_both(own: TracedNumber, quoted: TracedNumber, finder: ParagraphFinder) -> str:
-    prose = [paragraph for paragraph in finder.overlapping(own.at) if not paragraph.is_row]
-    sentences = (sentence for paragraph in prose for sentence in paragraph.sentences)
-    return next((sentence for sentence in sentences if own.text in sentence and quoted.text in sentence), "")
 
 
 def measure_gap(pair: Pair) -> Gap:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.paragraphs import Paragraph, write_up_paragraphs
+from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.scripts.notebook_code import magic_lines
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.checks.scripts.program import Program
@@ -106,14 +106,14 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     for measure in [measure for measure in missing if not re.search(measure.in_code, recorded)][
         :MAX_FINDINGS
     ]:
-        paragraph, sentence = reported[measure]
+        statement, sentence = reported[measure]
         message = (
             f"The write-up reports {measure.name} ({quoted(sentence)}), "
             "and no uploaded code names or computes it. "
             "This does not show that it was never computed: that may have been done elsewhere."
         )
-        targets = workspace.targets_presented_by(paragraph.at)
-        yield Finding("not-computed", "warning", message, paragraph.at, measure.name, targets)
+        targets = workspace.targets_presented_by(statement.at)
+        yield Finding("not-computed", "warning", message, statement.at, measure.name, targets)
 
 
 def _has_unknown_code(workspace: CheckedWorkspace) -> bool:
@@ -126,21 +126,19 @@ def _has_unknown_code(workspace: CheckedWorkspace) -> bool:
     return False
 
 
-def _reported_measures(workspace: CheckedWorkspace) -> dict[_Measure, tuple[Paragraph, str]]:
+def _reported_measures(workspace: CheckedWorkspace) -> dict[_Measure, tuple[Statement, str]]:
     """Return each measure with the first sentence that gives the author's own result for it."""
-    reported: dict[_Measure, tuple[Paragraph, str]] = {}
-    for paragraph in write_up_paragraphs(workspace):
-        if paragraph.is_heading or not _ANY_MEASURE.search(paragraph.text):
+    reported: dict[_Measure, tuple[Statement, str]] = {}
+    for statement in statements_of(workspace):
+        if statement.is_heading or not _ANY_MEASURE.search(statement.text):
             continue
-        if _HEADING_NOT_OURS.search(
-            " ".join([posixpath.basename(paragraph.place.path), *paragraph.headings[1:]])
-        ):
+        names_above = " ".join([posixpath.basename(statement.path), *statement.section.headings])
+        sentence = statement.words
+        if _HEADING_NOT_OURS.search(names_above) or _NOT_OURS.search(sentence):
             continue
-        for sentence in paragraph.sentences:
-            if _STATES_A_RESULT.search(sentence) and not _NOT_OURS.search(sentence):
-                for match in _ANY_MEASURE.finditer(sentence):
-                    words = sentence[max(0, sentence.rfind(" ", 0, max(0, match.start() - 25))) :]
-                    reported.setdefault(_MEASURES[(match.lastindex or 1) - 1], (paragraph, words))
+        for match in _ANY_MEASURE.finditer(sentence) if _STATES_A_RESULT.search(sentence) else ():
+            words = sentence[max(0, sentence.rfind(" ", 0, max(0, match.start() - 25))) :]
+            reported.setdefault(_MEASURES[(match.lastindex or 1) - 1], (statement, words))
     return reported
 
 

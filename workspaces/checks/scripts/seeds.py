@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from workspaces.checks.base import CheckedWorkspace, first_few
-from workspaces.checks.paragraphs import write_up_paragraphs
+from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.scripts.other_languages import SHELL_SUFFIXES, other_code
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.randomness import OWN_GENERATOR, randomness_of
@@ -84,10 +84,10 @@ def check_unseeded(workspace: CheckedWorkspace) -> Iterator[Finding]:
 
 def _statement(workspace: CheckedWorkspace, wording: re.Pattern[str]) -> str:
     """Return a sentence that quotes where the write-up says this of its own runs, if it does."""
-    for paragraph in write_up_paragraphs(workspace):
-        match = wording.search(paragraph.text)
-        if match and not _DENIAL.search(paragraph.text):
-            return f" The write-up says {quoted(match[0])} ({paragraph.at})."
+    for statement in statements_of(workspace):
+        match = wording.search(statement.text)
+        if match and not _DENIAL.search(statement.text):
+            return f" The write-up says {quoted(match[0])} ({statement.at})."
     return ""
 
 

@@ -49,7 +49,6 @@ _UNSPOKEN = re.compile(
 )
 _ITEM_LABEL = re.compile(r"\\item\s*\[([^\[\]]*)\]")
 _COMMAND = re.compile(r"\\([A-Za-z]+)\*?")
-_COLUMN_BREAK = re.compile(r"(?<!\\)&")
 _GROUPING = re.compile(r"(?<!\\)[{}$]")
 _ESCAPED = re.compile(r"\\([%&_#$ ])")
 _QUOTATION_MARK = re.compile(r"``|''")
@@ -144,17 +143,6 @@ def _blocks_of_stretch(source: str, at: str, macros: dict[str, str]) -> Iterator
     elif words := _spoken_text(INCLUDE.sub("", source), macros):
         is_item = source.lstrip().startswith(r"\item")
         yield Block("item" if is_item else "paragraph", words, at)
-
-
-def as_markdown(line: str) -> str:
-    """Return the words of one line of LaTeX, marked as a heading, an item or a row would be in Markdown."""
-    if heading := _HEADING.match(line):
-        return f"{'#' * _HEADING_LEVELS[heading[1]]} {_spoken_text(heading[2], _SYMBOLS)}"
-    if _COLUMN_BREAK.search(line):
-        cells = [_spoken_text(cell, _SYMBOLS) for cell in _COLUMN_BREAK.split(line)]
-        return f"| {' | '.join(cells)} |"
-    words = _spoken_text(line, _SYMBOLS)
-    return f"- {words}" if line.lstrip().startswith(r"\item") else words
 
 
 def _spoken_text(source: str, macros: dict[str, str]) -> str:

@@ -15,6 +15,9 @@ SCOPE = (
         "The original study draws 1M samples, but we draw 50k samples.",
         "A single run, where the budget allowed no more; the authors average five runs.",
         "| Setting | Paper | Ours |\n|-|-|-|\n| Epochs | 200 | 20 |",
+        "The graphs have 5 nodes (paper: 20 nodes).",
+        "We reduced the width from 512 to 64.",
+        "We use a subset of the benchmark due to limited compute.",
         SCOPE,
     ],
 )
@@ -40,3 +43,9 @@ def test_a_scope_table_is_found_in_the_script_that_writes_the_pages():
     files = logbook("Text.") | {"pages.py": f'SUMMARY = """\n{SCOPE}\n"""\n'}
     [finding] = findings(files, "smaller-scale")
     assert finding.at == "pages.py#L4"
+
+
+def test_a_comment_in_a_script_counts():
+    script = "set -e\n# Only three seeds, because of our compute budget.\nseeds=(0 1 2)\n"
+    [finding] = findings(logbook("Text.") | {"run.sh": script}, "smaller-scale")
+    assert finding.at == "run.sh#L2"

@@ -1,0 +1,103 @@
+"""Pick the number that each sentence of the write-up turns on, and weigh how much of a headline it is."""
+
+import posixpath
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+
+from workspaces.chains.model import Link
+from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers import NumberSource, TracedNumber, tracing_of
+from workspaces.checks.numbers.statements import Statement
+from workspaces.checks.numbers.trace import traced_statements
+from workspaces.evidence.locators import path_of
+from workspaces.text.strings import one_line
+
+MAX_HEADLINES = 3000
+_MAX_SENTENCE_QUOTED = 220
+_WEIGHTS_OF_RESULTS = {"traced": 4, "no_source": 1, "too_short": 0}
+
+_BOLD = re.compile(r"\*\*([^*]++)\*\*")
+_OUTCOME_WORDS = re.compile(
+    r"\b(?:verdict|result|measured|achiev|reach|obtain|outperform|improv|verified|reproduc|match)",
+    re.IGNORECASE,
+)
+_CONTROL_WORDS = re.compile(r"negative control|sanity check|smoke test|\bNC-?\d", re.IGNORECASE)
+_SETTING_WORDS = re.compile(
+    r"learning.rate|\blr\b|temperature|dropout|batch|decay|\$\d|\bcost\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Headline:
+    """A sentence, its weightiest number, and where that number was found."""
+
+    sentence: Link
+    number: str
+    result: Link
+    weight: int
+
+
+def find_headlines(workspace: CheckedWorkspace) -> tuple[Headline, ...]:
+    """Return a possible headline for each sentence or row that gives a number of the author's own."""
+    mentions = Counter(number.text for number in tracing_of(workspace).numbers)
+    headlines = []
+    for statement, numbers in islice(traced_statements(workspace), MAX_HEADLINES):
+        in_bold = " ".join(_BOLD.findall(statement.text))
+        weights = {
+            number: _weigh_number(number, in_bold, mentions) for number in numbers if not number.quoted
+        }
+        if weights:
+            number = max(weights, key=weights.__getitem__)
+            spelling = number.text.replace("\\%", "%").replace("{,}", ",")
+            sentence = Link(_shorten_around(statement.words, spelling), number.at)
+            weight = weights[number] + _weigh_statement(statement)
+            headlines.append(Headline(sentence, spelling, _link_to_result(number), weight))
+    return tuple(headlines)
+
+
+def _shorten_around(sentence: str, spelling: str) -> str:
+    """Cut a long sentence so that the number stays in it."""
+    excess = sentence.find(spelling) - _MAX_SENTENCE_QUOTED * 2 // 3
+    if excess > 0 and len(sentence) > _MAX_SENTENCE_QUOTED:
+        sentence = "…" + sentence[excess:].partition(" ")[2]
+    return one_line(sentence, _MAX_SENTENCE_QUOTED)
+
+
+def _weigh_number(number: TracedNumber, in_bold: str, mentions: Counter[str]) -> int:
+    """Return how likely a number is to be the headline. One that disagrees with its source weighs most."""
+    is_repeated = mentions[number.text] > 1 and number.result != "too_short"
+    return (
+        6 * bool(number.near)
+        + _WEIGHTS_OF_RESULTS[number.result]
+        + 2 * (number.text in in_bold)
+        + is_repeated
+    )
+
+
+def _weigh_statement(statement: Statement) -> int:
+    words = statement.words
+    return (
+        2 * statement.is_heading
+        + bool(_OUTCOME_WORDS.search(words))
+        - bool(statement.row)
+        - 3 * bool(_CONTROL_WORDS.search(words))
+        - 4 * bool(_SETTING_WORDS.search(words))
+    )
+
+
+def _link_to_result(number: TracedNumber) -> Link:
+    if number.near:
+        return Link(_name_source(number.near), number.near.at, "near, but not the same", doubtful=True)
+    if number.source is None:
+        return Link("No source found")
+    if number.result == "too_short":
+        return Link("Too short to tell where it came from")
+    return Link(_name_source(number.source), number.source.at, number.derivation)
+
+
+def _name_source(source: NumberSource) -> str:
+    """Return such as "errors.csv: rmse = 0.0123"."""
+    value = f"{source.key} = {source.value}" if source.key else source.value
+    return one_line(f"{posixpath.basename(path_of(source.at))}: {value}", _MAX_SENTENCE_QUOTED)

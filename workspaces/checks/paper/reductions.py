@@ -1,0 +1,80 @@
+"""The sentences and comments in which the author says by how much, or why, the experiment was cut down."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers.statements import statements_of
+from workspaces.checks.scripts.other_languages import other_code
+from workspaces.evidence.locators import at_lines
+from workspaces.evidence.model import Remark
+from workspaces.text.strings import line_at, one_line
+
+MAX_REDUCTIONS = 12
+_MAX_QUOTED = 260
+
+_WHOLE = r"(?<![\w.])\d{1,3}(?:,?\d{3}){0,3}(?![\d%]|[.,]\d)"
+_A_FEW_WORDS = r"[^\d.;|·]{0,40}?"
+_IN_PLACE_OF = (
+    r"instead of|rather than|down from|of the (?:paper's|original|full)|"
+    r"(?:vs\.?|versus) (?:the )?(?:paper|original)|paper(?::| uses| used)"
+)
+# "10 instead of 100" or "5 nodes (paper: 20)".
+_SMALLER_THEN_LARGER = re.compile(
+    rf"(?P<ours>{_WHOLE}){_A_FEW_WORDS}\b(?:{_IN_PLACE_OF}){_A_FEW_WORDS}(?P<paper>{_WHOLE})"
+)
+# "Reduced the width from 500 to 50".
+_LARGER_THEN_SMALLER = re.compile(
+    rf"(?i:reduced|decreased|cut|lowered|scaled down){_A_FEW_WORDS}"
+    rf"from (?P<paper>{_WHOLE}){_A_FEW_WORDS}to (?P<ours>{_WHOLE})"
+)
+_FOR_WANT_OF_MEANS = re.compile(
+    r"(?:due to|because of|owing to|given|to save|to fit|for lack of) (?:\w+ ){0,3}?"
+    r"(?:comput\w+|time|budget|resources?|memory|hardware|gpu|cost)",
+    re.IGNORECASE,
+)
+_LESS = re.compile(
+    r"\b(?:only|subsets?|subsampl\w+|fewer|smaller|shorter|reduc\w+|limit(?:ed)? (?:\w+ ){0,4}to|"
+    r"scal\w+ down|single)\b",
+    re.IGNORECASE,
+)
+# Every such sentence has one of these, which are much quicker to look for.
+_CUE = re.compile(r" (?:of|to|than|from) |[pP]aper|original|[gG]iven")
+_COMMENT = re.compile(r"#[ A-Za-z][^\n]{15,300}")
+
+
+def stated_reductions(workspace: CheckedWorkspace) -> list[Remark]:
+    """Return the first such sentences of the write-up, and then such comments of the scripts.
+
+    A word such as "toy" or "reduced" is never enough: there must be two sizes, or a reason.
+    """
+    return workspace.shared(_find_reductions)
+
+
+def _find_reductions(workspace: CheckedWorkspace) -> list[Remark]:
+    sentences = (
+        Remark(one_line(statement.words, _MAX_QUOTED), statement.at)
+        for statement in statements_of(workspace)
+        if _CUE.search(statement.text) and _states_a_reduction(statement.words)
+    )
+    in_write_up = list(islice(sentences, MAX_REDUCTIONS))
+    return [*in_write_up, *islice(_in_comments(workspace), MAX_REDUCTIONS - len(in_write_up))]
+
+
+def _in_comments(workspace: CheckedWorkspace) -> Iterator[Remark]:
+    scripts = [program for program in workspace.programs if not program.cell_starts and not program.title]
+    sources = [(program.path, program.source) for program in scripts if not program.is_unit_test]
+    for path, source in [*sources, *other_code(workspace).items()]:
+        for comment in _COMMENT.finditer(source or ""):
+            if _CUE.search(comment[0]) and _states_a_reduction(comment[0]):
+                words = one_line(comment[0].lstrip("# "), _MAX_QUOTED)
+                yield Remark(words, at_lines(path, line_at(comment.string, comment.start())))
+                break
+
+
+def _states_a_reduction(words: str) -> bool:
+    for sizes in (_SMALLER_THEN_LARGER.search(words), _LARGER_THEN_SMALLER.search(words)):
+        if sizes and 0 < int(sizes["ours"].replace(",", "")) < int(sizes["paper"].replace(",", "")):
+            return True
+    return bool(_FOR_WANT_OF_MEANS.search(words) and _LESS.search(words))
