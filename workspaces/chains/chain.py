@@ -98,22 +98,26 @@ class _Claim:
         self._verdicts = Stretches(target.recorded.at for target in targets if target.recorded)
         cited = (path for target in targets for path in (*target.scripts, *target.files))
         self._files = dict.fromkeys(cited)
+        self._titles = {target.title for target in targets}
         self._claim_numbers = {number for target in targets for number in target.claim_numbers}
         self._named_scripts = {path for target in targets for path in target.scripts}
 
     def weightiest_headlines(self) -> list[Headline]:
         """Return the weightiest headlines, each with another number. One from each file comes first."""
-        own = [headline for headline in self._index.headlines if self._stretches.hold(headline.sentence.at)]
-        own.sort(
-            key=lambda found: found.weight + _WEIGHT_OF_VERDICT * self._verdicts.hold(found.sentence.at),
-            reverse=True,
-        )
+        others = [target for target in self._evidence.targets if target.id not in self._ids]
+        others_titles = tuple({target.title for target in others} - self._titles)  # they may share its table
+        stated = [found for found in self._index.headlines if self._stretches.hold(found.sentence.at)]
+        own = [headline for headline in stated if not headline.sentence.text.startswith(others_titles)]
+        own.sort(key=self._weigh, reverse=True)
         by_number: dict[str, Headline] = {}
         by_file: dict[str, Headline] = {}
         for headline in own:
             if by_number.setdefault(headline.number, headline) is headline and headline.weight >= 0:
                 by_file.setdefault(path_of(headline.result.at), headline)
         return list(dict.fromkeys([*by_file.values(), *by_number.values()]))[:MAX_STRANDS]
+
+    def _weigh(self, headline: Headline) -> int:
+        return headline.weight + _WEIGHT_OF_VERDICT * self._verdicts.hold(headline.sentence.at)
 
     def follow(self, headline: Headline) -> Strand:
         """Follow a headline to its script and its run."""

@@ -19,6 +19,7 @@ _MAX_SENTENCE_QUOTED = 220
 _WEIGHTS_OF_RESULTS = {"traced": 4, "no_source": 1, "too_short": 0}
 
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
+_ROUND_NUMBER = re.compile(r"0?\.0*\d0*|\d(?:\.0+)?[eE][-−+]?\d+")  # as a setting or a threshold is
 _OUTCOME_WORDS = re.compile(
     r"\b(?:verdict|result|measured|achiev|reach|obtain|outperform|improv|verified|reproduc|match)",
     re.IGNORECASE,
@@ -48,7 +49,8 @@ def find_headlines(workspace: CheckedWorkspace) -> tuple[Headline, ...]:
         weights = {
             number: _weigh_number(number, in_bold, mentions) for number in numbers if not number.quoted
         }
-        if weights:
+        is_in_table_heading = statement.table and not statement.row
+        if weights and not is_in_table_heading:
             number = max(weights, key=weights.__getitem__)
             spelling = number.text.replace("\\%", "%").replace("{,}", ",")
             sentence = Link(_shorten_around(statement.words, spelling), number.at)
@@ -68,11 +70,13 @@ def _shorten_around(sentence: str, spelling: str) -> str:
 def _weigh_number(number: TracedNumber, in_bold: str, mentions: Counter[str]) -> int:
     """Return how likely a number is to be the headline. One that disagrees with its source weighs most."""
     is_repeated = mentions[number.text] > 1 and number.result != "too_short"
+    is_round = bool(_ROUND_NUMBER.fullmatch(number.text))
     return (
         6 * bool(number.near)
         + _WEIGHTS_OF_RESULTS[number.result]
         + 2 * (number.text in in_bold)
         + is_repeated
+        - 4 * is_round
     )
 
 
