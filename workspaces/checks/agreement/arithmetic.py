@@ -98,7 +98,12 @@ def _changes(text: str) -> Iterator[tuple[str, str]]:
         gap, doubt = abs(new - old), (_unit(old) + _unit(new)) / 2
         if not old or not new:
             continue
-        scales = [1, 100, 100 / abs(old), 100 / abs(new)]  # as points, or as a share of either
+        scales = [
+            Decimal(1),
+            Decimal(100),
+            100 / abs(old),
+            100 / abs(new),
+        ]  # as points, or as a share of either
         if not any(abs(abs(change) - gap * scale) <= _unit(change) + 2 * doubt * scale for scale in scales):
             yield match[0], f"the difference is {gap}, or {100 * gap / abs(old):.1f}% of {old}"
 

@@ -42,7 +42,7 @@ _TRUTHS = {"true": 1, "false": 0, "1": 1, "0": 0}
 
 
 class _Count(NamedTuple):
-    count: int
+    value: int
     at: str
     name: str
 
@@ -100,10 +100,10 @@ def _samples(workspace: CheckedWorkspace) -> Iterator[Difference]:
     )
     for statement, match in stated:
         count = int(match["count"])
-        closest = min(sizes, key=lambda size: abs(size.count - count))
-        is_beside = 0 < abs(closest.count - count) <= MAX_SAMPLE_GAP * count
-        if is_beside and not statement.table and written[str(closest.count)] > written[str(count)]:
-            yield _difference(statement, match, f"{closest.count:,}", closest.at, closest.name)
+        closest = min(sizes, key=lambda size: abs(size.value - count))
+        is_beside = 0 < abs(closest.value - count) <= MAX_SAMPLE_GAP * count
+        if is_beside and not statement.table and written[str(closest.value)] > written[str(count)]:
+            yield _difference(statement, match, f"{closest.value:,}", closest.at, closest.name)
 
 
 def _recorded_sizes(pool: ValuePool) -> Iterator[_Count]:
@@ -123,9 +123,9 @@ def _scores(workspace: CheckedWorkspace) -> Iterator[Difference]:
     for statement, match in stated:
         part, whole = int(match["part"]), int(match["whole"])
         scores = scores_by_size.get(whole)
-        if scores and part <= whole and all(score.count != part for score in scores):
-            closest = min(scores, key=lambda score: abs(score.count - part))
-            yield _difference(statement, match, f"{closest.count} of {whole}", closest.at, closest.name)
+        if scores and part <= whole and all(score.value != part for score in scores):
+            closest = min(scores, key=lambda score: abs(score.value - part))
+            yield _difference(statement, match, f"{closest.value} of {whole}", closest.at, closest.name)
 
 
 def _right_answers(records: list[Record]) -> Iterator[_Count]:

@@ -7,20 +7,23 @@ from typing import NamedTuple
 from workspaces.checks.agreement.readings import (
     assertions_with,
     finding_at,
+    leads_own_cell,
     place_in_words,
     quote,
 )
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.mentions import mentions_of
+from workspaces.checks.numbers.mentions import Mention, mentions_of
 from workspaces.checks.numbers.named_files import NamedFiles
 from workspaces.checks.numbers.pool import ValuePool, pool_of
+from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.statements import Section, Statement
-from workspaces.checks.numbers.words import Words, without_numbers, word_set
+from workspaces.checks.numbers.words import without_numbers, word_set
 from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.evidence.model import Finding
 
 CODE = "exception-shown"
 MAX_STATEMENTS = 50
+MAX_ROWS = 200  # of a section
 MIN_ROWS = 3
 
 _EVERY = re.compile(r"\b(?:every|all|each|always|throughout)\b", re.IGNORECASE)
@@ -132,47 +135,39 @@ def _failed_test(workspace: CheckedWorkspace, statement: Statement) -> str:
 
 def _outside_bound(workspace: CheckedWorkspace, statement: Statement) -> str:
     """Say where a column of the section's table is past the bound that the statement gives for it."""
-    cells = [
-        (row, mention)
-        for row in statement.section.statements[:200]
-        if row.table
-        for mention in mentions_of(workspace, row)
-        if mention.column
-        and not mention.column[1]
-        and not mention.quoted
-        and row.row[mention.column[0]].is_value
-    ]
+    if " − " in statement.text:  # it bounds a difference
+        return ""
     for bound in mentions_of(workspace, statement):
         number = bound.number
         before = _BEFORE_BOUND.search(
             statement.prose.text[max(statement.start, number.start - 20) : number.start]
         )
-        if not before or bound.quoted or " − " in statement.text:  # which bounds a difference
+        if not before or bound.quoted:
             continue
-        column = [
-            (row, cell.number)
-            for row, cell in cells
-            if (name := without_numbers(cell.name)) & bound.name
-            and name <= bound.name | bound.subject
-            and cell.number.text.endswith("%") == number.text.endswith("%")
-        ]
-        sign = 1 if before["upper"] else -1
+        column = _cells_bounded_by(workspace, statement.section, bound)
+        sign, side = (1, "above") if before["upper"] else (-1, "below")
         past = [
             (row, cell)
             for row, cell in column
             if sign * (cell.signed_value - number.signed_value) > number.unit / 2
         ]
-        if (
-            len(column) >= MIN_ROWS
-            and 0 < len(past) <= len(column) / 2
-            and not _names_some_rows(bound.subject, column)
-        ):
+        if len(column) >= MIN_ROWS and 0 < len(past) <= len(column) / 2:
             row, cell = past[0]
-            side = "above" if sign > 0 else "below"
             return f"{place_in_words(row.at)} has {cell.text}, which is {side} {number.text}"
     return ""
 
 
-def _names_some_rows(said: Words, column: list[tuple[Statement, object]]) -> bool:
-    """Return whether a statement singles out rows by their first cell, and so is not about them all."""
-    return any((name := word_set(row.row[0].text)) and name <= said for row, _ in column)
+def _cells_bounded_by(
+    workspace: CheckedWorkspace, section: Section, bound: Mention
+) -> list[tuple[Statement, ProseNumber]]:
+    """Return the author's values in the column that a bound names, or none if it singles out some rows."""
+    cells = []
+    for row in section.statements[:MAX_ROWS]:
+        for cell in mentions_of(workspace, row) if row.table else ():
+            name = without_numbers(cell.name)
+            is_named = name & bound.name and name <= bound.name | bound.subject
+            is_on_scale = cell.number.text.endswith("%") == bound.number.text.endswith("%")
+            if is_named and is_on_scale and leads_own_cell(row, cell):
+                cells.append((row, cell.number))
+    row_names = [word_set(row.row[0].text) for row, _ in cells]
+    return [] if any(name and name <= bound.subject for name in row_names) else cells

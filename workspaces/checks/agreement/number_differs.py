@@ -31,7 +31,7 @@ MAX_OTHERS_NAMED = 2
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report each table or section that has such numbers, once. A pair of values is reported once too."""
     by_passage: dict[Hashable, list[Difference]] = {}
-    seen = set()
+    seen: set[tuple[str, str]] = set()
     for difference in chain(
         _near_misses(workspace), repeats.differences(workspace), counts.differences(workspace)
     ):

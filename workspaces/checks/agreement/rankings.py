@@ -4,7 +4,14 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from workspaces.checks.agreement.readings import Reading, finding_at, place_in_words, quote, readings_by_table
+from workspaces.checks.agreement.readings import (
+    Reading,
+    finding_at,
+    leads_own_cell,
+    place_in_words,
+    quote,
+    readings_by_table,
+)
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.words import without_numbers, word_set
@@ -48,9 +55,8 @@ def _own_columns(readings: list[Reading]) -> _Columns:
     """Return the first number of each cell that gives the author's own value, by its column."""
     columns: _Columns = {}
     for reading in readings:
-        column, position = reading.mention.column or (0, 0)
-        if column and not position and not reading.mention.quoted and reading.statement.row[column].is_value:
-            columns.setdefault(column, []).append(reading)
+        if reading.mention.column and leads_own_cell(reading.statement, reading.mention):
+            columns.setdefault(reading.mention.column[0], []).append(reading)
     return columns
 
 

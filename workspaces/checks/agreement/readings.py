@@ -84,6 +84,12 @@ def readings_by_table(workspace: CheckedWorkspace) -> dict[WrittenTable, list[Re
     return readings
 
 
+def leads_own_cell(row: Statement, mention: Mention) -> bool:
+    """Return whether a number is the value of a table's cell, and neither a row's name nor the paper's."""
+    column, position = mention.column or (0, 0)
+    return column > 0 and position == 0 and row.row[column].is_value and not mention.quoted
+
+
 def assertions_with(workspace: CheckedWorkspace, words: re.Pattern[str]) -> Iterator[Statement]:
     """Yield the statements that have some words and give what the author found."""
     for statement in statements_of(workspace):

@@ -88,33 +88,32 @@ def _in_prose(workspace: CheckedWorkspace, tables: list[_Cells]) -> Iterator[Dif
     for name, reading in cells:
         for word in without_numbers(name.column or name.row) if not name.position else ():
             cells_by_word.setdefault(word, []).append((name, reading))
-    for reading in readings_of(workspace) if cells else ():
-        mention = reading.mention
-        if (
-            reading.statement.table
-            or reading.traced.result == "traced"
-            or not mention.is_own_and_exact
-            or mention.is_spread
-        ):
-            continue
-        if not is_assertion(reading.statement):
-            continue
-        said = mention.name | _words_near(reading)
-        namesakes = [
-            cell for word in sorted(mention.name) for cell in cells_by_word.get(word, [])[:MAX_CELLS_PER_WORD]
-        ]
-        named = {
-            cell.traced: cell
-            for name, cell in namesakes
-            if name.row <= said and name.column <= said and len(name.row | name.column) > 1
-        }
-        like = [
-            cell
-            for cell in named.values()
-            if mention.number.factor_from(cell.mention.number.size) <= MAX_FACTOR_IN_PROSE
-        ]
+    for reading in filter(_is_open_in_prose, readings_of(workspace) if cells else ()):
+        words = sorted(reading.mention.name)
+        namesakes = [cell for word in words for cell in cells_by_word.get(word, [])[:MAX_CELLS_PER_WORD]]
+        like = _like_cells_named(reading, namesakes)
         if len(like) == 1 and _is_left_over(reading, like[0], namesakes):
             yield _difference(reading, like[0])
+
+
+def _is_open_in_prose(reading: Reading) -> bool:
+    """Return whether a sentence asserts a number as the author's own, which has no source."""
+    statement, mention, traced = reading
+    if statement.table or traced.result == "traced" or mention.is_spread:
+        return False
+    return mention.is_own_and_exact and is_assertion(statement)
+
+
+def _like_cells_named(reading: Reading, cells: list[tuple[_CellName, Reading]]) -> list[Reading]:
+    """Return the cells of about a number's size whose row and column are both named near it."""
+    said = reading.mention.name | _words_near(reading)
+    named = {}
+    for name, cell in cells:
+        words = name.row | name.column
+        is_like = reading.mention.number.factor_from(cell.mention.number.size) <= MAX_FACTOR_IN_PROSE
+        if is_like and len(words) > 1 and words <= said:
+            named[cell.traced] = cell
+    return list(named.values())
 
 
 def _words_near(reading: Reading) -> Words:

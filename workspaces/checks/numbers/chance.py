@@ -5,7 +5,7 @@ any match to count. Another needs a match with enough support, and few *rivals*:
 match with as much.
 """
 
-from workspaces.checks.numbers.pool import Sought, ValuePool
+from workspaces.checks.numbers.pool import NEIGHBOURS, Sought, ValuePool
 from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber
 from workspaces.checks.numbers.support import POINTS_OF_LONG_NUMBER, Search
 
@@ -19,6 +19,7 @@ MIN_LEAD_IN_TABLE = 1
 MIN_LEAD_IN_PROSE = 2.5
 MAX_POINTS_MADE_UP = 1
 RIVAL_REACH = 10  # on each side, in units of the last digit
+MIN_POINTS_IF_PLACED = 2  # from its row or column. A match with only a name and a file is held to more
 POINTS_TO_BEAR_RIVALS = 2  # more than are needed without any
 # By a number's significant digits, from none to three or more.
 MIN_POINTS = (6, 5, 3, 2.5)
@@ -53,13 +54,14 @@ def is_beyond_chance(search: Search, entry: int) -> bool:
     spare_points = points - points_needed(number)
     if spare_points < 0:
         return False
-    rivals_left = (
-        MAX_RIVALS[min(number.significant_digits, MIN_DIGITS)] if spare_points >= POINTS_TO_BEAR_RIVALS else 0
-    )
+    is_placed = max(support.company, support.column, support.labels) >= MIN_POINTS_IF_PLACED
+    bears_rivals = is_placed and spare_points >= POINTS_TO_BEAR_RIVALS
+    rivals_left = MAX_RIVALS[min(number.significant_digits, MIN_DIGITS)] if bears_rivals else 0
     # A value in a clearly less likely place is not weighed, since words would hardly make up for that.
     least_for_place = search.points_for_place(entry) - MAX_POINTS_MADE_UP
     is_in_company = entry in search.values_beside_company and support.company >= POINTS_OF_LONG_NUMBER
-    for distance in range(1, RIVAL_REACH + 1):
+    reach = RIVAL_REACH if is_placed or number.significant_digits < MIN_DIGITS else NEIGHBOURS
+    for distance in range(1, reach + 1):
         for neighbour in (search.sought.moved(distance), search.sought.moved(-distance)):
             others = (
                 neighbour.among(search.values_beside_company)

@@ -66,8 +66,14 @@ class DataDocument(Protocol):
     """A text in which the source of a number is looked for."""
 
     path: str
-    values: Sequence[float]  # without sign
-    rows: Sequence[int]  # the line or JSON object of each value, from 0 and never falling
+
+    @property
+    def values(self) -> Sequence[float]:
+        """Its values, without their signs."""
+
+    @property
+    def rows(self) -> Sequence[int]:
+        """The line or JSON object of each value, from 0 and never falling."""
 
     def source(self, index: int) -> NumberSource:
         """Return the place, the name and the spelling of `values[index]`."""

@@ -131,9 +131,8 @@ class MeansPool(ValuePool):
 
     def __init__(self, workspace: CheckedWorkspace) -> None:
         of_tables = [MeansDocument(path_of(records[0].at), records) for records in record_lists_of(workspace)]
-        self._means: list[MeansDocument | SeriesMeansDocument] = [
-            means for means in (*of_tables, *_means_of_series(workspace)) if means.values
-        ]
+        documents: list[MeansDocument | SeriesMeansDocument] = [*of_tables, *_means_of_series(workspace)]
+        self._means = [means for means in documents if means.values]
         super().__init__(self._means)
 
     def derivation(self, entry: int) -> str:

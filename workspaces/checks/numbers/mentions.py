@@ -71,50 +71,49 @@ def _mentions_in(statement: Statement) -> list[Mention]:
 
 
 def _mention(statement: Statement, number: ProseNumber, previous: Mention | None, topic: Words) -> Mention:
-    text = statement.prose.text
     column = statement.column_of(number)
     start = statement.start if column is None else statement.row[column].start
-    if previous and previous.number.start < start:
+    if previous and previous.number.start < start:  # it is in another cell
         previous = None
-    before = text[
-        max(previous.number.end if previous else start, number.start - MAX_NAME_DISTANCE) : number.start
-    ]
-    after = _WORDS_AFTER.match(text, number.end, statement.end)
-    name = frozenset(
-        [*words_in(before)[-WORDS_BEFORE:], *(words_in(after[1])[:WORDS_AFTER] if after else ())]
-    )
-    name = name or (previous.name if previous else _NO_WORDS)
-    place = None
-    if statement.table and column is not None:
-        heading = statement.table.heading(statement.row, column)
-        row_name = name_of_row(statement.row) if column else ""
-        name |= word_set(heading)
-        place = (column, previous.column[1] + 1 if previous and previous.column else 0)
-        if (
-            number.shifts == (0,)
-            and 1 < number.value <= 100
-            and _IN_PERCENT.search(f"{heading} {row_name} {statement.lead_in}")
-        ):
-            number = replace(number, shifts=(0, -2))
+    start = max(previous.number.end if previous else start, number.start - MAX_NAME_DISTANCE)
+    before = statement.prose.text[start : number.start]
     is_spread = bool(_BEFORE_SPREAD.search(before))
-    if is_spread:
-        name |= {"std"}
-    quoted = previous.quoted if previous and is_spread else is_quoted(statement, number)
-    is_rough = bool(
-        _BEFORE_ROUGH.search(_TAG_OR_ARROW.sub(" ", before)) or _AFTER_ROUGH.match(text, number.end)
-    )
-    if previous and _WITHIN_RANGE.fullmatch(before):
-        is_rough = is_rough or previous.is_rough
-    return Mention(
+    name = _words_next_to(statement, number, before) or (previous.name if previous else _NO_WORDS)
+    mention = Mention(
         number,
-        name,
+        name | {"std"} if is_spread else name,
         _subject(statement, number),
         topic,
-        place,
-        is_spread,
-        quoted,
-        is_rough,
+        column=None,
+        is_spread=is_spread,
+        quoted=previous.quoted if previous and is_spread else is_quoted(statement, number),
+        is_rough=_is_rough(statement, number, before, previous),
     )
+    return mention if column is None else _in_cell(mention, statement, column, previous)
+
+
+def _words_next_to(statement: Statement, number: ProseNumber, before: str) -> Words:
+    after = _WORDS_AFTER.match(statement.prose.text, number.end, statement.end)
+    following = words_in(after[1])[:WORDS_AFTER] if after else []
+    return frozenset([*words_in(before)[-WORDS_BEFORE:], *following])
+
+
+def _is_rough(statement: Statement, number: ProseNumber, before: str, previous: Mention | None) -> bool:
+    if previous and previous.is_rough and _WITHIN_RANGE.fullmatch(before):
+        return True
+    is_marked_before = _BEFORE_ROUGH.search(_TAG_OR_ARROW.sub(" ", before))
+    return bool(is_marked_before or _AFTER_ROUGH.match(statement.prose.text, number.end))
+
+
+def _in_cell(mention: Mention, statement: Statement, column: int, previous: Mention | None) -> Mention:
+    """Add what a table tells of a number: its heading, its place, and whether it may be a percentage."""
+    number = mention.number
+    heading = statement.table.heading(statement.row, column) if statement.table else ""
+    labels = f"{heading} {name_of_row(statement.row) if column else ''} {statement.lead_in}"
+    if number.shifts == (0,) and 1 < number.value <= 100 and _IN_PERCENT.search(labels):
+        number = replace(number, shifts=(0, -2))
+    position = previous.column[1] + 1 if previous and previous.column else 0
+    return replace(mention, number=number, name=mention.name | word_set(heading), column=(column, position))
 
 
 def _subject(statement: Statement, number: ProseNumber) -> Words:

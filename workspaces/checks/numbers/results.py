@@ -35,7 +35,7 @@ class TracedNumber:
     result: TracingResult
     source: NumberSource | None = None  # for a number too short to tell, no more than a candidate
     others: tuple[NumberSource, ...] = ()  # the best matches of the next best documents
-    by_row: bool = False  # traced because it shares a row with a traced number of the same line
+    by_row: bool = False  # traced because it shares a row with other numbers of its sentence or row
     near: NumberSource | None = None  # for a near miss, the value that stands where the number's should
     quoted: bool = False  # the text gives it as the paper's
     derivation: str = ""  # how it follows from other values, such as "43 of 50" or "1 − 0.14"

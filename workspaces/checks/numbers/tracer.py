@@ -13,7 +13,12 @@ from workspaces.checks.numbers.pool import Sought, pool_of
 from workspaces.checks.numbers.results import TracedNumber
 from workspaces.checks.numbers.searches import PoolSearches
 from workspaces.checks.numbers.statements import Statement
-from workspaces.checks.numbers.support import MAX_MATCHES_ELSEWHERE, MAX_MATCHES_FOR_ROWS, Search
+from workspaces.checks.numbers.support import (
+    MAX_MATCHES_ELSEWHERE,
+    MAX_MATCHES_FOR_ROWS,
+    MAX_POINTS_FOR_LOOSE_COMPANY,
+    Search,
+)
 
 MAX_OTHER_SOURCES = 3
 MAX_LOOKUPS = 600_000  # of values' contexts, after which only digits count
@@ -74,7 +79,9 @@ class NumberTracer:
         if chance.is_distinctive(self.pool, mention.number, search.points):
             return replace(number, result="traced")
         if ranked and chance.is_beyond_chance(search, ranked[0][0]):
-            return replace(number, result="traced", by_row=ranked[0][1].company > 0)
+            return replace(
+                number, result="traced", by_row=ranked[0][1].company > MAX_POINTS_FOR_LOOSE_COMPANY
+            )
         return number
 
     def _with_candidates(self, statement: Statement, mention: Mention, entries: list[int]) -> TracedNumber:
