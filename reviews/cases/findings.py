@@ -39,10 +39,10 @@ class CaseFindings:
         return [*self.first, *self.later, *self.facts]
 
 
-def sort_for_case(
+def _own_and_general(
     findings: Sequence[Finding], case: Case, chain_paths: Container[str], on_any_case: set[str]
-) -> CaseFindings:
-    """Share out the findings that bear on a case. Within a severity, its own come first.
+) -> tuple[list[Finding], list[Finding]]:
+    """Return a case's own findings, and those about the whole work.
 
     Its own are about its targets, or about the whole work but in a file of its chain. One about targets
     that are not among `on_any_case`, such as a page of methods, counts as being about the whole work.
@@ -57,7 +57,15 @@ def sort_for_case(
             own.append(finding)
         elif is_general:
             general.setdefault((finding.message, finding.dismissal is None), finding)
-    ordered = [*most_useful_first(own), *most_useful_first(general.values())]
+    return own, list(general.values())
+
+
+def sort_for_case(
+    findings: Sequence[Finding], case: Case, chain_paths: Container[str], on_any_case: set[str]
+) -> CaseFindings:
+    """Share out the findings that bear on a case. Within a severity, its own come first."""
+    own, general = _own_and_general(findings, case, chain_paths, on_any_case)
+    ordered = [*most_useful_first(own), *most_useful_first(general)]
     standing = [finding for finding in ordered if finding.dismissal is None]
     warnings = [finding for finding in standing if finding.severity != "info"]
     warnings.sort(key=lambda finding: finding.severity != "problem")
@@ -68,7 +76,7 @@ def sort_for_case(
         later=[finding for finding in warnings if finding not in first],
         facts=[finding for finding in standing if finding.severity == "info"],
         dismissed=[finding for finding in ordered if finding.dismissal is not None],
-        of_whole_work=frozenset(finding.key for finding in general.values()),
+        of_whole_work=frozenset(finding.key for finding in general),
     )
 
 

@@ -125,14 +125,25 @@ def share_out_words(targets: list[Target], chain: Chain) -> AuthorsWords:
     # Where a status is recorded, the target's own passages stand with its evidence.
     in_evidence = [remark for target in targets if target not in quoting for remark in target.passages]
     quoted = [remark.text for remark in (*verdicts[:MAX_VERDICTS_QUOTED], *in_evidence)]
-    passages = []
-    for passage in [*candidates, *chain.passages]:
+    passages = _without_repeats([*candidates, *chain.passages], quoted)
+    limits = [passage for passage in passages if passage.part == "Limits"]
+    limit = limits[0] if limits and quoting else None
+    return AuthorsWords(verdicts[:MAX_VERDICTS_QUOTED], limit, _grouped_by_part(passages, limit))
+
+
+def _without_repeats(passages: list[Passage], quoted: list[str]) -> list[Passage]:
+    """Return the passages whose words are neither in `quoted` nor in an earlier one."""
+    seen = list(quoted)
+    fresh = []
+    for passage in passages:
         opening = passage.text.rstrip("…")
-        if not any(opening in text for text in quoted):
-            passages.append(passage)
-            quoted.append(passage.text)
-    limit = next((passage for passage in passages if passage.part == "Limits"), None) if quoting else None
-    rest = [passage for passage in passages if passage is not limit]
-    parts = list(dict.fromkeys(passage.part for passage in rest))
-    rest.sort(key=lambda passage: parts.index(passage.part))
-    return AuthorsWords(verdicts[:MAX_VERDICTS_QUOTED], limit, rest)
+        if not any(opening in text for text in seen):
+            fresh.append(passage)
+            seen.append(passage.text)
+    return fresh
+
+
+def _grouped_by_part(passages: list[Passage], left_out: Passage | None) -> list[Passage]:
+    parts = [passage.part for passage in passages]
+    kept = [passage for passage in passages if passage is not left_out]
+    return sorted(kept, key=lambda passage: parts.index(passage.part))

@@ -154,8 +154,8 @@ class TraceData(Struct, frozen=True, kw_only=True):
     failed_commands: int | None
     failed_background_jobs: int | None
     partial: list[str]  # the names of the figures that only some of the runs record
-    unread: list[str]  # the files that look like traces and are not read
-    interventions: int  # the times that a person stepped in
+    unread: list[str] | UnsetType = UNSET  # the files that look like traces and are not read
+    interventions: int | UnsetType = UNSET  # the times that a person stepped in
     held_in: str | None  # where the workspace says that its traces are kept
 
 
