@@ -63,11 +63,20 @@ def read_storage(folder: Path) -> dict[str, Any]:
     from botocore.config import Config  # noqa: PLC0415 - slow to load, and only a bucket needs it
 
     prefix = env.str("REPROOF_S3_PREFIX", default="").strip("/")
+    endpoint = env.str("REPROOF_S3_ENDPOINT", default="") or None
+    # Some other makers' stores refuse the checksums that boto3 adds by default, or keep them as content.
+    checksums = "when_required" if endpoint else "when_supported"
+    config = Config(
+        connect_timeout=5,
+        retries={"mode": "standard"},
+        request_checksum_calculation=env.str("AWS_REQUEST_CHECKSUM_CALCULATION", default="") or checksums,
+        response_checksum_validation=env.str("AWS_RESPONSE_CHECKSUM_VALIDATION", default="") or checksums,
+    )
     options = {
-        "client_config": Config(connect_timeout=5, retries={"mode": "standard"}),
+        "client_config": config,
         "bucket_name": bucket,
         "location": f"{prefix}/{folder.name}" if prefix else folder.name,
-        "endpoint_url": env.str("REPROOF_S3_ENDPOINT", default="") or None,
+        "endpoint_url": endpoint,
         "region_name": env.str("REPROOF_S3_REGION", default="") or None,
         "max_memory_size": 10_000_000,  # a larger download goes through a temporary file
     }

@@ -15,6 +15,18 @@ _SQLITE_PRIMARY_CODE_MASK = 0xFF  # the higher bits of an error code only add de
 _POSTGRES_DISK_FULL = "53100"
 _POSTGRES_LIMIT_EXCEEDED_CLASS = "54"
 _FILE_STORE_ERRORS = frozenset({"botocore.BotoCoreError", "botocore.ClientError", "boto3.Boto3Error"})
+_KEY_REFUSED = "The file store cannot be used: it refuses the site's key, or none is set."
+_NO_BUCKET = "The file store cannot be used: it has no such bucket in that region (REPROOF_S3_BUCKET)."
+_NO_KEY_ERRORS = frozenset({"botocore.NoCredentialsError", "botocore.PartialCredentialsError"})
+# By S3's error code. The answer to a HEAD has no body, so its code is only its status.
+_WRONG_STORE_SETTINGS = {
+    **dict.fromkeys(
+        ("401", "403", "AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"), _KEY_REFUSED
+    ),
+    **dict.fromkeys(
+        ("NoSuchBucket", "InvalidBucketName", "PermanentRedirect", "AuthorizationHeaderMalformed"), _NO_BUCKET
+    ),
+}
 
 
 def describe_outage(error: BaseException | None) -> str:
@@ -29,9 +41,18 @@ def describe_outage(error: BaseException | None) -> str:
     class_names = _class_names(error)
     if "psycopg.OperationalError" in class_names:
         return _describe_postgres_outage(error)
+    if class_names & _NO_KEY_ERRORS:
+        return _KEY_REFUSED
     if class_names & _FILE_STORE_ERRORS:
-        return "The file store cannot be used."
+        answer = getattr(error, "response", None) or {}
+        code = answer.get("Error", {}).get("Code", "")
+        return _WRONG_STORE_SETTINGS.get(code, "The file store cannot be used.")
     return describe_outage(error.__cause__)
+
+
+def may_pass_by_itself(outage: str) -> bool:
+    """Say whether waiting may end an outage that `describe_outage` gave. A wrong setting needs a person."""
+    return bool(outage) and outage not in _WRONG_STORE_SETTINGS.values()
 
 
 def _class_names(error: BaseException) -> set[str]:

@@ -3,7 +3,6 @@
 The site's database is opened only for a report that one of this computer's own keys signed.
 """
 
-import hashlib
 import posixpath
 from pathlib import Path
 from typing import NoReturn
@@ -50,7 +49,9 @@ def verify_report(pdf_file: Path, *, certificate_file: Path | None, workspace_pa
     say(_signed_by(verification) + (", the key of this computer's demo" if is_demo_key else ""))
     _show_subject(verification, workspace_path)
     if verification.key in local_keys.fingerprints:
-        _show_whether_current(pdf, demo=verification.key not in local_keys.site_fingerprints)
+        _show_whether_current(
+            verification.signed_sha256, demo=verification.key not in local_keys.site_fingerprints
+        )
     else:
         say("Whether it has been superseded can be seen only on the site that issued it.")
 
@@ -123,12 +124,12 @@ def _show_subject(verification: signatures.Verification, workspace_path: Path | 
     say(f"Workspace digest: {heading.workspace.digest}{match_note}")
 
 
-def _show_whether_current(pdf: bytes, *, demo: bool) -> None:
+def _show_whether_current(sha256: str, *, demo: bool) -> None:
     """Ask the site that issued a PDF whether it has been superseded."""
     with open_site(demo=demo):
         from reviews.reports import issuing  # noqa: PLC0415 - needs Django set up
 
-        status = issuing.status_of_file(hashlib.sha256(pdf).hexdigest())
+        status = issuing.status_of_file(sha256)
         if status is None:
             say("This site has no record of issuing it.", colour="yellow")
         else:

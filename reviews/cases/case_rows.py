@@ -3,6 +3,7 @@
 Only `refreshing` calls this.
 """
 
+import hashlib
 from collections import Counter
 
 from reviews.cases import alignment, decisions, findings, observations, opinions, signals
@@ -20,6 +21,8 @@ from reviews.models import (
 )
 from workspaces.evidence.model import Target
 
+_MAX_KEY_BYTES = 1100  # it fits the column, and PostgreSQL's index, which takes about 2,700
+_SHORTENED_KEY_LENGTH = 200
 _SIGNAL_FIELDS = [
     "link",
     "target_ids",
@@ -92,13 +95,21 @@ def _self_declared_cases(revision: Revision) -> list[Case]:
     return cases
 
 
-def _case_key_of(target: Target) -> str:
-    return f"target:{target.id}"
+def _case_key_of(revision: Revision, target: Target) -> str:
+    """Return the key of a target's case. A long one ends in a digest, unless it is stored whole already."""
+    key = f"target:{target.id}"
+    if len(key.encode()) <= _MAX_KEY_BYTES:
+        return key
+    if Case.objects.filter(revision__submission=revision.submission_id, key=key).exists():
+        return key
+    return f"{key[:_SHORTENED_KEY_LENGTH]}…{hashlib.sha256(key.encode()).hexdigest()}"
 
 
 def _case_for_target(revision: Revision, target: Target) -> Case:
     suggestions = [{"id": target.id, "why": ""}]
-    return Case(revision=revision, key=_case_key_of(target), text=target.title, suggestions=suggestions)
+    return Case(
+        revision=revision, key=_case_key_of(revision, target), text=target.title, suggestions=suggestions
+    )
 
 
 def _judged_former_targets(revision: Revision) -> list[Target]:
@@ -112,7 +123,7 @@ def _judged_former_targets(revision: Revision) -> list[Target]:
         return []
     verdicts = Verdict.objects.filter(decisions.on_cases_up_to(revision))
     judged_keys = set(verdicts.values_list("case__key", flat=True))
-    return [target for target in others if _case_key_of(target) in judged_keys]
+    return [target for target in others if _case_key_of(revision, target) in judged_keys]
 
 
 def _cases_for_made_claims(revision: Revision) -> list[Case]:

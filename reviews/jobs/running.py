@@ -216,7 +216,7 @@ def _record(job: Job, ending: _Ending, *, in_background: bool) -> None:
     job.state = ending.state
     job.error = ending.error
     is_young = timezone.now() - job.created_at < MAX_OUTAGE
-    if in_background and is_young and ending.outage:
+    if in_background and is_young and outages.may_pass_by_itself(ending.outage):
         _postpone(job, ending.outage)
     elif ending.state == Job.State.QUEUED:
         if _save(job, attempts=0):

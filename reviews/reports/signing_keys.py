@@ -1,7 +1,5 @@
 """Replace the site's signing key, and verify a PDF in the light of that."""
 
-import hashlib
-
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
@@ -50,7 +48,7 @@ def verify_on_this_site(pdf: bytes) -> signatures.Verification:
     verification = signatures.verify_pdf(pdf, keyring.trusted())
     if verification.status != signatures.SignatureStatus.VALID or not keyring.retired_on(verification.key):
         return verification
-    if issuing.find_issued(sha256=hashlib.sha256(pdf).hexdigest()):
+    if issuing.find_issued(sha256=verification.signed_sha256):
         return verification
     return signatures.Verification(
         signatures.SignatureStatus.UNKNOWN_SIGNER, NOT_ISSUED, verification.signer, verification.key

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -9,10 +10,21 @@ import psycopg
 import pytest
 from django.core.files import locks
 from django.db import connection
+from django.db.backends.signals import connection_created
 from django.db.models.signals import post_migrate
+from django.dispatch import receiver
 
 from reproof.home import DATABASE_FILE
 from tests.support.running import Site
+
+USUAL_SQLITE_VARIABLES = 32_766
+
+
+@receiver(connection_created)
+def _keep_to_the_usual_limit(connection, **_):
+    """Some builds of SQLite, such as Debian's, take far more variables in a query than others do."""
+    if connection.vendor == "sqlite":
+        connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, USUAL_SQLITE_VARIABLES)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.adapter import get_adapter as get_account_adapter
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.internal import statekit
 from allauth.socialaccount.models import SocialAccount, SocialLogin
 from allauth.socialaccount.providers.base import AuthError, Provider
 from allauth.socialaccount.providers.github.views import oauth2_callback
@@ -33,6 +34,8 @@ from workspaces.text.strings import one_line
 logger = logging.getLogger(__name__)
 
 _MAX_NAME_LENGTH = 150
+# What django-allauth lets through when a provider's answer does not come, or has the wrong shape.
+_UNUSABLE_ANSWER_ERRORS = (OSError, LookupError, ValueError, TypeError, AttributeError)
 
 
 class SignInState(TypedDict, total=False):
@@ -73,7 +76,7 @@ def leave_for_provider(request: HttpRequest, provider_id: str) -> HttpResponse:
     state = _requested_state(request)
     try:
         url = provider.redirect(request, state["process"], state.get("next"), state["data"]).url
-    except (OSError, KeyError) as error:  # its discovery document does not come, or is not one
+    except _UNUSABLE_ANSWER_ERRORS as error:  # its discovery document does not come, or is not one
         logger.error("The sign-in provider %s cannot be used.", provider_id, exc_info=error)
         _turn_back(request, state, f"{provider.name} cannot be reached. Try again later.")
     # A page and not a redirect: the policy's form-action forbids a form to lead to another site.
@@ -97,8 +100,15 @@ def _requested_state(request: HttpRequest) -> SignInState:
 @login_not_required
 def return_from_provider(request: HttpRequest, provider_id: str = "github") -> HttpResponse:
     """Hand a person who comes back from a provider to django-allauth, which calls `ProviderAdapter`."""
-    is_github = _provider_or_404(request, provider_id).id == "github"
-    response: HttpResponse = oauth2_callback(request) if is_github else openid_callback(request, provider_id)
+    provider = _provider_or_404(request, provider_id)
+    state, *_ = statekit.get_states(request).get(request.GET.get("state", ""), [{}])  # before it is used up
+    try:
+        response: HttpResponse = (
+            oauth2_callback(request) if provider.id == "github" else openid_callback(request, provider_id)
+        )
+    except _UNUSABLE_ANSWER_ERRORS as error:
+        logger.error("Signing in with %s failed.", provider.name, exc_info=error)
+        _turn_back(request, state, f"Signing in with {provider.name} did not work. Try again.")
     return response
 
 

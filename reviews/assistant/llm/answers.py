@@ -1,6 +1,7 @@
 """Read a model's reply. Not every server holds it to the schema, so it is checked here."""
 
 import re
+from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -8,8 +9,9 @@ import msgspec
 from reviews.assistant.llm.model_tasks import CLAIM_KINDS, GRADES, ITEM_WEIGHTS, STAGES, VERDICTS
 from workspaces.text.strings import make_storable, one_line
 
-# A reasoning model's thoughts, if any, and then the answer: in a code fence, or bare.
-_REPLY = re.compile(r"(?:<think>.*?</think>)?\s*(?:```(?:json)?(?P<fenced>.*)```|(?P<bare>.*))", re.DOTALL)
+# Where an answer may start after a model's reasoning: on a new line, after a closing tag, or in a code fence.
+_ANSWER_START = re.compile(r"(?:^|</\w+>|\[/THINK\]|```(?:json)?) ?(?=\{)", re.MULTILINE)
+_MAX_STARTS_TRIED = 50
 _MAX_REASONS_LENGTH = 5000
 _MAX_QUOTED_WORD_LENGTH = 40
 _MAX_PROBLEM_LENGTH = 200
@@ -110,10 +112,14 @@ def read_answer(reply: str, answer_type: type[AnyAnswer]) -> AnyAnswer:
 
 
 def _json_in_reply(reply: str) -> str:
-    match = _REPLY.fullmatch(reply.strip())
-    if match is None:
-        return reply
-    return match["fenced"] or match["bare"] or ""
+    """Return the JSON object that ends a reply, or else the whole reply. An earlier one is only a draft."""
+    text = reply.strip().removesuffix("```")
+    starts = [match.end() for match in _ANSWER_START.finditer(text)]
+    for start in starts[-_MAX_STARTS_TRIED:]:
+        with suppress(msgspec.DecodeError):
+            msgspec.json.decode(text[start:])
+            return text[start:]
+    return text.removeprefix("```json")
 
 
 def _allowed_word(field_name: str, written: str, allowed: tuple[str, ...]) -> str:

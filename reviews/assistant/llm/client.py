@@ -1,21 +1,20 @@
 """Put one question to the model. Whatever happens comes back as a reply, and nothing is raised."""
 
 import random
+import re
 import time
 from dataclasses import dataclass
 from enum import StrEnum
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
+from reviews.assistant.llm.concessions import Concession, adapt_request, next_concession
 from reviews.assistant.llm.endpoint import ModelEndpoint
 from workspaces.text.masking import MASK, mask
 from workspaces.text.strings import make_storable, one_line
-from workspaces.text.values import as_object, as_text
-
-if TYPE_CHECKING:
-    from openai import APIStatusError
+from workspaces.text.values import as_list, as_object, as_text
 
 MAX_TRIES = 6
 _MAX_TRIES_ON_SERVER_ERRORS = 3  # some servers fail on one input every time
@@ -33,8 +32,9 @@ _BAD_QUESTION_STATUSES = (
     HTTPStatus.UNPROCESSABLE_ENTITY,
 )
 _PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT, HTTPStatus.TOO_MANY_REQUESTS)
-# Reasoning models take no temperature, and have another name for the reply's limit.
-_OPTIONAL_PARAMETERS = {"max_tokens", "temperature"}
+# Tokenizers give each word and each number a token at least. The share leaves a margin for those that do not.
+_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
+_MIN_TOKENS_PER_WORD = 0.75
 _ALLOWED_HEADERS = {
     "host",
     "accept",
@@ -87,19 +87,47 @@ class _Setback:
     may_be_due_to_question: bool = False
 
 
+@dataclass(frozen=True)
+class _ServerError:
+    """An error that the server sent, by its status or inside a 200."""
+
+    status: int
+    body: Any
+    retry_after: str = ""
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The error's object. Google sends it wrapped in a list."""
+        wrapped = as_list(self.body)
+        return as_object(as_object(wrapped[0]).get("error") if wrapped else self.body)
+
+    @property
+    def message(self) -> str:
+        return as_text(self.fields.get("message")) or as_text(self.body)
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[dict[str, Any]] | None = None
     refusal: str | None = None
+
+    @property
+    def text(self) -> str:
+        """The content. Of a list of parts only the text counts, and not the thinking."""
+        if not isinstance(self.content, list):
+            return self.content or ""
+        return "".join(as_text(part.get("text")) for part in self.content if part.get("type") == "text")
 
 
 class _CompletionChoice(msgspec.Struct):
     message: _Message
     finish_reason: str | None = None
+    error: Any = None
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_CompletionChoice]
+    choices: list[_CompletionChoice] | None = None
     usage: Any = None  # an odd one must not spoil the answer
+    error: Any = None  # a gateway may have sent its 200 before the model failed
 
 
 class ModelClient:
@@ -110,7 +138,7 @@ class ModelClient:
 
         self.endpoint = endpoint
         self.waiting_notice = ""  # why it is pausing, while it is
-        self._refused_parameters: set[str] = set()
+        self._concessions: set[Concession] = set()
         self._openai = openai.OpenAI(
             base_url=endpoint.url,
             api_key="unused",
@@ -142,30 +170,30 @@ class ModelClient:
             self.waiting_notice = ""
 
     def _try_once(self, request: dict[str, Any]) -> Reply | _Setback:
-        """Send a request. If an optional parameter is refused, send it again at once without that."""
+        """Send a request. If an optional part is refused, send it again at once without that."""
+        made = frozenset(self._concessions)  # other threads may add to them meanwhile
+        answer = self._send(adapt_request(request, made))
+        if not isinstance(answer, _ServerError):
+            return answer
+        concession = next_concession(as_text(answer.fields.get("param")), answer.message, made)
+        if concession and answer.status in _BAD_QUESTION_STATUSES:
+            self._concessions.add(concession)
+            return self._try_once(request)
+        return self._read_error(answer)
+
+    def _send(self, request: dict[str, Any]) -> Reply | _Setback | _ServerError:
         import openai  # noqa: PLC0415 - slow to load, and few processes ask a model
 
         try:
-            response = self._openai.chat.completions.with_raw_response.create(**self._adapt_request(request))
-            return self._read_completion(response.content)
+            response = self._openai.chat.completions.with_raw_response.create(**request)
+            return self._read_completion(response.content, request)
         except openai.APITimeoutError:
             detail = f"No reply came within {self.endpoint.timeout:g} s (REPROOF_MODEL_TIMEOUT)."
             return Reply(ReplyOutcome.TIMED_OUT, detail=detail, usage=None)
         except openai.APIConnectionError:
             return _Setback(f"{self.endpoint.host} cannot be reached.")
         except openai.APIStatusError as error:
-            droppable = _OPTIONAL_PARAMETERS - set(self._refused_parameters)
-            if error.status_code == HTTPStatus.BAD_REQUEST and error.param in droppable:
-                self._refused_parameters.add(str(error.param))
-                return self._try_once(request)
-            return self._read_error(error)
-
-    def _adapt_request(self, request: dict[str, Any]) -> dict[str, Any]:
-        """Return the request without the parameters that this server has refused."""
-        adapted = {name: value for name, value in request.items() if name not in self._refused_parameters}
-        if "max_tokens" not in adapted:
-            adapted["max_completion_tokens"] = request["max_tokens"]
-        return adapted
+            return _ServerError(error.status_code, error.body, error.response.headers.get("retry-after", ""))
 
     def _set_headers(self, request: Any) -> None:
         """Leave an outgoing HTTP request only the plain headers, and this endpoint's key.
@@ -178,10 +206,10 @@ class ModelClient:
         if self.endpoint.key:
             request.headers["Authorization"] = f"Bearer {self.endpoint.key}"
 
-    def _read_error(self, error: "APIStatusError") -> Reply | _Setback:
+    def _read_error(self, error: _ServerError) -> Reply | _Setback:
         """Tell from an HTTP error whether the question is at fault, the server is, or waiting may help."""
-        status = error.status_code
-        message = self._without_secrets(as_text(as_object(error.body).get("message")) or as_text(error.body))
+        status = error.status
+        message = self._without_secrets(error.message)
         if message:
             problem = f"The server answered {status}: “{one_line(message)}”"
         else:
@@ -191,25 +219,36 @@ class ModelClient:
             hint = " Lower REPROOF_MODEL_CONTEXT." if "context" in message.lower() else ""
             return Reply(ReplyOutcome.REJECTED, detail=problem + hint)
         may_pass = status in _PASSING_STATUSES or status >= HTTPStatus.INTERNAL_SERVER_ERROR
-        if error.code == "insufficient_quota" or not may_pass:
+        if error.fields.get("code") == "insufficient_quota" or not may_pass:
             return Reply(ReplyOutcome.UNAVAILABLE, detail=problem)
         return _Setback(
             problem,
-            retry_after=error.response.headers.get("retry-after", ""),
+            retry_after=error.retry_after,
             may_be_due_to_question=status != HTTPStatus.TOO_MANY_REQUESTS,
         )
 
-    def _read_completion(self, body: bytes) -> Reply:
+    def _read_completion(self, body: bytes, request: dict[str, Any]) -> Reply | _ServerError:
         try:
             completion = msgspec.json.decode(body, type=_Completion)
-            choice = completion.choices[0]
-        except (msgspec.DecodeError, IndexError, RecursionError, UnicodeDecodeError):
+        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+            completion = _Completion()
+        choice = completion.choices[0] if completion.choices else None
+        if error := completion.error or (choice and choice.error):
+            code = as_object(error).get("code")
+            return _ServerError(code if isinstance(code, int) else HTTPStatus.BAD_GATEWAY, error)
+        if choice is None:
             text = self._without_secrets(body[:_MAX_REPLY_LENGTH].decode(errors="replace"))
             detail = "What the server sent is not a chat completion."
             return Reply(ReplyOutcome.MALFORMED, text, detail, usage=None)
 
-        text = self._without_secrets(choice.message.content or "")
+        text = self._without_secrets(choice.message.text)
         usage = _read_usage(as_object(completion.usage))
+        if usage and _was_prompt_cut(request, usage, as_object(completion.usage)):
+            detail = (
+                f"The server read only {usage.tokens_in:,} tokens of the question, so its answer is unused. "
+                "Widen its window (OLLAMA_CONTEXT_LENGTH in Ollama), or lower REPROOF_MODEL_CONTEXT."
+            )
+            return Reply(ReplyOutcome.REJECTED, text, detail, usage)
         if choice.message.refusal or choice.finish_reason == "content_filter":
             refusal = self._without_secrets(choice.message.refusal or "")
             return Reply(ReplyOutcome.REFUSED, refusal or text, "The model declined to answer.", usage)
@@ -238,6 +277,22 @@ def _read_usage(usage: dict[str, Any]) -> TokenUsage | None:
     tokens_out = usage.get("completion_tokens")
     if not isinstance(tokens_in, int) or not isinstance(tokens_out, int):
         return None
+    total = usage.get("total_tokens")
+    if isinstance(total, int):  # some count thinking only there
+        tokens_out = max(tokens_out, total - tokens_in)
     if 0 < tokens_in < _MAX_PLAUSIBLE_TOKENS and 0 <= tokens_out < _MAX_PLAUSIBLE_TOKENS:
         return TokenUsage(tokens_in, tokens_out)
     return None
+
+
+def _was_prompt_cut(request: dict[str, Any], usage: TokenUsage, reported: dict[str, Any]) -> bool:
+    """Say whether the server counted fewer tokens than the request can have had.
+
+    A server that reports more cached tokens than tokens in has left them out of that count.
+    """
+    cached = as_object(reported.get("prompt_tokens_details")).get("cached_tokens")
+    tokens_read = usage.tokens_in
+    if isinstance(cached, int) and cached > tokens_read:
+        tokens_read += cached
+    words = sum(len(_WORD_OR_NUMBER.findall(message["content"])) for message in request["messages"])
+    return tokens_read < words * _MIN_TOKENS_PER_WORD

@@ -8,13 +8,17 @@ import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reviews.reports.pdf.keys import Keyring
 from reviews.reports.review_json.heading import ReviewHeading, read_heading
 from workspaces.files import pdfs
 
+if TYPE_CHECKING:
+    from pyhanko.sign.validation import EmbeddedPdfSignature
+
 ATTACHMENT_NAME = "review.json"
+_MAX_PDF_REVISIONS = 50  # each is compared with the one that was signed
 MAX_PDF_BYTES = 200_000_000
 
 # Trust is a pinned fingerprint, so pyHanko's complaints about chains and damaged files are expected.
@@ -45,6 +49,7 @@ class Verification:
     review: dict[str, Any] = field(
         default_factory=dict
     )  # all of its `review.json`, whichever release wrote it
+    signed_sha256: str = ""  # of a valid file as it was signed, before any timestamp
 
     @property
     def is_summary(self) -> bool:
@@ -59,6 +64,8 @@ class _Signature:
     key: str
     is_intact: bool
     covers_whole_file: bool
+    is_only_timestamped_since: bool
+    signed_length: int  # in bytes, from the start of the file
 
 
 def sign_pdf(pdf: bytes, keyring: Keyring, key: str) -> bytes:
@@ -101,21 +108,27 @@ def verify_pdf(pdf: bytes, trusted: Collection[str]) -> Verification:
     key = signature.key
     if not signature.is_intact:
         return Verification(SignatureStatus.ALTERED, "The file was changed after it was signed.", signer, key)
-    if not signature.covers_whole_file:
+    if not (signature.covers_whole_file or signature.is_only_timestamped_since):
         message = "Something was added to the file after it was signed."
         return Verification(SignatureStatus.ALTERED, message, signer, key)
     if key not in trusted:
         message = "The file is unaltered, but its key is not a trusted one. Anyone can give a key that name."
         return Verification(SignatureStatus.UNKNOWN_SIGNER, message, signer, key)
 
+    signed_part = pdf[: signature.signed_length]
     try:
-        review = json.loads(pdfs.read_attachment(io.BytesIO(pdf), ATTACHMENT_NAME))
+        review = json.loads(pdfs.read_attachment(io.BytesIO(signed_part), ATTACHMENT_NAME))
         heading = read_heading(review)
     except (ValueError, pdfs.UnreadablePdfError):
         message = "A trusted key signed this, but it is no Reproof report."
         return Verification(SignatureStatus.UNREADABLE, message, signer, key)
     message = "The whole file is unaltered and signed by a trusted key."
-    return Verification(SignatureStatus.VALID, message, signer, key, heading, review)
+    if not signature.covers_whole_file:
+        message = (
+            "The pages are unaltered and signed by a trusted key. A timestamp was added, and is not checked."
+        )
+    signed_sha256 = hashlib.sha256(signed_part).hexdigest()
+    return Verification(SignatureStatus.VALID, message, signer, key, heading, review, signed_sha256)
 
 
 def _read_signature(pdf: bytes) -> _Signature | None:
@@ -131,6 +144,9 @@ def _read_signature(pdf: bytes) -> _Signature | None:
         certificate = embedded[0].signer_cert
         offline = ValidationContext(trust_roots=[], allow_fetching=False)
         checked = validation.validate_pdf_signature(embedded[0], offline, skip_diff=True)
+        covers_whole_file = checked.coverage == validation.SignatureCoverageLevel.ENTIRE_FILE
+        is_only_timestamped_since = not covers_whole_file and _is_only_timestamped_since(embedded[0], pdf)
+        signed_length = sum(embedded[0].byte_range[-2:])
         signer = str(certificate.subject.native.get("common_name") or certificate.subject.human_friendly)
     except Exception as error:  # a damaged PDF can fail anywhere in the parser
         raise pdfs.UnreadablePdfError from error
@@ -138,5 +154,21 @@ def _read_signature(pdf: bytes) -> _Signature | None:
         signer=signer,
         key=hashlib.sha256(certificate.dump()).hexdigest(),
         is_intact=checked.intact and checked.valid,
-        covers_whole_file=checked.coverage == validation.SignatureCoverageLevel.ENTIRE_FILE,
+        covers_whole_file=covers_whole_file,
+        is_only_timestamped_since=is_only_timestamped_since,
+        signed_length=signed_length,
     )
+
+
+def _is_only_timestamped_since(signature: "EmbeddedPdfSignature", pdf: bytes) -> bool:
+    """Say whether all that follows a signature is PAdES timestamps and their validation data."""
+    from pyhanko.sign.diff_analysis import DiffResult, ModificationLevel  # noqa: PLC0415 - slow to load
+
+    reader = signature.reader
+    if not reader.embedded_timestamp_signatures or reader.xrefs.total_revisions > _MAX_PDF_REVISIONS:
+        return False
+    if not pdf.rstrip().endswith(b"%%EOF"):
+        return False
+    signature.compute_integrity_info()
+    changes = signature.diff_result
+    return isinstance(changes, DiffResult) and changes.modification_level == ModificationLevel.LTA_UPDATES

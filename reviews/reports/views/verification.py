@@ -38,7 +38,7 @@ def verify_page(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         pdf = form.cleaned_data["pdf"]
         verification = signing_keys.verify_on_this_site(pdf)
-        report_status = issuing.status_of_file(hashlib.sha256(pdf).hexdigest())
+        report_status = issuing.status_of_file(verification.signed_sha256 or hashlib.sha256(pdf).hexdigest())
     context = {"form": form, "verification": verification, "report_status": report_status}
     return render(request, "reports/verify.html", context)
 

@@ -153,3 +153,24 @@ def test_without_providers_none_is_offered_and_no_page_of_the_library_is_there(d
 def test_half_a_provider_is_refused_at_start(given, problem):
     with pytest.raises(ImproperlyConfigured, match=problem):
         providers.providers_from_environment(given)
+
+
+@pytest.mark.parametrize(
+    ("provider_id", "failing", "answer"),
+    [
+        (OIDC, "/.well-known/openid-configuration", ("Down", 503)),
+        (OIDC, "/.well-known/openid-configuration", ({}, 200)),
+        (OIDC, "/token_endpoint", ("<html>", 200)),
+        (OIDC, "/userinfo_endpoint", ([], 200)),
+        ("github", "/api/v3/user", ({}, 200)),
+    ],
+)
+def test_a_provider_that_fails_at_the_callback_leads_back_to_the_invitation(
+    token, provider, provider_id, failing, answer
+):
+    client = Client()
+    callback = provider.answer_to(leave(client, provider_id, invitation=token))
+    provider.faults[failing] = answer
+    page = client.get(callback, follow=True)
+    assert (token in path(page), "did not work. Try again." in page.text) == (True, True)
+    assert not get_user(client).is_authenticated

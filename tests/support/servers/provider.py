@@ -28,6 +28,7 @@ class Provider(loopback.Server):
     def __init__(self):
         super().__init__(_Handler)
         self.grants, self.audience = {}, CLIENT
+        self.faults = {}  # by path, the content and status to answer with instead
         self.key = rsa.generate_private_key(65537, 2048)
         self.person = {"sub": "1", "name": "Ann Ash", "preferred_username": "ann"}
         self.person |= {"email": "Ann@example.org", "email_verified": True}
@@ -94,6 +95,7 @@ class _Handler(loopback.Handler):
         return self.answer({"access_token": "granted", "token_type": "bearer", "id_token": identity})
 
     def answer(self, content, status=200, kind="application/json"):
+        content, status = self.server.faults.get(urlsplit(self.path).path, (content, status))
         body = (content if isinstance(content, str) else json.dumps(content)).encode()
         self.reply(status, body, {"Content-Type": kind})
 
