@@ -6,12 +6,15 @@ from django.apps import AppConfig
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
+from reviews.long_lists import allow_long_lists
+
 
 class ReviewsConfig(AppConfig):
     name = "reviews"
 
     def ready(self) -> None:
         connection_created.connect(_tune_query_planner)
+        allow_long_lists()
 
 
 def _tune_query_planner(connection: BaseDatabaseWrapper, **_: Any) -> None:
