@@ -146,7 +146,7 @@ def _read_signature(pdf: bytes) -> _Signature | None:
         checked = validation.validate_pdf_signature(embedded[0], offline, skip_diff=True)
         covers_whole_file = checked.coverage == validation.SignatureCoverageLevel.ENTIRE_FILE
         is_only_timestamped_since = not covers_whole_file and _is_only_timestamped_since(embedded[0], pdf)
-        signed_length = sum(embedded[0].byte_range[-2:])
+        *_, last_start, last_length = embedded[0].byte_range
         signer = str(certificate.subject.native.get("common_name") or certificate.subject.human_friendly)
     except Exception as error:  # a damaged PDF can fail anywhere in the parser
         raise pdfs.UnreadablePdfError from error
@@ -156,7 +156,7 @@ def _read_signature(pdf: bytes) -> _Signature | None:
         is_intact=checked.intact and checked.valid,
         covers_whole_file=covers_whole_file,
         is_only_timestamped_since=is_only_timestamped_since,
-        signed_length=signed_length,
+        signed_length=int(last_start + last_length),
     )
 
 

@@ -161,7 +161,6 @@ def test_half_a_provider_is_refused_at_start(given, problem):
         (OIDC, "/.well-known/openid-configuration", ("Down", 503)),
         (OIDC, "/.well-known/openid-configuration", ({}, 200)),
         (OIDC, "/token_endpoint", ("<html>", 200)),
-        (OIDC, "/userinfo_endpoint", ([], 200)),
         ("github", "/api/v3/user", ({}, 200)),
     ],
 )

@@ -8,7 +8,9 @@ FOLDERS = "/".join("".join(map(chr, random.Random(n).sample(range(0x4E00, 0x9FA0
 
 
 def logbook(text, folders=FOLDERS):
-    pages = {f"pages/{folders}/{name}/page.md": f"# Claim {n}\n\n{text}\n" for n, name in enumerate("ab", 1)}
+    pages = {
+        f"pages/{folders}/{name}/same/page.md": f"# Claim {n}\n\n{text}\n" for n, name in enumerate("ab", 1)
+    }
     return making.logbook(root="") | {path: page.encode() for path, page in pages.items()}
 
 
