@@ -10,6 +10,7 @@ import typer
 
 from benchmarks import fakes, generated, plots
 from benchmarks.samples import GROUPS, SAMPLES, load_group
+from benchmarks.tables import print_header, print_row
 from workspaces.checks import CheckContext, run_checks
 from workspaces.checks.figures.search import find_copied_figures
 from workspaces.checks.numbers import trace_numbers
@@ -23,7 +24,7 @@ app = typer.Typer(help=__doc__, no_args_is_help=True)
 @app.command()
 def speed(megabytes: list[int] = typer.Option([6, 18, 60]), repeats: int = 3) -> None:  # noqa: B008
     """Hash, read, check and trace a generated submission. The median of the repeats is shown."""
-    _header("MB", "Values", "Numbers", "Read", "Checks", "Tracing", "Total", "Per MB")
+    print_header("MB", "Values", "Numbers", "Read", "Checks", "Tracing", "Total", "Per MB")
     for size in megabytes:
         files = generated.submission_of_size(size * 1_000_000)
         timings = []
@@ -40,7 +41,7 @@ def speed(megabytes: list[int] = typer.Option([6, 18, 60]), repeats: int = 3) ->
         total, *steps = sorted(timings)[repeats // 2]
         actual = workspace.tree.size / 1e6
         seconds = (f"{value:.2f} s" for value in (*steps, total, total / actual))
-        _row(f"{actual:.1f}", f"{tracing.pool_size:,}", f"{len(tracing.numbers):,}", *seconds)
+        print_row(f"{actual:.1f}", f"{tracing.pool_size:,}", f"{len(tracing.numbers):,}", *seconds)
         for note in (
             *tracing.notes,
             *(finding.message for finding in findings if finding.code.startswith("check-")),
@@ -60,17 +61,17 @@ def samples(folder: Path = SAMPLES) -> None:
             for finding in (*sample.evidence.findings, *findings):
                 samples_by_group = fired.setdefault((finding.code, finding.severity), {})
                 samples_by_group.setdefault(group, []).append(sample.name)
-    _header("Code", "Severity", *(f"{group} ({sizes[group]})" for group in GROUPS))
+    print_header("Code", "Severity", *(f"{group} ({sizes[group]})" for group in GROUPS))
     for (code, severity), samples_by_group in sorted(fired.items()):
         sample_names = [samples_by_group.get(group, []) for group in GROUPS]
         cells = [f"{len(names)} in {len(set(names))}" if names else "0" for names in sample_names]
-        _row(f"`{code}`", severity, *cells)
+        print_row(f"`{code}`", severity, *cells)
 
 
 @app.command()
 def numbers(folder: Path = SAMPLES / "repositories", fakes_each: int = 20) -> None:
     """Measure number tracing on a folder of submissions, with their context and by digits alone."""
-    _header(
+    print_header(
         "Submission",
         "Numbers",
         "Pool",
@@ -89,9 +90,9 @@ def numbers(folder: Path = SAMPLES / "repositories", fakes_each: int = 20) -> No
             )
             total.update(counts)
             if context:
-                _row(sample.name, *_shares(counts))
-    _row("**Pooled**", *_shares(totals[True]))
-    _row("Pooled, by digits alone", *_shares(totals[False]))
+                print_row(sample.name, *_shares(counts))
+    print_row("**Pooled**", *_shares(totals[True]))
+    print_row("Pooled, by digits alone", *_shares(totals[False]))
     print(f"\n{totals[True]['fakes']:,} fakes")
 
 
@@ -116,9 +117,9 @@ def figures(seeds: int = 10) -> None:
                 variants[name] = plots.plot(kind, seed, error=error)
             copies = find_copied_figures(variants.items(), [("original", original)], print)
             caught.update({name: 1 if name in copies else 0 for name in variants})
-    _header("Picture", f"Flagged, of {seeds * len(plots.KINDS)}")
+    print_header("Picture", f"Flagged, of {seeds * len(plots.KINDS)}")
     for name, number in caught.items():
-        _row(name, number)
+        print_row(name, number)
 
 
 def _shares(counts: Counter[str]) -> Iterable[str]:
@@ -128,15 +129,6 @@ def _shares(counts: Counter[str]) -> Iterable[str]:
     yield from (f"{counts[name]:,}" for name in ("numbers", "pool"))
     yield from (share(result, "numbers") for result in ("traced", "quoted", "too_short", "no_source"))
     yield from (share("fakes traced", "fakes"), share("fakes near", "fakes of traced"))
-
-
-def _header(*names: str) -> None:
-    _row(*names)
-    _row(*["---"] * len(names))
-
-
-def _row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":
