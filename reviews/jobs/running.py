@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 from django.db import transaction
@@ -30,10 +30,19 @@ Handler = Callable[[Job, Progress], msgspec.Struct]
 logger = logging.getLogger(__name__)
 # The errors that the job in hand has met, including those that its handler explained and got past.
 _errors_met: ContextVar[list[Exception]] = ContextVar("errors_met")
+_is_in_background = ContextVar("is_in_background", default=False)
 
 
 class TurnOverError(Exception):
     """A long job lets others go first. It is queued again, and goes on from what its result says."""
+
+
+class PostponedError(Exception):
+    """A job gives up its worker until a time, and shows the reason meanwhile. See `may_postpone`."""
+
+    def __init__(self, reason: str, until: datetime) -> None:
+        super().__init__(reason)
+        self.until = until
 
 
 class JobStoppedError(Exception):
@@ -65,6 +74,7 @@ class _Ending:
     may_succeed_later: bool = True
     errors_met: list[Exception] = field(default_factory=list)
     was_cancelled: bool = False
+    postponement: PostponedError | None = None
 
     def stop(self, job: Job, reason: JobStoppedError) -> None:
         """Describe a job that was not allowed to go on. No outage makes that worth another go."""
@@ -128,6 +138,7 @@ def perform_leased_job(
     progress = _ProgressRecorder(job, show, kind.time_limit if in_background else None)
     ending = _Ending()
     token = _errors_met.set(ending.errors_met)
+    background_token = _is_in_background.set(in_background)
     try:
         _attempt(job, handler or kind.handler, progress, ending)
     except BaseException:
@@ -137,11 +148,17 @@ def perform_leased_job(
         raise
     finally:
         _errors_met.reset(token)
+        _is_in_background.reset(background_token)
         _record(job, ending, in_background=in_background)
     seconds = round(time.monotonic() - progress.started, 3)
     details = {"job": job.pk, "kind": job.kind, "state": job.state, "seconds": seconds}
     logger.info("Job %s is %s.", job.pk, job.state, extra=details)
     return job
+
+
+def may_postpone() -> bool:
+    """Say whether a worker would take the job in hand up again. A command's job has to wait where it is."""
+    return _is_in_background.get()
 
 
 def is_cancelled(job: Job) -> bool:
@@ -175,6 +192,11 @@ def _attempt(job: Job, handler: Handler, progress: Progress, ending: _Ending) ->
     except TurnOverError:
         ending.state = Job.State.QUEUED
         ending.error = ""
+    except PostponedError as postponement:
+        if is_cancelled(job):
+            ending.stop(job, CancelledError())
+        else:
+            ending.postponement = postponement
     except JobStoppedError as reason:
         ending.stop(job, reason)
     except ActionError as error:
@@ -215,9 +237,12 @@ def _record(job: Job, ending: _Ending, *, in_background: bool) -> None:
     """Write how the job ended, unless another process has claimed it since."""
     job.state = ending.state
     job.error = ending.error
-    is_young = timezone.now() - job.created_at < MAX_OUTAGE
-    if in_background and is_young and outages.may_pass_by_itself(ending.outage):
-        _postpone(job, ending.outage)
+    age = timezone.now() - job.created_at
+    if ending.postponement:
+        _postpone(job, str(ending.postponement), ending.postponement.until)
+    elif in_background and age < MAX_OUTAGE and outages.may_pass_by_itself(ending.outage):
+        later_each_time = timezone.now() + Job.LEASE + age / 4
+        _postpone(job, f"{ending.outage} This will be tried again", later_each_time)
     elif ending.state == Job.State.QUEUED:
         if _save(job, attempts=0):
             queueing.wake_a_worker(job)
@@ -243,16 +268,12 @@ def _save(job: Job, **more: object) -> bool:
     return bool(changed)
 
 
-def _postpone(job: Job, outage: str) -> None:
-    """Leave the job to be claimed again, later each time. An outage costs it no attempt."""
-    now = timezone.now()
-    pause = Job.LEASE + (now - job.created_at) / 4
+def _postpone(job: Job, reason: str, until: datetime) -> None:
+    """Leave the job to be claimed again. That costs it no attempt."""
     job.state = Job.State.RUNNING
     job.error = ""
-    job.step = f"{outage} This will be tried again"
-    _save(
-        job, step=job.step, done=0, total=0, heartbeat=None, run_after=now + pause, attempts=job.attempts - 1
-    )
+    job.step = reason
+    _save(job, step=job.step, done=0, total=0, heartbeat=None, run_after=until, attempts=job.attempts - 1)
 
 
 def _delete_upload(job: Job) -> None:

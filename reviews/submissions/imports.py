@@ -163,7 +163,7 @@ def preview_source(
     with sources.open_source(unsaved_job, payload, progress) as opened:
         found = _find_works(opened, payload)
         work_previews = previews.preview_works(found, payload, (), progress)
-        return ImportResult([], [*opened.notes, *found.discovery.notes], work_previews)
+        return ImportResult([], [*opened.notes, *opened.unfetched, *found.discovery.notes], work_previews)
 
 
 def run_import_job(job: Job, progress: Progress, *, processes: int = 0) -> ImportResult:
@@ -181,10 +181,18 @@ def run_import_job(job: Job, progress: Progress, *, processes: int = 0) -> Impor
         chosen, discovery = _choose_works(found, payload)
         registrar = ImportRegistrar(job, payload, source, found, after_purges=bool(purged))
         results = _import_works(registrar, chosen, purged, progress, processes)
+        _say_what_is_unfetched(results, " ".join(source.unfetched))
         notes = [*source.notes, *discovery.notes, *_notes_on_choice(found, chosen, payload)]
         if discovery.leftovers:
             notes += _keep_leftovers(job, payload, discovery.leftovers, progress)
     return ImportResult(results, notes)
+
+
+def _say_what_is_unfetched(results: list[WorkspaceResult], unfetched: str) -> None:
+    """Add to each work's own message, where the totals of a long list count it."""
+    for result in results:
+        if result.outcome != "failed" and unfetched not in result.message:
+            result.message = f"{result.message} {unfetched}".strip()
 
 
 def _find_works(source: sources.OpenSource, payload: ImportPayload) -> FoundWorks:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -11,9 +12,8 @@ from django.conf import settings
 from reviews.jobs import kept_uploads
 from reviews.jobs.kinds import kind_of
 from reviews.models import Job
-from reviews.submissions import quotas
+from reviews.submissions import quotas, spaces
 from reviews.submissions.import_records import GitProvenance, ImportPayload
-from workspaces.files import hub
 from workspaces.files.archives import Upload
 from workspaces.files.git_addresses import GitAddress
 from workspaces.files.limits import Limits
@@ -33,6 +33,7 @@ class OpenSource:
     upload: Upload
     submodules: list[str] = field(default_factory=list)
     lfs_pointers: list[str] = field(default_factory=list)
+    unfetched: list[str] = field(default_factory=list)  # sentences on what a Space names and lacks
 
     @property
     def notes(self) -> list[str]:
@@ -73,30 +74,27 @@ def open_source(job: Job, payload: ImportPayload, progress: Progress) -> Iterato
         with _fetched_repository(job, payload, payload.git, limits, progress) as fetched:
             yield fetched
         return
+    if payload.space:
+        save_payload = partial(_save_payload, job, payload)
+        with (
+            spaces.fetched_space(job, payload, limits, progress, save_payload) as (folder, unfetched),
+            open_upload(folder, limits, name=payload.space, progress=progress) as upload,
+        ):
+            yield OpenSource(upload, unfetched=unfetched)
+        return
     is_local_folder = bool(payload.path) and Path(payload.path).is_dir()
     whole_limits = limits.for_collection() if is_local_folder else limits
     with (
-        _file_or_folder(job, payload, limits, progress) as source,
-        open_upload(source, whole_limits, name=payload.space or job.title, progress=progress) as upload,
+        _file_or_folder(job, payload) as source,
+        open_upload(source, whole_limits, name=job.title, progress=progress) as upload,
     ):
         yield OpenSource(upload)
 
 
 @contextmanager
-def _file_or_folder(job: Job, payload: ImportPayload, limits: Limits, progress: Progress) -> Iterator[Path]:
+def _file_or_folder(job: Job, payload: ImportPayload) -> Iterator[Path]:
     if payload.path:
         yield Path(payload.path)
-    elif payload.space:
-        anonymous = payload.by_submitter  # the site's token must not open private Spaces to submitters
-        progress("Asking the Hub", 0, 0)
-        reference = hub.SpaceReference(payload.space, payload.commit or payload.revision)
-        space = hub.look_up_space(reference, anonymous=anonymous)
-        payload.space = space.id
-        payload.commit = space.commit
-        payload.tagged = list(space.paper_ids)
-        _save_payload(job, payload)
-        with hub.downloaded_space(space, limits, progress, anonymous=anonymous) as folder:
-            yield folder
     else:
         with kept_uploads.local_upload(job) as file:
             yield file

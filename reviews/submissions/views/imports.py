@@ -10,6 +10,7 @@ from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -25,6 +26,7 @@ from reviews.submissions.imports import IMPORT_JOB, may_upload_now
 from reviews.submissions.views.previews import preview_page
 from reviews.web.base import Request, get_challenge_or_404, render_page
 from reviews.web.job_pages import render_job_page, retry_failures
+from workspaces.files import hub_calls
 from workspaces.text.strings import format_count
 
 PAGE_SIZE = 50
@@ -116,12 +118,23 @@ def _totals_and_rows(request: Request, member: Membership, jobs: Sequence[Job]) 
     return {
         "tiles": [(heading, HEADINGS[heading], totals[heading]) for heading in headings],
         "in_all": len(all_rows),
+        "paused": _first_paused(jobs),
         "revised": totals["revised"],
         "may_retry_failures": _may_retry_any(all_rows, shown_rows),
         "show": show,
         "rows": rows,
         "outcomes": shown_rows,
     }
+
+
+def _first_paused(jobs: Sequence[Job]) -> Job | None:
+    """Return a job that is put off until later, or that waits for the Hub where it is."""
+    now = timezone.now()
+    for job in jobs:
+        is_paused = job.run_after > now if job.run_after else job.step == hub_calls.WAITING
+        if is_paused and not job.finished:
+            return job
+    return None
 
 
 def _rows_under(show: str, rows: list[ImportRow]) -> list[ImportRow]:

@@ -161,7 +161,7 @@ def test_a_hub_that_is_down_is_named(owner, challenge, hub):
 
 
 def test_a_listing_that_never_comes_is_asked_for_again(owner, challenge, hub, monkeypatch):
-    monkeypatch.setattr("workspaces.files.hub._TIMEOUT_SECONDS", 2)
+    monkeypatch.setattr("workspaces.files.hub_calls.TIMEOUT_SECONDS", 2)
     hub.push("team/waves", published())
     hub.stalls = 1
     assert (fetch(owner, challenge, "team/waves").error, hub.stalls) == ("", 0)
@@ -187,3 +187,29 @@ def test_a_real_worker_fetches_a_space_and_takes_a_retry(hub, tmp_path, migrated
             wait_for(lambda: site.shell("print(*Revision.objects.values_list('space_commit', flat=True))"))
             == commit
         )
+
+
+@pytest.mark.parametrize("tab", ["discussions", "discussions/3", "settings", "tree", "commits/"])
+def test_the_address_of_a_tab_names_its_space(tab):
+    assert parse_space_references(f"https://huggingface.co/spaces/a/b/{tab}") == [SpaceReference("a/b")]
+
+
+def test_the_hub_says_which_space_is_served_at_an_address(owner, challenge, hub):
+    hub.push("my-team/wave_nets", published())
+    assert not fetch(owner, challenge, "https://my-team-wave-nets.static.hf.space/index.html#/claim-1").error
+    assert Revision.objects.get().space_id == "my-team/wave_nets"
+    assert "Give the Space's id" in fetch(owner, challenge, "no-such.hf.space").error
+
+
+def test_a_gate_and_a_failure_of_xet_are_named(owner, challenge, hub, monkeypatch):
+    from huggingface_hub import HfApi, errors
+
+    hub.push("team/waves", published())
+    hub.gated = {"team/waves"}
+    assert "The Space is gated" in fetch(owner, challenge, "team/waves").error
+
+    def fail(*_, **__):
+        raise errors.XetDownloadError
+
+    monkeypatch.setattr(HfApi, "hf_hub_download", fail)
+    assert "Xet storage did not deliver a file. It stopped at" in fetch(owner, challenge, "team/waves").error

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Evidence, Page, Remark, Run, Target
+from workspaces.files.hub_stores import BUCKET_RESULT_FOLDERS
 from workspaces.files.trees import FileTree
 from workspaces.readers import prose
 from workspaces.readers.base import TolerantFiles
@@ -42,7 +43,9 @@ def read_logbook(tree: FileTree, root: str, *, whole_pages: bool = False) -> Evi
         files.add_finding("other-copy", message, other_manifest, "info")
     bucket = files_elsewhere(manifest)
     if bucket:
-        message = f"Result files are held elsewhere, in {bucket.text}. Reproof fetches nothing."
+        has_some = any(tree.under(posixpath.join(root, folder)) for folder in BUCKET_RESULT_FOLDERS)
+        what_is_here = "This copy may lack some of them." if has_some else "They were not fetched with it."
+        message = f"Result files are held elsewhere, in {bucket.text}. {what_is_here}"
         files.add_finding("held-elsewhere", message, bucket.at, "info")
     contents = _read_pages(files, manifest)
     if not contents.pages:

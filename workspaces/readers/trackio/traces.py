@@ -2,6 +2,7 @@
 
 from workspaces.evidence.locators import at_pointer
 from workspaces.evidence.model import ListedTrace, Remark
+from workspaces.files.hub_stores import name_of_store
 from workspaces.files.trees import safe_join
 from workspaces.readers.trackio.manifest import LogbookManifest
 from workspaces.text.strings import one_line
@@ -44,7 +45,7 @@ def files_elsewhere(manifest: LogbookManifest) -> Remark | None:
 def _store_named_by(manifest: LogbookManifest, field: str, usual_kind: str) -> Remark | None:
     reference = manifest.fields.get(field)  # an object, or just the store's name
     fields = as_object(reference)
-    name = as_text(fields.get("repo_id")) or as_text(fields.get("repo_url")) or as_text(reference)
+    name = name_of_store(reference)
     if not name:
         return None
     kind = fields["repo_type"] if fields.get("repo_type") in ("bucket", "dataset") else usual_kind
