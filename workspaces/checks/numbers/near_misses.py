@@ -19,6 +19,7 @@ MIN_POINTS_FOR_NAME = 3  # all of it is said, and next to the number
 MIN_POINTS_FOR_COLUMN = 1.5
 MIN_POINTS_FOR_LABELS = 1
 MIN_POINTS_FOR_LABELS_IF_UNNAMED = 2
+MAX_NAMESAKES_IF_PARTLY_LABELLED = 4
 
 _LIMITS = word_set("target threshold tolerance tol limit bound expected paper")
 _SHARES = word_set(
@@ -63,7 +64,7 @@ def _like_entries(search: Search) -> list[int]:
 def _is_singled_out(search: Search, entry: int, support: Support) -> bool:
     """Return whether the support says both what a value is and what it is of."""
     in_column = support.column >= MIN_POINTS_FOR_COLUMN
-    if not in_column and not _is_of_the_same_sort(search, entry):
+    if not in_column and not (_is_of_the_same_sort(search, entry) and _is_told_from_namesakes(search, entry)):
         return False
     in_row = support.company >= POINTS_OF_LONG_NUMBER
     if in_column and in_row:
@@ -90,3 +91,13 @@ def _is_of_the_same_sort(search: Search, entry: int) -> bool:
     if len(digits) < number.significant_digits - is_ratio_for_percentage or name & _LIMITS:
         return False
     return not is_ratio_for_percentage or bool(name & _SHARES)
+
+
+def _is_told_from_namesakes(search: Search, entry: int) -> bool:
+    """Return whether few values have a value's name, or else the statement has every one of its labels."""
+    mention = search.mention
+    described = search.pool.describe(entry)
+    named = dict(search.pool.summary_names_with(described.name)).get(described.name, ())
+    if 0 < len(named) <= MAX_NAMESAKES_IF_PARTLY_LABELLED:
+        return True
+    return bool(described.labels) and described.labels <= mention.name | mention.subject | mention.topic
