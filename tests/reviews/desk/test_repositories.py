@@ -34,7 +34,7 @@ def words_in(page, path):
     return " ".join(" ".join(html.fromstring(page.content).xpath(f"{path}//text()")).split())
 
 
-def test_a_case_shows_its_own_stretch_beside_the_write_up(owner, work, as_user):
+def test_a_case_shows_its_own_stretch_beside_its_result(owner, work, as_user):
     page = as_user(owner).get(acting.case_of(work).get_absolute_url())
     centre = words_in(page, "//main")
     assert "The period rises by" in centre
@@ -44,7 +44,7 @@ def test_a_case_shows_its_own_stretch_beside_the_write_up(owner, work, as_user):
     assert "Scripts and runs Scripts period.py" in centre
     assert len(html.fromstring(page.content).xpath("//main//img[contains(@src, 'period.png')]")) == 1
     marked = [line.number for line in page.context["pane"]["file"].lines if line.marked]
-    assert (page.context["pane"]["file"].path, marked[0]) == ("REPORT.md", 5)
+    assert (page.context["pane"]["file"].path, marked[0]) == ("results/period.csv", 2)
 
 
 def test_the_overview_lists_what_it_holds_and_nothing_of_a_logbook(owner, work, as_user):
