@@ -16,6 +16,7 @@ from reproof.cli.check_rows import (
     FindingRow,
     NumberRow,
     OfficialClaimRow,
+    OriginRow,
     OwnRuleRow,
     PageRow,
     RemarkRow,
@@ -102,7 +103,7 @@ class _WorkspaceDescriber:
         self.findings += checks.run_context_checks(self.tree, evidence, replace(context, claims=claims))
         number_rows = self._trace_numbers()
         trace_sources = find_traces(self.tree)
-        trace_rows = self._summarise_traces(trace_sources)
+        trace_rows, origin_rows = self._read_traces(trace_sources)
         metrics = MetricIndex(self.tree, evidence)
         return {
             "format": evidence.format,
@@ -124,6 +125,7 @@ class _WorkspaceDescriber:
             "trace_presence": accounts.trace_presence(evidence, len(trace_sources)),
             "unread_traces": [self._in_upload(path) for path in evidence.unread_traces],
             "traces": trace_rows,
+            "origins": origin_rows,
             "findings": [self._finding_row(finding) for finding in checks.sort_by_usefulness(self.findings)],
             "write_up": self._in_upload(evidence.write_up) if evidence.write_up else None,
             "guesses": [self._remark_row(guess) for guess in evidence.guesses],
@@ -137,22 +139,20 @@ class _WorkspaceDescriber:
             self.findings.append(Finding("check-limit", "info", note, subject="numbers"))
         return [self._number_row(number) for number in tracing.numbers]
 
-    def _summarise_traces(self, sources: Sequence[TraceSource]) -> list[TraceRow]:
-        """Read each trace through. What goes wrong in reading one becomes a finding."""
+    def _read_traces(self, sources: Sequence[TraceSource]) -> tuple[list[TraceRow], list[OriginRow]]:
+        """Summarise the traces, and find the origins of the results in them."""
         if not sources:
-            return []
-        from workspaces.traces.index import summarise_run  # noqa: PLC0415 - the trace readers load slowly
+            return [], []
+        from reproof.cli.check_traces import read_traces  # noqa: PLC0415 - the trace readers load slowly
 
-        rows = []
-        for source in sources:
-            try:
-                summary = summarise_run(self.tree, source)
-            except Exception as error:
-                self.findings.append(accounts.unreadable_trace_finding(source, type(error).__name__))
-                continue
-            self.findings += summary.findings
-            rows.append(self._trace_row(source, summary))
-        return rows
+        read = read_traces(self.checked, sources)
+        self.findings += read.findings
+        origin_rows: list[OriginRow] = [
+            {"path": self._in_upload(path), "at": self._in_upload(origin.at), "how": origin.how}
+            for path, origins in read.origins.of_files.items()
+            for origin in origins
+        ]
+        return [self._trace_row(source, summary) for source, summary in read.summaries], origin_rows
 
     def _in_upload(self, locator: str) -> str:
         """Put the workspace's folder before a locator, since an upload may hold several workspaces."""

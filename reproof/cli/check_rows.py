@@ -126,6 +126,14 @@ class ContentGroupRow(TypedDict):
     items: list[RemarkRow]
 
 
+class OriginRow(TypedDict):
+    """An event of a trace that made a file, or mentions it."""
+
+    path: str
+    at: str
+    how: str
+
+
 class WorkspaceRow(TypedDict):
     """All that was found in one workspace."""
 
@@ -148,6 +156,7 @@ class WorkspaceRow(TypedDict):
     trace_presence: str
     unread_traces: list[str]
     traces: list[TraceRow]
+    origins: list[OriginRow]  # best first for each path
     findings: list[FindingRow]
     write_up: str | None
     guesses: list[RemarkRow]

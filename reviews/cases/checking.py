@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db import transaction
 
 from reviews import access
-from reviews.cases import changes, findings, likeness, traces
+from reviews.cases import changes, findings, likeness, origins, traces
 from reviews.cases.refreshing import refresh_derived
 from reviews.models import Finding, Revision, Submission
 from workspaces import checks
@@ -24,26 +24,30 @@ def check_revision(revision: Revision) -> None:
     submission = revision.submission
     workspace = revision.workspace
     context = _check_context(revision)
+    revision_traces = traces.traces_of_revision(revision)
+    revision.origins_sha256, about_origins = origins.find_and_store_origins(revision, revision_traces)
     noticed = [
         *workspace.evidence.findings,
         *workspace.analyse().findings,
         *checks.run_context_checks(workspace.tree, workspace.evidence, context),
         *_findings_against_older_revisions(revision),
-        *traces.findings_in_traces(traces.traces_of_revision(revision)),
+        *traces.findings_in_traces(revision_traces),
+        *about_origins,
     ]
     signature = likeness.signature_of(revision, context.claims)
     with transaction.atomic():
         access.lock_challenge(submission.challenge)  # findings of likeness touch two submissions
         submission.lock()
         its_row = Revision.objects.filter(pk=revision.pk)
-        is_latest = its_row.filter(is_latest=True).update(checked=True, signature=signature)
+        outcome = {"checked": True, "origins_sha256": revision.origins_sha256}
+        is_latest = its_row.filter(is_latest=True).update(**outcome, signature=signature)
         revision.findings.all().delete()
         new_findings = [_stored_finding(revision, finding) for finding in noticed]
         if is_latest:
             Finding.objects.filter(other=submission, revision__is_latest=True).delete()
             new_findings += _findings_of_likeness(revision, signature)
         else:
-            its_row.update(checked=True)
+            its_row.update(**outcome)
         Finding.objects.bulk_create(new_findings, ignore_conflicts=True, batch_size=200)
         for touched in {revision, *(finding.revision for finding in new_findings)}:
             refresh_derived(changes.FindingsChanged(touched))

@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from django.utils.cache import patch_vary_headers
 
 from reviews.cases import traces
+from reviews.cases.origins import origins_of_revision
 from reviews.desk.frame import Desk
 from reviews.desk.trace_pane import TracePane, trace_pane
 from reviews.web.base import int_or_zero
@@ -17,6 +18,7 @@ from workspaces.checks.numbers.results import TracedNumber
 from workspaces.evidence.model import Page, Run
 from workspaces.files.trees import FileTree, ancestors, relative_to_folder, suffix
 from workspaces.models import Trace
+from workspaces.origins.model import Origin
 from workspaces.rendering.diffs import DiffLine
 from workspaces.rendering.files import ShownFile, parse_locator, show_file
 from workspaces.rendering.notebooks import WHOLE_CELL, CellFocus
@@ -49,7 +51,8 @@ class SourcePane(TypedDict):
     at: str
     file: ShownFile
     hash_states: list[str]  # how the file compares with the hashes that were recorded for it
-    touched_by: list[tuple[Trace, int]]  # each trace, and how many of its events wrote or ran the file
+    origins: list[tuple[Origin, str]]  # of a result, figure or log, each with what its event did
+    touched_by: list[tuple[Trace, int]]  # of another file: each trace, and how many events wrote or ran it
     number: NotRequired[TracedNumber]  # the number in the write-up that was clicked to get here
 
 
@@ -124,12 +127,14 @@ def source_pane(
     links = replace(desk.links, tree=traces.tree_for_locator(desk.revision, at))
     file = show_file(parse_locator(links.tree, at), links, as_source=as_source, first=first, focus=focus)
     hash_states = {check.state for check in desk.evidence.hashes if check.path == file.path}
+    origins = origins_of_revision(desk.revision).of_files.get(file.path)
     return SourcePane(
         tab="source",
         at=at,
         file=file,
         hash_states=sorted(hash_states - {"absent"}),
-        touched_by=traces.traces_touching_file(desk.revision, file.path),
+        origins=[(origin, origin.describe(file.path)) for origin in origins or ()],
+        touched_by=traces.traces_touching_file(desk.revision, file.path) if origins is None else [],
     )
 
 

@@ -135,6 +135,7 @@ class Revision(models.Model):
     gate_result = models.CharField(max_length=10, blank=True)  # the outcome of that gate, checked again
     anchor_counts = models.JSONField(default=dict)  # how many observations have each outcome
     extra_targets = models.JSONField(default=list)  # that the reader does not give: see `cases.extra_targets`
+    origins_sha256 = models.CharField(max_length=64, blank=True, default="")  # see `cases.origins`
     checked = models.BooleanField(default=False)  # whether its findings are up to date
     signature = models.BinaryField(default=b"", help_text="Of its text, for finding near-identical ones.")
 

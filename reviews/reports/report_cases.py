@@ -22,7 +22,6 @@ from reviews.reports.review_json.report import (
     VerdictData,
 )
 from workspaces.chains.model import Chain
-from workspaces.models import Trace
 from workspaces.text.masking import mask
 
 
@@ -37,7 +36,7 @@ def answers_to_notices(revision: Revision) -> QuerySet[Message]:
 
 
 def describe_cases(
-    revision: Revision, observed: list[Observation], revision_traces: list[Trace]
+    revision: Revision, observed: list[Observation]
 ) -> tuple[list[ActiveCaseData], list[RetiredCaseData]]:
     """Return a revision's active cases, and those of its retired cases that were reviewed or set aside."""
     cases = list(
@@ -53,7 +52,7 @@ def describe_cases(
         verdicts = verdicts_by_key[case.key]
         if not case.retired:
             answers = [answer for answer in all_answers if answer.case.key == case.key]
-            chain = chains.chain_of_case(case, revision_traces) if case.target_ids else None
+            chain = chains.chain_of_case(case) if case.target_ids else None
             result = results_by_key.get(case.key)
             active.append(_describe_active_case(case, verdicts, observed, result, answers, chain))
         elif verdicts or case.set_aside:

@@ -31,7 +31,7 @@ def build_report_data(revision: Revision) -> ReportData:
     evidence = revision.workspace.evidence
     observed = observations.observations_of_revision(revision)
     revision_traces = traces.traces_of_revision(revision)
-    active_cases, retired_cases = report_cases.describe_cases(revision, observed, revision_traces)
+    active_cases, retired_cases = report_cases.describe_cases(revision, observed)
     data = ReportData(
         challenge=ChallengeData(name=submission.challenge.name, synthetic=submission.challenge.synthetic),
         paper=PaperData(id=paper.public_id, title=paper.title) if paper else None,

@@ -135,7 +135,8 @@ def remove_attachment(user: User, attachment: Attachment, reason: str) -> None:
         carrying.void_grades_citing(submission, attachment.folder)
         _refresh_after_change(submission)
     with_its_findings = submission.revisions.filter(findings__at__startswith=f"{attachment.folder}/")
-    for revision in {submission.latest, *with_its_findings}:
+    with_origins = submission.revisions.exclude(origins_sha256="")
+    for revision in {submission.latest, *with_its_findings, *with_origins}:
         checking.check_revision(revision)
 
 

@@ -74,7 +74,8 @@ BLANKED_MODELS: dict[type[Model], Blanking] = {
     models.Report: Blanking("submission", {"warnings": []}),
     models.Result: Blanking(_VIA_CASE, {"claim_text": ""}),
     models.Revision: Blanking(
-        "submission", {"trace_account": {}, "extra_targets": [], "signature": b"", "git": {}}
+        "submission",
+        {"trace_account": {}, "extra_targets": [], "signature": b"", "git": {}, "origins_sha256": ""},
     ),
     models.Submission: Blanking(
         "pk", {"title": PURGED_TITLE, "domain": "", "space_id": "", "folder": "", "origin": {}}

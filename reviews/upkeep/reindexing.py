@@ -87,15 +87,17 @@ def _read_and_analyse_again(workspace: Workspace) -> None:
 
 
 def _rebuild_cases_and_findings(submission: Submission) -> None:
-    """Refresh every revision's cases, and check the latest revision and any other that has no findings."""
+    """Refresh every revision's cases, and check the latest one and others with origins or no findings."""
     with transaction.atomic():
         submission.lock()
         earlier_revisions = list(submission.revisions.filter(is_latest=False).order_by("number"))
         for revision in earlier_revisions:
             refresh_derived(changes.EarlierRevisionReread(revision))
         refresh_derived(changes.ClaimsOrFilesChanged(submission.latest))
+    for revision in (*earlier_revisions, submission.latest):
+        _delete_if_damaged(revision.origins_sha256)
     for revision in earlier_revisions:
-        if not revision.findings.exists():
+        if revision.origins_sha256 or not revision.findings.exists():
             checking.check_revision(revision)
     checking.check_revision(submission.latest)
 

@@ -29,6 +29,7 @@ HASH_COLUMNS = {
     "reviews.MachineGrading.sha256": HashKind.ORIGINAL,
     "reviews.Paper.pdf_sha256": HashKind.ORIGINAL,
     "reviews.Report.sha256": HashKind.ORIGINAL,
+    "reviews.Revision.origins_sha256": HashKind.DERIVED,
     "reviews.RubricVersion.sha256": HashKind.ORIGINAL,
     "reviews.Summary.sha256": HashKind.ORIGINAL,
     "workspaces.Trace.index_sha256": HashKind.DERIVED,

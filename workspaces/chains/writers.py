@@ -26,13 +26,14 @@ _MAX_LINE_LENGTH = 500
 _MAX_LINE_QUOTED = 140
 
 _FILE_ENDING = re.compile(
-    r"\.(?:jsonl?|[ct]sv|txt|log|out|dat|ya?ml|tex|np[yz]|xlsx|png|jpe?g|svg|pdf|eps|gif|html)\b(?![.(])"
+    r"\.(?:jsonl?|[ct]sv|txt|log|out|dat|ya?ml|tex|np[yz]|xlsx|png|jpe?g|svg|pdf|eps|gif|html|"
+    r"md|pth?|pkl|parquet)\b(?![.(])"
 )
 # Matched on the reversed text before an ending: a path, in which braces may hold anything.
 _REVERSED_PATH = re.compile(r"(?:\}[^{}]{0,60}\{|[\w./%$+=-]){0,200}")
 _FILLED_IN = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[a-z]|\$\w+")
 _WRITES = re.compile(
-    r"write|save|dump|export|\.to_(?:csv|json|latex|excel)|FileHandler|sink\(|\b(?:png|pdf)\(|\btee\b|"
+    r"write|save|dump|export|append_(?:json|csv)|\.to_(?:csv|json|latex|excel)|FileHandler|sink\(|\b(?:png|pdf)\(|\btee\b|"
     r"""["'][wax]b?\+?["']|\s[12&]?>>? *["'$\w./]+[./]|--(?:out|log)""",
     re.IGNORECASE,
 )
@@ -45,7 +46,7 @@ _COMMENT_MARKS = ("#", "%", "//")
 
 
 @dataclass(frozen=True)
-class _Mention:
+class Mention:
     """A file's path as a script spells it, with the line that best shows what is done with the file."""
 
     pattern: str  # with a star for what the script fills in
@@ -53,10 +54,11 @@ class _Mention:
     at: str
     line: str
     writes: bool
+    naming_line: str  # the one that spells the path
 
 
 @dataclass(frozen=True)
-class _Code:
+class Code:
     """A script, or a cell of a notebook."""
 
     path: str
@@ -72,10 +74,10 @@ def find_writers(workspace: CheckedWorkspace, paths: Iterable[str]) -> dict[str,
     wanted = list(paths)
     if not wanted:
         return {}
-    by_name: dict[str, list[_Mention]] = {}
-    with_gaps: list[_Mention] = []
+    by_name: dict[str, list[Mention]] = {}
+    with_gaps: list[Mention] = []
     for code in _authors_code(workspace):
-        for mention in _mentions_in(code):
+        for mention in mentions_in(code):
             name = posixpath.basename(mention.pattern)
             (with_gaps if "*" in name else by_name.setdefault(name, [])).append(mention)
 
@@ -90,7 +92,7 @@ def find_writers(workspace: CheckedWorkspace, paths: Iterable[str]) -> dict[str,
     return writers
 
 
-def _authors_code(workspace: CheckedWorkspace) -> Iterator[_Code]:
+def _authors_code(workspace: CheckedWorkspace) -> Iterator[Code]:
     """Yield the scripts and notebooks' cells, starting with those that the claims rest on."""
     others = [path for path in workspace.own_files if suffix(path) in SCRIPT_SUFFIXES]
     tests = {program.path for program in workspace.programs if program.is_unit_test}
@@ -104,18 +106,18 @@ def _authors_code(workspace: CheckedWorkspace) -> Iterator[_Code]:
         if is_notebook(path):
             yield from _code_cells(workspace, path)
         elif size <= MAX_SCRIPT_BYTES:
-            yield _Code(path, workspace.tree.text(path))
+            yield Code(path, workspace.tree.text(path))
 
 
-def _code_cells(workspace: CheckedWorkspace, path: str) -> list[_Code]:
+def _code_cells(workspace: CheckedWorkspace, path: str) -> list[Code]:
     try:
         cells = documents.notebook_in(workspace.tree, path).cells
     except NotebookError:  # which the checks report
         return []
-    return [_Code(path, cell.source, cell.number) for cell in cells if cell.kind == "code"]
+    return [Code(path, cell.source, cell.number) for cell in cells if cell.kind == "code"]
 
 
-def _mentions_in(code: _Code) -> Iterator[_Mention]:
+def mentions_in(code: Code) -> Iterator[Mention]:
     if not _FILE_ENDING.search(code.text):
         return
     lines = [line[:_MAX_LINE_LENGTH] for line in code.text.split("\n")]
@@ -128,7 +130,7 @@ def _mentions_in(code: _Code) -> Iterator[_Mention]:
             continue
         shown = index if writing_index is None else writing_index
         for pattern in patterns:
-            yield _Mention(pattern, code.path, code.at(shown), lines[shown], writing_index is not None)
+            yield Mention(pattern, code.path, code.at(shown), lines[shown], writing_index is not None, line)
 
 
 def _paths_spelled_in(line: str) -> Iterator[str]:
@@ -144,7 +146,7 @@ def _paths_spelled_in(line: str) -> Iterator[str]:
 def _line_that_writes(lines: list[str], index: int) -> int | None:
     """Return the line that writes the file which a line names: itself, or a later use of its variable."""
     line = lines[index]
-    if _WRITES.search(line) and not line.lstrip().startswith("print("):
+    if _says_write(line):
         return index
     if _READS.search(line):
         return None
@@ -153,12 +155,21 @@ def _line_that_writes(lines: list[str], index: int) -> int | None:
     if assigned := _ASSIGNED_NAME.match(line):
         use = re.compile(rf"\b{assigned[1]}\b")
         for later in range(index + 1, min(len(lines), index + _MAX_LINES_TO_USE)):
-            if assigned[1] in lines[later] and use.search(lines[later]) and _WRITES.search(lines[later]):
+            if assigned[1] not in lines[later] or not use.search(lines[later]):
+                continue
+            if _says_write(lines[later].replace(assigned[1], "path")):
                 return later
+            if lines[later].startswith(assigned[0]) and _FILE_ENDING.search(lines[later]):
+                break  # the variable names another file from here on
     return None
 
 
-def _could_be(path: str, mention: _Mention) -> bool:
+def _says_write(line: str) -> bool:
+    """Return whether a line writes, whatever words such as "saved" its files have in their names."""
+    return bool(_WRITES.search(_NAMES_A_PATH.sub('"a.b"', line))) and not line.lstrip().startswith("print(")
+
+
+def _could_be(path: str, mention: Mention) -> bool:
     """Return whether a mention can mean a file: its name fits, and no folder that it spells is another."""
     folder, name = posixpath.split(mention.pattern)
     if not fnmatchcase(posixpath.basename(path), name):
@@ -172,7 +183,7 @@ def _could_be(path: str, mention: _Mention) -> bool:
     return not names_a_folder and len(posixpath.splitext(name)[0].replace("*", "")) >= _MIN_FIXED_CHARACTERS
 
 
-def _fit(path: str, mention: _Mention) -> tuple[bool, int, bool, int]:
+def _fit(path: str, mention: Mention) -> tuple[bool, int, bool, int]:
     """Return what ranks a mention: an exact name, the words of the file's folders, writing, its length."""
     folder_words = set(re.findall(r"[a-z]+|\d+", posixpath.dirname(path).lower()))
     own_words = set(re.findall(r"[a-z]+|\d+", f"{mention.script} {mention.pattern}".lower()))
@@ -180,7 +191,7 @@ def _fit(path: str, mention: _Mention) -> tuple[bool, int, bool, int]:
     return "*" not in name, len(folder_words & own_words) + 2 * mention.writes, mention.writes, len(name)
 
 
-def _best_of_each_script(path: str, mentions: list[_Mention]) -> tuple[Link, ...]:
+def _best_of_each_script(path: str, mentions: list[Mention]) -> tuple[Link, ...]:
     """Return the best mention in each script, leaving out those that fit worse than the best of all."""
     best_fit = _fit(path, mentions[0])
     links: dict[str, Link] = {}
@@ -190,7 +201,7 @@ def _best_of_each_script(path: str, mentions: list[_Mention]) -> tuple[Link, ...
     return tuple(links.values())[:MAX_WRITERS_OF_A_FILE]
 
 
-def _as_link(path: str, mention: _Mention) -> Link:
+def _as_link(path: str, mention: Mention) -> Link:
     name = posixpath.basename(mention.pattern)
     if not mention.writes:
         note = f"names {name}"

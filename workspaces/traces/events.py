@@ -13,7 +13,7 @@ EventKind = Literal["user", "assistant", "reasoning", "status", "tool"]
 Activity = Literal["reading", "writing", "executing", "other"]
 EventOutcome = Literal["succeeded", "failed", "refused", "running", "unknown"]
 EventTextField = Literal["input", "output", "diff"]
-PathRole = Literal["read", "wrote", "ran"]
+PathRole = Literal["read", "wrote", "ran", "worked_in"]
 TouchedPath = tuple[PathRole, str]
 # Why a record is not shown as an event. `ledger.REASON_LABELS` says it in words.
 LeftOutReason = Literal[
@@ -69,6 +69,7 @@ class TraceEvent:
     read: tuple[str, ...]
     wrote: tuple[str, ...]
     ran: tuple[str, ...]
+    folder: str = ""  # the one that a command's call asks to be run in
     stepped_in: bool = False  # a person spoke, answered or interrupted after the agent had begun
 
 

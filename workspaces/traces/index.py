@@ -246,6 +246,7 @@ class TraceIndex:
             read=tuple(path for role, path in paths if role == "read"),
             wrote=tuple(path for role, path in paths if role == "wrote"),
             ran=tuple(path for role, path in paths if role == "ran"),
+            folder=next((path for role, path in paths if role == "worked_in"), ""),
             stepped_in=bool(row["stepped_in"]),
         )
 

@@ -66,11 +66,18 @@ class CommandEffects(NamedTuple):
     paths: list[TouchedPath]
 
 
-class _SimpleCommand(NamedTuple):
+class SimpleCommand(NamedTuple):
     """One program with its arguments, out of a pipeline or a script."""
 
     words: list[str]
     output_files: list[str]
+    end: str  # what separates it from the next, such as `&&` or `|`
+    here_document: str
+
+    @property
+    def call(self) -> list[str]:
+        """The program and its arguments, without the variables and launchers before them."""
+        return list(dropwhile(_COMMAND_PREFIX.fullmatch, self.words))
 
 
 def examine_command(command: str) -> CommandEffects:
@@ -78,12 +85,11 @@ def examine_command(command: str) -> CommandEffects:
     script = unwrap_script(command[:MAX_SCANNED_LENGTH])
     paths: list[TouchedPath] = []
     programs = set()
-    for simple_command in _split_commands(script):
+    for simple_command in split_commands(script):
         paths += [("wrote", file) for file in simple_command.output_files]
-        words = list(dropwhile(_COMMAND_PREFIX.fullmatch, simple_command.words))
-        if words:
+        if words := simple_command.call:
             programs.add(posixpath.basename(words[0]))
-            paths += _touched_files(words[0], words[1:])
+            paths += touched_files(words[0], words[1:])
     return CommandEffects(_guess_activity(programs, paths), paths)
 
 
@@ -106,7 +112,7 @@ def _guess_activity(programs: set[str], paths: list[TouchedPath]) -> Activity:
     return "reading" if programs & _READING_PROGRAMS else "executing"
 
 
-def _touched_files(executable: str, arguments: list[str]) -> list[TouchedPath]:
+def touched_files(executable: str, arguments: list[str]) -> list[TouchedPath]:
     """Return the files that one program reads, writes or runs, apart from redirections."""
     program = posixpath.basename(executable)
     files = [argument for argument in arguments if _is_file_name(argument)]
@@ -149,19 +155,24 @@ def _interpreted_script(arguments: list[str], files: list[str]) -> str | None:
     return next((file for file in files if file.lower().endswith(_SCRIPT_SUFFIXES)), None)
 
 
-def _split_commands(script: str) -> Iterator[_SimpleCommand]:
+def split_commands(script: str, max_length: int = _MAX_SPLIT_LENGTH) -> Iterator[SimpleCommand]:
     """Split a script into its simple commands, with the quotes taken off their words."""
-    text = _drop_here_documents_and_comments(script)[:_MAX_SPLIT_LENGTH]
+    text, here_documents = _part_commands_from_documents(script)
+    documents = iter(here_documents)
+    document = ""
     words: list[str] = []
     output_files: list[str] = []
     previous_token = ""
-    for token in _TOKEN.findall(text + "\n"):
+    for token in _TOKEN.findall(text[:max_length] + "\n"):
         word = token.strip("'\"")
         is_separator = token[0] in _SEPARATORS and not token.endswith(">")  # `&>` is a redirection
         if is_separator:
-            yield _SimpleCommand(words, output_files)
+            yield SimpleCommand(words, output_files, token, document)
+            document = ""
             words = []
             output_files = []
+        elif token == "<<":
+            document = next(documents, "")
         elif previous_token.endswith(">"):
             if not word.startswith("/dev/") and "$" not in word:
                 output_files.append(word)
@@ -170,16 +181,20 @@ def _split_commands(script: str) -> Iterator[_SimpleCommand]:
         previous_token = token
 
 
-def _drop_here_documents_and_comments(script: str) -> str:
-    """Return only the lines of a script that are commands, with continued lines joined."""
+def _part_commands_from_documents(script: str) -> tuple[str, list[str]]:
+    """Return the lines of a script that are commands, with continued lines joined, and its here-documents."""
     command_lines = []
+    documents: list[list[str]] = []
     terminator = ""  # of the here-document that is open
     for line in script.split("\n"):
         if terminator:
             if line.strip() == terminator:
                 terminator = ""
+            else:
+                documents[-1].append(line)
         elif not line.lstrip().startswith("#"):
             command_lines.append(line)
             if here_document := _HERE_DOCUMENT.search(line):
                 terminator = here_document[1]
-    return "\n".join(command_lines).replace("\\\n", " ")
+                documents.append([])
+    return "\n".join(command_lines).replace("\\\n", " "), ["\n".join(lines) for lines in documents]

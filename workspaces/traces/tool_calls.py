@@ -101,6 +101,8 @@ def _describe_command(draft: EventDraft, arguments: Any) -> None:
     draft.input = _command_text(_command_argument(arguments))
     draft.is_command = True
     draft.activity, draft.paths = examine_command(draft.input)
+    if folder := first_string(as_object(arguments), "workdir", "cwd", "dir_path", "directory"):
+        draft.paths.insert(0, ("worked_in", folder))
     if "*** Begin Patch" in draft.input:
         draft.paths += patched_files(draft.input)
         if draft.input.startswith("apply_patch"):

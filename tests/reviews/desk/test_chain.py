@@ -13,6 +13,7 @@ from reviews.cases import chains, linking
 from reviews.models import Finding
 from reviews.reports import report_data, staleness
 from reviews.reports.review_json.encoding import to_json
+from reviews.submissions import attachments
 from tests.support import acting, making, notebooks, showing, tracing
 from tests.support.acting import case_of, submit
 from tests.support.calling import Caller
@@ -81,6 +82,33 @@ def test_the_last_event_that_made_a_result_stands_in_for_its_run(owner, challeng
     chain = chains.chain_of_case(case_of(submission))
     run = chain.strands[0].run
     assert (run.note, run.doubtful, run in chain.runs) == (note, "failed" in note, bool(note))
+
+
+def test_a_result_leads_to_its_origin_without_opening_a_trace(
+    owner, challenge, page_of, monkeypatch, django_assert_num_queries
+):
+    submission = submit(owner, challenge, followed())
+    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *ran()))
+    assert "Origin: event 2 of the trace ran train.py python train.py" in showing.words(
+        page_of(submission).text
+    )
+    case = case_of(submission)
+    chain = chains.chain_of_case(case)
+    monkeypatch.delattr("workspaces.models.Trace.open_index")
+    with django_assert_num_queries(0):
+        assert chains.chain_of_case(case) == chain
+
+
+def test_a_typed_result_is_a_finding_until_its_trace_is_removed(owner, challenge):
+    submission = submit(owner, challenge, followed())
+    typing = b.tool_use("w", "Write", file_path="results.json", content='{"accuracy": 0.912741}')
+    tracing.attach(
+        owner, submission, b.claude_session(b.assistant("m", typing), b.tool_result("w", "Written."))
+    )
+    assert Finding.objects.filter(code="result-by-hand").count() == 1
+    attachments.remove_attachment(owner, submission.attachments.get(), "Another run's.")
+    assert not Finding.objects.filter(code="result-by-hand").exists()
+    assert chains.chain_of_case(case_of(submission)).strands[0].run.is_missing
 
 
 def test_a_run_on_another_page_counts_on_the_desk_and_in_the_report(owner, challenge, page_of):
@@ -202,7 +230,7 @@ def test_the_queries_of_a_case_do_not_grow_with_its_chain(owner, challenge, as_u
     client, url = as_user(owner), case_of(submission).get_absolute_url()
     with CaptureQueriesContext(connection) as queries:
         page = client.get(url)
-    assert (len(page.context["strands"]), len(queries)) == (numbers, 16)
+    assert (len(page.context["strands"]), len(queries)) == (numbers, 14)
 
 
 def test_a_missing_link_says_so_and_offers_the_claims_own_script(owner, challenge, page_of):
