@@ -90,9 +90,10 @@ class OutputFinder:
         """Return the files that a run may have made, each with how surely."""
         matches: dict[str, Match] = {}
         for mention in self._mentions(run.code):
-            for path in self._meant_by(mention, run):
-                match = _match(path, mention, run)
-                matches[path] = max(match, matches.get(path, match))
+            meant = {path: _match(path, mention, run) for path in self._meant_by(mention, run)}
+            best = max(meant.values(), default=Match(Fit.NAMED))
+            # Where the arguments fill a pattern in, the other files that fit it are other runs'.
+            matches |= {path: max(best, matches.get(path, best)) for path in meant if meant[path] == best}
         for spelled in _stated_outputs(run):
             path = run.locate(spelled)
             if path in self._paths:

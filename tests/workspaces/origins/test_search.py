@@ -89,6 +89,8 @@ def test_arguments_tell_the_runs_of_one_script_apart():
     files = {"sweep.py": 'frame.to_csv(f"results/seed_{seed}.csv")', "results/seed_1.csv": "a\n1\n"}
     calls = sh("python sweep.py --seed 1"), sh("python sweep.py --seed 2")
     assert origins(*calls, files=files, path="results/seed_1.csv") == [(1, RAN)]
+    files["results/seed_2.csv"] = "a\n2\n"
+    assert origins(calls[1], files=files, path="results/seed_1.csv") == []
 
 
 def test_a_file_that_two_scripts_may_have_named_is_credited_to_neither():
