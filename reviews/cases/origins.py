@@ -22,8 +22,8 @@ def find_and_store_origins(revision: Revision, traces: list[Trace]) -> tuple[str
     if not traces:
         return "", []
     workspace = revision.workspace
-    statements = workspace.analyse().chain_index.statements
-    on_chains = [path_of(statement.result.at) for statement in statements if statement.result.at]
+    headlines = workspace.analyse().chain_index.headlines
+    on_chains = [path_of(headline.result.at) for headline in headlines if headline.result.at]
     checked = CheckedWorkspace(workspace.tree, workspace.evidence)
     search = OriginSearch(checked, [trace.source for trace in traces], also=on_chains)
     if not search.has_work:
