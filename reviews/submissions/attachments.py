@@ -95,7 +95,8 @@ def run_attach_job(job: Job, progress: Progress) -> AttachResult:
         storage.store_files(tree, progress)
         hashes = {_trace_hashes(upload.tree, source) for source in sources}
         is_new = _attach_unless_known(job, tree, storage.index_traces(tree, progress), hashes)
-    checking.check_revision(submission.latest)
+    for revision in submission.revisions.order_by("-number"):  # the trace bears on each
+        checking.check_revision(revision)
     first_trace = _known_traces(submission).get(_trace_hashes(upload.tree, sources[0]))
     return AttachResult(len(sources), is_new, left_out=len(upload.tree) - len(tree), first_trace=first_trace)
 

@@ -31,6 +31,7 @@ _MAX_EVENT_QUOTED = 160
 _MAX_TYPED_KEPT = 2000
 _TRACEBACK = "Traceback (most recent call last)"
 _ENDS_IN_ERROR = re.compile(r"^[\w.]*(?:Error|Exception|Interrupt)\b.*\s*\Z", re.MULTILINE)
+_STARTED_SCRIPT = re.compile(r"""(?:\[[\w."']{1,40}, ["']|["']python3? )([\w./-]+\.py)\b""")
 _SET_UP = re.compile(r"^(?:(?:cd|source|export|\.) [^\n;&]+(?:&&|;|\n)\s*)+")
 
 
@@ -126,7 +127,7 @@ class TraceFollower:
         output = whole_text(self._index, ending, "output")
         has_crashed = _TRACEBACK in output and bool(_ENDS_IN_ERROR.search(output[-_MAX_TYPED_KEPT:]))
         has_failed = has_crashed or "failed" in (event.outcome, ending.outcome)
-        steps = [inner for step in call.steps for inner in (step, *self._steps_of_shell_script(step))]
+        steps = [inner for step in call.steps for inner in (step, *self._steps_started_by(step))]
         culprit = _step_that_failed(steps, output) if has_failed else None
         previous = None
         for step in steps:
@@ -141,10 +142,12 @@ class TraceFollower:
                 break
             previous = step
 
-    def _steps_of_shell_script(self, step: Step) -> list[Step]:
+    def _steps_started_by(self, step: Step) -> list[Step]:
+        """Return the steps of a shell script, or the scripts that another starts as processes."""
+        text = self._record.sources.text(self._locate(step.script, step.folder)) if step.script else ""
         if suffix(step.script) != ".sh":
-            return []
-        text = self._record.sources.text(self._locate(step.script, step.folder))
+            started = _STARTED_SCRIPT.findall(text) if "subprocess" in text or "os.system" in text else []
+            text = "\n".join(f"python {script}" for script in started)
         return split_steps(text, step.folder)[0]
 
     def _follow_run(
@@ -153,6 +156,8 @@ class TraceFollower:
         sources = self._record.sources
         script = self._locate(step.script, step.folder) if step.script else ""
         origin = _origin(event, "ran_script", script, failed=failed)
+        if script and step.script in event.command:  # a long command may run many
+            origin = replace(origin, words=one_line(" ".join(step.command.words), _MAX_EVENT_QUOTED))
         if script in self._record.workspace.tree:
             self._record.last_runs[script] = origin
         source = "" if suffix(script) == ".sh" else step.inline_code or sources.text(script)

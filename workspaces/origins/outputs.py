@@ -3,11 +3,11 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from workspaces.chains.writers import Code, Mention, mentions_in
@@ -27,6 +27,10 @@ _OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|log|dest|export)[\w-]*")
 _OPTION_WITH_DEFAULT = re.compile(r"""add_argument\(.*?["'](--[\w-]+)""")
 _JOINS_PATHS = re.compile(r"""/ *f?["']|join|\+ *f?["']|file\.path|paste0?\(""")
 _FINDS_ITS_OWN_FOLDER = re.compile(r"""__file__|chdir|setwd|["']\.\./|["']/\w+/""")
+_FOLDER_VARIABLE = re.compile(r"""(?<![\w.])(\w+) / f?["']|join\((\w+), f?["']""")
+_ENDS_IN_TEXT = re.compile(r"""(?:^|/ |Path\()["']([\w./-]+)["']\)?\s*$""")
+_FUNCTION = re.compile(r"^def (\w+)\(([^)]{0,500})\).*\n((?:[ \t].*\n|\n)*)", re.MULTILINE)
+_USE_OF_A_PATH = re.compile(r"\b(savefig|to_csv|to_json|savez?|savetxt|read_\w{1,20}|load\w{0,20})\((\w+)")
 _ONLY_OPENS = re.compile(r"""\bopen\(|\bglob\(|add_argument\(.*--(?:in|data)""")
 
 
@@ -142,12 +146,26 @@ class OutputFinder:
             candidates = [path for path in candidates if _is_pointed_to(path, mention, run)]
         ending = re.sub(r"^(?:\.*/)+", "", mention.pattern)
         fitting = [path for path in candidates if fnmatchcase(f"/{path}", f"*/{ending}")]
-        return _in_likeliest_folder([path for path in fitting if _is_within_reach(path, run)], mention)
+        return _in_likeliest_folder([path for path in fitting if _is_within_reach(path, run)], mention, run)
 
 
 def _mentions_of_files(code: str) -> list[Mention]:
-    mentions = mentions_in(Code("", code))
-    return [each for each in mentions if each.writes or not _ONLY_OPENS.search(each.line)][:_MAX_MENTIONS]
+    """Return the paths that code does not just read. One that is handed to a saving function is written."""
+    savers = {function[1] for function in _FUNCTION.finditer(code) if _only_saves(function[2], function[3])}
+    mentions = []
+    for mention in islice(mentions_in(Code("", code)), _MAX_MENTIONS):
+        if not savers.isdisjoint(re.findall(r"(\w+)\(", mention.line)) and len(paths_in(mention.line)) == 1:
+            mentions.append(replace(mention, writes=True))
+        elif mention.writes or not _ONLY_OPENS.search(mention.line):
+            mentions.append(mention)
+    return mentions
+
+
+def _only_saves(parameters: str, body: str) -> bool:
+    """Return whether a function writes to a path that it is given, and reads from none."""
+    names = set(re.findall(r"\w+", parameters))
+    uses = [use[1] for use in _USE_OF_A_PATH.finditer(body) if use[2] in names]
+    return bool(uses) and not any(re.search("read|load", function) for function in uses)
 
 
 def _words_in(text: str) -> list[str]:
@@ -179,9 +197,22 @@ def _is_within_reach(path: str, run: ScriptRun) -> bool:
     return (may_be_there or run.folder == ".") and run.words.issuperset(_words_in(posixpath.dirname(path)))
 
 
-def _in_likeliest_folder(paths: list[str], mention: Mention) -> list[str]:
-    """Of namesakes, keep those whose folders the line itself speaks of most, and then the deepest."""
+def _folder_as_set(line: str, code: str) -> str:
+    """Return the quoted text that a line's folder variable is set to, or none if it is not set so plainly."""
+    variable = _FOLDER_VARIABLE.search(line)
+    if variable is None:
+        return ""
+    setting = re.search(rf"^[ \t]*{variable[1] or variable[2]} = (.*)", code, re.MULTILINE)
+    folder = _ENDS_IN_TEXT.search(setting[1][:_MAX_LINE_LENGTH]) if setting else None
+    return folder[1] if folder else ""
+
+
+def _in_likeliest_folder(paths: list[str], mention: Mention, run: ScriptRun) -> list[str]:
+    """Of namesakes, keep those whose folders the line speaks of most, and then the deepest."""
     named_here = set(_words_in(mention.naming_line))
+    if paths and (folder_words := _words_in(_folder_as_set(mention.naming_line, run.code))):
+        named_here.update(folder_words)
+        paths = [path for path in paths if folder_words[-1] in _words_in(posixpath.dirname(path))]
 
     def likelihood(path: str) -> tuple[int, int]:
         return len(named_here.intersection(_words_in(posixpath.dirname(path)))), path.count("/")

@@ -104,7 +104,8 @@ def _used_part(module: str, importer: str) -> str:
     ends = [start.start() for start in starts] + [len(module)]
     bodies = {start[1]: module[start.start() : end] for start, end in zip(starts, ends[1:], strict=True)}
     parts = [module[: ends[0]]]
-    waiting = sorted(set(re.findall(r"\w+", importer)) - set(_DEFINITION.findall(importer)))
+    own_names = set(_DEFINITION.findall(importer)) - set(re.findall(r"(?:\.|import )(\w+)", importer))
+    waiting = sorted(set(re.findall(r"\w+", importer)) - own_names)
     while waiting:
         if body := bodies.pop(waiting.pop(), ""):
             parts.append(body)

@@ -25,6 +25,8 @@ _MAX_STEPS_OF_A_COMMAND = 100
 _LASTING_SHELLS = ("Bash", "bash_command", "bash_session", "execute_bash", "terminal")
 _SHELL_RESET = "Shell cwd was reset to"
 _INTERPRETER = re.compile(r"python[\d.]*|Rscript|julia|node")
+_ASSIGNMENT = re.compile(r"""(\w+)=["']?([^\s$`"']{1,200})""")
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
 _ONLY_LOOKS_AT_SCRIPT = {"py_compile", "compileall", "flake8", "pyflakes", "pylint", "ruff", "black", "mypy"}
 _ONLY_ASKS = {"--help", "-h", "--version", "--dry-run", "--collect-only"}
 
@@ -104,7 +106,12 @@ def split_steps(script: str, folder: str) -> tuple[list[Step], str]:
     """Return the steps of a shell script that starts in a folder, and the folder in which it ends."""
     steps: list[Step] = []
     outer_folders = []  # of the subshells that are open
-    for command in split_commands(script, MAX_SCANNED_LENGTH):
+    variables: dict[str, str] = {}
+    for spelled in split_commands(script, MAX_SCANNED_LENGTH):
+        command = spelled._replace(words=[_expand(word, variables) for word in spelled.words])
+        if command.call[:1] in ([], ["export"]):
+            assignments = filter(None, map(_ASSIGNMENT.fullmatch, command.words))
+            variables |= {assignment[1]: assignment[2] for assignment in assignments}
         call = command.call
         if call[:1] in (["cd"], ["pushd"]):
             target = call[1] if len(call) > 1 else "~"
@@ -117,6 +124,11 @@ def split_steps(script: str, folder: str) -> tuple[list[Step], str]:
             elif sign == ")" and outer_folders:
                 folder = outer_folders.pop()
     return steps, folder
+
+
+def _expand(word: str, variables: dict[str, str]) -> str:
+    """Fill in the variables that the same script has set."""
+    return _VARIABLE.sub(lambda use: variables.get(use[1] or use[2], use[0]), word)
 
 
 def start_shown_by(call: Call) -> str:

@@ -10,6 +10,7 @@ RUN = sh("python train.py")
     ("call", "how"),
     [
         (RUN, RAN),
+        (sh("PY=/opt/bin/python\n$PY train.py"), RAN),
         (sh("uv run python -m train"), RAN),
         (sh("cd /work/repo && nohup python3 -u /work/repo/train.py &"), RAN),
         (sh(f"python - <<'E'\n{TRAIN}E"), RAN),
@@ -105,3 +106,21 @@ def test_figures_logs_and_copied_folders_have_origins():
     calls = sh("python gone.py > train.log", "Wrote fit.png"), sh("cp -r results kept/")
     found = follow(*calls, files=files).origins.of_files
     assert [found[path][0].how for path in files] == [RAN, WROTE, WROTE]
+
+
+@pytest.mark.parametrize(("body", "how"), [("frame.to_json(path)", RAN), ("pd.read_json(path)", MENTIONED)])
+def test_a_path_is_followed_into_the_scripts_own_function(body, how):
+    files = {"train.py": f'def table(frame, path):\n    {body}\n\ntable(frame, "{RESULT}")\n'}
+    assert origins(RUN, files=files) == [(1, how)]
+
+
+def test_a_folder_that_a_variable_holds_tells_namesakes_apart():
+    script = 'IN = Path("results/raw")\nOUT = ROOT / "results" / "judged"\nframe.to_csv(OUT / "a.csv")\n'
+    files = {"judge.py": script, "results/raw/a.csv": "a\n1\n", "results/judged/a.csv": "a\n2\n"}
+    found = follow(sh("python judge.py"), files=files).origins.of_files
+    assert (len(found["results/judged/a.csv"]), len(found["results/raw/a.csv"])) == (1, 0)
+
+
+def test_a_script_that_another_starts_is_run():
+    files = {"all.py": 'import subprocess\nsubprocess.run([sys.executable, "train.py"])\n'}
+    assert origins(sh("python all.py"), files=files) == [(1, RAN)]
