@@ -101,8 +101,24 @@ def import_sources(
         again=again,
     )
     # Each job is made only when its turn has come.
-    tally = _run_imports(_StartedImport(str(source), start_import(source)) for source in sources)
+    unreached = iter(sources)
+    try:
+        tally = _run_imports(_StartedImport(str(source), start_import(source)) for source in unreached)
+    except KeyboardInterrupt:
+        if spaces := [source for source in unreached if isinstance(source, hub.SpaceReference)]:
+            say(
+                f"Noting the Spaces that are left. To go on: reproof import {challenge.slug} --retry",
+                err=True,
+            )
+            _record_as_interrupted(start_import(space) for space in spaces)
+        raise
     _finish(tally, challenge, group)
+
+
+def _record_as_interrupted(jobs: Iterator[Job]) -> None:
+    """Fail jobs that never began, so that a list which takes hours need not start over."""
+    for job in jobs:
+        running.record_stop(job, running.JobStoppedError("It was interrupted."))
 
 
 def preview_sources(sources: list[NamedSource], *, paper_id: str, participant: str) -> None:

@@ -4,6 +4,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
 
+from reproof.cli import import_
 from reviews.jobs import cancelling, fairness, running
 from reviews.models import Job, Submission
 from reviews.submissions import imports
@@ -94,3 +95,20 @@ def test_a_command_waits_where_it_is_and_says_so(owner, challenge, hub, slept):
     steps = []
     running.perform_job(job, lambda *step: steps.append(step))
     assert (job.state, sum(slept), (hub_calls.WAITING, 99, 100) in steps) == ("done", 100, True)
+
+
+def test_a_command_that_is_interrupted_goes_on_with_the_rest(owner, challenge, hub, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    spaces = [SpaceReference(f"team{number}/waves") for number in range(3)]
+    for space in spaces:
+        hub.push(space.space_id, making.logbook(space.space_id, root=""))
+    hub.quotas = {"api": 3}
+    monkeypatch.setattr(hub_calls, "time", SimpleNamespace(sleep=interrupt))
+    monkeypatch.setattr(import_.gc, "set_threshold", lambda _: None)
+    with pytest.raises(KeyboardInterrupt):
+        import_.import_sources("spring", spaces, None, paper_id="", participant="", again=False)
+    hub.quotas, hub.requests = {}, []
+    import_.retry_imports("spring")
+    assert (Submission.objects.count(), [path for path, _ in hub.requests if "team0" in path]) == (3, [])
