@@ -27,7 +27,7 @@ _OUTPUT_OPTION = re.compile(r"-o|--(?:out|save|log|dest|export)[\w-]*")
 _OPTION_WITH_DEFAULT = re.compile(r"""add_argument\(.*?["'](--[\w-]+)""")
 _JOINS_PATHS = re.compile(r"""/ *f?["']|join|\+ *f?["']|file\.path|paste0?\(""")
 _FINDS_ITS_OWN_FOLDER = re.compile(r"""__file__|chdir|setwd|["']\.\./|["']/\w+/""")
-_FOLDER_VARIABLE = re.compile(r"""(?<![\w.])(\w+) / f?["']|join\((\w+), f?["']""")
+_FOLDER_VARIABLE = re.compile(r"""\b(?:join\((\w+),|(\w+) /) f?["'][^"']+\.\w+["']""")
 _ENDS_IN_TEXT = re.compile(r"""(?:^|/ |Path\()["']([\w./-]+)["']\)?\s*$""")
 _FUNCTION = re.compile(r"^def (\w+)\(([^)]{0,500})\).*\n((?:[ \t].*\n|\n)*)", re.MULTILINE)
 _USE_OF_A_PATH = re.compile(r"\b(savefig|to_csv|to_json|savez?|savetxt|read_\w{1,20}|load\w{0,20})\((\w+)")
@@ -231,9 +231,8 @@ def _match(path: str, mention: Mention, run: ScriptRun) -> Match:
     if "*" not in mention.pattern.removeprefix("*/"):
         return Match(Fit.EXACT)
     own_name = posixpath.basename(path)
-    if "*" in name and any(
-        re.sub(r"\*+", lambda _, word=word: word, name) == own_name for word in run.arguments
-    ):
+    fixed_parts = re.split(r"\*+", name)
+    if "*" in name and any(word.join(fixed_parts) == own_name for word in run.arguments):
         return Match(Fit.STATED)
     filled_in = set(re.findall(r"[^\W_]+", path)) - set(re.findall(r"[^\W_]+", mention.pattern))
     given = filled_in.intersection(re.findall(r"[^\W_]+", " ".join(run.arguments)))

@@ -121,6 +121,11 @@ def test_a_folder_that_a_variable_holds_tells_namesakes_apart():
     assert (len(found["results/judged/a.csv"]), len(found["results/raw/a.csv"])) == (1, 0)
 
 
+def test_a_folder_may_be_joined_on_after_a_variable():
+    script = 'BASE = Path("/work/repo")\nframe.to_json(BASE / "results" / "metrics.json")\n'
+    assert origins(RUN, files={"train.py": script}) == [(1, RAN)]
+
+
 def test_a_script_that_another_starts_is_run():
     files = {"all.py": 'import subprocess\nsubprocess.run([sys.executable, "train.py"])\n'}
     assert origins(sh("python all.py"), files=files) == [(1, RAN)]
