@@ -1,5 +1,6 @@
 """Fetch a Hugging Face Space at one commit. The library's own variables give the endpoint and the token."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterator
@@ -128,14 +129,18 @@ def look_up_space(reference: SpaceReference, caller: HubCaller) -> Space:
 
 def _space_served_at(client: "HfApi", host: str) -> str:
     """Return the id of the Space at a host. The library has no call for this route, which Gradio uses."""
-    from huggingface_hub import get_session, utils  # noqa: PLC0415 - slow to load
+    from huggingface_hub.errors import HfHubHTTPError  # noqa: PLC0415 - slow to load
 
     url = f"{client.endpoint}/api/spaces/by-subdomain/{host.removesuffix(_HOST_SUFFIX)}"
-    response = get_session().get(url, headers=utils.build_hf_headers(token=client.token))
-    if response.is_client_error:
-        raise RefusedError("The Hub names no Space for that address. Give the Space's id (owner/name).")
-    utils.hf_raise_for_status(response)
-    return str(response.json()["id"])
+    try:
+        with hub_calls.open_url(client, url) as response:
+            return str(json.loads(response.read())["id"])
+    except HfHubHTTPError as error:
+        if not error.response.is_client_error:
+            raise
+        raise RefusedError(
+            "The Hub names no Space for that address. Give the Space's id (owner/name)."
+        ) from error
 
 
 @contextmanager

@@ -131,6 +131,17 @@ class HubCaller:
             ) from error
 
 
+@contextmanager
+def open_url(client: "HfApi", url: str) -> Iterator["Response"]:
+    """Stream an address for which the library has no call. A redirect to another host drops the token."""
+    from huggingface_hub import get_session, hf_raise_for_status  # noqa: PLC0415 - slow to load
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined] # noqa: PLC0415
+
+    with get_session().stream("GET", url, headers=build_hf_headers(token=client.token)) as response:
+        hf_raise_for_status(response)
+        yield response
+
+
 def _set_missing_timeout(request: "Request") -> None:
     """Give a timeout to a request that has none.
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import quote
 
 from workspaces.files.hub import Space
-from workspaces.files.hub_calls import HubCaller
+from workspaces.files.hub_calls import HubCaller, open_url
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.files.trees import MAX_PARSED_BYTES, safe_join
 from workspaces.text.strings import format_count, one_line
@@ -273,12 +273,8 @@ def _is_rewritten(session: Path) -> bool:
 
 def _save(client: "HfApi", stored: _StoredFile, destination: Path) -> None:
     """Download a file by its address, and no more of it than was listed: a bucket may change at any time."""
-    from huggingface_hub import get_session, utils  # noqa: PLC0415 - slow to load
-
     destination.parent.mkdir(parents=True, exist_ok=True)
-    headers = utils.build_hf_headers(token=client.token)  # which a redirect to another host drops
-    with get_session().stream("GET", stored.url, headers=headers) as response, destination.open("wb") as file:
-        utils.hf_raise_for_status(response)
+    with open_url(client, stored.url) as response, destination.open("wb") as file:
         for chunk in response.iter_bytes():
             if file.tell() + len(chunk) > stored.size:
                 raise RefusedError(

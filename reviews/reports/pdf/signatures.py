@@ -169,6 +169,6 @@ def _is_only_timestamped_since(signature: "EmbeddedPdfSignature", pdf: bytes) ->
         return False
     if not pdf.rstrip().endswith(b"%%EOF"):
         return False
-    signature.compute_integrity_info()
+    signature.compute_integrity_info()  # type: ignore[no-untyped-call]
     changes = signature.diff_result
     return isinstance(changes, DiffResult) and changes.modification_level == ModificationLevel.LTA_UPDATES
