@@ -19,12 +19,15 @@ _MAX_SCRIPT_BYTES = 200_000
 _ACTS_WHEN_RUN = re.compile(r"^(?:if __name__|for |while |with |(?!sys\.path)[\w.]++\()", re.MULTILINE)
 _MAX_PATHS = 30  # in one command, and likewise the parts of one path
 _ENTRY_NAME = re.compile(r"run|main|repro|verify|claim|experiment", re.IGNORECASE)
+_CLAIM_IN_PATH = re.compile(r"claims?[_-]?(\d{1,3})(?!\d)", re.IGNORECASE)
 _RUNNABLE_SUFFIXES = (*PROGRAM_SUFFIXES, NOTEBOOK_SUFFIX)
 _STARTERS = {".py": "python", ".sh": "bash", ".r": "Rscript", ".jl": "julia"}
 _RUNS_SOMETHING = re.compile(
     r"(?:^|[\s;&|/])(?:python[\d.]*|bash|sh|make|pytest|Rscript|julia|run|jupyter|papermill)\s|^\./"
 )
-_NOT_THE_WORK = re.compile(r"\b(?:docker|sbatch|hf jobs|trackio|marimo edit|py_compile)\b|<\w[\w -]*>|<<")
+_NOT_THE_WORK = re.compile(
+    r"\b(?:docker|sbatch|hf jobs|trackio|marimo edit|py_compile)\b(?!/)|<\w[\w -]*>|<<"
+)
 _LEAVING_THE_WORKSPACE = re.compile(r"""^cd\s+["']?(?:[/~$][^&;]*|\.["']?\s*)(?:&&|;)\s*""")
 _ABSOLUTE_PATH = re.compile(r"""(?<![^\s"'=])/[^\s"';&|]++""")
 _RELATIVE_PATH = re.compile(r"""(?<![^\s"'=])[\w.-]++(?:/[^\s"';&|/]++)++""")
@@ -68,10 +71,23 @@ def rank_candidates(
         named = commands.files_named(placed.command, [placed.folder], tree)
         bears_on_targets = placed.is_credited or not own_files.isdisjoint(named)
         is_chore = "--help" in placed.command or bool(_CHORE.search(named[0] if named else placed.command))
-        rank = (is_chore or "pytest" in placed.command, not bears_on_targets, placed.is_guess)
+        is_named_for_them, is_named_for_others = _named_for(named[:1], targets)
+        rank = (
+            is_chore or "pytest" in placed.command,
+            not (bears_on_targets or is_named_for_them),
+            is_named_for_others,
+            placed.is_guess,
+        )
         same_as = (placed.folder, " ".join(commands.adapt_shell_text(placed.command)[0].split()))
         scored.setdefault(same_as, (rank, placed))
     return [candidate for _, candidate in sorted(scored.values(), key=lambda pair: pair[0])]
+
+
+def _named_for(paths: Sequence[str], targets: Sequence[Target]) -> tuple[bool, bool]:
+    """Say whether paths such as "claim2/run.py" name a claim of the targets, and whether only others."""
+    own = {number for target in targets for number in target.claim_numbers}
+    named = {int(number) for path in paths for number in _CLAIM_IN_PATH.findall(path)}
+    return bool(own & named), bool(own and named and own.isdisjoint(named))
 
 
 def _all_candidates(
@@ -94,7 +110,11 @@ def _all_candidates(
         and (path in claims_files or _is_near_the_top_and_the_authors(path, evidence))
     ]
     programs.sort(
-        key=lambda path: (path not in claims_files, not _ENTRY_NAME.search(posixpath.basename(path)))
+        key=lambda path: (
+            path not in claims_files,
+            not _named_for([path], targets)[0],
+            not _ENTRY_NAME.search(posixpath.basename(path)),
+        )
     )
     for path in programs[:_MAX_FILES_OPENED]:
         source = "A file of this claim" if path in claims_files else "A file of the work"
@@ -135,11 +155,22 @@ def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) 
     if tree.find(programs[0], *commands.folders_entered(command, "", tree)):
         return candidate
     program = posixpath.normpath(programs[0])
-    homes = [path for path in by_name.get(posixpath.basename(program), []) if path.endswith(f"/{program}")]
+    namesakes = by_name.get(posixpath.basename(program), [])
+    homes = [path for path in namesakes if path.endswith(f"/{program}")]
     if not homes:
-        return None
+        return _after_a_move(candidate, programs[0], namesakes)
     beside = [path for path in homes if candidate.at.startswith(path.removesuffix(program))]
     return replace(candidate, folder=min(beside or homes, key=len).removesuffix(f"/{program}"))
+
+
+def _after_a_move(candidate: Candidate, program: str, namesakes: Sequence[str]) -> Candidate | None:
+    """Point a command at the one file with its program's name and folder, if those above were renamed."""
+    ending = "/".join(program.split("/")[-2:])
+    moved = [path for path in namesakes if path.endswith(f"/{ending}")]
+    if len(moved) != 1 or "cd" in commands.words_of(candidate.command) or shlex.quote(moved[0]) != moved[0]:
+        return None
+    note = f"The command named {program}, which is not in the submission, and now names {moved[0]}."
+    return replace(candidate, command=candidate.command.replace(program, moved[0]), notes=(note,))
 
 
 def _within_workspace(command: str, tree: FileTree) -> str:

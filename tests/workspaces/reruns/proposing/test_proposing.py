@@ -174,6 +174,29 @@ def test_the_targets_own_run_comes_first_and_commands_whose_script_is_absent_are
     assert proposals[0].plan.seconds == 600
 
 
+@pytest.mark.parametrize("path", ["evidence/claim{}/run.py", "verify_claim_{}.py", "Claim-0{}/main.py"])
+def test_the_script_named_for_a_claim_comes_before_another_claims_documented_one(path):
+    files = {path.format(number): "main()" for number in (1, 2, 3)} | {"all.py": "main()"}
+    evidence = Evidence("repository", "", "", commands=(Remark(f"python {path.format(1)}", "a.md"),))
+    target = Target("ours", "", "b.md", "b.md", claim_numbers=(2,))
+
+    proposals = propose_plans(tree_of(files), evidence, [target], limit=2)
+
+    assert [one.plan.command for one in proposals] == [f"python {path.format(2)}", "python all.py"]
+
+
+def test_a_documented_command_follows_its_script_to_a_renamed_folder():
+    files = dict.fromkeys(["evidence/rates/run.py", "evidence/bounds/run.py"], "main()")
+    evidence = Evidence(
+        "repository", "", "", commands=(Remark("python .trackio/pack/rates/run.py -n 5", "a.md"),)
+    )
+
+    best = propose_plans(tree_of(files), evidence, [])[0]
+
+    assert (best.plan.command, best.source) == ("python evidence/rates/run.py -n 5", "The write-up")
+    assert ".trackio/pack/rates/run.py" in best.notes[0]
+
+
 def test_a_replication_workspace_offers_its_recorded_run():
     (workspace,) = making.found_in(making.replication())
     evidence = workspace.read()
