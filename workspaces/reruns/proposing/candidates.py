@@ -72,6 +72,8 @@ def rank_candidates(
         bears_on_targets = placed.is_credited or not own_files.isdisjoint(named)
         is_chore = "--help" in placed.command or bool(_CHORE.search(named[0] if named else placed.command))
         is_named_for_them, is_named_for_others = _named_for(named[:1], targets)
+        if is_named_for_others and not bears_on_targets:
+            placed = replace(placed, notes=(*placed.notes, f"{named[0]} is named for another claim."))
         rank = (
             is_chore or "pytest" in placed.command,
             not (bears_on_targets or is_named_for_them),

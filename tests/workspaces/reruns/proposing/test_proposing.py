@@ -180,9 +180,10 @@ def test_the_script_named_for_a_claim_comes_before_another_claims_documented_one
     evidence = Evidence("repository", "", "", commands=(Remark(f"python {path.format(1)}", "a.md"),))
     target = Target("ours", "", "b.md", "b.md", claim_numbers=(2,))
 
-    proposals = propose_plans(tree_of(files), evidence, [target], limit=2)
+    proposals = propose_plans(tree_of(files), evidence, [target])
 
-    assert [one.plan.command for one in proposals] == [f"python {path.format(2)}", "python all.py"]
+    assert [one.plan.command for one in proposals[:2]] == [f"python {path.format(2)}", "python all.py"]
+    assert proposals[2].notes == (f"{path.format(1)} is named for another claim.",)
 
 
 def test_a_documented_command_follows_its_script_to_a_renamed_folder():
