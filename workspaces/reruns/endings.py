@@ -56,6 +56,8 @@ def describe_failure(exit_code: int | None, log: str) -> str:
     last_words = log[-_LAST_WORDS:]
     if missing := _MISSING_MODULE.search(last_words):
         return f"{ending} It did not find the module {missing[1]}. If that is a package, add it to the plan."
+    if "NoSuchKernel" in last_words:
+        return f"{ending} Its kernel is not here. Give only the notebook's path as the command."
     if _NEEDS_NETWORK.search(last_words):
         return f"{ending} It tried to use the network, which the sandbox does not have."
     if exit_code == _EXIT_NOT_FOUND:

@@ -92,6 +92,7 @@ def test_printed_output_can_be_redirected_to_a_file():
         ("python run.py > a.txt", 1, "did not find the module absent"),
         ("python run.py | tee a.txt", 1, "code 1"),
         ("echo no data; exit 3", 3, "Its last line was: no data"),
+        ("echo NoSuchKernel: No such kernel named lab; exit 1", 1, "only the notebook's path"),
         ("no-such-program", 127, "not installed"),
         ("kill -SEGV $$", 139, "SIGSEGV"),
     ],
@@ -148,6 +149,7 @@ def test_a_notebook_runs_from_top_to_bottom_and_is_compared_by_its_outputs(packa
     done = rerun(files, "study/fit it.ipynb")
 
     assert done.report.result == "ran", done.report.log + done.report.reason
+    assert "IPKernelApp" not in done.report.log
     (output,) = done.report.outputs
     assert [(one.where, one.submitted, one.produced) for one in output.differences] == [
         ("cell 2, line 1", "0.99", "1.0")

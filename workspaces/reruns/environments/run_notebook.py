@@ -11,14 +11,20 @@ import nbformat
 from nbclient.client import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+# Otherwise it warns of eavesdroppers on a loopback that only the sandbox has.
+_QUIET_KERNEL = "--IPKernelApp.log_level=ERROR"
+
 
 def main() -> None:
     """Run the notebook that the one argument names. If a cell fails, say why and save nothing."""
     path = Path(sys.argv[1]).resolve()
     notebook = nbformat.read(str(path), as_version=4)  # type: ignore[no-untyped-call]
     resources = {"metadata": {"path": str(path.parent)}}
+    client = NotebookClient(
+        notebook, kernel_name="python3", timeout=None, resources=resources, extra_arguments=[_QUIET_KERNEL]
+    )
     try:
-        NotebookClient(notebook, kernel_name="python3", timeout=None, resources=resources).execute()
+        client.execute()
     except CellExecutionError as error:
         raise SystemExit(str(error)) from None
     nbformat.write(notebook, str(path))  # type: ignore[no-untyped-call]
