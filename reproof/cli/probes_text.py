@@ -81,7 +81,7 @@ def _show_table(summary: ProbeSummary) -> None:
     if summary.broken:
         used = {trial.effect for row in rows for cell in row.cells for trial in cell}
         legend = ", ".join(f"{mark} {words}" for effect, (mark, words) in _MARKS.items() if effect in used)
-        say_wrapped(f"One mark for each run (NaN, noise, and perhaps mirrored noise): {legend}", "  ")
+        say_wrapped(f"One mark for each run (in the order given below): {legend}", "  ")
         say_wrapped(wording.CAVEATS["flags"], "  ")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from workspaces.evidence.locators import path_of
 from workspaces.reruns.probes.journals import Entry, Journal, SizeRange, shown
-from workspaces.reruns.probes.model import MAX_BROKEN_FUNCTIONS, MAX_SIZES, SizeSeen
+from workspaces.reruns.probes.model import MAX_BROKEN_FUNCTIONS, MAX_SIZES, Fault, SizeSeen
 from workspaces.text.strings import format_count, snake_case
 
 _MAX_FUNCTIONS_WEIGHED = 500
@@ -16,6 +16,9 @@ _PLUMBING = re.compile(
     r"(?:^|_)(?:main|json\w*|serial\w*|sanitize|clean|native|builtins?|plain|convert|default|round\w*|fmt|format|"
     r"now|elapsed|timer|timed|clock|rss|plot|write|save|dump|environment|runtime|zeros?|empty|copy)(?:_|$)"
 )
+# Those whose whole numbers steer the run, and are not what it found.
+_BOOKKEEPING = re.compile(r"(?:^|_)(?:seeds?|hash|index|idx|args|config|settings|cli)(?:_|$)|^__")
+_MAX_COUNTERS = 3
 
 _Name = tuple[str, str]  # a function's file and its last name, which is all that a caller's frame tells
 
@@ -37,9 +40,25 @@ class SeenFunction:
         return "float" in self.returns
 
     @property
+    def is_counter(self) -> bool:
+        """Whether it returns whole numbers and no floats, and they may be a result such as a count."""
+        name = snake_case(self.short_name[1])
+        is_result = not _PLUMBING.search(name) and not _BOOKKEEPING.search(name)
+        return is_result and "whole" in self.returns and not self.returns_floats
+
+    @property
+    def can_be_broken(self) -> bool:
+        return self.returns_floats or self.is_counter
+
+    @property
+    def faults(self) -> tuple[Fault, Fault]:
+        """The two that it always gets. A whole number cannot be NaN."""
+        return ("noise", "mirrored_noise") if self.is_counter else ("nan", "noise")
+
+    @property
     def returns_finished_record(self) -> bool:
-        """Whether its result has flags beside its floats, which were decided before any sabotage."""
-        return self.returns >= {"record", "float", "flag"}
+        """Whether its result has flags beside its numbers, which were decided before any sabotage."""
+        return self.can_be_broken and self.returns >= {"record", "flag"}
 
     @property
     def short_name(self) -> _Name:
@@ -91,6 +110,7 @@ def choose_functions(functions: Sequence[SeenFunction]) -> list[SeenFunction]:
 
     Bare numbers come before records, since altering a finished record proves nothing. A function counts for
     more if it has callers that no earlier choice has, so that each experiment gets its turn.
+    Counters come last.
     """
     functions = functions[:_MAX_FUNCTIONS_WEIGHED]
     callers = {function.short_name: function.callers for function in functions}
@@ -101,7 +121,8 @@ def choose_functions(functions: Sequence[SeenFunction]) -> list[SeenFunction]:
         best = max(reach, key=lambda one: (_weight(one) * (1 + len(reach[one] - covered)), one.calls))
         chosen.append(best)
         covered |= reach.pop(best)
-    return chosen
+    counters = sorted((function for function in functions if function.is_counter), key=_weight, reverse=True)
+    return [*chosen, *counters[:_MAX_COUNTERS]][:MAX_BROKEN_FUNCTIONS]
 
 
 def _resting_on(function: SeenFunction, callers: dict[_Name, frozenset[_Name]]) -> set[_Name]:

@@ -18,7 +18,7 @@ MAX_SIZES = 8  # of one function
 MAX_PLACES = 5  # of one typed flag
 MAX_LISTED = 20  # files, processes, draws, subtractions and notes
 
-# What stands in for a function's floats. Mirrored noise pushes each value the other way.
+# What stands in for a function's numbers. Mirrored noise pushes each value the other way.
 Fault = Literal["nan", "noise", "mirrored_noise"]
 FAULT_WORDS: dict[Fault, str] = {"nan": "NaN", "noise": "noise", "mirrored_noise": "mirrored noise"}
 # "stopped" is the script's own doing: an exit code other than 0, or a `raise` in the author's code.

@@ -84,8 +84,8 @@ def _outermost(flags: Flags) -> Flags:
 
 def _break_all(chosen: Sequence[SeenFunction], saboteur: Saboteur, typed: TypedSearch, flags: Flags) -> None:
     for function in chosen:
-        saboteur.break_function(function, "nan")
-        saboteur.break_function(function, "noise")
+        for fault in function.faults:
+            saboteur.break_function(function, fault)
     saboteur.mirror_noise(typed.places())
     saboteur.go_past_checks()
     saboteur.control()
@@ -143,12 +143,12 @@ def _reported_flags(flags: Flags, saboteur: Saboteur, typed: TypedSearch) -> Ite
 def _reported_functions(
     functions: Sequence[SeenFunction], chosen: Sequence[SeenFunction], saboteur: Saboteur, *, has_flags: bool
 ) -> tuple[ProbedFunction, ...]:
-    others = sorted((one for one in functions if one not in chosen), key=lambda one: not one.returns_floats)
+    others = sorted((one for one in functions if one not in chosen), key=lambda one: not one.can_be_broken)
     reported = []
     for function in [*chosen, *others][:MAX_FUNCTIONS]:
         trials = saboteur.trials_of(function)
         why_not: WhyNotBroken = "no_time" if function in chosen else "too_many"
-        if not function.returns_floats:
+        if not function.can_be_broken:
             why_not = "no_floats"
         elif not has_flags:
             why_not = "no_flags"

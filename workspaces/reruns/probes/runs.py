@@ -35,6 +35,7 @@ class Instructions:
     probe: Literal["observe", "typed", "sabotage", "sides"]
     function: tuple[str, ...] = ()  # the locator and the name of the one to break
     fault: Fault | None = None
+    whole_numbers: bool = False  # the fault goes into these, and not into floats
     keys: tuple[str, ...] = ()  # the last keys of the flags, whose literals are altered
     only_literals: tuple[int, ...] = ()  # with none, all are
     without_assertions: bool = False

@@ -53,7 +53,9 @@ class Saboteur:
 
     def break_function(self, function: SeenFunction, fault: Fault) -> None:
         """Make one trial, if there is time for it."""
-        instructions = Instructions("sabotage", function=(function.at, function.name), fault=fault)
+        instructions = Instructions(
+            "sabotage", function=(function.at, function.name), fault=fault, whole_numbers=function.is_counter
+        )
         step = f"{FAULT_WORDS[fault]} from {shown(function.name)}"
         if run := self._runner.run(instructions, step, spare_runs=_SPARE_RUNS, broken_calls=function.calls):
             outcome = _Outcome(function, instructions, _trial_of(run, fault))
@@ -64,6 +66,8 @@ class Saboteur:
         """Push rarely called functions the other way, while a flag that is not typed has yet to change."""
         for outcome in list(self._outcomes):
             function = outcome.function
+            if function.is_counter:  # which was pushed both ways from the start
+                continue
             is_one_sided = outcome.trial.fault == "noise" and function.calls <= _MAX_CALLS_FOR_MIRRORING
             if is_one_sided and not function.returns_finished_record and self._unmoved().difference(typed):
                 self.break_function(function, "mirrored_noise")

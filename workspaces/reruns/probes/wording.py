@@ -58,7 +58,7 @@ ENDING_WORDS: dict[Ending, str] = {
 _WHY_NOT_BROKEN: dict[WhyNotBroken, str] = {
     "too_many": f"Not broken, since only {MAX_BROKEN_FUNCTIONS} are",
     "no_time": "Not broken for lack of time",
-    "no_floats": "Not broken, since they return no floats",
+    "no_floats": "Not broken, since they return no floats or counts",
     "no_flags": "Not broken, since there is no flag to watch",
 }
 _MAX_NAMED = 12

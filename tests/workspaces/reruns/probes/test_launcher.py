@@ -18,7 +18,7 @@ from workspaces.reruns.probes.launcher.breaking import Sabotage
 from workspaces.reruns.probes.launcher.literals import TypedVerdicts
 from workspaces.reruns.probes.launcher.rewriting import PROBE_NAME
 
-INSTRUCTIONS = {"without_assertions": False, "kept_guards": [], "only_literals": []}
+INSTRUCTIONS = {"whole_numbers": False, "without_assertions": False, "kept_guards": [], "only_literals": []}
 Pair = namedtuple("Pair", "value count")
 
 

@@ -69,6 +69,22 @@ def test_a_typed_verdict_is_shown_at_its_line_while_its_neighbours_change():
     )
 
 
+def test_a_flag_that_rests_on_a_count_changes_and_a_seed_is_left_alone():
+    probes = probe("""
+        def violations(): return 0
+        def tally(): return {"wins": 9, "name": "ours"}
+        def seed_for(): return 7
+        result = {"holds": violations() == 0, "mostly": tally()["wins"] > 5, "seeded": seed_for() == 7}
+    """)
+
+    assert {flag.key: flag.changed for flag in probes.flags} == {
+        "holds": True,
+        "mostly": True,
+        "seeded": False,
+    }
+    assert [trial.fault for trial in probes.functions[0].trials] == ["noise", "mirrored_noise"]
+
+
 def test_one_typed_row_is_found_among_measured_ones():
     probes = probe("""
         result = []

@@ -1,4 +1,4 @@
-"""Sabotage: one function's floats become NaN, or get fresh noise on each call."""
+"""Sabotage: one function's floats become NaN, or its numbers get fresh noise on each call."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from .journal import Journal
 from .places import Places
 from .rewriting import Probe, ResultRewriter
-from .values import is_instance, with_floats_replaced
+from .values import is_floating, is_instance, is_whole, with_numbers_replaced
 
 _SEED = 20_260_101
 # A value moves by this many times its own size, or by this much if it is below 1. Noise in proportion would
@@ -26,6 +26,7 @@ class Sabotage(Probe):
     def __init__(self, instructions: dict[str, Any], journal: Journal, places: Places) -> None:
         super().__init__(instructions, journal, places)
         self._function = tuple(instructions["function"])
+        self._is_wanted = is_whole if instructions["whole_numbers"] else is_floating
         self._replace = _not_a_number if instructions["fault"] == "nan" else self._with_noise
         self._direction = -1 if instructions["fault"] == "mirrored_noise" else 1
         self._random = Random(_SEED)
@@ -36,7 +37,7 @@ class Sabotage(Probe):
 
     def returned(self, function: tuple[str, str], value: Any) -> Any:
         """Return what the broken function gives in place of `value`."""
-        return with_floats_replaced(value, self._replace)
+        return with_numbers_replaced(value, self._is_wanted, self._replace)
 
     def _with_noise(self, value: Any) -> Any:
         if type(value) is float:  # first, since such a function may be called millions of times

@@ -1,4 +1,4 @@
-"""Finding the floats in what a function returns, and replacing them. No library is imported to do so."""
+"""Finding the numbers in what a function returns, and replacing them. No library is imported to do so."""
 
 from __future__ import annotations
 
@@ -29,6 +29,11 @@ def is_floating(value: Any) -> bool:
     return is_instance(value, "torch", "Tensor") and (value.is_floating_point() or value.is_complex())
 
 
+def is_whole(value: Any) -> bool:
+    """Return whether a value is one whole number, such as a count. A boolean is not."""
+    return type(value) is int or is_instance(value, "numpy", "signedinteger")
+
+
 def _is_record_object(value: object) -> bool:
     return isinstance(value, SimpleNamespace) or hasattr(type(value), "__dataclass_fields__")
 
@@ -46,9 +51,11 @@ def _fields_of(value: Any) -> dict[Any, Any] | None:
 
 
 def kinds_within(value: Any, depth: int = 0) -> set[str]:
-    """Return which of "float", "flag", "sequence" and "record" a value is or holds near its start."""
+    """Return which of "float", "whole", "flag", "sequence" and "record" a value is or holds early on."""
     if is_floating(value):
         return {"float"}
+    if is_whole(value):
+        return {"whole"}
     if type(value).__name__ in ("bool", "bool_"):
         return {"flag"}
     fields = _fields_of(value)
@@ -60,14 +67,18 @@ def kinds_within(value: Any, depth: int = 0) -> set[str]:
     return kinds
 
 
-def with_floats_replaced(value: Any, replace: Callable[[Any], Any], depth: int = 0) -> Any:
-    """Return a copy of a value with `replace` applied to its floats, or the value itself if it has none."""
-    if is_floating(value):
+def with_numbers_replaced(
+    value: Any, is_wanted: Callable[[Any], bool], replace: Callable[[Any], Any], depth: int = 0
+) -> Any:
+    """Return a copy of a value with its wanted numbers replaced, or the value itself if it has none."""
+    if is_wanted(value):
         return replace(value)
     fields = dict(enumerate(value)) if isinstance(value, (list, tuple)) else _fields_of(value)
     if not fields or depth == _MAX_DEPTH:
         return value
-    replaced = {name: with_floats_replaced(member, replace, depth + 1) for name, member in fields.items()}
+    replaced = {
+        name: with_numbers_replaced(member, is_wanted, replace, depth + 1) for name, member in fields.items()
+    }
     changed = {name: member for name, member in replaced.items() if member is not fields[name]}
     if not changed:
         return value
