@@ -88,8 +88,9 @@ def test_a_result_leads_to_its_origin_without_opening_a_trace(
     owner, challenge, page_of, monkeypatch, django_assert_num_queries
 ):
     submission = submit(owner, challenge, followed())
-    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *ran()))
-    assert "Origin: event 2 of the trace ran train.py python train.py" in showing.words(
+    again = b.assistant("m3", b.tool_use("u", command="python train.py")), b.tool_result("u", "done")
+    tracing.attach(owner, submission, b.claude_session(b.user("Go."), *ran(), *again))
+    assert "Origin: event 3 of the trace ran train.py · also event 2" in showing.words(
         page_of(submission).text
     )
     case = case_of(submission)
