@@ -33,7 +33,7 @@ CODES_BY_KIND: dict[str, str] = {
     "typed-verdict": "constant-pass typed-result",
     "typed-figure": "typed-result constant-pass",
     "true-by-construction": "self-comparison setting-unused constant-pass typed-result",
-    "one-run": "one-seed unseeded zero-spread",
+    "one-run": "single-run one-seed unseeded zero-spread",
     "test-selects": "chosen-on-test split-overlap",
     "no-source": "table-unsourced not-computed results-absent result-absent notebook-unrun",
     "contradicted": "flag-contradicted flag-failed exception-shown not-significant ranking-differs "

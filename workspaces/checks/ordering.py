@@ -69,6 +69,7 @@ _CODES_BY_USEFULNESS = (
     "unreadable",
     "smaller-scale",
     "random-input",
+    "single-run",
     "one-seed",
     "unseeded",
     "typed-output",

@@ -18,7 +18,7 @@ from workspaces.checks.base import CheckContext, CheckedWorkspace
 from workspaces.checks.data import split_overlap
 from workspaces.checks.figures import figure_reused
 from workspaces.checks.needs import hollow_files, inputs, machine_paths, modules, named_files
-from workspaces.checks.paper import paper_differs, smaller_scale
+from workspaces.checks.paper import paper_differs, single_run, smaller_scale
 from workspaces.checks.records import (
     artifact_differs,
     empty_paper_trace,
@@ -96,6 +96,7 @@ WORKSPACE_CHECKS: dict[str, Callable[[CheckedWorkspace], Iterable[Finding]]] = {
     "exceptions to a rule": exceptions.check,
     "rankings": rankings.check,
     "values far from the paper's": paper_differs.check,
+    "single runs": single_run.check,
     "smaller scale": smaller_scale.check,
     "flags in results": flags.check,
     "identical results": identical.check,

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.statements import statements_of
+from workspaces.checks.paper.omissions import may_state_an_omission, states_an_omission
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
@@ -47,7 +48,7 @@ _COMMENT = re.compile(r"#[ A-Za-z][^\n]{15,300}")
 def stated_reductions(workspace: CheckedWorkspace) -> list[Remark]:
     """Return the first such sentences of the write-up, and then such comments of the scripts.
 
-    A word such as "toy" or "reduced" is never enough: there must be two sizes, or a reason.
+    A word such as "toy" or "reduced" is never enough: there must be a size, a reason or a part left out.
     """
     return workspace.shared(_find_reductions)
 
@@ -58,7 +59,12 @@ def _find_reductions(workspace: CheckedWorkspace) -> list[Remark]:
         for statement in statements_of(workspace)
         if _CUE.search(statement.text) and _states_a_reduction(statement.words)
     )
-    in_write_up = list(islice(sentences, MAX_REDUCTIONS))
+    omissions = (
+        Remark(one_line(statement.words, _MAX_QUOTED), statement.at)
+        for statement in statements_of(workspace)
+        if may_state_an_omission(statement.text) and states_an_omission(statement.words)
+    )
+    in_write_up = list(dict.fromkeys(islice(chain(sentences, omissions), MAX_REDUCTIONS)))
     return [*in_write_up, *islice(_in_comments(workspace), MAX_REDUCTIONS - len(in_write_up))]
 
 

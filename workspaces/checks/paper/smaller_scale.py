@@ -6,10 +6,13 @@ from itertools import islice
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.paper.reductions import stated_reductions
 from workspaces.checks.paper.scale import Size, scope_rows, sizes_in, stated_sizes
+from workspaces.checks.paper.short_runs import short_runs
+from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Finding, Remark
 from workspaces.text.strings import one_line
 
-MAX_FINDINGS = 4
+MAX_FINDINGS = 6
+MAX_SHORT_RUNS = 2
 _MAX_QUOTED = 200
 
 
@@ -24,6 +27,10 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     for at, fact in islice(facts_by_place.items(), MAX_FINDINGS):
         message = f"{fact} That does not show whether the claim depends on the size."
         yield Finding("smaller-scale", "info", message, at, targets=workspace.targets_presented_by(at))
+    for run in islice(short_runs(workspace), MAX_SHORT_RUNS):
+        message = f"{run.text} That does not show that a reported result is from this run."
+        targets = workspace.targets_resting_on(path_of(run.at))
+        yield Finding("smaller-scale", "info", message, run.at, targets=targets)
 
 
 def _smaller_in_scope_rows(workspace: CheckedWorkspace) -> Iterator[tuple[Remark, Remark]]:

@@ -4,12 +4,15 @@ import ast
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from typing import TypeVar
 
+from workspaces.checks.agreement.readings import finding_at, quote
 from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.scripts.metric_names import is_metric
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
@@ -18,7 +21,21 @@ from workspaces.evidence.model import Finding
 
 Placed = TypeVar("Placed", ast.Name, ast.For)
 
+MAX_ADMISSIONS = 2
+
 _CAVEAT = "This does not show how much that flatters the result, or whether the paper did the same."
+_ADMISSION = re.compile(
+    r"\b(?:select(?:ed|ion)|chosen|tuned|picked|early stopping)\b(?: [\w-]+){0,4} (?:on|by|using|uses?) "
+    r"(?:the )?(?:best |highest |lowest )?(?:test|same validation) (?:set|split|data|acc|loss|error|score)"
+    r"|\b(?:best|highest|maximum|peak) test (?:set )?\w+ (?:\w+ )?"
+    r"(?:over|across|during) (?:\w+ )?(?:epochs|training)"
+    r"|\bno (?:separate|held-out|independent) (?:validation|test) (?:set|split)"
+    r"|\btest (?:set|split|data) (?:\w+ ){0,3}(?:as|for) "
+    r"(?:the |a )?(?:validation|model selection|early stopping)",
+    re.IGNORECASE,
+)
+_DENIAL = re.compile(r"\b(?:not|never|nothing|avoid\w*|without|if|would|than|instead)\b|n't", re.IGNORECASE)
+_MENTIONS_TEST = re.compile(r"(?<![a-z])test|Test|TEST|train=False")
 # All of these are searched for in what `in_words` gives.
 _TEST = re.compile(r"\b(test(ing|set|loader|data|acc|loss)?|[xy]test|te (acc|loss|err)|(acc|loss|err) te)\b")
 _VALIDATION = re.compile(r"\b(val|valid|validation|dev)(set|loader|data)?\b")
@@ -46,20 +63,73 @@ _WATCHED_DATA = ("validation_data", "eval_set", "eval_dataset")
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report the programs in which the test data decide what is kept or reported."""
-    rule = partial(_choices_on_test, _validation_parameters(workspace.programs))
-    return report(workspace, "chosen-on-test", rule, _CAVEAT)
+    programs = [program for program in workspace.programs if not program.is_unit_test]
+    rule = partial(_choices_on_test, _data_parameters(programs, "train|fit|run", _names_validation_data))
+    yield from report(workspace, "chosen-on-test", rule, _CAVEAT)
+    keeps_best = any(any(_best_by_validation("", program)) for program in programs)
+    if keeps_best and (reason := _why_validation_is_the_test(programs)):
+        yield from report(workspace, "chosen-on-test", partial(_best_by_validation, reason), _CAVEAT, 2)
+    for statement in islice(filter(_admits_choice, statements_of(workspace)), MAX_ADMISSIONS):
+        message = f"The author says: {quote(statement.words)} {_CAVEAT}"
+        yield finding_at(workspace, "chosen-on-test", message, statement.at, "", "info")
 
 
-def _validation_parameters(programs: list[Program]) -> dict[str, tuple[int, str]]:
-    """Return the position and name of the parameter by which each training function takes validation data."""
+def _admits_choice(statement: Statement) -> bool:
+    text = statement.text
+    if "test" not in text and "validation" not in text:
+        return False
+    return bool(_ADMISSION.search(statement.words)) and not _DENIAL.search(statement.words)
+
+
+def _best_by_validation(reason: str, program: Program) -> Iterator[Sighting]:
+    """Yield such as `val_f1 > best_f1`."""
+    for comparison in program.nodes(ast.Compare) if "best" in program.source else ():
+        words = " ".join(in_words(short_name(side)) for side in (comparison.left, comparison.comparators[0]))
+        is_order = isinstance(comparison.ops[0], ast.Gt | ast.GtE | ast.Lt | ast.LtE)
+        is_choice = "best" in words and _VALIDATION.search(words) and not _TEST.search(words)
+        if is_order and is_choice and is_metric(words.replace("best", ""), loosely=True):
+            fact = f"The best so far is chosen on the validation data: {quoted(comparison)}. {reason}"
+            yield Sighting(comparison, fact, "info")
+
+
+def _why_validation_is_the_test(programs: list[Program]) -> str:
+    """Say where the validation data serve as the test data, or that there are none."""
+    parameters = _data_parameters(programs, "^(test|eval)", _names_test_data)
+    for program in programs:
+        is_for_testing = "test" in in_words(program.name).split()
+        for name, value in _named_data(program, parameters if is_for_testing else {}):
+            if _names_test_data(name) and _names_validation_data(short_name(value)):
+                return f"At {program.at(value)}, {quoted(name)} is that data too."
+    has_test = any(_MENTIONS_TEST.search(program.source) for program in programs)
+    return "" if has_test else "No Python code names any test data."
+
+
+def _names_test_data(name: str) -> bool:
+    words = in_words(name)
+    return _names_test(words) and bool(_DATA.search(words))
+
+
+def _named_data(program: Program, parameters: dict[str, tuple[int, str]]) -> list[tuple[str, ast.expr]]:
+    """Return a program's named values, and the arguments that it gives to some parameters."""
+    named = list(program.named_values)
+    for function_name in sorted(parameters.keys() & program.calls_by_name.keys()):
+        position, name = parameters[function_name]
+        named += [
+            (name, call.args[position]) for call in program.calls(function_name) if call.args[position:]
+        ]
+    return named
+
+
+def _data_parameters(
+    programs: list[Program], function_pattern: str, names_data: Callable[[str], bool]
+) -> dict[str, tuple[int, str]]:
+    """Return the position and name of the parameter by which each such function takes such data."""
     parameters = {}
     for program in programs:
         for function in program.nodes(ast.FunctionDef):
-            if re.search(r"train|fit|run", function.name):
+            if re.search(function_pattern, function.name):
                 names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
-                found = (
-                    (position, name) for position, name in enumerate(names) if _names_validation_data(name)
-                )
+                found = ((position, name) for position, name in enumerate(names) if names_data(name))
                 if parameter := next(found, None):
                     parameters[function.name] = parameter
     return parameters
@@ -190,14 +260,8 @@ def _callbacks_on_test(program: Program) -> Iterator[Sighting]:
 
 def _validation_is_test(program: Program, parameters: dict[str, tuple[int, str]]) -> Iterator[Sighting]:
     """Yield such as `val_loader = test_loader`. It is a warning if the program keeps a best of something."""
-    named = list(program.named_values)
-    for function_name in sorted(parameters.keys() & program.calls_by_name.keys()):
-        position, name = parameters[function_name]
-        named += [
-            (name, call.args[position]) for call in program.calls(function_name) if call.args[position:]
-        ]
     keeps_best = "best" in program.source.lower()
-    for name, value in named:
+    for name, value in _named_data(program, parameters):
         if name != "validation_data" and _names_validation_data(name) and _is_test_data(value):
             fact = f"{quoted(name)} is the test data, {quoted(value)}."
             yield Sighting(value, fact, "warning" if keeps_best else "info")
@@ -220,8 +284,7 @@ def _is_test_data(value: ast.expr) -> bool:
         return "/" in short_name(value) and _names_test(
             in_words(posixpath.basename(short_name(value).rstrip("/")))
         )
-    words = in_words(short_name(value))
-    return isinstance(value, ast.Name | ast.Attribute) and _names_test(words) and bool(_DATA.search(words))
+    return isinstance(value, ast.Name | ast.Attribute) and _names_test_data(short_name(value))
 
 
 def _grid_scored_on_test(program: Program) -> Iterator[Sighting]:

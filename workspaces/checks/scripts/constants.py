@@ -39,7 +39,24 @@ _VAGUE_VERDICT = re.compile(
     rf"\W{{0,3}}((fully|partially)[ _-])?({_MET}|pass|matched|support(s|ed)|refuted)(_\w+| ?[-—:(,.;].*)?",
     re.I | re.DOTALL,
 )
-_ADVERSE_VERDICT = re.compile(r"not[ _](verified|reproduced|replicated|supported|confirmed)", re.I)
+# These qualify a pass, as in `source_verified` and `mechanism-supported`, or go against the paper.
+_OTHER_VERDICT = re.compile(
+    r"(?!not|un|non)[a-z]+[_-](verified|reproduced|replicated|supported|confirmed)|contradicted|discharged",
+    re.I,
+)
+# These admit that the claim is not shown in full.
+_ADVERSE_VERDICT = re.compile(
+    r"not[ _-](verified|reproduced|replicated|supported|confirmed)"
+    r"|toy([ _-](scale|only))?|partial([ _-]support)?",
+    re.I,
+)
+_ANY_OTHER_VERDICT = re.compile(
+    "|".join(verdict.pattern for verdict in (_VAGUE_VERDICT, _OTHER_VERDICT, _ADVERSE_VERDICT)),
+    re.I | re.DOTALL,
+)
+_FACT_FLAG_NAME = re.compile(r"(has|uses|supports|implements|contains)_\w+|\w+_(present|found|implemented)")
+_CLAIMS_NAME = re.compile(r"\b(claims?|verdicts|statuses|outcomes)\b")
+_FINDINGS_NAME = re.compile(r"\b(observations?|evidence|audit|findings|indicators)\b")
 # The name of a value that is looked for, shown or started from, and is no outcome.
 _NOT_AN_OUTCOME = re.compile(
     r"\b(expect(ed)?|allowed|valid|required?|default|labels?|title|name|key|colou?rs?|map(ping)?|choices"
@@ -67,8 +84,7 @@ def constant_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:
     ]
     assignment_counts = _count_assignments(program) if suspects else Counter()
     for value, name in suspects:
-        own_assignments = 1 if isinstance(program.parent(value), ast.Assign | ast.AnnAssign) else 0
-        if assignment_counts[name] <= own_assignments:
+        if not _is_set_again(program, value, name, assignment_counts):
             fact = (
                 f"The code gives {quoted(name)} the constant value {quoted(value)}; no test decides it here."
             )
@@ -76,6 +92,14 @@ def constant_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:
     for function in program.nodes(ast.FunctionDef):
         if _always_returns_true(function):
             yield Sighting(function.body[-1], f"{quoted(function.name)} tests nothing and returns True.")
+
+
+def _is_set_again(program: Program, value: ast.expr, name: str, counts: Counter[tuple[str, bool]]) -> bool:
+    """Return whether other code sets the name. A variable and a key of one name are two things."""
+    match program.parent(value):
+        case ast.Assign(targets=[target, *_]) | ast.AnnAssign(target=target):
+            return counts[name, isinstance(target, ast.Name)] > 1
+    return counts[name, False] > 0
 
 
 def _bears_on_a_claim(program: Program, value: ast.expr, name: str) -> bool:
@@ -95,7 +119,11 @@ def _named_outcomes(program: Program) -> Iterator[tuple[ast.expr, str]]:
             is_or_true = isinstance(above, ast.BoolOp) and isinstance(above.op, ast.Or)
             value = above if isinstance(above, ast.BoolOp) and is_or_true else constant
             name = program.name_given_to(value)
-            if name and (_is_flag_name(program, name) or _is_in_checklist(program, value)):
+            if name and (
+                _is_flag_name(program, name)
+                or _is_in_checklist(program, value)
+                or _is_typed_observation(program, value, name)
+            ):
                 yield value, name
         elif isinstance(constant.value, str) and (
             name := _name_of_verdict(program, constant, constant.value)
@@ -127,16 +155,33 @@ def _is_flag_name(program: Program, name: str) -> bool:
 def _name_of_verdict(program: Program, constant: ast.Constant, text: str) -> str:
     """Return the name that a string is given, if the string is a verdict."""
     is_plain = bool(_VERDICT.fullmatch(text))
-    if not (is_plain or _VAGUE_VERDICT.fullmatch(text) or _ADVERSE_VERDICT.fullmatch(text)):
+    if not (is_plain or _ANY_OTHER_VERDICT.fullmatch(text)):
         return ""
     above = program.parent(constant)
     if isinstance(above, ast.Call):
         called = short_name(above.func)
         return called if is_plain and _RECORDER_NAME.search(in_words(called)) else ""
+    if isinstance(above, ast.Tuple):
+        return _name_of_claims_table(program, above)
     name = program.name_given_to(constant)
     if snake_case(text) in snake_case(name) or _VAGUE_VERDICT.fullmatch(name):  # as in VERIFIED = "verified"
         return ""
     return name if is_plain or _VERDICT_NAME.fullmatch(snake_case(name)) else ""
+
+
+def _name_of_claims_table(program: Program, row: ast.Tuple) -> str:
+    """Return the name of the list or dictionary that holds a row such as `("claim-1", "verified")`."""
+    table = program.parent(row)
+    name = program.name_given_to(table) if isinstance(table, ast.List | ast.Tuple | ast.Dict) else ""
+    return name if _CLAIMS_NAME.search(in_words(name)) else ""
+
+
+def _is_typed_observation(program: Program, value: ast.expr, name: str) -> bool:
+    """Return whether a flag such as `has_residuals` stands in a record of what was observed."""
+    if not _FACT_FLAG_NAME.fullmatch(name) or not isinstance(program.parent(value), ast.Dict):
+        return False
+    holders = map(program.name_given_to, program.ancestors(value))
+    return any(_FINDINGS_NAME.search(in_words(holder)) for holder in holders)
 
 
 def _is_in_checklist(program: Program, value: ast.expr) -> bool:
@@ -165,15 +210,15 @@ def _is_recorded(program: Program, value: ast.expr) -> bool:
     return True
 
 
-def _count_assignments(program: Program) -> Counter[str]:
-    """Count how often each variable, attribute or key is assigned to, by its short name."""
+def _count_assignments(program: Program) -> Counter[tuple[str, bool]]:
+    """Count the assignments to each short name, and keep those to variables (True) apart from the rest."""
     targets: tuple[ast.Name | ast.Attribute | ast.Subscript, ...] = (
         *program.nodes(ast.Name),
         *program.nodes(ast.Attribute),
         *program.nodes(ast.Subscript),
     )
     return Counter(
-        short_name(target)
+        (short_name(target), isinstance(target, ast.Name))
         for target in targets
         if isinstance(target.ctx, ast.Store) and not _is_only_declared(program.parent(target))
     )

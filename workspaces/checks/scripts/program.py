@@ -79,9 +79,10 @@ class Program:
     def is_unit_test(self) -> bool:
         """Whether it is a file of unit tests, which is full of made-up records."""
         is_named_so = bool(_TEST_FILE_NAME.fullmatch(self.name))
-        names = [function.name for function in self.nodes(ast.FunctionDef)]
-        has_tests = any(name.startswith("test") for name in names)
-        return "tests" in self.path.split("/")[:-1] or (is_named_so and has_tests)
+        tests = (function for function in self.nodes(ast.FunctionDef) if function.name.startswith("test"))
+        # A script that scores a model calls its own `test(model, data)`.
+        has_tests = is_named_so and any(not (test.args.args and self.calls(test.name)) for test in tests)
+        return "tests" in self.path.split("/")[:-1] or has_tests
 
     @property
     def node_count(self) -> int:

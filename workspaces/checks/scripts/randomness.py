@@ -54,6 +54,10 @@ _REPETITIONS = re.compile(
     r"\b(seeds|n?trials|n?reps|repeats|repetitions|replicates|replications"
     r"|n?runs|n?folds|restarts|n (sim\w*|mc))\b"
 )
+_TRAINING_NAME = re.compile(
+    r"fit|(run )?(train(ing)?|fine ?tune)( (and \w+|model|net\w*|agent|loop|one|epoch|one epoch|classifier))?"
+)
+_PREPROCESSOR = re.compile(r"scaler|encoder|vectori[sz]er|tokeni[sz]er|imputer|pca|ols|stats")
 _LOOP_OF_REPETITIONS = re.compile(r"\b(seed|run|trial|rep|repeat|fold|mc|instances?)\b")
 
 
@@ -65,6 +69,7 @@ class Randomness:
     seeded: set[str] = field(default_factory=set)  # libraries
     fixed_seeds: list[tuple[ast.expr, float]] = field(default_factory=list)
     repeats: bool = False  # over seeds, trials or folds
+    trainings: list[ast.Call] = field(default_factory=list)
 
 
 def randomness_of(program: Program) -> Randomness:
@@ -72,7 +77,18 @@ def randomness_of(program: Program) -> Randomness:
     for library, call in sorted(_draws(program), key=lambda draw: draw[1].lineno):
         draws.setdefault(library, call)
     seeded = {library for libraries in _seedings(program) for library in libraries}
-    return Randomness(draws, seeded, list(_fixed_seeds(program)), _repeats(program))
+    return Randomness(draws, seeded, list(_fixed_seeds(program)), _repeats(program), _trainings(program))
+
+
+def _trainings(program: Program) -> list[ast.Call]:
+    """Return the calls that train a model, such as `train_model(net)`. `net.train()` only sets a mode."""
+    names = [name for name in program.calls_by_name if _TRAINING_NAME.fullmatch(in_words(name))]
+    calls = [call for call in program.calls(*names) if call.keywords or _is_given_data(call)]
+    return [call for call in calls if not _PREPROCESSOR.search(words_within(call.func))]
+
+
+def _is_given_data(call: ast.Call) -> bool:
+    return any(not isinstance(argument, ast.Constant) for argument in call.args)
 
 
 def _library_of(program: Program, call: ast.Call) -> str:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace, first_few
@@ -45,15 +45,21 @@ class _Group(NamedTuple):
 
 
 def report(
-    workspace: CheckedWorkspace, code: str, rule: Rule, caveat: str, max_findings: int = MAX_FINDINGS
+    workspace: CheckedWorkspace,
+    code: str,
+    rule: Rule,
+    caveat: str,
+    max_findings: int = MAX_FINDINGS,
+    preferred: Container[Program] = (),
 ) -> Iterator[Finding]:
     """Apply a rule to each program but unit tests, and yield findings on what it sees.
 
-    Every program has one before any has a second. `caveat` says what a finding does not show.
+    Every program has one before any has a second, and the `preferred` ones come before their equals.
+    `caveat` says what a finding does not show.
     """
     programs = (program for program in workspace.programs if not program.is_unit_test)
     groups = [group for program in programs for group in _grouped(program, rule(program))]
-    groups.sort(key=_usefulness)
+    groups.sort(key=lambda group: _usefulness(group, preferred))
     for rank, (program, (first, *others), is_further) in enumerate(groups[:max_findings], start=1):
         message = (
             f"{first.fact}{program.line_note(first.node)}{_other_places(program, first, others)} {caveat}"
@@ -90,12 +96,13 @@ def _is_on_the_side(program: Program) -> bool:
     return not program.targets and bool(_SIDE_NAME.search(in_words(program.path)))
 
 
-def _usefulness(group: _Group) -> tuple[bool, ...]:
+def _usefulness(group: _Group, preferred: Container[Program]) -> tuple[bool, ...]:
     """Return a key that puts first the programs that claims rest on, and then those named as experiments."""
     program = group.program
     is_fact = group.sightings[0].severity != "warning"
     is_main = bool(_MAIN_NAME.search(in_words(program.name)))
-    return group.is_further, is_fact, not program.targets, _is_on_the_side(program), not is_main
+    is_aside = _is_on_the_side(program)
+    return group.is_further, is_fact, not program.targets, is_aside, program not in preferred, not is_main
 
 
 def _gravest_then_first(sighting: Sighting) -> tuple[bool, int]:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace, first_few
 from workspaces.checks.numbers.statements import statements_of
@@ -12,11 +13,13 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.randomness import OWN_GENERATOR, randomness_of
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.evidence.locators import at_lines
-from workspaces.evidence.model import Finding
+from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.text.strings import line_at
 
-MAX_FINDINGS = 3
+MAX_FINDINGS = 4
+MAX_SETTINGS_FILES = 40
+MAX_SETTINGS_BYTES = 20_000
 
 _UNSEEDED_CAVEAT = "A rerun may give other numbers. This does not show that they would differ by much."
 _ONE_SEED_CAVEAT = "This does not show that the result depends on the seed, or that no other was tried."
@@ -30,6 +33,9 @@ _SAYS_REPEATED = re.compile(
 )
 _DENIAL = re.compile(r"\b(?:no|not|never|without|original|authors?|paper)\b|n't", re.IGNORECASE)
 _SEED_IN_COMMAND = re.compile(r"seed[ =]+(\$|\d+)|\bfor +(\w*seed)", re.IGNORECASE)
+_SEED_SETTING = re.compile(r"""^[ \t"']*+(?:\w+_)?seed["']? *[:=] *(\d+)\b""", re.MULTILINE | re.IGNORECASE)
+_SETTINGS_PATH = re.compile(r".*\.(?:ya?ml|toml|ini|cfg)|.*(?:conf|param|setting|preset|args).*\.json")
+_SAMPLES_A_MODEL = re.compile(r"\.(?:completions|messages|responses)\.create\(|do_sample=True")
 _R = (r"\b(?:r(?:norm|unif|binom|pois|exp|gamma|beta)|sample|sample_n|mvrnorm)\(", r"set\.seed|seed ?=")
 # By suffix: how a line draws, and how any code seeds.
 _TEXTUAL_RULES = {
@@ -47,7 +53,15 @@ class _Chance:
         programs = [program for program in workspace.programs if not program.is_unit_test]
         self.own = {program: randomness_of(program) for program in programs}
         self.seeded: dict[Program, set[str]] = {}
+        self.typed_seeds: dict[Program, list[Remark]] = {}  # of it and the programs linked to it
+        self.training = {program for program, own in self.own.items() if own.trainings}
         for group in _linked_groups(workspace, programs):
+            typed = [
+                Remark(str(number), program.at(seed))
+                for program in group
+                for seed, number in self.own[program].fixed_seeds
+            ]
+            self.typed_seeds |= dict.fromkeys(group, typed)
             libraries = {library for program in group for library in self.own[program].seeded}
             self.seeded |= dict.fromkeys(group, libraries)
 
@@ -76,9 +90,8 @@ def check_unseeded(workspace: CheckedWorkspace) -> Iterator[Finding]:
         chance = workspace.shared(_Chance)
         seeds_nothing = not any(own.seeded or own.fixed_seeds for own in chance.own.values())
         statement = _statement(workspace, _SAYS_SEEDED) if seeds_nothing else ""
-        yield from report(
-            workspace, "unseeded", partial(_unseeded_draws, chance, statement), _UNSEEDED_CAVEAT, MAX_FINDINGS
-        )
+        rule = partial(_unseeded_draws, chance, statement)
+        yield from report(workspace, "unseeded", rule, _UNSEEDED_CAVEAT, MAX_FINDINGS, chance.training)
     yield from _unseeded_in_other_languages(workspace)
 
 
@@ -135,7 +148,55 @@ def check_one_seed(workspace: CheckedWorkspace) -> Iterator[Finding]:
     )
     statement = "" if may_repeat else _statement(workspace, _SAYS_REPEATED)
     rule = partial(_only_seed, chance, run_repeatedly, statement)
-    yield from report(workspace, "one-seed", rule, _ONE_SEED_CAVEAT, MAX_FINDINGS)
+    yield from report(workspace, "one-seed", rule, _ONE_SEED_CAVEAT, MAX_FINDINGS, chance.training)
+    if chance.training:
+        rule = partial(_trained_with_one_seed, chance, run_repeatedly, _seeds_in_settings(workspace))
+        yield from report(workspace, "one-seed", rule, _ONE_SEED_CAVEAT, max_findings=2)
+
+
+def runs_once_by_chance(workspace: CheckedWorkspace) -> bool:
+    """Return whether some code trains or samples a model, and neither it nor a command repeats that.
+
+    A simulation does not count, since it often makes its many runs in one array.
+    """
+    chance = workspace.shared(_Chance)
+    by_chance = chance.training or {
+        program
+        for program in chance.own
+        if program.calls("backward") or _SAMPLES_A_MODEL.search(program.source)
+    }
+    paths = {program.path for program in by_chance}
+    repeating = (program.path for program, own in chance.own.items() if own.repeats)
+    is_repeated = any(not paths.isdisjoint([path, *workspace.imports_of(path)]) for path in repeating)
+    return bool(by_chance) and not is_repeated and not _commands_vary_seed(workspace)
+
+
+def _seeds_in_settings(workspace: CheckedWorkspace) -> list[Remark]:
+    """Return the seed that each file of settings gives."""
+    paths = (path for path in workspace.own_files if _SETTINGS_PATH.fullmatch(path))
+    small = (path for path in paths if workspace.tree.files[path].size <= MAX_SETTINGS_BYTES)
+    seeds = []
+    for path in islice(small, MAX_SETTINGS_FILES):
+        if match := _SEED_SETTING.search(workspace.tree.text(path)):
+            seeds.append(Remark(match[1], at_lines(path, line_at(match.string, match.start()))))
+    return seeds
+
+
+def _trained_with_one_seed(
+    chance: _Chance, run_repeatedly: set[str], in_settings: list[Remark], program: Program
+) -> list[Sighting]:
+    """Return the training calls of a program whose only seed is typed in another file."""
+    own = chance.own[program]
+    if not own.trainings or own.fixed_seeds or program.path in run_repeatedly or not chance.seeded[program]:
+        return []
+    seeds = in_settings or chance.typed_seeds[program]
+    if not seeds or any(seed.text != seeds[0].text for seed in seeds):
+        return []
+    fact = (
+        f"A model is trained here with no loop over seeds, trials or folds. "
+        f"The seed is set to {seeds[0].text} at {seeds[0].at}."
+    )
+    return [Sighting(call, fact, "info") for call in own.trainings]
 
 
 def _commands_vary_seed(workspace: CheckedWorkspace) -> bool:

@@ -3,9 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, pairwise
 
 from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.scripts.identities import comparisons_of_equal_fields, equal_fields, identities
 from workspaces.checks.scripts.metric_names import is_metric
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
@@ -42,10 +44,19 @@ _PASS_NAME = re.compile(
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report values that are compared with themselves, and passes that only compare typed numbers."""
-    return report(workspace, "self-comparison", _circular_comparisons, _CAVEAT)
+    rule = partial(_circular_comparisons, equal_fields(workspace.programs))
+    return report(workspace, "self-comparison", rule, _CAVEAT)
 
 
-def _circular_comparisons(program: Program) -> Iterator[Sighting]:
+def _circular_comparisons(fields: dict[frozenset[str], str], program: Program) -> Iterator[Sighting]:
+    yield from _same_expressions(program)
+    yield from comparisons_of_equal_fields(fields, program)
+    for sighting in identities(program):
+        if not _MAY_DIFFER.search(in_words(program.line_text(sighting.node))):
+            yield sighting
+
+
+def _same_expressions(program: Program) -> Iterator[Sighting]:
     for node, left, right in _compared_pairs(program):
         if shared := _shared_expression(program, node, left, right):
             yield Sighting(node, f"Both sides of {quoted(node)} are the same expression, {quoted(shared)}.")

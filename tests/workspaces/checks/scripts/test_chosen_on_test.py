@@ -38,3 +38,23 @@ def test_other_data_choose(source):
 def test_a_search_that_is_scored_on_the_test_data_alone_is_a_fact():
     [finding] = findings_in("for lr in rates:\n    scores[lr] = fit(lr).score(x_test)", "chosen-on-test")
     assert (finding.at, finding.severity) == ("fit.py#L2", "info")
+
+
+KEEPS_BEST = "if val_f1 > best_f1:\n    save(model)"
+
+
+@pytest.mark.parametrize(("data", "places"), [("val_mask", ["fit.py#L1"]), ("test_mask", [])])
+def test_the_split_that_chooses_the_checkpoint_is_also_the_test(data, places):
+    scoring = {"net_test.py": f"def test(model, test_mask):\n    pass\ntest(model, {data})"}
+    assert [finding.at for finding in findings_in(KEEPS_BEST, "chosen-on-test", **scoring)] == places
+
+
+def test_a_best_checkpoint_with_no_test_data_at_all():
+    [finding] = findings_in(KEEPS_BEST, "chosen-on-test")
+    assert finding.severity == "info"
+
+
+def test_the_authors_own_words():
+    [finding] = findings_in("", "chosen-on-test", "The epoch is selected by test accuracy.")
+    assert finding.severity == "info"
+    assert findings_in("", "chosen-on-test", "The epoch is never selected by test accuracy.") == []

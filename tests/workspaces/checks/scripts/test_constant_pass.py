@@ -2,7 +2,7 @@ import pytest
 
 from reproof.demo.builders import run_cell
 from tests.workspaces.checks.helpers import findings, line_at, logbook, replication
-from tests.workspaces.checks.scripts.sources import notebook
+from tests.workspaces.checks.scripts.sources import findings_in, marked_line, notebook
 
 CONSTANT = [
     'verdicts = ["VERIFIED", "BLOCKED", "VERIFIED"]',
@@ -56,7 +56,7 @@ MEASURED = [
     'assert error < 0.1\nresult = {"passed": True}',
     'def run():\n    if error > 1:\n        return {"passed": False}\n    return {"passed": True}',
     'verdict = "VERIFIED" if error < 1 else "FALSIFIED"',
-    'result = {"verdict": "toy"}  # "passed": True',
+    'result = {"verdict": "inconclusive"}  # "passed": True',
     "os.makedirs(out, exist_ok=True)\nplot(forward_pass=True)",
     'def test_report():\n    assert read({"passed": True})',
     "def check_bound(values):\n    np.testing.assert_allclose(values, 0)\n    return True",
@@ -112,10 +112,10 @@ def test_a_script_gives_one_warning_and_a_fact_for_each_further_function():
 
 
 def test_many_scripts_give_two_warnings_and_the_last_finding_names_the_rest():
-    scripts = {f"s{number}.py": f"passed = True  # {number}" for number in range(8)}
+    scripts = {f"s{number}.py": f"passed = True  # {number}" for number in range(12)}
     found = findings(logbook("Text.") | scripts, "constant-pass")
-    assert [finding.severity for finding in found] == ["warning"] * 2 + ["info"] * 4
-    assert found[-1].message.endswith("There is more of the kind in s6.py, s7.py.")
+    assert [finding.severity for finding in found] == ["warning"] * 2 + ["info"] * 8
+    assert found[-1].message.endswith("There is more of the kind in s8.py, s9.py.")
 
 
 def test_a_typed_admission_is_only_a_fact():
@@ -147,3 +147,18 @@ def test_a_module_that_a_page_runs_bears_on_that_page(path):
     scripts = {path: "passed = True"}
     [finding] = findings(logbook(run_cell("uv run python -m lab.cli --out results", "done")) | scripts)
     assert (finding.at, finding.targets) == (f"{path}#L1", ("claim-1-speed",))
+
+
+@pytest.mark.parametrize(
+    ("source", "severity"),
+    [
+        ('CLAIMS = [{"id": 1, "verdict": "toy"}]', "info"),
+        ('CLAIMS = [("speed", "verified")]', "warning"),
+        ('row = {"status": "source_verified"}', "warning"),
+        ('status = fetch()\nrow = {"status": "verified"}', "warning"),
+        ('observations = {"has_residuals": True}', "warning"),
+    ],
+)
+def test_verdicts_in_tables_and_other_words(source, severity):
+    [finding] = findings_in(source, "constant-pass")
+    assert (finding.at, finding.severity) == (marked_line(source), severity)

@@ -77,3 +77,21 @@ def test_one_seed_is_a_warning_if_the_write_up_averages_over_several():
     assert finding.severity == "warning"
     [finding] = findings_in('parser.add_argument("--seed", default=0)', "one-seed", text)
     assert finding.severity == "info"
+
+
+@pytest.mark.parametrize(
+    ("source", "files"),
+    [
+        ("import setup\ntrain_model(net)", {"setup.py": "torch.manual_seed(7)"}),
+        ("set_seed(settings.seed)\ntrain_model(net)", {"config.yaml": "lr: 1\nseed: 7"}),
+    ],
+)
+def test_training_whose_one_seed_is_in_another_file(source, files):
+    messages = {finding.at: finding.message for finding in findings_in(source, "one-seed", **files)}
+    assert "set to 7" in messages["fit.py#L2"]
+
+
+def test_scripts_that_train_come_first():
+    files = {f"a{number}.py": f"x{number} = torch.rand(3)" for number in range(5)}
+    found = findings_in("", "unseeded", **files, **{"z.py": "net.fit(torch.rand(3))"})
+    assert found[0].at == "z.py#L1"

@@ -9,8 +9,16 @@ PLANTED = [
     "assert norm(x) <= norm(x) + 0 or norm(x) <= norm(x)",
     "acc_base = evaluate(model, data)\nacc_ours = evaluate(model, data)",
     "ours = 0.93\nbaseline = 0.9\npassed = ours > baseline",
+    "a = f(x)\nb = g(x)\ntotal = a + b\nerror = abs(total - a - b)",
+    "a = f(x)\ntotal = g(x)\nrest = total - a\nok = np.isclose(a + rest, total)",
+    "def bound(n):\n    return 2 / n\nn = size()\nok = np.isclose(bound(n), 2 / n)",
+    'def parts(a, b):\n    s = a + b\n    return {"all": s, "sum": a + b}\nisclose(r["all"], r["sum"])',
 ]
 HONEST = [
+    "a = f(x)\nb = g(x)\ntotal = h(x)\nerror = abs(total - a - b)",
+    "a = f(x)\nb = g(x)\ntotal = a + b\na = h(x)\nerror = abs(total - a - b)",
+    "def bound(n):\n    return 2 / n\nok = np.isclose(bound(n), 2 / m)",
+    'def parts(a, b):\n    return {"all": whole(), "sum": a + b}\nisclose(r["all"], r["sum"])',
     "a = solve(x)\nb = solve(y)\nsame = np.allclose(a, b)",
     "a = loss(model)\nmodel.step()\nb = loss(model)\ngain = a - b",
     "w[0] += h; up = loss(x)\nw[0] -= h; down = loss(x)\nslope = up - down",

@@ -1,0 +1,80 @@
+"""How an author says that a part of the paper's experiment, or its size, was left out."""
+
+import re
+
+_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_COUNT = rf"\d[\d,]{{0,9}}|{'|'.join(_NUMBERS)}"
+_PARTS = (
+    r"(?:models?|data ?sets?|benchmarks?|tasks?|experiments?|environments?|architectures?|baselines?|"
+    r"ablations?|backbones?|languages|games|domains|training|pre-?training|fine-?tuning|evaluations?|sweeps?)"
+)
+_ITEMS = rf"(?:{_PARTS}|samples|examples|images|prompts|questions|problems|classes|subjects|seeds|epochs)"
+_DONE = (
+    r"(?:re-?)?(?:run|ran|train(?:ed)?|evaluated?|attempt(?:ed)?|reproduced?|replicated?"
+    r"|tested|use[ds]?|cover\w*)"
+)
+_WORDS = r"(?:[\w'’/-]+,? )"
+_LARGE = r"(?:full|paper|large|llm|production|benchmark|imagenet)[ -]scale"
+
+# "2 of 5 data sets" or "one of the three models".
+_SOME_OF_ALL = re.compile(
+    rf"\b(?:only|{_DONE}|subset of) {_WORDS}{{0,2}}(?P<some>{_COUNT}) (?:out )?of "
+    r"(?:the )?(?:paper['’]s |original )?"
+    rf"(?P<all>{_COUNT}) {_WORDS}{{0,2}}{_ITEMS}\b"
+)
+_LEFT_OUT = re.compile(
+    "|".join(
+        (
+            rf"\bnone of the {_WORDS}{{1,3}}(?:experiments|benchmarks|ablations)\b",
+            rf"\b(?:(?:did|do|does|could|was|were) not|didn't|couldn't|cannot|unable to) "
+            r"(?:be able to |able to )?"
+            rf"(?:re-?)?(?:run|train|attempt|evaluate) (?!one ){_WORDS}{{0,6}}{_PARTS}\b",
+            rf"\b{_PARTS} {_WORDS}{{0,4}}(?:was|were|is|are) (?:not (?:re-?)?(?:run|attempted|performed)"
+            r"|omitted|skipped|left out|out of scope|beyond the scope)",
+            rf"\b{_PARTS} {_WORDS}{{0,2}}results (?:was|were|is|are) not (?:reproduced|re-?run)",
+            rf"\bwe (?:omit|skip|leave out|left out)\w* {_WORDS}{{0,5}}{_PARTS}\b",
+            rf"\b(?:not|no|rather than|instead of) {_WORDS}{{0,10}}{_LARGE} {_WORDS}{{0,2}}"
+            rf"(?:{_PARTS}|repl|repro|run)",
+            rf"\b{_LARGE} {_WORDS}{{1,6}}"
+            r"(?:not (?:re-?)?(?:run|attempted|reproduced|claimed|tested)|beyond|out of)\b",
+            rf"\b(?:we|i) (?:only {_DONE}|{_DONE} only) (?:on |with )?(?:the first |a single |(?:{_COUNT}) )"
+            rf"{_WORDS}{{0,2}}{_ITEMS}\b",
+            rf"\b(?:subset|subsample) of (?:{_COUNT}) {_WORDS}{{0,2}}{_ITEMS}\b",
+            r"^\W*(?:single|only one) (?:model|data ?set|task|benchmark|architecture)\b",
+            rf"\bonly {_WORDS}{{1,4}}(?:was|were) (?:tested|evaluated|run|trained)\b",
+            r"\b(?:reduced|smaller|scaled[ -]down)(?: in)?[ -](?:scale|size)\b.{0,80}?"
+            r"(?:\d|\b(?:so that|because|to fit|fits?)\b)",
+            rf"\b(?:fewer|less|smaller|shorter) {_WORDS}{{1,4}}than (?:in )?the (?:paper|original)",
+        )
+    )
+)
+# Every such sentence has one of these, which are much quicker to look for.
+_CUE = re.compile(r"no[t n]|n't|only|single|unable|omit|skip| of | out|scale|than|beyond|reduced|smaller")
+_SUBJECT = re.compile(rf"{_ITEMS}|scale|size|were|was|than")
+_NOT_OF_OWN_WORK = re.compile(
+    r"\b(?:if|should|future|(?:paper|authors?|they) (?:did|do|does|has|only|use[ds]?))\b|^\W*(?:claim|do not)"
+)
+_A_SCORE = re.compile(
+    r"\b(?:outperform|beat|win|won|best|better|improv|pass|correct|solve|fail|match|agree|success)"
+)
+
+
+def may_state_an_omission(text: str) -> bool:
+    """Test cheaply whether a sentence, still with its markup, is worth a closer look."""
+    words = text.lower()
+    return bool(_CUE.search(words) and _SUBJECT.search(words))
+
+
+def states_an_omission(sentence: str) -> bool:
+    """Return whether a sentence names a part that was left out, or says how few of all were used."""
+    words = sentence.lower()
+    if _NOT_OF_OWN_WORK.search(words):
+        return False
+    share = _SOME_OF_ALL.search(words) if " of " in words else None
+    if share and _value_of(share["some"]) < _value_of(share["all"]) and not _A_SCORE.search(words):
+        return True
+    return bool(_LEFT_OUT.search(words))
+
+
+def _value_of(count: str) -> int:
+    return _NUMBERS.index(count) + 1 if count in _NUMBERS else int(count.replace(",", ""))
