@@ -22,6 +22,7 @@ from workspaces.checks.numbers.support import (
 
 MAX_OTHER_SOURCES = 3
 MAX_LOOKUPS = 600_000  # of values' contexts, after which only digits count
+MIN_DIGITS_TO_DERIVE = 2  # with one, as in 1e-3, some mean or share always rounds to the number
 MIN_POINTS_FOR_MEAN = 1.5  # from its name, its column or its company
 MAX_POINTS_OF_OTHER_VALUE = 4  # a number is not taken for a difference if a like value has more
 
@@ -98,7 +99,7 @@ class NumberTracer:
 
     def _from_one_value(self, number: TracedNumber, search: Search, among_means: Search) -> TracedNumber:
         """Try a number that is still open as a mean, a share or a complement, or as a mean's near miss."""
-        if not _is_open(number):
+        if not _is_open(number) or search.mention.number.significant_digits < MIN_DIGITS_TO_DERIVE:
             return number
         derivation = self._as_mean(among_means, search.points_of_other_value)
         if not derivation and not number.near:
