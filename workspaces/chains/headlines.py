@@ -20,14 +20,23 @@ _WEIGHTS_OF_RESULTS = {"traced": 4, "no_source": 1, "too_short": 0}
 
 _BOLD = re.compile(r"\*\*([^*]++)\*\*")
 _ROUND_NUMBER = re.compile(r"0?\.0*\d0*|\d(?:\.0+)?[eE][-−+]?\d+")  # as a setting or a threshold is
-_OUTCOME_WORDS = re.compile(
-    r"\b(?:verdict|result|measured|achiev|reach|obtain|outperform|improv|verified|reproduc|match)",
-    re.IGNORECASE,
-)
-_CONTROL_WORDS = re.compile(r"negative control|sanity check|smoke test|\bNC-?\d", re.IGNORECASE)
-_SETTING_WORDS = re.compile(
-    r"learning.rate|\blr\b|temperature|dropout|batch|decay|\$\d|\bcost\b", re.IGNORECASE
-)
+# Parts of words, in lower case, and how much likelier each kind makes a sentence to be the headline.
+_WEIGHTS_OF_WORDS = {
+    (
+        "verdict",
+        "result",
+        "measured",
+        "achiev",
+        "reach",
+        "obtain",
+        "outperform",
+        "improv",
+        "verified",
+        "match",
+    ): 1,
+    ("negative control", "sanity check", "smoke test"): -3,
+    ("learning rate", "lr=", "temperature", "dropout", "batch size", "weight decay", "usd", "cost"): -4,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,14 +90,11 @@ def _weigh_number(number: TracedNumber, in_bold: str, mentions: Counter[str]) ->
 
 
 def _weigh_statement(statement: Statement) -> int:
-    words = statement.words
-    return (
-        2 * statement.is_heading
-        + bool(_OUTCOME_WORDS.search(words))
-        - bool(statement.row)
-        - 3 * bool(_CONTROL_WORDS.search(words))
-        - 4 * bool(_SETTING_WORDS.search(words))
+    text = statement.text.lower()
+    by_words = sum(
+        weight for words, weight in _WEIGHTS_OF_WORDS.items() if any(map(text.__contains__, words))
     )
+    return by_words + 2 * statement.is_heading - bool(statement.row)
 
 
 def _link_to_result(number: TracedNumber) -> Link:

@@ -158,8 +158,9 @@ def _choose(
 ) -> tuple[Passage, ...]:
     """Return the best few passages of each part, leaving out the target's own."""
     stretches = Stretches(target.excerpts or target.shown)
-    own_text = " ".join(statement.words for statement in own[:_MAX_STATEMENTS_OF_A_TARGET])
-    own_words = set(index_words(f"{target.title} {own_text}"))
+    own_text = " ".join(statement.text for statement in own[:_MAX_STATEMENTS_OF_A_TARGET])
+    each_once = " ".join(dict.fromkeys(f"{target.title} {own_text}".split()))
+    own_words = set(index_words(each_once))
     scores = {candidate.passage: _score(candidate, target, own_words, rarities) for candidate in candidates}
     relevant = [
         passage for passage in scores if scores[passage] >= _MIN_SCORE and not stretches.hold(passage.at)

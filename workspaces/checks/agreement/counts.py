@@ -56,7 +56,7 @@ def differences(workspace: CheckedWorkspace) -> Iterator[Difference]:
 
 def _seeds(workspace: CheckedWorkspace) -> Iterator[Difference]:
     """Yield a number of seeds that is greater than the sources of its section's numbers hold together."""
-    stated = _matches(workspace, _SEEDS)
+    stated = _matches(workspace, _SEEDS, "seeds")
     if not stated or any(map(_SEED_IN_PATH.search, workspace.own_files)):
         return
     seeds_by_path = _seeds_by_path(workspace)
@@ -91,7 +91,9 @@ def _seeds_by_path(workspace: CheckedWorkspace) -> dict[str, set[float]]:
 
 def _samples(workspace: CheckedWorkspace) -> Iterator[Difference]:
     """Yield an "n = 29" that stands alone, where the results and the rest of the write-up have 30."""
-    stated = [pair for pair in _matches(workspace, _SAMPLE) if int(pair[1]["count"]) >= MIN_SAMPLE]
+    stated = [
+        pair for pair in _matches(workspace, _SAMPLE, "n=", "n =") if int(pair[1]["count"]) >= MIN_SAMPLE
+    ]
     sizes = list(_recorded_sizes(pool_of(workspace))) if stated else []
     if not sizes:
         return
@@ -116,7 +118,11 @@ def _recorded_sizes(pool: ValuePool) -> Iterator[_Count]:
 
 def _scores(workspace: CheckedWorkspace) -> Iterator[Difference]:
     """Yield an accuracy of "43/50" where each saved list of 50 answers has another number right."""
-    stated = [pair for pair in _matches(workspace, _SCORE) if word_set(pair[0].text) & _RIGHT]
+    stated = [
+        pair
+        for pair in _matches(workspace, _SCORE, "/", *(f"of {digit}" for digit in range(10)))
+        if word_set(pair[0].text) & _RIGHT
+    ]
     scores_by_size: dict[int, list[_Count]] = {}
     for records in record_lists_of(workspace) if stated else ():
         scores_by_size.setdefault(len(records), []).extend(_right_answers(records))
@@ -135,8 +141,10 @@ def _right_answers(records: list[Record]) -> Iterator[_Count]:
             yield _Count(sum(_TRUTHS[cell] for cell in cells), records[0].at, key)
 
 
-def _matches(workspace: CheckedWorkspace, pattern: re.Pattern[str]) -> list[tuple[Statement, re.Match[str]]]:
-    statements = assertions_with(workspace, pattern)
+def _matches(
+    workspace: CheckedWorkspace, pattern: re.Pattern[str], *cues: str
+) -> list[tuple[Statement, re.Match[str]]]:
+    statements = assertions_with(workspace, pattern, *cues)
     return [(statement, match) for statement in statements for match in pattern.finditer(statement.text)][
         :MAX_STATED
     ]

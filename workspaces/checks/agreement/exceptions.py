@@ -26,7 +26,8 @@ MAX_STATEMENTS = 50
 MAX_ROWS = 200  # of a section
 MIN_ROWS = 3
 
-_EVERY = re.compile(r"\b(?:every|all|each|always|throughout)\b", re.IGNORECASE)
+_EVERY_WORDS = ("every", "all", "each", "always", "throughout")
+_EVERY = re.compile(rf"\b(?:{'|'.join(_EVERY_WORDS)})\b", re.IGNORECASE)
 _ADMITS_EXCEPTION = re.compile(
     r"\b(?:not|except\w*+|but|almost|nearly|only|apart|other than|fail\w*+|miss\w*+|average|mean)\b",
     re.IGNORECASE,
@@ -61,7 +62,9 @@ class _Misses(NamedTuple):
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report the first such statement of each section, and each exception once."""
     statements = [
-        statement for statement in assertions_with(workspace, _EVERY) if not _admits_exception(statement)
+        statement
+        for statement in assertions_with(workspace, _EVERY, *_EVERY_WORDS)
+        if not _admits_exception(statement)
     ]
     reported: set[Section | str] = set()
     of_limits = [statement for statement in statements if _BELOW_LIMIT.search(statement.plain_text)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import TracedNumber, tracing_of
 from workspaces.checks.numbers.mentions import Mention, mentions_of
-from workspaces.checks.numbers.statements import Statement, statements_of
+from workspaces.checks.numbers.statements import Statement, statements_of, statements_with
 from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Finding, Severity
@@ -90,9 +90,9 @@ def leads_own_cell(row: Statement, mention: Mention) -> bool:
     return column > 0 and position == 0 and row.row[column].is_value and not mention.quoted
 
 
-def assertions_with(workspace: CheckedWorkspace, words: re.Pattern[str]) -> Iterator[Statement]:
-    """Yield the statements that have some words and give what the author found."""
-    for statement in statements_of(workspace):
+def assertions_with(workspace: CheckedWorkspace, words: re.Pattern[str], *cues: str) -> Iterator[Statement]:
+    """Yield the statements that have some words and give what the author found. Each holds one of `cues`."""
+    for statement in statements_with(workspace, *cues):
         if words.search(statement.prose.text, statement.start, statement.end) and is_assertion(statement):
             yield statement
 

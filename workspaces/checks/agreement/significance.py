@@ -41,7 +41,7 @@ _SPELLED_OUT = re.compile(r"p[-_ ]?val", re.IGNORECASE)
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report each sentence that its own p-value contradicts, and once all that the files' p-values do."""
     without_p_value = []
-    for statement in assertions_with(workspace, _SIGNIFICANT):
+    for statement in assertions_with(workspace, _SIGNIFICANT, "significant"):
         if _DENIED.search(_clause_with_claim(statement.plain_text)) or _OTHER_ALPHA.search(statement.text):
             continue
         stated = list(_P_VALUE.finditer(statement.text))

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.prose import ProseNumber, blank_non_results, parse_numbers
@@ -123,6 +124,29 @@ class Statement:
 def statements_of(workspace: CheckedWorkspace) -> list[Statement]:
     """Return the write-up's statements in reading order. They are read once for all who ask."""
     return workspace.shared(_read_statements)
+
+
+def statements_with(workspace: CheckedWorkspace, *cues: str) -> list[Statement]:
+    """Return the statements that hold any of some pieces of text, given in lower case.
+
+    This is many times quicker than trying a pattern on every statement, so it comes first.
+    """
+    statements = statements_of(workspace)
+    text, starts = workspace.shared(_join_statements)
+    positions = set()
+    for cue in cues:
+        offset = text.find(cue)
+        while offset >= 0:
+            position = bisect_right(starts, offset) - 1
+            positions.add(position)
+            offset = text.find(cue, starts[position + 1])
+    return [statements[position] for position in sorted(positions)]
+
+
+def _join_statements(workspace: CheckedWorkspace) -> tuple[str, list[int]]:
+    """Return all statements as one text in lower case, with the offset of each and of the end."""
+    texts = [" ".join(statement.text.lower().split()) + "\n" for statement in statements_of(workspace)]
+    return "".join(texts), [0, *accumulate(map(len, texts))]
 
 
 def tables_of(workspace: CheckedWorkspace) -> dict[WrittenTable, list[Statement]]:

@@ -55,7 +55,9 @@ def _trace(workspace: CheckedWorkspace, *, context: bool = True) -> NumberTracin
                 tracer = NumberTracer(workspace, context=context)
             tracer.stop_context_at_limit(statement)
             numbers_left = MAX_NUMBERS - len(traced)
-            within_limit = replace(statement, numbers=statement.numbers[:numbers_left])
+            within_limit = statement
+            if len(statement.numbers) > numbers_left:
+                within_limit = replace(statement, numbers=statement.numbers[:numbers_left])
             traced += tracer.trace_statement(within_limit, mentions_of(workspace, within_limit))
             if len(statement.numbers) > numbers_left:
                 workspace.note_skipped(f"Only the first {MAX_NUMBERS:,} numbers were traced.")

@@ -48,6 +48,8 @@ def _declared_ids(workspace: CheckedWorkspace) -> Iterator[Remark]:
         if path not in workspace.tree or workspace.tree.files[path].size > _MAX_BYTES:
             continue
         text = workspace.tree.text(path)
+        if not any(cue in text.lower() for cue in ("- paper-", "paper_id", "paper id", "openreview")):
+            continue
         offsets = {match["id"]: match.start() for match in reversed(list(_DECLARED_ID.finditer(text)))}
         ids = [found for found in offsets if looks_like_paper_id(found) and not is_placeholder(found)]
         if len(ids) == 1:

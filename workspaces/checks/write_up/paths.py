@@ -11,10 +11,13 @@ _PATH = re.compile(
     rf"[\w.][\w./+-]{{0,300}}\.(?:{_FILE_ENDINGS})"
     r"(?![\w/]|\.\w)"  # nor the start of a longer name
 )
+_ENDING = re.compile(rf"\.(?:{_FILE_ENDINGS})")
 _WEB_HOST = re.compile(r"[\w.-]+\.(com|org|co|io|net|ai|edu)/")
 
 
 def named_paths(text: str) -> list[str]:
     """Return each file name or path in a text once, in order. `github.com/a/b.py` is none."""
+    if not _ENDING.search(text):  # which is much quicker to rule out
+        return []
     paths = dict.fromkeys(_PATH.findall(text))
     return [path for path in paths if not _WEB_HOST.match(path)]
