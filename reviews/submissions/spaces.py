@@ -36,6 +36,8 @@ def fetched_space(
         progress("Asking the Hub", 0, 0)
         reference = hub.SpaceReference(payload.space, payload.commit or payload.revision)
         space = hub.look_up_space(reference, caller)
+        if running.may_postpone():
+            _queue_fetches_that_are_due()
         if payload.commit:  # an earlier go got as far as this
             caller = replace(caller, waits=True)
         payload.space = space.id
@@ -59,6 +61,12 @@ def _postpone_other_fetches(job: Job, payload: ImportPayload, postponement: runn
     fetches.filter(payload__by_submitter=payload.by_submitter).update(
         state=Job.State.RUNNING, step=str(postponement), heartbeat=None, run_after=postponement.until
     )
+
+
+def _queue_fetches_that_are_due() -> None:
+    """Show the fetches whose wait is over as queued again, since their turn may be hours away."""
+    due = Job.objects.filter(state=Job.State.RUNNING, step=WAITING, run_after__lte=timezone.now())
+    due.update(state=Job.State.QUEUED, step="", run_after=None)
 
 
 def _restore_earlier_files(job: Job, space: hub.Space, store_folders: list[str], folder: Path) -> bool:

@@ -70,6 +70,16 @@ def test_a_list_waits_out_each_window_while_other_jobs_go_on(owner, challenge, h
     assert "rate limit" not in client.get(url).text
 
 
+def test_the_rest_is_queued_again_once_the_hub_answers(owner, challenge, hub, as_user):
+    paste(as_user(owner), hub, 3)
+    hub.quotas = {"api": 0}
+    work()
+    hub.quotas = {}
+    Job.objects.update(run_after=timezone.now())
+    running.perform_job(fairness.claim_next_job(), in_background=True)
+    assert list(Job.objects.unfinished().values_list("state", "step")) == [("queued", "")] * 2
+
+
 def test_a_waiting_list_is_cancelled_at_once(owner, challenge, hub, as_user):
     paste(as_user(owner), hub, 3)
     hub.quotas = {"api": 0}
