@@ -81,7 +81,7 @@ def _read_run(
         failed_commands=counts.failed_commands if totals.records_failures else None,
         background_jobs=counts.background_jobs,
         failed_background_jobs=counts.failed_background_jobs,
-        bad_lines=log.notes.counts[BAD_LINE],
+        bad_lines=log.notes.counts[BAD_LINE] + log.notes.plain_lines,
         unknown_records=log.notes.counts[UNKNOWN_RECORD],
         replaced_characters=log.replaced_characters,
         judge_views=totals.judge_views,

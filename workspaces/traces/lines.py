@@ -28,12 +28,13 @@ _DECODER = json.JSONDecoder(strict=False)
 # How a file starts that is an array of objects, or whose first object is indented over several lines.
 _DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?P<array>\[)\s*\{|\{\r?\n\s+")')
 _DOCUMENT_START_BYTES = 200
+_PIECE_OF_RECORD = re.compile(rb'^\{\s*\S|"(?:type|role)": ?"|"\}+\s*$')
 
 
 def read_records(tree: FileTree, path: str, notes: ReadingNotes) -> Iterator[tuple[int, Record]]:
     """Yield each JSON object with its line number or position, and open it in the ledger.
 
-    Any other line that is not blank becomes a finding.
+    Any other line that is not blank is noted.
     """
     if start := _document_start(tree, path):
         yield from _read_document_records(tree, path, notes, is_array=bool(start["array"]))
@@ -92,12 +93,20 @@ def _read_line_records(tree: FileTree, path: str, notes: ReadingNotes) -> Iterat
                     yield number, record
                 elif line.strip():
                     notes.ledger.open_record(at, line.decode(errors="replace").rstrip())
-                    notes.add_bad_line("This line is not a JSON object and was left out.", at)
+                    _note_other_line(line, at, notes)
     except UnreadableError as error:
         at = at_lines(path, number + 1)
         notes.ledger.open_record(at, None)
         notes.ledger.leave_out("unreadable")
         notes.add("trace-cut-short", f"{error} The rest was not read.", at)
+
+
+def _note_other_line(line: bytes, at: str, notes: ReadingNotes) -> None:
+    """Warn of a line that may be a damaged record, and only count one of plain text."""
+    if _PIECE_OF_RECORD.search(line):
+        notes.add_bad_line("This line is not a JSON object and was left out.", at)
+    else:
+        notes.add_plain_line(at)
 
 
 def opening_records(

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from workspaces.evidence.model import Finding, Severity
-from workspaces.text.strings import one_line
+from workspaces.text.strings import format_count, one_line
 from workspaces.traces.ledger import RecordLedger
 
 MAX_FINDINGS_PER_CODE = 20
@@ -24,6 +24,8 @@ class ReadingNotes:
         self.ledger = ledger or RecordLedger()
         self.may_hide_calls = False  # some unknown kind of record is named like a tool call
         self.counts: Counter[str] = Counter()
+        self.plain_lines = 0  # of text among the records, such as standard error
+        self._first_plain_line_at = ""
         self._kept_by_code: dict[str, list[Finding]] = {}
 
     def add(self, code: str, message: str, at: str, severity: Severity = "warning") -> None:
@@ -35,6 +37,12 @@ class ReadingNotes:
     def add_bad_line(self, message: str, at: str) -> None:
         self.ledger.leave_out("unreadable")
         self.add(BAD_LINE, message, at)
+
+    def add_plain_line(self, at: str) -> None:
+        """Note a line that was never a record. No event is lost with it, so all such make one fact."""
+        self.ledger.leave_out("unreadable")
+        self.plain_lines += 1
+        self._first_plain_line_at = self._first_plain_line_at or at
 
     def add_unread_rest(self, error: Exception, at: str) -> None:
         """Note that a document cannot be read from here on. The rest of it counts as one record."""
@@ -67,4 +75,10 @@ class ReadingNotes:
             findings.extend(kept)
             if left_out := self.counts[code] - len(kept):
                 findings.append(Finding(code, kept[0].severity, f"And {left_out:,} more of this kind."))
+        if self.plain_lines:
+            message = (
+                f"This trace has {format_count(self.plain_lines, 'line')} of plain text, such as standard "
+                "error, that no event shows. See “About this run” in the trace."
+            )
+            findings.append(Finding(BAD_LINE, "info", message, self._first_plain_line_at))
         return tuple(findings)

@@ -85,4 +85,15 @@ def test_bad_lines_and_unknown_kinds_are_all_counted_and_a_few_listed():
     good = b.claude_session(*(b.user(str(n)) for n in range(100)), {"type": "novelty"})
     summary = b.read({"t": good + b"{broken\n" * 500 + b"[" * 5000}).summary
     assert (summary.events, summary.bad_lines, summary.unknown_records) == (100, 501, 1)
-    assert summary.findings[-1].message == "And 481 more of this kind."
+    assert "And 480 more of this kind." in [finding.message for finding in summary.findings]
+
+
+def test_standard_error_is_one_fact_and_only_a_damaged_record_warns():
+    noise = b'Loaded cached credentials.\n[ERROR] Retrying\n{\n  "code": 429,\n}\n' * 10
+    good = b.claude_session(*(b.user(str(n)) for n in range(30)))
+    summary = b.read({"t.jsonl": good + noise + b'{"type": "user", "mess\n'}).summary
+    assert [(finding.severity, finding.at) for finding in summary.findings] == [
+        ("warning", "t.jsonl#L81"),
+        ("info", "t.jsonl#L31"),
+    ]
+    assert (summary.bad_lines, "50 lines of plain text" in summary.findings[1].message) == (51, True)
