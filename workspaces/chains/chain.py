@@ -1,6 +1,7 @@
 """Put together the chain of one claim from a workspace's index. No file is read."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -28,6 +29,7 @@ MAX_PASSAGES = 8
 _IMPORT_DEPTH = 2
 _MAX_STAND_INS = 3
 _WEIGHT_OF_VERDICT = 3
+_DECIMAL = re.compile(r"\d+\.\d+")
 _DECIDING_CODE = "constant-pass"  # the finding that shows the line at which a verdict is set
 
 NO_SCRIPT = Link("No script found that writes it")
@@ -64,7 +66,7 @@ def chain_for(targets: Sequence[Target], evidence: Evidence, analysis: Analysed)
         values=claim.values(),
         scale=(*index.scope[:MAX_SCOPE_ROWS], *sizes, *reductions),
         passages=tuple(dict.fromkeys(passages))[:MAX_PASSAGES],
-        opens_first=_place_to_open_first(strands, script_paths, analysis.findings),
+        opens_first=_place_to_open_first(strands, scripts, analysis.findings),
     )
 
 
@@ -76,14 +78,17 @@ def _once_each(scripts: Iterable[Link]) -> Iterator[Link]:
             yield script
 
 
-def _place_to_open_first(strands: Sequence[Strand], scripts: list[str], findings: Iterable[Finding]) -> str:
+def _place_to_open_first(
+    strands: Sequence[Strand], scripts: Sequence[Link], findings: Iterable[Finding]
+) -> str:
     """Return the line that sets the verdict, or the headline number's source, or the first script."""
     deciding = [
         finding.at for finding in findings if finding.code == _DECIDING_CODE and finding.severity != "info"
     ]
-    places = [at for at in deciding if path_of(at) in scripts]
+    script_paths = {path_of(script.at) for script in scripts}
+    places = [at for at in deciding if path_of(at) in script_paths]
     places += [strand.result.at for strand in strands if strand.result.at]
-    return next(iter([*places, *scripts]), "")
+    return next(iter([*places, *(script.at for script in scripts)]), "")
 
 
 class _Claim:
@@ -96,6 +101,8 @@ class _Claim:
         self._stretches = Stretches(at for target in targets for at in target.excerpts or target.shown)
         self._claims = Stretches(at for target in evidence.targets for at in target.excerpts or target.shown)
         self._verdicts = Stretches(target.recorded.at for target in targets if target.recorded)
+        verdicts = " ".join(target.recorded.text for target in targets if target.recorded)
+        self._numbers_of_verdicts = set(_DECIMAL.findall(verdicts))
         cited = (path for target in targets for path in (*target.scripts, *target.files))
         self._files = dict.fromkeys(cited)
         self._titles = {target.title for target in targets}
@@ -117,7 +124,10 @@ class _Claim:
         return list(dict.fromkeys([*by_file.values(), *by_number.values()]))[:MAX_STRANDS]
 
     def _weigh(self, headline: Headline) -> int:
-        return headline.weight + _WEIGHT_OF_VERDICT * self._verdicts.hold(headline.sentence.at)
+        """Weigh a headline more if it stands in the author's verdict, or if that repeats its number."""
+        is_repeated = not self._numbers_of_verdicts.isdisjoint(_DECIMAL.findall(headline.number))
+        is_of_verdict = is_repeated or self._verdicts.hold(headline.sentence.at)
+        return headline.weight + _WEIGHT_OF_VERDICT * is_of_verdict
 
     def follow(self, headline: Headline) -> Strand:
         """Follow a headline to its script and its run."""

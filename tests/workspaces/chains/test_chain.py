@@ -181,3 +181,14 @@ def test_the_scope_table_is_on_every_claim():
 def test_a_fault_in_gathering_chains_does_not_stop_the_analysis(monkeypatch):
     monkeypatch.setattr(index, "find_headlines", lambda workspace: 1 / 0)
     assert chain(readme("The error is 0.04127.") | WORK).strands == ()
+
+
+def test_the_number_that_the_verdict_repeats_is_followed_first():
+    text = "The gap is **0.73519**.\n\nThe error is 0.04127."
+    page = cell(text, title="Verdict: verified, with an error of 0.04127")
+    files = logbook_with_pages({"Claim 1: fit": page}) | WORK | {"results/gap.json": '{"gap": 0.735192}'}
+    assert [strand.number for strand in chain(files).strands] == ["0.04127", "0.73519"]
+
+
+def test_with_no_number_the_pane_opens_at_the_line_that_writes_the_result():
+    assert chain(readme("It fits, as `results/fit.json` shows.") | WORK).opens_first == "fit.py#L4"
