@@ -78,7 +78,9 @@ def _with_events(chain: Chain, origins: Origins, evidence: Evidence) -> Chain:
     if not has_result and not any(_is_recorded(run, evidence) for run in chain.runs):
         scripts = [path_of(script.at) for script in chain.scripts[:_MAX_SCRIPTS_SOUGHT]]
         events = [_link_to(origins.last_runs[path], path) for path in scripts if path in origins.last_runs]
-    runs = {run.at: run for run in (*events, *chain.runs)}
+    commands_run = {event.text for event in events}
+    others = [run for run in chain.runs if run.text not in commands_run or _is_recorded(run, evidence)]
+    runs = {run.at: run for run in (*events, *others)}
     return replace(chain, strands=tuple(strands), runs=tuple(runs.values()))
 
 

@@ -28,6 +28,7 @@ register.filter("duration", strings.duration)
 register.filter("rounded", numbers.shorten_value)
 
 _MAX_PLACES_NAMED = 6
+_PLACE_IN_MESSAGE = re.compile(r"(?<![\w./-])[\w./-]+(?:#L\d+(?![\d-])|/page\.md(?![\w#]))")
 
 # What a reviewer can check in a claim. It is one group, so that `split` keeps the matches.
 _CHECKABLE = re.compile(
@@ -241,6 +242,17 @@ def describe_locator(at: str, quotation: str = "") -> str:
     if locator.page:
         return f"{name}, page {locator.page}"
     return f"{name}, cell {locator.cell}" if locator.cell else name
+
+
+@register.filter("briefly")
+def shorten_places_in_message(finding: Finding) -> str:
+    """Return a finding's message with the lines and the logbook's pages that it names in few words."""
+    own_path = Locator.parse(finding.at).path
+
+    def shorten(match: re.Match[str]) -> str:
+        return "this page" if match[0] == own_path else describe_locator(match[0])
+
+    return _PLACE_IN_MESSAGE.sub(shorten, finding.message)
 
 
 @register.filter("places")

@@ -131,6 +131,7 @@ def test_a_script_that_the_trace_ran_is_a_run_but_a_documented_command_is_not(ow
     page = page_of(submission)
     assert page.context["exhibits"][0].kind == "Prose, with 1 run elsewhere"
     assert "event%3D" in opened_by(7, page)
+    assert "no run is recorded" not in page.text
 
 
 def test_values_scale_and_passages_come_with_their_sources_and_stay_text(
@@ -181,6 +182,16 @@ def test_a_case_shows_three_warnings_with_its_own_first_and_folds_the_rest(owner
         ["fact"],
     ]
     assert shown.of_whole_work == {"grave", "trace-bad-line", "general", "unlinked-page"}
+
+
+def test_a_case_counts_its_warnings_at_the_top_and_names_places_briefly(owner, challenge, page_of):
+    submission = submit(owner, challenge, followed())
+    Finding.objects.all().delete()
+    message = "See line 3 of .log/pages/one/page.md (and .log/pages/end/page.md#L74), not src/a.py."
+    plant(submission, "differs", at=".log/pages/one/page.md#L9", message=message)
+    words = showing.words(page_of(submission).text)
+    assert "See line 3 of this page (and end, line 74), not src/a.py." in words
+    assert "1 warning and the chain" in words
 
 
 def test_a_warning_opens_its_line_in_a_notebooks_cell(owner, challenge, page_of, as_user):

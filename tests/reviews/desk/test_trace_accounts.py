@@ -24,6 +24,13 @@ def test_the_timeline_leads_to_each_time_that_a_person_stepped_in(owner, submiss
     assert tracing.chosen(tracing.view(client, submission, person_after=3)) == 5
 
 
+def test_a_case_says_that_a_person_stepped_in(owner, submission, as_user):
+    address = acting.case_of(submission).get_absolute_url()
+    assert "stepped in" not in as_user(owner).get(address).text
+    tracing.attach(owner, submission, RUNS["queued"]["s.jsonl"])
+    assert "A person stepped in 2 times" in tracing.words(as_user(owner).get(address).text)
+
+
 def test_records_that_are_left_out_open_page_by_page_as_text(owner, submission, as_user):
     odd_lines = [{"type": "novelty", "words": f"<b>line {n}</b>"} for n in range(25)]
     tracing.attach(owner, submission, b.claude_session(b.user("Go"), *odd_lines))
