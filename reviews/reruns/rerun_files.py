@@ -14,6 +14,7 @@ from reviews.reruns import outcomes
 from workspaces.files import attached
 from workspaces.files.trees import FileTree
 from workspaces.reruns.model import Difference, OutputComparison, Plan, RerunReport
+from workspaces.reruns.probes.wording import probes_in_brief
 from workspaces.storage import store
 from workspaces.text.masking import mask
 from workspaces.text.strings import one_line
@@ -95,6 +96,8 @@ def _summary_text(rerun: Rerun, report: RerunReport) -> str:
         one_line(outcomes.summary_of(report)),
     ]
     if report.result == "ran":  # what a broken run left behind is no result
+        if report.probes:
+            lines.append(f"Probes: {one_line(probes_in_brief(report.probes), limit=1000)}")
         for output in outcomes.most_telling_first(report):
             lines += _lines_about_output(output)
     lines += [f"Adapted: {one_line(adaptation)}" for adaptation in report.adaptations]

@@ -7,7 +7,7 @@ from reviews.models import Rerun
 from reviews.reruns import outcomes, rerun_files, visibility
 from reviews.web.signs import Sign
 from workspaces.reruns.model import OutputResult
-from workspaces.reruns.probes.wording import probes_in_brief
+from workspaces.reruns.probes.wording import probes_in_brief, summarise_probes
 
 register = template.Library()
 
@@ -33,6 +33,13 @@ _CANNOT_TELL = ("unsure", "?")
 def show_outcome(outcome: str) -> SafeString:
     """Return a finished rerun's outcome with its mark."""
     return _with_mark(outcome, Rerun.Outcome(outcome).label)
+
+
+@register.filter
+def probes_headline(rerun: Rerun) -> str:
+    """Return what a finished rerun's probes came to, or "" if it had none."""
+    probes = rerun_files.masked_report(rerun).probes if rerun.plan.probe and rerun.ended_well else None
+    return summarise_probes(probes).headline if probes else ""
 
 
 @register.filter("output_result")

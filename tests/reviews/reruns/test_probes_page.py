@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from reviews.reruns import rerun_files
 from tests.support import acting
 from tests.support.rerunning import PLAN, RESULT, result
 from workspaces.reruns.probes.model import (
@@ -56,6 +57,24 @@ def test_the_page_sets_functions_against_flags_and_its_lines_open_the_source(rev
     assert ("<script>" in section, "<b>verdict" in section) == (False, False)
     links = {html.unescape(link) for link in re.findall(r'href="([^"]+)"', section)}
     assert (len(links), {client.get(link, follow=True).status_code for link in links}) == (4, {200})
+
+
+def test_the_case_tells_of_a_typed_verdict_beside_its_same_results(reviewer, case, runner, as_user):
+    said = msgspec.to_builtins(PROBES)
+    runner.finish(reviewer, case, {RESULT: result()}, replace(PLAN, probe=True), probes=said)
+
+    page = as_user(reviewer).get(case.get_absolute_url()).text
+
+    assert "Same results" in page
+    assert "1 verdict is typed in the code." in page
+
+
+def test_the_summary_that_a_verdict_cites_names_the_typed_line(reviewer, case, runner):
+    said = msgspec.to_builtins(PROBES)
+    rerun = runner.finish(reviewer, case, {RESULT: result()}, replace(PLAN, probe=True), probes=said)
+
+    with rerun_files.files_of(rerun).open(rerun_files.SUMMARY_FILE) as file:
+        assert b"is typed at line 5 of wave.py." in file.readlines()[3]
 
 
 def test_a_signed_report_gets_the_gist(owner, case, runner):
