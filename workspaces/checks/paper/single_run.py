@@ -65,14 +65,14 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
         message = f"The author says: {quote(statement.words)} {_CAVEAT}"
         yield finding_at(workspace, "single-run", message, statement.at, "", "info")
     tables = (rows for table, rows in tables_of(workspace).items() if _compares_without_spread(table, rows))
-    first_tables = list(islice(tables, MAX_TABLES))
-    if first_tables and not _shows_repeats(workspace, statements):
-        for rows in first_tables:
+    places = dict.fromkeys(rows[0].at for rows in islice(tables, MAX_TABLES))
+    if places and not _shows_repeats(workspace, statements):
+        for at in places:
             message = (
                 "This table compares results with no spread. The code trains or samples a model, and no "
                 f"repeat was found in it, the write-up or the names of the results. {_CAVEAT}"
             )
-            yield finding_at(workspace, "single-run", message, rows[0].at, "", "info")
+            yield finding_at(workspace, "single-run", message, at, "", "info")
 
 
 def _admits_one_run(statement: Statement) -> bool:

@@ -13,6 +13,7 @@ from workspaces.checks.scripts.guards import Guards
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted
 from workspaces.checks.scripts.syntax import Function, in_words, short_name
+from workspaces.evidence.model import Severity
 from workspaces.text.strings import snake_case
 
 _MET = "passed|verified|reproduced|replicated|confirmed|falsified"
@@ -88,7 +89,8 @@ def constant_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:
             fact = (
                 f"The code gives {quoted(name)} the constant value {quoted(value)}; no test decides it here."
             )
-            yield Sighting(value, fact, "warning" if _bears_on_a_claim(program, value, name) else "info")
+            severity: Severity = "warning" if _bears_on_a_claim(program, value, name) else "info"
+            yield Sighting(value, fact, severity, is_lesser=_is_typed_observation(program, value, name))
     for function in program.nodes(ast.FunctionDef):
         if _always_returns_true(function):
             yield Sighting(function.body[-1], f"{quoted(function.name)} tests nothing and returns True.")

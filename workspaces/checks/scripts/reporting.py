@@ -31,6 +31,7 @@ class Sighting(NamedTuple):
     node: ast.AST
     fact: str
     severity: Severity = "warning"
+    is_lesser: bool = False  # it is reported after the program's others, and apart from them
 
 
 Rule = Callable[[Program], Iterable[Sighting]]
@@ -74,11 +75,13 @@ def report(
 
 def _grouped(program: Program, sightings: Iterable[Sighting]) -> list[_Group]:
     """Gather a program's warnings by their cell or function. Mere facts join the first group."""
-    by_place: dict[str | ast.AST, list[Sighting]] = {}
+    by_place: dict[str | ast.AST | None, list[Sighting]] = {}
     for sighting in sorted(sightings, key=_gravest_then_first):
         node = sighting.node
-        place: str | ast.AST = program.at(node) if program.cell_starts else program.scope_of(node)
-        if sighting.severity != "warning":
+        place: str | ast.AST | None = program.at(node) if program.cell_starts else program.scope_of(node)
+        if sighting.is_lesser:
+            place = None
+        elif sighting.severity != "warning":
             place = next(iter(by_place), place)
         by_place.setdefault(place, []).append(sighting)
     return [_Group(program, gathered, index > 0) for index, gathered in enumerate(by_place.values())]
@@ -105,8 +108,8 @@ def _usefulness(group: _Group, preferred: Container[Program]) -> tuple[bool, ...
     return group.is_further, is_fact, not program.targets, is_aside, program not in preferred, not is_main
 
 
-def _gravest_then_first(sighting: Sighting) -> tuple[bool, int]:
-    return sighting.severity != "warning", getattr(sighting.node, "lineno", 0)
+def _gravest_then_first(sighting: Sighting) -> tuple[bool, bool, int]:
+    return sighting.is_lesser, sighting.severity != "warning", getattr(sighting.node, "lineno", 0)
 
 
 def _other_places(program: Program, first: Sighting, others: list[Sighting]) -> str:

@@ -162,3 +162,9 @@ def test_a_module_that_a_page_runs_bears_on_that_page(path):
 def test_verdicts_in_tables_and_other_words(source, severity):
     [finding] = findings_in(source, "constant-pass")
     assert (finding.at, finding.severity) == (marked_line(source), severity)
+
+
+def test_a_typed_observation_does_not_hide_a_typed_verdict():
+    found = findings_in('observations = {"has_residuals": True}\nverdict = "verified"', "constant-pass")
+    places = [(finding.at, finding.severity) for finding in found]
+    assert places == [("fit.py#L2", "warning"), ("fit.py#L1", "info")]
