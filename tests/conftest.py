@@ -13,8 +13,8 @@ from tests.support.databases import (
     run_folder,  # noqa: F401
     sqlite_template,  # noqa: F401
 )
+from tests.support.reruns.sandbox import package_index, sandbox_settings  # noqa: F401
 from tests.support.running import Site
-from tests.support.sandbox import package_index, sandbox_settings  # noqa: F401
 from tests.support.servers.forge import forge  # noqa: F401
 from tests.support.servers.hub import hub  # noqa: F401
 from tests.support.servers.mailing import smtp  # noqa: F401

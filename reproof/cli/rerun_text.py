@@ -58,7 +58,7 @@ def show_report(report: RerunReport, notes: Sequence[str]) -> None:
 
 def _show_ending(report: RerunReport) -> None:
     seconds = f"{report.seconds:,.1f} s"
-    counts = Counter(output.result for output in report.outputs)
+    counts = Counter[str](output.result for output in report.outputs)
     tally = ", ".join(
         f"{counts[result]:,} {result.replace('_', ' ')}" for result in _COLOURS if result in counts
     )

@@ -1,6 +1,6 @@
 from tests.browser.accessibility import assert_accessible
-from tests.support import rerunning
-from tests.support.rerunning import RESULT, result
+from tests.support.reruns import rerunning
+from tests.support.reruns.rerunning import RESULT, result
 
 
 def test_a_reviewer_queues_a_rerun_follows_it_and_cites_it(owner, challenge, reviewer, page_of):

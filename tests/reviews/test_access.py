@@ -13,7 +13,8 @@ from reviews.planning import batches
 from reviews.reports import issuing
 from reviews.reviewing import correspondence
 from reviews.triage import saved_views
-from tests.support import acting, making, rerunning, tracing
+from tests.support import acting, making, tracing
+from tests.support.reruns import rerunning
 from tests.support.servers import model_server
 
 EVERYONE = "organizer reviewer submitter other"

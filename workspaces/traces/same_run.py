@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 
 from workspaces.files.trees import FileTree, ancestors
-from workspaces.traces.readers import READERS, action_recorder, atif
+from workspaces.traces.readers import READERS, action_recorder
+from workspaces.traces.readers.atif.files import FORMAT as ATIF_FORMAT
 from workspaces.traces.sources import TraceSource, shared_prefix_length
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -78,7 +79,7 @@ def _may_join(source: TraceSource, run: list[TraceSource]) -> bool:
     if not alike:
         return True
     shared_ids = set(source.run_ids).intersection(alike[0].run_ids)
-    if source.format != atif.FORMAT and any(map(_UUID.fullmatch, shared_ids)):
+    if source.format != ATIF_FORMAT and any(map(_UUID.fullmatch, shared_ids)):
         return True
     is_beside = posixpath.dirname(alike[0].path) == posixpath.dirname(source.path)
     return is_beside and (

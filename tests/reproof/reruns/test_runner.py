@@ -12,12 +12,12 @@ from tests.support.running import Site, free_port, wait_for
 
 SUBMIT = """
 from reviews.challenges import challenges
-from tests.support import rerunning
+from tests.support.reruns import rerunning
 owner = memberships.site_owner()
 rerunning.queue(owner, rerunning.submit_work(owner, challenges.create_challenge(owner, "Spring")))
 """
 QUEUE_SLEEPER = """
-from tests.support import rerunning
+from tests.support.reruns import rerunning
 plan = rerunning.Plan("echo sleeping; sleep 250")
 rerunning.queue(memberships.site_owner(), Case.objects.get(position=2), plan)
 """

@@ -6,7 +6,7 @@ from reproof.reruns import working
 from reproof.reruns.client import RunnerClient, SiteAwayError
 from reviews.models import Rerun
 from reviews.reruns import runners
-from tests.support import rerunning
+from tests.support.reruns import rerunning
 from workspaces.reruns import model
 from workspaces.reruns.settings import RerunSettings
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from reviews.api.urls import ENDPOINTS
-from tests.support import acting, grading, making, releasing, rerunning, tracing
+from tests.support import acting, grading, making, releasing, tracing
+from tests.support.reruns import rerunning
 
 FILES = making.replication() | {"run.jsonl": tracing.session(), "notes.md": f"key {tracing.SECRET}".encode()}
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import rerunning
+from tests.support.reruns import rerunning
 
 
 @pytest.fixture

@@ -10,8 +10,9 @@ from reviews.reports import staleness
 from reviews.reruns import rerun_files
 from reviews.upkeep import fsck
 from tests.reviews.upkeep.test_purging import SECRET, places_with, purge
-from tests.support import acting, grading, releasing, rerunning
-from tests.support.rerunning import RESULT, queue, result
+from tests.support import acting, grading, releasing
+from tests.support.reruns import rerunning
+from tests.support.reruns.rerunning import RESULT, queue, result
 from workspaces.files import pdfs
 from workspaces.reruns.model import Plan
 from workspaces.storage import store

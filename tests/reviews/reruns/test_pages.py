@@ -8,10 +8,11 @@ from django.test.utils import CaptureQueriesContext
 
 from reproof.demo.builders import one_page_pdf
 from reviews.models import Rerun
-from tests.support import acting, rerunning
+from tests.support import acting
 from tests.support.calling import Caller
 from tests.support.forms import form_in, open_form
-from tests.support.rerunning import RESULT, queue, result
+from tests.support.reruns import rerunning
+from tests.support.reruns.rerunning import RESULT, queue, result
 from workspaces.reruns.model import Plan
 
 

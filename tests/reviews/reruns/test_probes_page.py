@@ -8,7 +8,7 @@ import msgspec
 
 from reviews.reruns import rerun_files
 from tests.support import acting
-from tests.support.rerunning import PLAN, RESULT, result
+from tests.support.reruns.rerunning import PLAN, RESULT, result
 from workspaces.reruns.probes.model import (
     CountedLine,
     Flag,

@@ -18,7 +18,7 @@ from reviews.submissions import withdrawals
 from tests.reviews.api.populated import Populated
 from tests.support import acting, racing
 from tests.support.calling import Caller
-from tests.support.rerunning import PLAN, RESULT, StandInRunner, queue, result, work
+from tests.support.reruns.rerunning import PLAN, RESULT, StandInRunner, queue, result, work
 
 
 def plans(count):

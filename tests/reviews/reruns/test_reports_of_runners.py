@@ -10,7 +10,7 @@ from reviews.models import Anchor, Rerun
 from reviews.reruns import vetting
 from tests.support import tracing
 from tests.support.calling import Caller, file
-from tests.support.rerunning import RESULT, queue, result
+from tests.support.reruns.rerunning import RESULT, queue, result
 from workspaces.reruns.model import Plan
 
 

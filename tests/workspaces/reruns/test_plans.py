@@ -3,7 +3,7 @@
 import msgspec
 import pytest
 
-from tests.support.sandbox import tree_of
+from tests.support.reruns.sandbox import tree_of
 from workspaces.reruns.commands import adapt_shell_text
 from workspaces.reruns.model import Plan, PlanError, RerunReport
 from workspaces.reruns.plans import checked_plan, submitted_outputs

@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from tests.support import needs, notebooks
-from tests.support.sandbox import rerun, results, tree_of
+from tests.support.reruns.sandbox import rerun, results, tree_of
 from workspaces.reruns.model import Plan, RerunReport
 from workspaces.reruns.plans import checked_plan
 from workspaces.reruns.preparing import prepare_run

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from tests.support import notebooks
-from tests.support.sandbox import tree_of
+from tests.support.reruns.sandbox import tree_of
 from workspaces.reruns.comparing import compare_outputs
 from workspaces.reruns.model import MAX_DIFFERENCES, OutputComparison, Plan
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.sandbox import rerun, tree_of
+from tests.support.reruns.sandbox import rerun, tree_of
 from workspaces.reruns.environments import interpreters
 from workspaces.reruns.environments.building import environment_for
 from workspaces.reruns.model import Plan, RerunCancelledError

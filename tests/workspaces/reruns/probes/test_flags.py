@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.sandbox import tree_of
+from tests.support.reruns.sandbox import tree_of
 from workspaces.reruns.probes.flags import (
     ValueKey,
     changed_numbers,

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from tests.support import notebooks
-from tests.support.sandbox import rerun
+from tests.support.reruns.sandbox import rerun
 from workspaces.reruns.model import RerunReport
 from workspaces.reruns.probes import runs, sabotage
 from workspaces.reruns.probes.wording import summarise_probes

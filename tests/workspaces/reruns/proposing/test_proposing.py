@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import making, notebooks
-from tests.support.sandbox import tree_of
+from tests.support.reruns.sandbox import tree_of
 from workspaces.evidence.model import Evidence, Remark, Run, Target
 from workspaces.reruns.proposing import plan_for_command, propose_plans
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import needs
-from tests.support.sandbox import rerun, results, tree_of
+from tests.support.reruns.sandbox import rerun, results, tree_of
 from workspaces.reruns import self_test
 from workspaces.reruns.bounds import MAX_LOG_LENGTH
 from workspaces.reruns.model import Plan, RerunCancelledError
@@ -146,7 +146,7 @@ def test_what_a_command_leaves_running_is_ended():
 
 def test_the_sandbox_dies_with_reproof():
     mark = f"302.{os.getpid()}"
-    program = f"from tests.support.sandbox import rerun; rerun({{'a': ''}}, 'sleep {mark}; true')"
+    program = f"from tests.support.reruns.sandbox import rerun; rerun({{'a': ''}}, 'sleep {mark}; true')"
     with subprocess.Popen([sys.executable, "-c", program], cwd=ROOT) as reproof:
         try:
             wait_until(lambda: processes_named(mark))
