@@ -49,7 +49,24 @@ _LEFT_OUT = re.compile(
     )
 )
 # Every such sentence has one of these, which are much quicker to look for.
-_CUE = re.compile(r"no[t n]|n't|only|single|unable|omit|skip| of | out|scale|than|beyond|reduced|smaller")
+OMISSION_CUES = (
+    *(
+        "no ",
+        "not",
+        "none",
+        "n't",
+        "only",
+        "single",
+        "unable",
+        "omit",
+        "skip",
+        " out",
+        "scale",
+        "than",
+        "beyond",
+    ),
+    *("reduced", "smaller", "subs", *(f"{count} of " for count in (*_NUMBERS, *range(10)))),
+)
 _SUBJECT = re.compile(rf"{_ITEMS}|scale|size|were|was|than")
 _NOT_OF_OWN_WORK = re.compile(
     r"\b(?:if|should|future|(?:paper|authors?|they) (?:did|do|does|has|only|use[ds]?))\b|^\W*(?:claim|do not)"
@@ -61,8 +78,7 @@ _A_SCORE = re.compile(
 
 def may_state_an_omission(text: str) -> bool:
     """Test cheaply whether a sentence, still with its markup, is worth a closer look."""
-    words = text.lower()
-    return bool(_CUE.search(words) and _SUBJECT.search(words))
+    return bool(_SUBJECT.search(text.lower()))
 
 
 def states_an_omission(sentence: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import statements_of
-from workspaces.checks.paper.omissions import may_state_an_omission, states_an_omission
+from workspaces.checks.numbers.statements import statements_with
+from workspaces.checks.paper.omissions import OMISSION_CUES, may_state_an_omission, states_an_omission
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
@@ -41,7 +41,30 @@ _LESS = re.compile(
     re.IGNORECASE,
 )
 # Every such sentence has one of these, which are much quicker to look for.
-_CUE = re.compile(r" (?:of|to|than|from) |[pP]aper|original|[gG]iven")
+_CUES = (
+    *(
+        "instead of",
+        "rather than",
+        "down from",
+        "of the paper",
+        "of the full",
+        "original",
+        "paper:",
+        "paper use",
+    ),
+    *(
+        "vs. the paper",
+        "vs the paper",
+        "vs. paper",
+        "vs paper",
+        "versus",
+        "reduced",
+        "decreased",
+        "lowered",
+        "cut ",
+    ),
+    *("scaled down", "due to", "because of", "owing to", "given ", "to save", "to fit", "lack of"),
+)
 _COMMENT = re.compile(r"#[ A-Za-z][^\n]{15,300}")
 
 
@@ -56,12 +79,12 @@ def stated_reductions(workspace: CheckedWorkspace) -> list[Remark]:
 def _find_reductions(workspace: CheckedWorkspace) -> list[Remark]:
     sentences = (
         Remark(one_line(statement.words, _MAX_QUOTED), statement.at)
-        for statement in statements_of(workspace)
-        if _CUE.search(statement.text) and _states_a_reduction(statement.words)
+        for statement in statements_with(workspace, *_CUES)
+        if _states_a_reduction(statement.words)
     )
     omissions = (
         Remark(one_line(statement.words, _MAX_QUOTED), statement.at)
-        for statement in statements_of(workspace)
+        for statement in statements_with(workspace, *OMISSION_CUES)
         if may_state_an_omission(statement.text) and states_an_omission(statement.words)
     )
     in_write_up = list(dict.fromkeys(islice(chain(sentences, omissions), MAX_REDUCTIONS)))
@@ -73,7 +96,7 @@ def _in_comments(workspace: CheckedWorkspace) -> Iterator[Remark]:
     sources = [(program.path, program.source) for program in scripts if not program.is_unit_test]
     for path, source in [*sources, *other_code(workspace).items()]:
         for comment in _COMMENT.finditer(source or ""):
-            if _CUE.search(comment[0]) and _states_a_reduction(comment[0]):
+            if any(map(comment[0].lower().__contains__, _CUES)) and _states_a_reduction(comment[0]):
                 words = one_line(comment[0].lstrip("# "), _MAX_QUOTED)
                 yield Remark(words, at_lines(path, line_at(comment.string, comment.start())))
                 break

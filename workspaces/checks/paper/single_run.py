@@ -6,7 +6,7 @@ from itertools import islice
 
 from workspaces.checks.agreement.readings import finding_at, is_in_working_note, quote
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_of, tables_of
+from workspaces.checks.numbers.statements import Statement, statements_of, statements_with, tables_of
 from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.checks.scripts.seeds import runs_once_by_chance
 from workspaces.evidence.model import Finding
@@ -17,7 +17,21 @@ MIN_RESULTS = 3
 
 _CAVEAT = "This does not show that another run would differ by much."
 # Every admission has one of these, which are much quicker to look for.
-_CUES = ("seed", "run", "trial", "once", "repetition", "error bar")
+_CUES = (
+    "single",
+    "one ",
+    "one-",
+    "1 ",
+    "1-",
+    "once",
+    "error bar",
+    "repeated",
+    "multiple",
+    ": 1",
+    "=1",
+    "= 1",
+    "| 1",
+)
 _ADMITS_ONE_RUN = re.compile(
     r"\b(?:single|one|(?<![\w.,/-])1)[ -](?:(?:random|fixed|training|experimental|evaluation) ){0,2}"
     r"(?:seed|run|trial|repetition)\b"
@@ -61,7 +75,7 @@ _NUMBERED_RUN = re.compile(r"(?<![a-z])(?:seed|run|trial|rep|fold)[_=-]?(\d+)", 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report where the author says that there was one run, and the tables that show no more than one."""
     statements = [statement for statement in statements_of(workspace) if not is_in_working_note(statement)]
-    for statement in islice(filter(_admits_one_run, statements), MAX_SENTENCES):
+    for statement in islice(filter(_admits_one_run, statements_with(workspace, *_CUES)), MAX_SENTENCES):
         message = f"The author says: {quote(statement.words)} {_CAVEAT}"
         yield finding_at(workspace, "single-run", message, statement.at, "", "info")
     tables = (rows for table, rows in tables_of(workspace).items() if _compares_without_spread(table, rows))
@@ -76,8 +90,7 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
 
 
 def _admits_one_run(statement: Statement) -> bool:
-    text = statement.text.lower()
-    if not any(cue in text for cue in _CUES):
+    if is_in_working_note(statement):
         return False
     words = statement.words
     if not _ADMITS_ONE_RUN.search(words) or _OF_SOMETHING_ELSE.search(words):

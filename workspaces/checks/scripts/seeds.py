@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace, first_few
-from workspaces.checks.numbers.statements import statements_of
+from workspaces.checks.numbers.statements import statements_with
 from workspaces.checks.scripts.other_languages import SHELL_SUFFIXES, other_code
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.randomness import OWN_GENERATOR, randomness_of
@@ -97,7 +97,7 @@ def check_unseeded(workspace: CheckedWorkspace) -> Iterator[Finding]:
 
 def _statement(workspace: CheckedWorkspace, wording: re.Pattern[str]) -> str:
     """Return a sentence that quotes where the write-up says this of its own runs, if it does."""
-    for statement in statements_of(workspace):
+    for statement in statements_with(workspace, "seed", "deterministic", " runs"):
         match = wording.search(statement.text)
         if match and not _DENIAL.search(statement.text):
             return f" The write-up says {quoted(match[0])} ({statement.at})."
