@@ -76,3 +76,13 @@ def test_keys_open_each_warning_and_each_link_of_the_chain(owner, challenge, pag
     page.keyboard.press("9")
     expect(page.locator("#making")).to_be_focused()
     assert "#" not in page.url
+
+
+def test_a_long_path_takes_one_line_over_the_file(owner, challenge, page_of):
+    files = followed()
+    path = "outputs/" + "a-folder-with-a-long-name/" * 4 + "results.json"
+    files[path] = files.pop("results.json")
+    page = page_of(owner)
+    page.goto(acting.case_of(acting.submit(owner, challenge, files)).get_absolute_url())
+    expect(page.locator(".file-path")).to_have_attribute("title", path)
+    assert page.locator(".file-path").bounding_box()["height"] < 25
