@@ -35,7 +35,7 @@ CODES_BY_KIND: dict[str, str] = {
     "true-by-construction": "self-comparison setting-unused constant-pass typed-result",
     "one-run": "single-run one-seed unseeded zero-spread",
     "test-selects": "chosen-on-test split-overlap",
-    "no-source": "table-unsourced not-computed results-absent result-absent notebook-unrun",
+    "no-source": "table-unsourced number-unsourced not-computed results-absent result-absent notebook-unrun",
     "contradicted": "flag-contradicted flag-failed exception-shown not-significant ranking-differs "
     "arithmetic-differs artifact-differs number-differs paper-differs run-failed rule-broken pages-conflict",
     "notebook-state": "notebook-error notebook-unrun notebook-order",

@@ -68,6 +68,7 @@ _CODES_BY_USEFULNESS = (
     "check-failed",
     "unreadable",
     "smaller-scale",
+    "number-unsourced",
     "random-input",
     "single-run",
     "one-seed",

@@ -60,11 +60,11 @@ def _read(workspace: CheckedWorkspace) -> list[Reading]:
 
 
 def is_in_working_note(statement: Statement) -> bool:
-    return _is_working_note(statement.path)
+    return is_working_note(statement.path)
 
 
 @lru_cache(maxsize=1000)
-def _is_working_note(path: str) -> bool:
+def is_working_note(path: str) -> bool:
     return bool(_WORKING_NOTE.search(path))
 
 

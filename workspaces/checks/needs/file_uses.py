@@ -14,13 +14,20 @@ UNKNOWN = "*"  # stands for a part of a path that is only known when the code ru
 
 _MAX_STEPS = 40  # in working out one path
 _MAX_PATH_LENGTH = 300
+_MAX_LINE_LENGTH = 2000
 _MAX_OTHER_SCRIPTS = 100
 _MAX_OTHER_SCRIPT_BYTES = 100_000
 _OTHER_SUFFIXES = (".r", ".rmd", ".jl", ".m", ".do")
 
 _READS = re.compile(r"read_\w+|load|loadtxt|loadmat|genfromtxt|load_(?:model|weights|workbook|npz)|imread")
+_READS_TABLE = re.compile(r"read_(?:csv|table|json|pickle|parquet|excel|stata)|loadtxt|genfromtxt")
+_STATA_FILE = re.compile(
+    r"""\b(use|using|save|saveold) +(?!.*\busing\b)(?:"([^"]{3,300})"|([^\s,"]{3,300}))"""
+)
+_STATA_COMMAND = re.compile(r"\s*+(?:(?:qui|cap)\w*+:? ++)?(?:use|merge|append|joinby|save|saveold) ")
+_STATA_MACRO = re.compile(r"\$\{?\w+\}?|`\w+'")
 _WRITES = re.compile(
-    r"to_(?:csv|json|pickle|parquet|excel|hdf|feather)|\w*(?:save|write|dump|download|retrieve)\w*|"
+    r"to_(?:csv|json|pickle|parquet|excel|hdf|feather|stata)|\w*(?:save|write|dump|download|retrieve)\w*|"
     r"copy\w*|move"
 )
 _JOINS = frozenset({"join", "Path", "joinpath", "str", "abspath", "expanduser"})
@@ -42,6 +49,7 @@ class FileUse(NamedTuple):
     is_read: bool
     script: str
     targets: tuple[str, ...]
+    is_table: bool = False  # it is read as one, whatever its name ends in
 
 
 def file_uses(workspace: CheckedWorkspace) -> Iterator[FileUse]:
@@ -49,25 +57,43 @@ def file_uses(workspace: CheckedWorkspace) -> Iterator[FileUse]:
     for program in workspace.programs:
         if not program.is_unit_test:
             yield from _uses_in_program(program)
-    yield from uses_in_other_languages(workspace)
+    yield from workspace.shared(uses_in_other_languages)
 
 
-def uses_in_other_languages(workspace: CheckedWorkspace) -> Iterator[FileUse]:
-    """Yield each quoted text in scripts that are not Python. Any that is not read may be written."""
+def uses_in_other_languages(workspace: CheckedWorkspace) -> list[FileUse]:
+    """Return each quoted text in scripts that are not Python. Any that is not read may be written."""
+    uses = []
     scripts = [path for path in workspace.own_files if suffix(path) in _OTHER_SUFFIXES]
     for script in scripts[:_MAX_OTHER_SCRIPTS]:
         targets = workspace.targets_resting_on(script)
+        paths_in = _paths_in_stata if suffix(script) == ".do" else _quoted_paths
         for number, line in enumerate(workspace.tree.text(script, _MAX_OTHER_SCRIPT_BYTES).split("\n"), 1):
-            quotations = _QUOTED.findall(line)
-            if quotations and not _OTHER_COMMENT.match(line):
-                is_read = bool(_OTHER_READS.search(line))
-                prefix = UNKNOWN if len(quotations) > 1 or "paste" in line else ""
-                for double, single in quotations:
-                    path = double or single
-                    spelled = path if re.match(r"[/~]\w+/|[A-Z]:", path) else prefix + path
-                    yield FileUse(
-                        _PLACEHOLDER.sub(UNKNOWN, spelled), at_lines(script, number), is_read, script, targets
-                    )
+            if not _OTHER_COMMENT.match(line):
+                for path, is_read in paths_in(line[:_MAX_LINE_LENGTH]):
+                    uses.append(FileUse(path, at_lines(script, number), is_read, script, targets))
+    return uses
+
+
+def _quoted_paths(line: str) -> Iterator[tuple[str, bool]]:
+    """Yield each quoted text of a line, and whether the line reads."""
+    quotations = _QUOTED.findall(line)
+    prefix = UNKNOWN if len(quotations) > 1 or "paste" in line else ""
+    for double, single in quotations:
+        path = double or single
+        spelled = path if re.match(r"[/~]\w+/|[A-Z]:", path) else prefix + path
+        yield _PLACEHOLDER.sub(UNKNOWN, spelled), bool(_OTHER_READS.search(line))
+
+
+def _paths_in_stata(line: str) -> Iterator[tuple[str, bool]]:
+    """Yield the paths in a line of Stata, where a data set needs neither quotation marks nor its ending."""
+    line = _STATA_MACRO.sub(UNKNOWN, line)
+    named = _STATA_FILE.search(line) if _STATA_COMMAND.match(line) else None
+    if not named:
+        yield from _quoted_paths(line)
+        return
+    path = (named[2] or named[3]).replace("\\", "/")
+    if path.strip(UNKNOWN):
+        yield path if suffix(path) else f"{path}.dta", not named[1].startswith("save")
 
 
 def _uses_in_program(program: Program) -> Iterator[FileUse]:
@@ -86,7 +112,8 @@ def _uses_in_program(program: Program) -> Iterator[FileUse]:
         for argument in _path_arguments(call, name, is_read=is_read):
             path = paths.spell(argument)
             if path.strip(UNKNOWN):
-                yield FileUse(path, program.at(call), is_read, program.path, program.targets)
+                is_table = bool(_READS_TABLE.fullmatch(name))
+                yield FileUse(path, program.at(call), is_read, program.path, program.targets, is_table)
 
 
 def _called_name(call: ast.Call) -> str:

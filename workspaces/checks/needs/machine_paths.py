@@ -4,51 +4,62 @@ import ast
 import re
 from collections.abc import Iterator
 
-from workspaces.checks.base import CheckedWorkspace, first_few
+from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.bearing import on_claims_or_on_all
 from workspaces.checks.needs.file_uses import FileUse, is_optional, uses_in_other_languages
 from workspaces.checks.needs.upload import UploadNames
+from workspaces.checks.places import each_in_its_place
 from workspaces.checks.scripts.program import Program
 from workspaces.evidence.model import Finding, Severity
-from workspaces.text.strings import one_line
+from workspaces.text.strings import format_count, one_line
 
 _MAX_PATH_QUOTED = 100
 _MACHINE_PATH = re.compile(
     r"(?:/(?:home|Users|root|mnt|media|Volumes|data\d?|scratch\w*|gpfs\w*|lustre|nfs\w*|work|workspace|"
     r"cluster|"
-    r"projects?|storage|export|net|vol|srv|content/g?drive)/|[C-Z]:[\\/]+)\w[^\n]*"
+    r"projects?|storage|export|net|vol|srv|content|kaggle)/|[C-Z]:[\\/]+)\w[^\n]*"
 )
+# What a hosted notebook keeps for one session, and what its own cells may have put there.
+_SESSION_PATH = re.compile(r"/content/(?!g?drive/.)|/kaggle/")
 _MAY_HAVE_ONE = re.compile(r"""["'](?:/\w+/|[C-Z]:)""")
 # Calls in which a path is only a default, a place to search, or text.
 _DOES_NOT_NEED = re.compile(
     r"add_argument|option|Option|DEFINE_\w+|get|getenv|setdefault|append|insert|startswith|replace|exists|"
-    r"isdir|print"
+    r"isdir|print|mount"
 )
 
 
 @on_claims_or_on_all
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report such paths once. It is a warning if the write-up rests on a script, or most scripts have one."""
-    uses = [use for program in workspace.programs for use in _first_in(program)]
-    uses += [use for use in uses_in_other_languages(workspace) if _MACHINE_PATH.fullmatch(use.path)]
-    if not uses:
-        return
-    names = UploadNames(workspace)
-    relied_on = [use for use in uses if use.targets or names.is_relied_on(use.script)]
-    first = (relied_on or uses)[0]
-    others = list(dict.fromkeys(use.script for use in uses if use.script != first.script))
-    message = (
-        f"The code needs “{one_line(first.path, _MAX_PATH_QUOTED)}”, a path on the machine where it was "
-        "written."
-    )
-    if others:
-        message += f" There are such paths in {first_few(others)} too."
+    """Report each script with such paths. It is a warning if the write-up rests on it, or most have one."""
+    uses = [use for program in workspace.programs for use in _uses_in(program)]
+    uses += [use for use in workspace.shared(uses_in_other_languages) if _MACHINE_PATH.fullmatch(use.path)]
+    uses_by_script: dict[str, list[FileUse]] = {}
+    for use in sorted(uses, key=lambda use: bool(_SESSION_PATH.match(use.path))):
+        uses_by_script.setdefault(use.script, []).append(use)
+    if uses:
+        names = workspace.shared(UploadNames)
+        is_habit = 2 * len(uses_by_script) >= len(names.scripts)
+        scripts = sorted(uses_by_script, key=lambda script: not names.is_relied_on(script))
+        yield from each_in_its_place(
+            _finding_for(uses_by_script[script], is_grave=is_habit or names.is_relied_on(script))
+            for script in scripts
+        )
+
+
+def _finding_for(uses: list[FileUse], *, is_grave: bool) -> Finding:
+    first = uses[0]
+    path = one_line(first.path, _MAX_PATH_QUOTED)
+    message = f"The code needs “{path}”, a path on the machine where it was written."
+    if other_count := len({use.path for use in uses}) - 1:
+        message += f" It has {format_count(other_count, 'other such path')}."
     message += " It cannot run elsewhere unchanged, which says nothing of its results."
-    severity: Severity = "warning" if relied_on or 2 * (len(others) + 1) >= len(names.scripts) else "info"
-    yield Finding("machine-path", severity, message, first.at, targets=first.targets)
+    is_warning = (is_grave or first.targets) and not _SESSION_PATH.match(first.path)
+    severity: Severity = "warning" if is_warning else "info"
+    return Finding("machine-path", severity, message, first.at, targets=first.targets)
 
 
-def _first_in(program: Program) -> Iterator[FileUse]:
+def _uses_in(program: Program) -> Iterator[FileUse]:
     if not _MAY_HAVE_ONE.search(program.source) or program.is_unit_test:
         return
     for constant in program.nodes(ast.Constant):
@@ -57,7 +68,6 @@ def _first_in(program: Program) -> Iterator[FileUse]:
             yield FileUse(
                 text, program.at(constant), is_read=True, script=program.path, targets=program.targets
             )
-            return
 
 
 def _is_needed(program: Program, constant: ast.Constant) -> bool:

@@ -32,7 +32,7 @@ _ADDS_OTHER_CODE = re.compile(r"sys\.path|chdir|git clone|drive\.mount")
 @on_claims_or_on_all
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report the absent modules once. Where the code may be run inside another project, that is a fact."""
-    names = UploadNames(workspace)
+    names = workspace.shared(UploadNames)
     if not names.scripts:
         return
     modules = _Modules(workspace, names)

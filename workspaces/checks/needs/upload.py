@@ -17,6 +17,18 @@ _PACKED = re.compile(r"(?:\.(?:tar|gz|tgz|zip|bz2|xz|zst|7z|rar))+$")
 _WORD = re.compile(r"\w++(?:[.-]++\w++)*+/?")
 
 
+def fits(name: str, pattern: str) -> bool:
+    """Return whether a name could be what a pattern spells. In either, `*` stands for any text."""
+    if "*" not in pattern:
+        return fits(pattern, name) if "*" in name else name == pattern
+    start, *middle, end = pattern.split("*")
+    if "*" not in name:
+        return name.startswith(start) and name.endswith(end) and all(part in name for part in middle)
+    own_start, own_end = name.partition("*")[0], name.rpartition("*")[2]
+    starts_alike = own_start.startswith(start) or start.startswith(own_start)
+    return starts_alike and (own_end.endswith(end) or end.endswith(own_end))
+
+
 class UploadNames:
     """The names of an upload's files and folders, and the words of its write-up."""
 
@@ -39,6 +51,13 @@ class UploadNames:
         *folders, name = path.lower().split("/")
         packed_as = (name, posixpath.splitext(name)[0], *folders)
         return name in self._file_names or not self._unpacked_names.isdisjoint(packed_as)
+
+    def has_file_like(self, pattern: str) -> bool:
+        """Return whether any file's name has the parts of a name, in which `*` stands for any text."""
+        if "*" not in pattern:
+            return self.has_file_named_as(pattern)
+        name = posixpath.basename(pattern).lower()
+        return bool(self._unpacked_names) or any(fits(other, name) for other in self._file_names)
 
     @cached_property
     def written(self) -> str:

@@ -1,21 +1,26 @@
 """Results for different settings that are the same: two files, two rows or two columns."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.bearing import on_claims_or_on_all
+from workspaces.checks.needs.upload import UploadNames
+from workspaces.checks.places import each_in_its_place
 from workspaces.checks.results.rows import ResultFile, ResultRow
-from workspaces.evidence.model import Finding
+from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES
 from workspaces.text.numbers import parse_finite
-from workspaces.text.strings import format_count, one_line
+from workspaces.text.strings import one_line
 
 MIN_MEASURED_VALUES = 3
 _MIN_VALUES_IN_COLUMN = 4
 _MAX_ROWS_COMPARED = 200  # a longer table is of steps or samples, where repeats are usual
+_MAX_SETS_COMPARED = 500  # of files with the same bytes
+_MAX_LINES_COMPARED = 20
 _MAX_LABEL_LENGTH = 60
 _BYTES_SAMPLED = 4000
 _EXPLANATION = "The setting may have had no effect, or one result may be a copy."
@@ -45,20 +50,19 @@ _SETTING_NAME = re.compile(
 
 @on_claims_or_on_all
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report files with the same bytes, then rows and columns with the same values: one finding for each."""
-    yield from _check_files(workspace)
+    """Report files with the same bytes, then rows and columns with the same values: one warning for each."""
+    yield from each_in_its_place(_check_files(workspace))
     for find_repeat in (_find_equal_rows, _find_equal_columns):
-        repeats = [(file, repeat) for file in workspace.result_files if (repeat := find_repeat(file))]
-        if not repeats:
-            continue
-        file, (row, name, sentence) = repeats[0]
-        if len(repeats) > 1:
-            sentence += (
-                f" {format_count(len(repeats) - 1, 'other file has', 'other files have')} such a repeat too."
-            )
-        targets = workspace.targets_resting_on(file.path)
-        message = f"{sentence} {_EXPLANATION}"
-        yield Finding("results-identical", "warning", message, file.at(row, name), targets=targets)
+        findings = []
+        for file in workspace.result_files:
+            if repeat := find_repeat(file):
+                row, name, sentence = repeat
+                targets = workspace.targets_resting_on(file.path)
+                message = f"{sentence} {_EXPLANATION}"
+                findings.append(
+                    Finding("results-identical", "warning", message, file.at(row, name), "", targets)
+                )
+        yield from each_in_its_place(findings)
 
 
 def _check_files(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -70,18 +74,57 @@ def _check_files(workspace: CheckedWorkspace) -> Iterator[Finding]:
         if suffix(path) not in (".yaml", ".yml"):  # which are settings
             paths_by_hash.setdefault(tree.files[path].sha256, []).append(path)
 
-    pairs = []
-    for paths in paths_by_hash.values():
-        pair = next((pair for pair in pairwise(paths) if _differ_by_a_setting(*pair)), None)
-        if pair and _holds_measurements(workspace, pair[0]):
-            pairs.append(pair)
-    if not pairs:
-        return
-    first, second = pairs[0]
-    others = f", as have {format_count(len(pairs) - 1, 'other pair')}" if len(pairs) > 1 else ""
-    message = f"{first} and {second} are named for different settings but have the same bytes{others}."
-    targets = dict.fromkeys((*workspace.targets_resting_on(first), *workspace.targets_resting_on(second)))
-    yield Finding("results-identical", "warning", f"{message} {_EXPLANATION}", second, targets=tuple(targets))
+    repeated = [paths for paths in paths_by_hash.values() if len(paths) > 1]
+    for paths in repeated[:_MAX_SETS_COMPARED]:
+        findings = (_finding_for_pair(workspace, *pair) for pair in pairwise(paths))
+        if (finding := next(filter(None, findings), None)) and _holds_measurements(workspace, paths[0]):
+            yield finding
+
+
+def _finding_for_pair(workspace: CheckedWorkspace, first: str, second: str) -> Finding | None:
+    """Describe two files with the same bytes, unless their names say that one is a copy."""
+    severity: Severity = "warning"
+    if _differ_by_a_setting(first, second):
+        message = f"are named for different settings but have the same bytes. {_EXPLANATION}"
+    elif _are_called_independent(workspace, first, second):
+        message = (
+            "have the same bytes, and the write-up calls their folders independent. "
+            "Two programs can agree to the last digit, or one file may be a copy."
+        )
+    elif _differ_by_several_settings(first, second):
+        severity = "info"
+        message = f"have different names but the same bytes. {_EXPLANATION}"
+    else:
+        return None
+    targets = tuple(
+        dict.fromkeys((*workspace.targets_resting_on(first), *workspace.targets_resting_on(second)))
+    )
+    return Finding("results-identical", severity, f"{first} and {second} {message}", second, targets=targets)
+
+
+def _are_called_independent(workspace: CheckedWorkspace, first: str, second: str) -> bool:
+    """Return whether a line that speaks of independence names a folder of each file, and not of the other."""
+    first_folders, second_folders = (set(path.lower().split("/")[:-1]) for path in (first, second))
+    return any(
+        words & (first_folders - second_folders) and words & (second_folders - first_folders)
+        for words in workspace.shared(_words_beside_independence)
+    )
+
+
+def _words_beside_independence(workspace: CheckedWorkspace) -> list[set[str]]:
+    lines = workspace.shared(UploadNames).written.lower().split("\n")
+    speaking = [line for line in lines if "independent" in line][:_MAX_LINES_COMPARED]
+    return [set(re.findall(r"[\w-]+", line)) for line in speaking]
+
+
+def _differ_by_several_settings(first: str, second: str) -> bool:
+    """Return whether two files of one folder each have words of their own, which mark no copy."""
+    first_words, second_words = (
+        set(_PATH_WORD.findall(posixpath.basename(path).lower())) for path in (first, second)
+    )
+    own_words = (first_words - second_words, second_words - first_words)
+    is_a_copy = any(map(_COPY_WORD.fullmatch, first_words ^ second_words)) or first_words & _NUMBERED_COPIES
+    return all(own_words) and posixpath.dirname(first) == posixpath.dirname(second) and not is_a_copy
 
 
 def _is_among_results(picture: str) -> bool:

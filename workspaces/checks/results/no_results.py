@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from workspaces.checks.agreement.readings import quote
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.needs.upload import UploadNames
+from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.results.notebook_state import code_cells, own_notebooks
 from workspaces.evidence.fences import OUTPUT_LANGUAGES
-from workspaces.evidence.locators import Locator, at_lines
-from workspaces.evidence.model import Finding
+from workspaces.evidence.locators import Locator, at_lines, path_of
+from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES
 from workspaces.text.strings import format_count
@@ -27,6 +29,21 @@ _PICTURE = re.compile(r"(?:!\[|<img\b)(?!.{0,300}(?:shields\.io|badge|logo))|\\i
 _IN_RESULT_FOLDER = re.compile(r"(?:results?|outputs?)/", re.IGNORECASE)
 _RESULT_NUMBER = re.compile(r"(?<![\w./-])\d{1,3}\.\d{2,4}(?![\w.]\w)|\d\.\d ?\\?%")
 _RESULTS_HEADING = re.compile(r"(?:#+|\\(?:sub)?section).*\b(?:results?|findings)\b", re.IGNORECASE)
+# A sentence by which the author says how the reproduction came out.
+_STATES_OUTCOME = re.compile(
+    r"\b(?:results?|findings|numbers|values|accurac\w+|performance)\b.{0,80}?"
+    r"\b(?:similar|identical|comparable|consistent|close to|in line with|"
+    r"match(?:es|ed)?|agree[sd]?|confirm(?:s|ed)?|supports?)\b"
+    r".{0,80}?\b(?:paper|original|authors?|reported|published|claims?)\b"
+    r"|\b(?:we|I) (?:(?:have|were|was|are|able|to|could|managed|still|also|\w+ly) ){0,4}"
+    r"(?:reproduced|replicated|confirmed|verified|validated)\b"
+    r"|\b(?:were able|was able|managed) to (?:\w+ly )?(?:reproduce|replicate|confirm|verify)\b"
+    r"|\bsuccessfully (?:reproduce|replicate)[sd]\b",
+    re.IGNORECASE,
+)
+_NO_OUTCOME = re.compile(r"\?|\b(?:if|whether|should|will|aims?|goal)\b", re.IGNORECASE)
+_NO_OUTPUT = "the upload has no result file, log, recorded run or notebook output"
+_MAY_HAVE_RUN = "That does not show that nothing was run."
 _CAVEAT = "They may be real, but nothing ties them to a run."
 _MIN_NUMBERS_REPORTED = 3
 _MAX_LINES_MARKED = 30
@@ -37,35 +54,68 @@ _MAX_LINE_LENGTH = 2000
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     """Report an upload that states results and holds nothing that a run wrote, at the first of them."""
     evidence = workspace.evidence
-    if evidence.runs or evidence.logs or evidence.files_elsewhere or evidence.completion:
+    if evidence.runs or evidence.files_elsewhere or evidence.completion:
         return
-    if any(map(workspace.targets_resting_on, workspace.result_paths)) or _write_up_shows_output(workspace):
-        return
-    if UploadNames(workspace).is_logbook_alone:
+    if workspace.shared(UploadNames).is_logbook_alone:
         return
     pictures, numbers = _places_of_results(workspace)
-    if len(numbers) < _MIN_NUMBERS_REPORTED and pictures:
+    has_numbers = len(numbers) >= _MIN_NUMBERS_REPORTED
+    cites_output = any(map(workspace.targets_resting_on, workspace.result_paths))
+    if cites_output or _write_up_shows_output(workspace) or evidence.logs:
+        if pictures and not has_numbers and not cites_output:
+            yield from _note_pictures(workspace, pictures)
+    elif has_numbers:
+        if not _has_other_output(workspace):
+            message = f"The write-up reports numbers, and {_NO_OUTPUT}. {_CAVEAT}"
+            yield Finding("results-absent", "warning", message, numbers[0])
+    elif pictures:
         yield from _check_pictures(workspace, pictures)
-    elif len(numbers) < _MIN_NUMBERS_REPORTED:
-        yield from _check_folder_of_pictures(workspace)
-    elif not _has_other_output(workspace):
-        message = (
-            "The write-up reports numbers, and the upload has no result file, log, recorded run or "
-            "notebook output."
-        )
-        yield Finding("results-absent", "warning", f"{message} {_CAVEAT}", numbers[0])
+    else:
+        yield from list(_check_folder_of_pictures(workspace)) or _check_words_alone(workspace)
 
 
 def _check_pictures(workspace: CheckedWorkspace, pictures: list[str]) -> Iterator[Finding]:
-    """Report results that are only pictures. If the upload has some output, only claims are held to that."""
+    """Report results that are only pictures. If the upload has some output, only claims get a warning."""
     if not _has_other_output(workspace):
-        lack = "the upload has no result file or log"
+        yield _finding_for_pictures(pictures, "the upload has no result file or log", "warning")
     elif any(target.claim_numbers for target in workspace.evidence.targets):
-        lack = "cites no result file"
+        yield _finding_for_pictures(pictures, "cites no result file", "warning")
     else:
+        yield from _note_pictures(workspace, pictures)
+
+
+def _note_pictures(workspace: CheckedWorkspace, pictures: list[str]) -> Iterator[Finding]:
+    """State the fact of pictures under a heading such as "Results". Others may only illustrate the method."""
+    headings = (statement for statement in statements_of(workspace) if statement.is_heading)
+    heading = next((heading for heading in headings if _RESULTS_HEADING.match(heading.text)), None)
+    if heading is None:
         return
+    start = Locator.parse(heading.at)
+    spans = {at: Locator.parse(at).span for at in pictures if path_of(at) == start.path}
+    if below := [at for at, span in spans.items() if span and start.span and span >= start.span]:
+        yield _finding_for_pictures(below, "cites no result file", "info")
+
+
+def _finding_for_pictures(pictures: list[str], lack: str, severity: Severity) -> Finding:
     message = f"The write-up gives its results only as pictures, and {lack}. {_CAVEAT}"
-    yield Finding("results-absent", "warning", message, _stretch_of(pictures))
+    return Finding("results-absent", severity, message, _stretch_of(pictures))
+
+
+def _check_words_alone(workspace: CheckedWorkspace) -> Iterator[Finding]:
+    """Report an upload with no output at the sentence that states its outcome, or else at its write-up."""
+    if _has_other_output(workspace) or not workspace.prose:
+        return
+    if outcome := next(filter(_states_outcome, statements_of(workspace)), None):
+        message = f"The write-up says {quote(outcome.words)}, and {_NO_OUTPUT}. {_MAY_HAVE_RUN}"
+        yield Finding("results-absent", "warning", message, outcome.at)
+    else:
+        message = f"No result file, log, recorded run or notebook output was found. {_MAY_HAVE_RUN}"
+        yield Finding("results-absent", "info", message, next(iter(workspace.prose)))
+
+
+def _states_outcome(statement: Statement) -> bool:
+    sentence = " ".join(statement.text[:_MAX_LINE_LENGTH].split())
+    return bool(_STATES_OUTCOME.search(sentence)) and not _NO_OUTCOME.search(sentence)
 
 
 def _check_folder_of_pictures(workspace: CheckedWorkspace) -> Iterator[Finding]:

@@ -147,3 +147,16 @@ def test_a_table_without_a_source():
     assert not findings(repository(other, f"The paper's results:\n\n{table}"), "table-unsourced")
     [unread] = findings(repository(other | {"results/scores.npy": "x"}, table), "table-unsourced")
     assert (unread.severity, "results/scores.npy" in unread.message) == ("info", True)
+
+
+def test_a_table_of_which_a_part_has_no_source():
+    table = "| Model | Score |\n|-|-|\n| A | 0.81234 |\n| B | 0.72345 |\n| C | 0.63456 |\n| D | 0.54567 |"
+    [finding] = findings(repository({"results/a.json": "[0.81234, 0.72345]"}, table), "table-unsourced")
+    assert (finding.severity, finding.at) == ("info", "README.md#L11")
+
+
+def test_a_passage_without_a_source():
+    says = "The energy kept is 0.98892 and the error 0.03271."
+    [finding] = findings(repository({"results/a.json": "[12.5]"}, says), "number-unsourced")
+    assert (finding.severity, finding.at) == ("info", "README.md#L7")
+    assert not findings(repository({"results/a.json": "[0.98892, 0.03271]"}, says), "number-unsourced")

@@ -148,3 +148,56 @@ def test_an_absent_script_in_a_tree_of_files():
 def test_an_absent_script_in_the_reproductions_own_folder():
     assert places(repository({"repro/a.py": ""}, "See `repro/src/fit.py`."), "script-absent") == AT_THE_CLAIM
     assert findings(repository({"src/a.py": ""}, "See `src/fit.py`."), "script-absent") == []
+
+
+def test_each_passage_and_report_that_cites_absent_results_has_its_line():
+    says = "See `results/a.json`." + "\n" * 20 + "See `results/b.json` and `results/a.json`."
+    files = repository({"docs/deep/seed_analysis.md": "See `results/c.json`.\n"}, says)
+    assert places(files, "result-absent") == [
+        ("warning", "README.md#L7"),
+        ("info", "README.md#L27"),
+        ("info", "docs/deep/seed_analysis.md#L1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("says", "path"),
+    [
+        ("The scores are in `results/`.", "results/a.csv"),
+        ("The prompts are in `common/prompts.pkl`.", "common/prompts.pkl"),
+        ("Details are in the report.", "report.docx"),
+    ],
+)
+def test_an_absent_folder_saved_file_or_report_is_a_fact(says, path):
+    assert places(repository({}, says), "result-absent") == [("info", "README.md#L7")]
+    assert findings(repository({path: "a\n1\n"}, says), "result-absent") == []
+
+
+def test_a_command_in_a_folder_that_is_not_there():
+    says = "Run `python package/fit.py`."
+    assert places(repository({"code/fit.py": ""}, says), "script-absent") == [("info", "README.md#L7")]
+    assert findings(repository({"package/fit.py": ""}, says), "script-absent") == []
+
+
+def test_a_script_that_reads_results_which_another_would_write():
+    files = with_script("table.to_csv(f'results/{name}')", **{"plot.py": "pd.read_csv('results/bfs')"})
+    assert places(files, "result-absent") == [("info", "plot.py#L1")]
+    assert findings(files | {"results/bfs": "1"}, "result-absent") == []
+
+
+@pytest.mark.parametrize(
+    ("script", "source", "path"),
+    [
+        ("fit.py", "np.load(f'data/cohort_{year}.npy')", "data/cohort_1999.npy"),
+        ("fit.do", 'use "$root/final/firms", clear', "final/firms.dta"),
+        ("fit.do", "merge 1:1 id using `dir'/firms", "final/firms.dta"),
+    ],
+)
+def test_an_input_whose_name_is_put_together(script, source, path):
+    assert places(repository({script: source}), "input-absent") == [("info", f"{script}#L1")]
+    assert findings(repository({script: source, path: b"\0"}), "input-absent") == []
+
+
+def test_each_script_with_a_hosted_path_has_its_line():
+    files = with_script("open('/content/drive/MyDrive/a')", **{"b.py": "open('/kaggle/input/b')"})
+    assert places(files, "machine-path") == [("warning", "train.py#L1"), ("info", "b.py#L1")]

@@ -33,10 +33,9 @@ def test_a_fault_is_a_warning_only_if_the_write_up_rests_on_the_notebook(cells, 
     assert places(unused, finding_code) == [("info", "run.ipynb#cell=2")]
 
 
-def test_many_notebooks_are_one_finding_at_the_cited_one():
+def test_each_notebook_has_its_line_and_the_cited_one_has_the_warning():
     files = cited(code("print(1)")) | {"a.ipynb": notebook(code("print(2)"))}
-    [finding] = findings(files, "notebook-unrun")
-    assert (finding.at, "a.ipynb" in finding.message) == ("run.ipynb#cell=1", True)
+    assert places(files, "notebook-unrun") == [("warning", "run.ipynb#cell=1"), ("info", "a.ipynb#cell=1")]
 
 
 @pytest.mark.parametrize(("shown", "severity"), [("rate", "warning"), ("other", "info")])
@@ -46,8 +45,34 @@ def test_an_output_older_than_a_value_it_uses_is_a_warning_in_the_write_up(shown
     assert places({"report.ipynb": report}, "notebook-order") == [(severity, "report.ipynb#cell=3")]
 
 
-def test_errors_are_reported_in_up_to_three_notebooks():
+def test_errors_are_warnings_in_three_notebooks_and_eight_are_listed():
     broken = notebook(code("f()", raised("NameError", "no f")))
-    reported = findings(repository({f"{name}.ipynb": broken for name in "abcd"}), "notebook-error")
-    assert [finding.at for finding in reported] == [f"{name}.ipynb#cell=1" for name in "abc"]
-    assert "d.ipynb" in reported[-1].message
+    reported = findings(repository({f"{name}.ipynb": broken for name in "abcdefghij"}), "notebook-error")
+    assert [finding.severity for finding in reported] == ["warning"] * 3 + ["info"] * 5
+    assert "Not listed: 2 more" in reported[-1].message
+
+
+def test_the_crash_of_a_script_that_a_cell_starts():
+    crash = 'Traceback (most recent call last):\n  File "a.py", line 1\nOSError: no file\n'
+    [finding] = findings(cited(code("!python a.py", printed(crash), count=1)), "notebook-error")
+    assert "“OSError: no file”" in finding.message
+    assert not findings(cited(code("!python a.py", printed(f"{crash}Done\n"), count=1)), "notebook-error")
+
+
+def test_output_that_stops_midway():
+    [finding] = findings(cited(code("fit()", printed("Epoch 1/50\nEpoch 2/50\n"))), "notebook-unrun")
+    assert "stops at step 2 of 50" in finding.message
+    assert not findings(cited(code("fit()", printed("Epoch 50/50\n"))), "notebook-unrun")
+    assert not findings(cited(code("fit()", printed("Epoch 2/50\n"), count=1)), "notebook-unrun")
+
+
+@pytest.mark.parametrize(("count", "expected"), [(4, [("info", "run.ipynb#cell=2")]), (2, [])])
+def test_a_model_that_may_have_been_trained_twice(count, expected):
+    files = cited(code("model = Net()", count=1), code("model.fit(x)", printed("0.9"), count=count))
+    assert places(files, "notebook-order") == expected
+
+
+def test_a_plot_older_than_the_cell_that_feeds_it():
+    files = cited(code("losses, scores = run()", count=5), code("plot(scores)", printed("Figure"), count=2))
+    [finding] = findings(files, "notebook-order")
+    assert "cell 1, which sets scores" in finding.message

@@ -157,3 +157,29 @@ def test_a_folder_of_results_that_holds_only_pictures():
     files = repository({"results/a.png": b"\0"})
     assert places(files, "results-absent") == [("warning", "results/a.png")]
     assert findings(files | {"results/a.npy": b"\0"}, "results-absent") == []
+
+
+@pytest.mark.parametrize("says", ["Our results are close to the paper's.", "We were able to reproduce it."])
+def test_an_outcome_with_no_output_of_any_run(says):
+    assert places(repository({}, says), "results-absent") == [("warning", "README.md#L7")]
+    assert findings(repository({"scores.npy": b"\0"}, says), "results-absent") == []
+
+
+def test_no_result_and_no_outcome_is_a_fact():
+    files = repository({}, "We ask whether our results match the paper.")
+    assert places(files, "results-absent") == [("info", "README.md")]
+
+
+@pytest.mark.parametrize(("heading", "expected"), [("Results", [("info", "README.md#L5")]), ("Method", [])])
+def test_results_as_pictures_beside_other_output(heading, expected):
+    readme = f"# Reproduction of a paper\n\n## {heading}\n\n![A](a.png)\n"
+    files = repository({"README.md": readme, "a.png": b"\0", "scores.npy": b"\0"})
+    assert places(files, "results-absent") == expected
+
+
+def test_the_same_bytes_offered_as_independent():
+    scores = "a,b,c\n0.1234,0.2345,0.3456\n"
+    files = {"core/results/a.csv": scores, "second_try/results/all/a.csv": scores}
+    [finding] = findings(repository(files, "core and second_try are independent."), "results-identical")
+    assert "calls their folders independent" in finding.message
+    assert findings(repository(files), "results-identical") == []
