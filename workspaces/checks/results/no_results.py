@@ -102,13 +102,13 @@ def _finding_for_pictures(pictures: list[str], lack: str, severity: Severity) ->
 
 
 def _check_words_alone(workspace: CheckedWorkspace) -> Iterator[Finding]:
-    """Report an upload with no output at the sentence that states its outcome, or else at its write-up."""
+    """Report an upload with no output at the sentence that states its outcome, or code that has none."""
     if _has_other_output(workspace) or not workspace.prose:
         return
     if outcome := next(filter(_states_outcome, statements_of(workspace)), None):
         message = f"The write-up says {quote(outcome.words)}, and {_NO_OUTPUT}. {_MAY_HAVE_RUN}"
         yield Finding("results-absent", "warning", message, outcome.at)
-    else:
+    elif workspace.shared(UploadNames).scripts:
         message = f"No result file, log, recorded run or notebook output was found. {_MAY_HAVE_RUN}"
         yield Finding("results-absent", "info", message, next(iter(workspace.prose)))
 

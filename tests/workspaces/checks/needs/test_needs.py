@@ -92,14 +92,18 @@ def test_an_input_that_nothing_provides():
 @pytest.mark.parametrize(
     "more",
     [
-        {"inputs/cohort_a.csv": "a\n1\n"},
-        {"data.zip": b"PK"},
         {"make.py": "table.to_csv(f'data/cohort_{name}.csv')"},
         {"make.py": "(OUT / 'cohort_a.csv').open('w')"},
         {"make.py": "urlretrieve(URL, 'data/cohort_a.csv')"},
     ],
 )
-def test_an_input_that_is_there_or_is_made_is_not_absent(more):
+def test_an_input_that_another_script_makes_is_only_a_fact(more):
+    [finding] = findings(with_script(READS, **more), "input-absent")
+    assert (finding.severity, "make.py may write" in finding.message) == ("info", True)
+
+
+@pytest.mark.parametrize("more", [{"inputs/cohort_a.csv": "a\n1\n"}, {"data.zip": b"PK"}])
+def test_an_input_that_is_there_is_not_absent(more):
     assert findings(with_script(READS, **more), "input-absent") == []
 
 
