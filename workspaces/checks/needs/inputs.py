@@ -164,7 +164,7 @@ def _check_absent_weights(workspace: CheckedWorkspace, names: UploadNames) -> It
                 f"This notebook loads saved weights, and the upload has none.{program.line_note(call)} "
                 "They may be too large to upload, or be made by another cell."
             )
-            is_explained = workspace.evidence.logs or workspace.shared(_says_where_to_get)
+            is_explained = workspace.shared(_says_where_to_get) or bool(workspace.evidence.logs)
             severity: Severity = (
                 "warning" if names.is_relied_on(program.path) and not is_explained else "info"
             )

@@ -46,6 +46,7 @@ _NO_OUTPUT = "the upload has no result file, log, recorded run or notebook outpu
 _MAY_HAVE_RUN = "That does not show that nothing was run."
 _CAVEAT = "They may be real, but nothing ties them to a run."
 _MIN_NUMBERS_REPORTED = 3
+_MIN_SCRIPTS = 3  # of a project from which one would expect output, whatever its write-up says
 _MAX_LINES_MARKED = 30
 _MAX_PICTURES = 20
 _MAX_LINE_LENGTH = 2000
@@ -108,7 +109,7 @@ def _check_words_alone(workspace: CheckedWorkspace) -> Iterator[Finding]:
     if outcome := next(filter(_states_outcome, statements_of(workspace)), None):
         message = f"The write-up says {quote(outcome.words)}, and {_NO_OUTPUT}. {_MAY_HAVE_RUN}"
         yield Finding("results-absent", "warning", message, outcome.at)
-    elif workspace.shared(UploadNames).scripts:
+    elif len(workspace.shared(UploadNames).scripts) >= _MIN_SCRIPTS:
         message = f"No result file, log, recorded run or notebook output was found. {_MAY_HAVE_RUN}"
         yield Finding("results-absent", "info", message, next(iter(workspace.prose)))
 

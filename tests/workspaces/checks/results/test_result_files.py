@@ -166,7 +166,7 @@ def test_an_outcome_with_no_output_of_any_run(says):
 
 
 def test_no_result_and_no_outcome_is_a_fact():
-    files = repository({}, "We ask whether our results match the paper.")
+    files = repository({"a.py": "", "b.py": ""}, "We ask whether our results match the paper.")
     assert places(files, "results-absent") == [("info", "README.md")]
 
 
