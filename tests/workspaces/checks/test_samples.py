@@ -35,7 +35,12 @@ def test_no_sample_has_a_problem_and_none_reaches_a_limit(group):
 
 def test_what_a_reading_of_the_samples_found():
     assert count_codes("logbooks/mln-quantum-regression")["pages-conflict"] == 5
-    assert count_codes("logbooks/mln-fluxnet") == {"typed-run": 3, "fewer-claims": 1, "single-run": 2}
+    assert count_codes("logbooks/mln-fluxnet") == {
+        "typed-run": 3,
+        "fewer-claims": 1,
+        "single-run": 2,
+        "number-unsourced": 1,
+    }
     assert count_codes("paper-replication/sindy-agorokh")["rerun"] >= 3
     assert "report-comment-only" not in count_codes("paper-replication/pedagogical-rl-jakemaly")
 

@@ -49,7 +49,7 @@ def test_past_the_limit_the_cited_script_is_read_and_the_rest_is_said_to_be_unre
     monkeypatch.setattr(reading, "MAX_TOTAL_NODES", 1)
     files = logbook("See `z.py`.") | {"a.py": "a = 1", "b.py": "b = 1", "z.py": "z = 1"}
     assert [program.path for program in checked(files).programs] == ["z.py"]
-    [finding] = findings(files)
+    [finding] = findings(files, "script-unread")
     assert (finding.code, finding.severity, finding.at) == ("script-unread", "info", "a.py")
     assert "b.py" in finding.message
 
