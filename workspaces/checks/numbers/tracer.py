@@ -10,6 +10,7 @@ from workspaces.checks.numbers.means import MeansPool
 from workspaces.checks.numbers.mentions import Mention
 from workspaces.checks.numbers.near_misses import find_near_value
 from workspaces.checks.numbers.pool import Sought, pool_of
+from workspaces.checks.numbers.prose import MIN_DIGITS
 from workspaces.checks.numbers.results import TracedNumber
 from workspaces.checks.numbers.searches import PoolSearches
 from workspaces.checks.numbers.statements import Statement
@@ -79,6 +80,9 @@ class NumberTracer:
             return number
         if chance.is_distinctive(self.pool, mention.number, search.points):
             return replace(number, result="traced")
+        is_named = bool(ranked) and max(ranked[0][1].name, ranked[0][1].column) > 0
+        if mention.number.significant_digits == 1 and not is_named:  # company alone joins two thresholds
+            return number
         if ranked and chance.is_beyond_chance(search, ranked[0][0]):
             return replace(
                 number, result="traced", by_row=ranked[0][1].company > MAX_POINTS_FOR_LOOSE_COMPANY
@@ -101,13 +105,16 @@ class NumberTracer:
         """Try a number that is still open as a mean, a share or a complement, or as a mean's near miss."""
         if not _is_open(number) or search.mention.number.significant_digits < MIN_DIGITS_TO_DERIVE:
             return number
-        derivation = self._as_mean(among_means, search.points_of_other_value)
+        mention = search.mention
+        could_be_a_mean = bool(mention.column) or "mean" in mention.name | mention.subject
+        derivation = None
+        if could_be_a_mean or mention.number.significant_digits >= MIN_DIGITS:
+            derivation = self._as_mean(among_means, search.points_of_other_value)
         if not derivation and not number.near:
             derivation = self._counts.as_share(search) or derivations.as_complement(search)
         if derivation:
             return _derived(number, derivation)
-        mention = search.mention
-        if not mention.column and "mean" not in mention.name | mention.subject:
+        if not could_be_a_mean:
             return number
         near = find_near_value(among_means, max(search.points, among_means.points))
         return replace(number, near=number.near or near)

@@ -132,3 +132,9 @@ def test_no_percent_is_not_a_ratio_rounded_down():
 def test_a_long_number_is_traced_however_often_a_large_file_repeats_it():
     [number] = traced("It has 22,624 weights.", a_json=json.dumps([22624, 1] * 600))
     assert number.result == "traced"
+
+
+@pytest.mark.parametrize("says", ["The bound is set to B = 1.2.", "The delta is 1e-3."])
+def test_a_short_setting_is_not_taken_for_a_mean(says):
+    rows = "seed,B,delta\n0,0.5,0.001\n0,1.0,0.00001\n0,2.0,0.002\n"
+    assert [number.derivation for number in traced(says, a_csv=rows)] == [""]
