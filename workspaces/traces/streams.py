@@ -6,7 +6,7 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from workspaces.files.limits import MAX_BYTES_AT_ANY_EXPANSION, Limits
@@ -99,20 +99,25 @@ class _Utf16AsUtf8(io.RawIOBase):
 
 @contextmanager
 def open_trace(tree: FileTree, path: str) -> Iterator[IO[bytes]]:
-    """Open a file of the tree, unpacking or recoding it on the way if its first bytes call for that."""
-    with tree.open(path) as file:
-        start = file.read(len(ZSTANDARD_MAGIC))
-        file.seek(0)
-        if start == ZSTANDARD_MAGIC:
-            yield unpack_zstandard(file, unpacked_limit(tree.files[path].size))
-        elif start.startswith(GZIP_MAGIC):
+    """Open a file of the tree, unpacking and recoding it on the way if its first bytes call for that."""
+    with tree.open(path) as stored:
+        start = stored.read(len(ZSTANDARD_MAGIC))
+        stored.seek(0)
+        file = stored
+        if start == ZSTANDARD_MAGIC or start.startswith(GZIP_MAGIC):
+            unpack = unpack_zstandard if start == ZSTANDARD_MAGIC else _unpack_gzip
             limit = unpacked_limit(tree.files[path].size)
-            bounded = BoundedStream(gzip.GzipFile(fileobj=file), limit, damage_errors=(gzip.BadGzipFile,))
-            yield io.BufferedReader(bounded, _BUFFER_BYTES)
-        elif start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            yield io.BufferedReader(_Utf16AsUtf8(file), _BUFFER_BYTES)
-        else:
-            yield file
+            with suppress(UnreadableError):  # which is raised again when the file is read
+                start = unpack(stored, limit).read(len(codecs.BOM_UTF16))
+            stored.seek(0)
+            file = unpack(stored, limit)
+        is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        yield io.BufferedReader(_Utf16AsUtf8(file), _BUFFER_BYTES) if is_utf16 else file
+
+
+def _unpack_gzip(stream: Any, limit: int) -> IO[bytes]:
+    bounded = BoundedStream(gzip.GzipFile(fileobj=stream), limit, damage_errors=(gzip.BadGzipFile,))
+    return io.BufferedReader(bounded, _BUFFER_BYTES)
 
 
 def skip_bytes(file: IO[bytes], count: int) -> None:

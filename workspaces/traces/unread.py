@@ -33,6 +33,7 @@ _AGENT_TEXT = re.compile(
     rb"OpenAI Codex v[^\n]*\n[^\n]*-{8}\r?\n[^\n]*workdir:|\xe2\x96\x8c +Claude Code v\d"
 )
 _AGENT_FILE_NAME = re.compile(r"\.aider\.chat\.history\.md\Z")
+_OTHER_PACKING = re.compile(r"\.(?:jsonl?|ndjson|traj)\.(?:xz|bz2|lz4|br|7z)\Z")
 # What lies here is data or someone else's, whatever it looks like.
 _OTHERS_FOLDER = re.compile(
     r"(?:\A|/)(?:data|datasets?|tests?|fixtures|node_modules|site-packages|vendor|third_party|tool-results)/"
@@ -51,6 +52,7 @@ def lies_among_data(path: str) -> bool:
 
 def looks_like_trace(path: str, head: bytes) -> bool:
     """Return whether a file with these first bytes seems to record what an agent did."""
+    head = head.replace(b"\0", b"") if has_name_of_log(path) else head  # UTF-16 without its mark is not read
     if starts_as_json(head) or (has_name_of_log(path) and _JSON_LINE.search(head)):
         is_trace = bool(_AGENT_JSON.search(head) or (is_named_as_trace(path) and _CONVERSATION.search(head)))
         is_trace = is_trace or path.endswith(".traj")
@@ -58,7 +60,8 @@ def looks_like_trace(path: str, head: bytes) -> bool:
         is_trace = bool(_AGENT_TEXT.search(head, 0, 2000))
     else:
         is_inspect_log = path.endswith(".eval") and head.startswith(b"PK")
-        is_trace = is_inspect_log or bool(_AGENT_FILE_NAME.search(path))
+        is_packed_otherwise = is_named_as_trace(path) and bool(_OTHER_PACKING.search(path))
+        is_trace = is_inspect_log or is_packed_otherwise or bool(_AGENT_FILE_NAME.search(path))
     return is_trace and not path.endswith(".ipynb") and not lies_among_data(path)
 
 

@@ -41,3 +41,9 @@ def test_a_log_that_unpacks_past_the_limit_is_not_read(monkeypatch):
     run = b.read({"log.eval": b.inspect_log({"input": "x" * 2000})})
     assert run.events == ()
     assert "which is the limit" in run.summary.findings[0].message
+
+
+def test_the_input_is_no_intervention_even_after_the_events():
+    call = {"event": "tool", "id": "c1", "function": "bash", "arguments": {"cmd": "ls"}, "result": ""}
+    run = b.read({"run.eval": b.inspect_log({"events": [call], "input": "Reproduce it."})})
+    assert (run.summary.tool_calls, run.summary.interventions) == (1, 0)

@@ -1,5 +1,8 @@
 """A file that looks like a trace and is not read is named. Other files are not."""
 
+import gzip
+import lzma
+
 import pytest
 
 from tests.workspaces.traces import builders as b
@@ -17,6 +20,8 @@ OPENCODE = b.jsonl({"type": "step_start", "sessionID": "s", "part": {}})
         ("out.jsonl", OPENCODE),
         ("out.log", runs.STDERR + OPENCODE),
         ("out.txt", OPENCODE.decode().encode("utf-16")),
+        ("unmarked.jsonl", OPENCODE.decode().encode("utf-16-le")),
+        ("session.jsonl.xz", lzma.compress(OPENCODE)),
         ("pi.jsonl", b.jsonl({"type": "session", "version": 3})),
         ("events.json", b.document([{"id": 1, "source": "agent", "message": "Run", "action": "run"}])),
         ("qwen.jsonl", b.jsonl({"parentUuid": None, "sessionId": "s", "message": {"parts": []}})),
@@ -37,6 +42,7 @@ def test_another_agents_trace_is_named(path, data):
         ("results/chat.json", b.document(CHAT)),
         ("datasets/calls.json", b.document(runs.OPENAI_MESSAGES)),
         ("results/trajectory.json", b.document({"trajectory": [{"action": 1, "observation": [0.1]}]})),
+        ("results/scores.jsonl.xz", lzma.compress(b"{}")),
         ("agent.py", b'CALL = {"type": "tool_use", "role": "user"}\n'),
         ("README.md", b"# Notes\n\n" + OPENCODE),
         ("tools.json", b.document([{"type": "function", "function": {"name": "search"}}])),
@@ -50,3 +56,9 @@ def test_data_code_and_prose_are_neither_read_nor_named(path, data):
 @pytest.mark.parametrize("name", runs.RUNS)
 def test_no_file_of_a_run_that_is_read_is_named(name):
     assert find_unread_traces(FileTree.from_contents(runs.RUNS[name])) == []
+
+
+def test_a_packed_trace_in_utf16_is_read():
+    session = b.claude_session(b.assistant("m1", b.tool_use("t1", command="ls é")))
+    run = b.read({"out.jsonl.gz": gzip.compress(session.decode().encode("utf-16"))})
+    assert [call.command for call in run.calls] == ["ls é"]

@@ -161,6 +161,7 @@ class _SampleReader:
                 draft = draft_message("assistant", text)
             case _:
                 draft = draft_message("user", text)
+                draft.stepped_in = False  # it is part of the task, wherever the log has it
         self._add_row(draft, time=None, parent=None)
 
     def _read_top_event(self, position: int, event: Record) -> None:
