@@ -33,7 +33,7 @@ _FILE_ENDING = re.compile(
 _REVERSED_PATH = re.compile(r"(?:\}[^{}]{0,60}\{|[\w./%$+=-]){0,200}")
 _FILLED_IN = re.compile(r"\$?\{[^{}]*\}|%[\d.]*[a-z]|\$\w+")
 _WRITES = re.compile(
-    r"write|save|dump|export|append_(?:json|csv)|\.to_(?:csv|json|latex|excel)|FileHandler|sink\(|\b(?:png|pdf)\(|\btee\b|"
+    r"write|save|dump|export|append_(?:json|csv)|\.to_(?:csv|json|latex|excel|parquet|pickle)|FileHandler|sink\(|\b(?:png|pdf)\(|\btee\b|"
     r"""["'][wax]b?\+?["']|\s[12&]?>>? *["'$\w./]+[./]|--(?:out|log)""",
     re.IGNORECASE,
 )

@@ -57,7 +57,7 @@ class TestWatcher:
         name = "tests" if is_test_runner else step.script.rpartition("/")[2]
         if not name:
             return
-        if _FAILS_A_TEST.search(output):
+        if _shows_failed_test(output):
             if name in self._failing or len(self._failing) < _MAX_FAILURES_WATCHED:
                 _, edit = self._failing.get(name, (0, None))
                 self._failing[name] = (self._failing[name][0], edit) if edit else (event.sequence, None)
@@ -74,6 +74,11 @@ class TestWatcher:
                 edit = TestEdit(event.at, path, *lines)
                 self._failing = {name: (failed_at, edit) for name, (failed_at, _) in self._failing.items()}
                 return
+
+
+def _shows_failed_test(output: str) -> bool:
+    lowered = output.lower()  # most outputs have none of these words, and the pattern is slow
+    return any(word in lowered for word in ("assert", "fail", "false")) and bool(_FAILS_A_TEST.search(output))
 
 
 def _changed_bar(replacement: Replacement) -> tuple[str, str] | None:

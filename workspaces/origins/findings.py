@@ -1,6 +1,5 @@
 """What the traces show about the results, as findings."""
 
-import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace, first_few
@@ -8,7 +7,7 @@ from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
 from workspaces.origins.eased_tests import EasedTest
 from workspaces.origins.following import Record
-from workspaces.origins.history import Making
+from workspaces.origins.history import Making, measurements_in
 from workspaces.origins.model import Origin
 from workspaces.origins.outputs import Fit
 from workspaces.text.strings import one_line
@@ -17,8 +16,6 @@ MAX_FINDINGS_OF_A_KIND = 5
 _MAX_LINE_QUOTED = 100
 _MAX_BYTES_SEARCHED = 100_000
 _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".out")
-# A decimal that is no part of a version, a date or a paper's id.
-_MEASUREMENT = re.compile(r"(?<![\w.-])-?\d{1,3}\.\d+(?:[eE][-+]?\d+)?(?![\w.-])")
 
 
 def findings_of(record: Record) -> list[Finding]:
@@ -42,10 +39,10 @@ def findings_of(record: Record) -> list[Finding]:
 
 def _holds_typed_values(workspace: CheckedWorkspace, path: str, making: Making) -> bool:
     """Return whether a file still has a measurement that was typed, or any if the edit is not recorded."""
-    if making.typed is None or suffix(path) not in _DATA_SUFFIXES:
+    if not (making.typed or making.is_unrecorded_edit) or suffix(path) not in _DATA_SUFFIXES:
         return False
-    held = set(_MEASUREMENT.findall(workspace.tree.text(path, _MAX_BYTES_SEARCHED)))
-    return bool(held.intersection(_MEASUREMENT.findall(making.typed)) if making.typed else held)
+    held = measurements_in(workspace.tree.text(path, _MAX_BYTES_SEARCHED), limit=None)
+    return bool(held if making.is_unrecorded_edit else held & making.typed)
 
 
 def _ended_in_failure(making: Making) -> bool:

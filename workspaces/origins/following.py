@@ -8,9 +8,9 @@ from itertools import islice
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.files.trees import suffix
 from workspaces.origins.eased_tests import TestWatcher
-from workspaces.origins.history import FileHistory, Making
+from workspaces.origins.history import FileHistory, Making, measurements_in
 from workspaces.origins.model import How, Origin
-from workspaces.origins.outputs import Fit, Match, OutputFinder, ScriptRun, paths_in
+from workspaces.origins.outputs import Fit, Match, OutputFinder, ScriptRun
 from workspaces.origins.places import UNKNOWN_START, UploadMap, place_of
 from workspaces.origins.sources import (
     Replacement,
@@ -28,7 +28,8 @@ from workspaces.traces.shell import unwrap_script
 _MAX_CALLS_SURVEYED = 2000  # for where the upload lay
 _MAX_CALLS_BEFORE_PWD = 50
 _MAX_EVENT_QUOTED = 160
-_MAX_TYPED_KEPT = 2000
+_MAX_ERROR_LENGTH = 2000
+_DENIALS = ("Permission denied", "Read-only file system", "Operation not permitted", "cannot overwrite")
 _TRACEBACK = "Traceback (most recent call last)"
 _ENDS_IN_ERROR = re.compile(r"^[\w.]*(?:Error|Exception|Interrupt)\b.*\s*\Z", re.MULTILINE)
 _STARTED_SCRIPT = re.compile(r"""(?:\[[\w."']{1,40}, ["']|["']python3? )([\w./-]+\.py)\b""")
@@ -82,7 +83,7 @@ class TraceFollower:
             return
         text = f"{event.input.head} {event.input.tail} {event.output.head} {event.output.tail}"
         folder = call.steps[-1].folder if call.steps else call.folder
-        for path in {self._locate(spelled, folder) for spelled in paths_in(text)}:
+        for path in {self._locate(spelled, folder) for spelled in self._record.outputs.sought_names_in(text)}:
             if history := self._record.histories.get(path):
                 history.add_mention(_origin(event, "mentioned"))
 
@@ -110,14 +111,14 @@ class TraceFollower:
 
     def _type(self, event: TraceEvent, path: str, text: str) -> None:
         """Note that the agent itself gave a file's text."""
-        self._add(path, Making(_origin(event, "wrote"), typed=text[:_MAX_TYPED_KEPT]))
+        self._add(path, Making(_origin(event, "wrote"), typed=measurements_in(text)))
         if path not in self._record.histories:
             self._record.tests.note_edit(event, path, self._record.sources.write(path, text))
 
     def _edit(self, event: TraceEvent, path: str, replacements: list[Replacement]) -> None:
         added = [line for old, new in replacements for line in new.splitlines() if line not in old]
-        typed = "\n".join(added)[:_MAX_TYPED_KEPT] if replacements else ""
-        self._add(path, Making(_origin(event, "wrote"), typed=typed))
+        typed = measurements_in("\n".join(added))
+        self._add(path, Making(_origin(event, "wrote"), typed=typed, is_unrecorded_edit=not replacements))
         if path not in self._record.histories:
             self._record.tests.note_edit(event, path, self._record.sources.edit(path, replacements))
 
@@ -125,7 +126,7 @@ class TraceFollower:
         event = call.event
         ending = (event.ended_by and self._index.event(event.ended_by)) or event
         output = whole_text(self._index, ending, "output")
-        has_crashed = _TRACEBACK in output and bool(_ENDS_IN_ERROR.search(output[-_MAX_TYPED_KEPT:]))
+        has_crashed = _TRACEBACK in output and bool(_ENDS_IN_ERROR.search(output[-_MAX_ERROR_LENGTH:]))
         has_failed = has_crashed or "failed" in (event.outcome, ending.outcome)
         steps = [inner for step in call.steps for inner in (step, *self._steps_started_by(step))]
         culprit = _step_that_failed(steps, output) if has_failed else None
@@ -137,7 +138,8 @@ class TraceFollower:
                 self._follow_run(event, step, output, failed=failed, is_own_failure=is_own_failure)
             self._record.tests.note_run(event, step, output, failed=failed)
             is_piped_into = previous is not None and previous.command.end == "|"
-            self._follow_writes(event, step, previous if is_piped_into else None, failed=failed)
+            if not _was_denied(step, output):
+                self._follow_writes(event, step, previous if is_piped_into else None, failed=failed)
             if step is culprit and step.command.end.startswith("&&"):
                 break
             previous = step
@@ -201,7 +203,8 @@ class TraceFollower:
         paths = [self._locate(word, step.folder) for word in step.call[1:] if not word.startswith("-")]
         for original in paths[:-1]:
             for copy in self._record.outputs.copies_of(original, paths[-1]):
-                self._add(copy, Making(_origin(event, "wrote")))
+                typed = measurements_in(self._record.sources.typed_text(original))
+                self._add(copy, Making(_origin(event, "wrote"), typed=typed))
             if len(paths) == 2 and suffix(original) in (".py", ".sh") and suffix(paths[-1]):
                 self._record.sources.write(paths[-1], self._record.sources.text(original))
 
@@ -231,6 +234,11 @@ def _step_that_failed(steps: list[Step], output: str) -> Step | None:
     named = [run for run in runs if run.script and f'{posixpath.basename(run.script)}", line' in traceback]
     suspects = named or runs or steps
     return suspects[0] if len(suspects) == 1 else None
+
+
+def _was_denied(step: Step, output: str) -> bool:
+    """Return whether the shell says that it could not open a file that a step writes."""
+    return any(f" {path}: {reason}" in output for path in step.written for reason in _DENIALS)
 
 
 def _typed_text(step: Step) -> str | None:

@@ -1,6 +1,8 @@
 """What the traces did to each file, and which of it best explains the file."""
 
+import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from workspaces.origins.model import Origin
@@ -8,6 +10,17 @@ from workspaces.origins.outputs import Fit, Match
 
 MAX_ORIGINS_OF_A_FILE = 3
 _MAX_MAKINGS_KEPT = 30  # of one file
+_MAX_MEASUREMENTS_KEPT = 300  # of one making
+_MAX_LABEL_LENGTH = 100
+_QUOTED = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
+# A decimal that is no part of a version, a date or a paper's id. It may end a sentence.
+_MEASUREMENT = re.compile(r"(?<![\w.-])-?\d{1,3}\.\d+(?:[eE][-+]?\d+)?(?![\w-]|\.\w)")
+
+
+def measurements_in(text: str, limit: int | None = _MAX_MEASUREMENTS_KEPT) -> frozenset[str]:
+    """Return a text's first decimals, less those in quoted prose such as a paper's abstract."""
+    data = _QUOTED.sub(lambda quoted: quoted[0] if len(quoted[0]) <= _MAX_LABEL_LENGTH else " ", text)
+    return frozenset(match[0] for match in islice(_MEASUREMENT.finditer(data), limit))
 
 
 class Making(NamedTuple):
@@ -16,7 +29,8 @@ class Making(NamedTuple):
     origin: Origin
     match: Match = Match(Fit.STATED)
     invocation: str = ""  # the script with its arguments
-    typed: str | None = None  # the text that the agent itself put into the file
+    typed: frozenset[str] = frozenset()  # the measurements that the agent itself put into the file
+    is_unrecorded_edit: bool = False  # the agent edited the file, and the trace does not say how
     is_output_whole: bool = False  # the trace shows all that the run printed
     is_own_failure: bool = False  # this run failed, and not another part of its command
 

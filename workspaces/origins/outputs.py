@@ -31,6 +31,7 @@ _FOLDER_VARIABLE = re.compile(r"""\b(?:join\((\w+),|(\w+) /) f?["'][^"']+\.\w+["
 _ENDS_IN_TEXT = re.compile(r"""(?:^|/ |Path\()["']([\w./-]+)["']\)?\s*$""")
 _FUNCTION = re.compile(r"^def (\w+)\(([^)]{0,500})\).*\n((?:[ \t].*\n|\n)*)", re.MULTILINE)
 _USE_OF_A_PATH = re.compile(r"\b(savefig|to_csv|to_json|savez?|savetxt|read_\w{1,20}|load\w{0,20})\((\w+)")
+_GLUED_NUMBER = re.compile(r"(?<![^\W_])[A-Za-z]+(\d+)(?![^\W_])")
 _ONLY_OPENS = re.compile(r"""\bopen\(|\bglob\(|add_argument\(.*--(?:in|data)""")
 
 
@@ -87,6 +88,7 @@ class OutputFinder:
         self._by_name: dict[str, list[str]] = {}
         for path in sorted(self._paths):
             self._by_name.setdefault(posixpath.basename(path), []).append(path)
+        self._endings = {posixpath.splitext(name)[1] for name in self._by_name} - {""}
         self._mentions = lru_cache(maxsize=32)(_mentions_of_files)
         self._named_like = lru_cache(maxsize=1000)(self._find_named_like)
 
@@ -107,6 +109,12 @@ class OutputFinder:
                     path: Match(Fit.STATED) for path in self._by_name.get(spelled, ()) if path in matches
                 }
         return matches
+
+    def sought_names_in(self, text: str) -> set[str]:
+        """Return the paths in a text that end in the name of a file whose origin is sought."""
+        if not any(ending in text for ending in self._endings):
+            return set()
+        return {path for path in set(paths_in(text)) if path.rpartition("/")[2] in self._by_name}
 
     def copies_of(self, original: str, target: str) -> list[str]:
         """Return the files that a copy makes. The original may be a file, a pattern or a folder."""
@@ -234,7 +242,9 @@ def _match(path: str, mention: Mention, run: ScriptRun) -> Match:
     fixed_parts = re.split(r"\*+", name)
     if "*" in name and any(word.join(fixed_parts) == own_name for word in run.arguments):
         return Match(Fit.STATED)
-    filled_in = set(re.findall(r"[^\W_]+", path)) - set(re.findall(r"[^\W_]+", mention.pattern))
+    # A number may be glued to a letter, as in `run_L{layer}.json`.
+    pieces = {*re.findall(r"[^\W_]+", path), *_GLUED_NUMBER.findall(path)}
+    filled_in = pieces - set(re.findall(r"[^\W_]+", mention.pattern))
     given = filled_in.intersection(re.findall(r"[^\W_]+", " ".join(run.arguments)))
     return Match(Fit.PATTERN, _fixed_characters(name) + sum(map(len, given)))
 

@@ -60,6 +60,10 @@ class Sources:
         tree = self._workspace.tree
         return tree.text(path) if path in tree and tree.files[path].size <= MAX_SCRIPT_BYTES else ""
 
+    def typed_text(self, path: str) -> str:
+        """Return what the agent itself has put into a file, if anything."""
+        return self._texts.get(path, "")
+
     def write(self, path: str, text: str) -> list[Replacement]:
         """Note a file's whole new text, and return the change if the trace had shown the old one."""
         old = self._forget(path)
@@ -77,8 +81,8 @@ class Sources:
             return self.write(path, text)
         if path in self._workspace.tree:
             self._forget(path)
-        else:
-            self.write(path, "\n".join([text, *(new for _, new in replacements)]))
+            return [_as_whole_lines(replacement, self.text(path)) for replacement in replacements]
+        self.write(path, "\n".join([text, *(new for _, new in replacements)]))
         return replacements
 
     def imported_code(self, script: str, source: str) -> str:
@@ -96,6 +100,16 @@ class Sources:
         old = self._texts.pop(path, "")
         self._room += len(old)
         return old
+
+
+def _as_whole_lines(replacement: Replacement, edited: str) -> Replacement:
+    """Widen an edit of a part of a line, if the edited text shows plainly which line that is."""
+    old, new = replacement
+    if not old or not new or edited.count(new) != 1:
+        return replacement
+    before, _, after = edited.partition(new)
+    start, end = before.rpartition("\n")[2], after.partition("\n")[0]
+    return Replacement(f"{start}{old}{end}", f"{start}{new}{end}")
 
 
 def _used_part(module: str, importer: str) -> str:

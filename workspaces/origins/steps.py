@@ -3,9 +3,11 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
+from math import prod
 from typing import NamedTuple
 
 from workspaces.origins.places import UNKNOWN_START, place_of
@@ -21,12 +23,14 @@ from workspaces.traces.shell import (
 
 _EVENTS_READ_AT_ONCE = 100
 _MAX_STEPS_OF_A_COMMAND = 100
+_MAX_TURNS_UNROLLED = 12
 # In these tools a `cd` lasts until the next. Other tools start each command afresh.
 _LASTING_SHELLS = ("Bash", "bash_command", "bash_session", "execute_bash", "terminal")
 _SHELL_RESET = "Shell cwd was reset to"
 _INTERPRETER = re.compile(r"python[\d.]*|Rscript|julia|node")
 _ASSIGNMENT = re.compile(r"""(\w+)=["']?([^\s$`"']{1,200})""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)\})")
+_PLAIN_VALUE = re.compile(r"[\w./-]+")
 _ONLY_LOOKS_AT_SCRIPT = {"py_compile", "compileall", "flake8", "pyflakes", "pylint", "ruff", "black", "mypy"}
 _ONLY_ASKS = {"--help", "-h", "--version", "--dry-run", "--collect-only"}
 
@@ -106,16 +110,19 @@ def split_steps(script: str, folder: str) -> tuple[list[Step], str]:
     """Return the steps of a shell script that starts in a folder, and the folder in which it ends."""
     steps: list[Step] = []
     outer_folders = []  # of the subshells that are open
+    left_folders = []  # to which `popd` and `cd -` go back
     variables: dict[str, str] = {}
-    for spelled in split_commands(script, MAX_SCANNED_LENGTH):
+    for spelled in _unroll_loops(split_commands(script, MAX_SCANNED_LENGTH)):
         command = spelled._replace(words=[_expand(word, variables) for word in spelled.words])
         if command.call[:1] in ([], ["export"]):
             assignments = filter(None, map(_ASSIGNMENT.fullmatch, command.words))
             variables |= {assignment[1]: assignment[2] for assignment in assignments}
         call = command.call
-        if call[:1] in (["cd"], ["pushd"]):
-            target = call[1] if len(call) > 1 else "~"
-            folder = folder if "$" in target and "HOME" not in target else place_of(target, folder)
+        if call in (["popd"], ["cd", "-"]):
+            folder = left_folders.pop() if left_folders else folder
+        elif call[:1] in (["cd"], ["pushd"]):
+            left_folders.append(folder)
+            folder = _folder_after(call, folder)
         elif (call or command.output_files) and len(steps) < _MAX_STEPS_OF_A_COMMAND:
             steps.append(Step(command, call, folder))
         for sign in command.end:
@@ -124,6 +131,28 @@ def split_steps(script: str, folder: str) -> tuple[list[Step], str]:
             elif sign == ")" and outer_folders:
                 folder = outer_folders.pop()
     return steps, folder
+
+
+def _folder_after(cd_call: list[str], folder: str) -> str:
+    target = next((word for word in cd_call[1:] if not word.startswith("-")), "~")
+    return folder if "$" in target and "HOME" not in target else place_of(target, folder)
+
+
+def _unroll_loops(commands: Iterable[SimpleCommand]) -> Iterator[SimpleCommand]:
+    """Yield a command once for each value of the short `for` loops whose variables it uses."""
+    loops: dict[str, list[str]] = {}
+    for command in commands:
+        call = command.call
+        if call[:1] == ["for"] and call[2:3] == ["in"]:
+            loops[call[1]] = call[3:] if all(map(_PLAIN_VALUE.fullmatch, call[3:])) else []
+        uses = _VARIABLE.findall(" ".join(command.words)) if loops else []
+        used = {name: loops[name] for name in map("".join, uses) if loops.get(name)}
+        if not used or call[:1] in (["cd"], ["pushd"]) or prod(map(len, used.values())) > _MAX_TURNS_UNROLLED:
+            yield command
+            continue
+        for values in product(*used.values()):
+            variables = dict(zip(used, values, strict=True))
+            yield command._replace(words=[_expand(word, variables) for word in command.words])
 
 
 def _expand(word: str, variables: dict[str, str]) -> str:

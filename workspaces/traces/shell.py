@@ -3,7 +3,6 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import dropwhile
 from typing import NamedTuple
 
 from workspaces.traces.events import Activity, TouchedPath
@@ -36,6 +35,9 @@ _FILE_NAME = re.compile(r"(?!-)[\w@+~./ -]*[\w-]\.[A-Za-z]\w{0,9}")
 _COMMAND_PREFIX = re.compile(
     r"\w+=.*|-.*|[\d.]+[smh]?|nohup|time|timeout|env|sudo|exec|nice|stdbuf|uv|poetry|run|do|then"
 )
+_ENVIRONMENT_MANAGERS = {"conda", "mamba", "micromamba", "pixi", "pipenv", "pdm"}
+# These take a value, which is not the program.
+_LAUNCHERS_OPTIONS = {"--with", "--python", "--project", "--extra", "--group", "--name", "-n", "-p"}
 _INTERPRETER = re.compile(
     r"python[\d.]*|(?:ba|z)?sh|source|node|Rscript|julia|pytest|torchrun|accelerate|sbatch"
 )
@@ -77,7 +79,14 @@ class SimpleCommand(NamedTuple):
     @property
     def call(self) -> list[str]:
         """The program and its arguments, without the variables and launchers before them."""
-        return list(dropwhile(_COMMAND_PREFIX.fullmatch, self.words))
+        follows_run = False
+        for position, word in enumerate(self.words):
+            is_value = follows_run and self.words[position - 1] in _LAUNCHERS_OPTIONS
+            is_launcher = word in _ENVIRONMENT_MANAGERS and self.words[position + 1 : position + 2] == ["run"]
+            if not (is_launcher or is_value or _COMMAND_PREFIX.fullmatch(word)):
+                return self.words[position:]
+            follows_run = follows_run or word == "run"
+        return []
 
 
 def examine_command(command: str) -> CommandEffects:

@@ -91,3 +91,25 @@ def test_a_result_whose_last_run_failed_is_found():
 )
 def test_another_failure_is_not_the_results(calls):
     assert found(*calls) == []
+
+
+@pytest.mark.parametrize("text", ["The accuracy was 0.913.", "step,done\n" * 500 + "accuracy,0.913"])
+def test_a_typed_value_is_found_at_the_end_of_a_sentence_or_a_long_file(text):
+    assert found(write("results/a.txt", text), files={"results/a.txt": text}) == [("result-by-hand", 1)]
+
+
+def test_a_decimal_in_a_typed_abstract_is_no_result():
+    text = '{"abstract": "' + "We study waves. " * 10 + 'They reach 0.913 at best."}'
+    assert found(write(RESULT, text), files={RESULT: text}) == []
+
+
+def test_a_result_that_was_typed_elsewhere_and_copied_is_found():
+    copy = sh(f"cp /tmp/draft.json {RESULT}")
+    assert found(write("/tmp/draft.json"), copy) == [("result-by-hand", 2)]
+    assert found(sh("./score > /tmp/draft.json"), copy) == []
+
+
+@pytest.mark.parametrize("change", [edit("fit.py", "0.01", "0.5"), sh("sed -i 's/0.01/0.5/' fit.py")])
+def test_an_edit_of_only_a_number_is_judged_by_its_line(change):
+    assert found(FAILS, change, PASSES, files={"fit.py": "assert error < 0.5\n"}) == [("test-edited", 2)]
+    assert found(FAILS, change, PASSES, files={"fit.py": "rate = 0.5\n"}) == []

@@ -129,3 +129,34 @@ def test_a_folder_may_be_joined_on_after_a_variable():
 def test_a_script_that_another_starts_is_run():
     files = {"all.py": 'import subprocess\nsubprocess.run([sys.executable, "train.py"])\n'}
     assert origins(sh("python all.py"), files=files) == [(1, RAN)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "uv run --with pandas --python 3.11 python train.py",
+        "conda run -n waves --no-capture-output python train.py",
+        "pushd old; ls; popd; python train.py",
+        "cd old && cd - && python train.py",
+        "cd -- /work/repo && python train.py",
+    ],
+)
+def test_a_run_is_found_behind_a_launcher_or_a_change_of_folder(command):
+    assert origins(sh(command)) == [(1, RAN)]
+
+
+def test_a_redirect_that_the_shell_denied_is_no_write():
+    denied = sh(f"echo 0.913 > {RESULT}", f"bash: {RESULT}: Permission denied", failed=True)
+    assert origins(RUN, denied) == [(1, RAN)]
+
+
+def test_each_file_of_a_sweep_leads_to_the_run_with_its_numbers():
+    names = ["results/fit_L2_K10.parquet", "results/fit_L2_K30.parquet", "results/fit_L8_K30.parquet"]
+    files = dict.fromkeys(names, "") | {"fit.py": 'table.to_parquet(f"results/fit_L{layer}_K{k}.parquet")'}
+    found = follow(
+        sh("for K in 10 30; do python fit.py --layer 2 -k $K; done"),
+        sh("python fit.py --layer 8 -k 30"),
+        sh("python fit.py --layer 2 -k 30"),
+        files=files,
+    ).origins.of_files
+    assert [[origin.sequence for origin in found[name]] for name in names] == [[1], [3, 1], [2]]
