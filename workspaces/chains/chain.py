@@ -28,7 +28,7 @@ MAX_REDUCTIONS = 2
 MAX_PASSAGES = 8
 _IMPORT_DEPTH = 2
 _MAX_STAND_INS = 3
-_WEIGHT_OF_VERDICT = 3
+_WEIGHT_OF_VERDICT = 5
 _DECIMAL = re.compile(r"\d+\.\d+")
 _DECIDING_CODE = "constant-pass"  # the finding that shows the line at which a verdict is set
 

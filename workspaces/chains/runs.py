@@ -9,11 +9,13 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts.imports import ModuleFiles
 from workspaces.checks.scripts.reading import MAX_SCRIPT_BYTES
 from workspaces.evidence import references
-from workspaces.evidence.locators import path_of
+from workspaces.evidence.locators import at_cell, path_of
 from workspaces.evidence.model import Run
+from workspaces.files import documents
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
-from workspaces.text.strings import duration, one_line
+from workspaces.text.notebooks import NotebookError
+from workspaces.text.strings import duration, format_count, one_line
 
 MAX_RUNS = 500
 _MAX_SCRIPTS_OF_A_RUN = 60
@@ -36,7 +38,7 @@ class ScriptRun:
 
 
 def find_script_runs(workspace: CheckedWorkspace) -> tuple[ScriptRun, ...]:
-    """Return the recorded runs in their order, and then the documented commands."""
+    """Return the recorded runs in their order, then the notebooks that were run, then the documented commands."""
     scripts = _Scripts(workspace)
     runs = []
     for run in workspace.evidence.runs[-MAX_RUNS:]:
@@ -46,6 +48,9 @@ def find_script_runs(workspace: CheckedWorkspace) -> tuple[ScriptRun, ...]:
         outputs = (*run.logs, *_outputs_named_in(workspace, run.command, run.at))
         used = scripts.used_by(started)
         runs.append(ScriptRun(link, True, started, used, outputs, run.targets, is_superseded))
+    for page in workspace.evidence.pages:
+        if page.kind == "notebook" and (saved := _link_to_saved_outputs(workspace, page.path)):
+            runs.append(ScriptRun(saved, True, (page.path,), scripts.used_by((page.path,))))
     for command in workspace.evidence.commands:
         if started := scripts.started_by(command.text, command.at):
             link = Link(
@@ -59,6 +64,17 @@ def find_script_runs(workspace: CheckedWorkspace) -> tuple[ScriptRun, ...]:
 def _outputs_named_in(workspace: CheckedWorkspace, command: str, at: str) -> tuple[str, ...]:
     names = " ".join(_OUTPUT.findall(command))
     return tuple(references.cited_files(workspace.tree, names, posixpath.dirname(path_of(at))))
+
+
+def _link_to_saved_outputs(workspace: CheckedWorkspace, path: str) -> Link | None:
+    try:
+        cells = [cell for cell in documents.notebook_in(workspace.tree, path).cells if cell.outputs]
+    except NotebookError:  # which the reader reports
+        return None
+    if not cells:
+        return None
+    note = f"saved in {format_count(len(cells), 'cell')}"
+    return Link(f"The outputs of {posixpath.basename(path)}", at_cell(path, cells[0].number), note)
 
 
 def _link_to_run(workspace: CheckedWorkspace, run: Run) -> Link:

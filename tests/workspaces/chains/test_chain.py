@@ -90,7 +90,11 @@ def test_a_notebooks_number_leads_to_its_cell():
         notebooks.markdown("# Reproducing a paper\n\n## Results\n\nThe error is 0.04127."),
         notebooks.code("print(error)", notebooks.printed("error 0.041273")),
     ]
-    [strand] = chain({"report.ipynb": notebooks.notebook(*cells)}).strands
+    found = chain({"report.ipynb": notebooks.notebook(*cells)})
+    [strand] = found.strands
+    assert [(run.text, run.note) for run in found.runs] == [
+        ("The outputs of report.ipynb", "saved in 1 cell")
+    ]
     assert strand.script.at == strand.run.at == "report.ipynb#cell=2"
 
 
