@@ -110,7 +110,7 @@ def split_steps(script: str, folder: str) -> tuple[list[Step], str]:
     """Return the steps of a shell script that starts in a folder, and the folder in which it ends."""
     steps: list[Step] = []
     outer_folders = []  # of the subshells that are open
-    left_folders = []  # to which `popd` and `cd -` go back
+    left_folders: list[str] = []  # to which `popd` and `cd -` go back
     variables: dict[str, str] = {}
     for spelled in _unroll_loops(split_commands(script, MAX_SCANNED_LENGTH)):
         command = spelled._replace(words=[_expand(word, variables) for word in spelled.words])

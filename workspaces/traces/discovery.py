@@ -74,14 +74,17 @@ def _find_sources(tree: FileTree, candidates: dict[str, list[str]]) -> list[Trac
 def _read_ends(tree: FileTree, path: str) -> bytes:
     """Return a file's first bytes, unpacked if need be, or none if they cannot be read.
 
-    A log may open with much standard error or one large picture, so its last bytes are added.
+    A log may open or end with much standard error or one large picture, so its middle and end are added.
     """
     with suppress(UnreadableError), open_trace(tree, path) as file:
         head = file.read(HEAD_BYTES)
         if head.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):
             return b""
         if len(head) == HEAD_BYTES and has_name_of_log(path) and file.seekable():
-            file.seek(-TAIL_BYTES, io.SEEK_END)
-            return head + file.read()
+            size = file.seek(0, io.SEEK_END)
+            file.seek(size // 2)
+            middle = file.read(TAIL_BYTES)
+            file.seek(size - TAIL_BYTES)
+            return head + middle + file.read()
         return head
     return b""

@@ -62,3 +62,9 @@ def test_a_packed_trace_in_utf16_is_read():
     session = b.claude_session(b.assistant("m1", b.tool_use("t1", command="ls é")))
     run = b.read({"out.jsonl.gz": gzip.compress(session.decode().encode("utf-16"))})
     assert [call.command for call in run.calls] == ["ls é"]
+
+
+def test_a_stream_between_two_long_stretches_of_standard_error_is_read():
+    calls = [b.assistant(f"m{n}", b.tool_use(f"t{n}", command="ls")) for n in range(200)]
+    noise = b"npm warn deprecated\n" * 2000
+    assert b.read({"nohup.out": noise + b.claude_stream(*calls) + noise}).summary.tool_calls == 200
