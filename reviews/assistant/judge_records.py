@@ -11,7 +11,6 @@ from reviews import access
 from reviews.assistant.judge_file import JudgedClaim, JudgeFile, JudgeRecord
 from reviews.assistant.llm.model_tasks import VERDICTS
 from reviews.cases import changes, opinions
-from reviews.cases.planner import update_statistics
 from reviews.cases.refreshing import refresh_derived
 from reviews.jobs.write_turns import write_in_turns
 from reviews.models import (
@@ -24,6 +23,7 @@ from reviews.models import (
     Submission,
     User,
 )
+from reviews.query_planner import update_statistics
 from workspaces.text.strings import format_count
 
 _RECORDS_PER_INSERT = 400

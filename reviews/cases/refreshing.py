@@ -26,8 +26,8 @@ from reviews.cases import (
     signals,
     traces,
 )
-from reviews.cases.planner import update_statistics
 from reviews.models import Case, Challenge, ListedCase, Revision, Submission, Verdict
+from reviews.query_planner import update_statistics
 
 _SUBMISSIONS_AT_ONCE = 400
 

@@ -38,7 +38,7 @@ class ScriptRun:
 
 
 def find_script_runs(workspace: CheckedWorkspace) -> tuple[ScriptRun, ...]:
-    """Return the recorded runs in their order, then the notebooks that were run, then the documented commands."""
+    """Return the recorded runs in order, then the notebooks that were run, then the documented commands."""
     scripts = _Scripts(workspace)
     runs = []
     for run in workspace.evidence.runs[-MAX_RUNS:]:

@@ -64,7 +64,9 @@ def test_a_removal_outdates_reports_and_leaves_the_files_to_backups_and_purges(
     owner, gradable, event, as_user
 ):
     grading.import_grades(owner, gradable, judged(True, True, True))
-    needed, snapshot = stored_files.needed_files().keys(), gradable.attachments.get().snapshot
+    origins = set(gradable.revisions.values_list("origins_sha256", flat=True))  # derived from the trace
+    needed = stored_files.needed_files().keys() - origins
+    snapshot = gradable.attachments.get().snapshot
     for remove in (remove_trace, remove_grades):
         report, pdf = acting.issue(owner, gradable)
         remove(as_user(owner), gradable)
