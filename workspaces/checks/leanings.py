@@ -3,9 +3,10 @@
 import re
 
 from workspaces.evidence.model import Target
+from workspaces.text.patterns import lazy_pattern
 
 # The name of the group that matches is the way that a word leans.
-_LEANING_WORD = re.compile(
+_LEANING_WORD = lazy_pattern(
     r"\b(?:(?P<open>inconclusive|blocked|unverified|not (?:\w+ )?(?:verified|reproduced|supported|falsified))"
     r"|(?P<against>falsified|refuted|contradicted)"
     r"|(?P<agrees>verified|supported|supports|confirmed|reproduced))\b",

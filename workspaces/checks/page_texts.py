@@ -10,11 +10,12 @@ from workspaces.evidence.model import Page
 from workspaces.files import documents
 from workspaces.files.trees import FileTree
 from workspaces.text.notebooks import NotebookError
+from workspaces.text.patterns import lazy_pattern
 
-_BIBLIOGRAPHY_HEADING = re.compile(r"(?:\d+\.? +)?(?:references|bibliography)", re.IGNORECASE)
+_BIBLIOGRAPHY_HEADING = lazy_pattern(r"(?:\d+\.? +)?(?:references|bibliography)", re.IGNORECASE)
 # "Appendix", or a heading that is numbered with a letter, as in "A Proofs" or "B.1 MORE RESULTS".
-_APPENDIX_HEADING = re.compile(r"(?i:appendi|supplementary).{0,60}|[A-H](?:\.\d)* [A-Z][A-Za-z -]{3,50}")
-_SECTION_NUMBER = re.compile(r"^\d{1,2}(?:\.\d{1,2})+\.?(?= [A-Z][A-Za-z]{2})")
+_APPENDIX_HEADING = lazy_pattern(r"(?i:appendi|supplementary).{0,60}|[A-H](?:\.\d)* [A-Z][A-Za-z -]{3,50}")
+_SECTION_NUMBER = lazy_pattern(r"^\d{1,2}(?:\.\d{1,2})+\.?(?= [A-Z][A-Za-z]{2})")
 
 
 def blocks_of_page(tree: FileTree, page: Page) -> Iterator[MarkdownBlock]:

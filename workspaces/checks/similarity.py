@@ -17,6 +17,7 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.write_up.template_text import TEMPLATE_LINE
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
+from workspaces.text.patterns import lazy_pattern
 
 NEAR_IDENTICAL = 0.8
 # A pair at 0.8 shares a key 99.8% of the time, and a pair at 0.2 0.1%.
@@ -30,9 +31,9 @@ MAX_FILE_BYTES = 20_000  # so that one large data file, which two teams may shar
 _BYTES_PER_VALUE = 4
 _SEED_BYTES_PER_VALUE = 16  # a 64-bit factor and a 64-bit offset
 _SHINGLES_PER_BATCH = 128  # small enough to stay in the processor's cache
-_WORD = re.compile(r"\w+(?:\.\d+)?")  # a decimal number is one word
+_WORD = lazy_pattern(r"\w+(?:\.\d+)?")  # a decimal number is one word
 # Embedded images, web addresses and the exit lines of recorded runs.
-_NOT_BY_THE_AUTHOR = re.compile(r"base64,[\w+/=]*|https?://\S+|^exit -?\d+.*", re.MULTILINE)
+_NOT_BY_THE_AUTHOR = lazy_pattern(r"base64,[\w+/=]*|https?://\S+|^exit -?\d+.*", re.MULTILINE)
 
 
 def workspace_shingles(tree: FileTree, evidence: Evidence) -> set[int]:

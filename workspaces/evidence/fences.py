@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Cell
+from workspaces.text.patterns import lazy_pattern
 
 OUTPUT_LANGUAGES = ("output", "result")  # of the blocks that hold what a program printed
 
 _MAX_OPENING_LENGTH = 500
 # A line such as "```python title=run.py". Backticks open no block if more of them follow on their line.
-_OPENING = re.compile(
+_OPENING = lazy_pattern(
     r" {0,3}(?P<fence>`{3,}(?=[^`]*$)|~{3,})\s*(?P<language>\S*)\s*(?:title=(?P<title>.*))?.*"
 )
 

@@ -10,11 +10,12 @@ from workspaces.evidence.locators import at_lines, at_pointer
 from workspaces.evidence.metric_names import MetricName, Sighting, fold_key, is_self_assessment
 from workspaces.evidence.model import Metric, Remark
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable, one_line
 
 _MAX_QUOTED_LENGTH = 40
 _NOT_JSON = "this is not valid JSON"
-_OBJECT_ON_A_LINE = re.compile(r"^\{.*\}[ \t]*$", re.MULTILINE)
+_OBJECT_ON_A_LINE = lazy_pattern(r"^\{.*\}[ \t]*$", re.MULTILINE)
 
 # The keys that lead to a value, and the value.
 _Located = tuple[tuple[str, ...], Any]

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
-_PATH_AND_FRAGMENT = re.compile(
+_PATH_AND_FRAGMENT = lazy_pattern(
     r"(?P<path>.+?)#(?:"
     r"L(?P<first>\d{1,9})(?:-L?(?P<last>\d{1,9}))?"
     r"|cell=(?P<cell>\d{1,9})"
@@ -18,7 +19,7 @@ _PATH_AND_FRAGMENT = re.compile(
     re.DOTALL,
 )
 # A string, a punctuation mark, or a bare word such as a number.
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]+')
+_JSON_TOKEN = lazy_pattern(r'"(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:"]+')
 
 
 @dataclass(frozen=True, slots=True)

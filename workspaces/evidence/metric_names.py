@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from workspaces.evidence.model import Metric, Remark
+from workspaces.text.patterns import lazy_pattern
 
 Sighting = Metric | Remark
 """A metric that was read, or a place where one may be and the reason that it was not read."""
 
 # A part of a dotted key by which the agent judges its own work: "passed", "tolerance_abs", "error_tol".
-_SELF_ASSESSMENT = re.compile(
+_SELF_ASSESSMENT = lazy_pattern(
     r"(^|\.)(pass(ed)?|accepted|matched|ok|tolerances?(_[^.]*)?|[^.]*_(tolerance|tol|pass))(\.|$)"
 )
-_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[ _-](?=\w)")
+_BETWEEN_WORDS = lazy_pattern(r"(?<=[^\W\d_])[ _-](?=\w)")
 
 
 def is_self_assessment(key: str) -> bool:

@@ -9,6 +9,7 @@ from workspaces.evidence.metric_names import MetricName, Sighting, is_self_asses
 from workspaces.evidence.model import Metric, Remark
 from workspaces.evidence.table_metrics import LocateLine, find_in_table, metrics_in_table
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.printed_tables import find_printed_tables
 from workspaces.text.strings import without_terminal_codes
 
@@ -27,24 +28,24 @@ _VALUE = (
     r"(?!\w|[.:/-]\w|,\d|\^| *(?:->|→|=>)| */ *\d| ?[x×*·] ?10"
     rf"|[ \t,|│]++(?>{numbers.NUMBER})%?[ \t,|│]*+(?:$|[-\d])))"
 )
-_NAMED_VALUE = re.compile(
+_NAMED_VALUE = lazy_pattern(
     rf"{_NAME_START}(?P<name>[^\W\d][\w.@/-]{{0,80}}+)(?<!\.){_NAME_END}{_MARK}{_VALUE}", re.MULTILINE
 )
 # A name that is looked for need not have a mark after it, since there is no doubt that it is a name.
 _LOOSE_MARK = r"(?: (?:is|was|of|->|→):? |[ \t]*+[|│][ \t]*+| ?\.{2,}+ *+|[ \t]++)"
-_VALUE_AFTER_NAME = re.compile(
+_VALUE_AFTER_NAME = lazy_pattern(
     rf"{_NAME_END}(?:{_MARK}(?:\n *(?=\S+$))?|(?P<loose>{_LOOSE_MARK})){_VALUE}", re.MULTILINE
 )
-_ENDS_ITS_LINE = re.compile(r"[ \t.|│]*+$", re.MULTILINE)
+_ENDS_ITS_LINE = lazy_pattern(r"[ \t.|│]*+$", re.MULTILINE)
 # What could be a value, though it was not read as one. A sentence, as after "error:", could not.
-_DOUBTFUL_VALUE = re.compile(
+_DOUBTFUL_VALUE = lazy_pattern(
     rf"{_NAME_END}(?: ?[(\[][^()\[\]\n]{{1,40}}[)\]])?"  # perhaps a unit or a setting in brackets
     rf"(?:{_MARK}(?:\n? *(?:[^\s\d]{{1,40}} )?[^\s\d]{{0,40}}\d|<\w|[^\s,;]{{1,40}}+ *(?:[,;|]|$| \w+=))"
     rf"|{_LOOSE_MARK}[-+−~≈(\[]*+(?:{_TYPE_NAME}\(|\.?\d))",
     re.MULTILINE,
 )
-_END_OF_FRAME = re.compile(r"[\r\x08]")
-_PROGRESS_BAR = re.compile(r"\d%\||\d/\d|it/s|s/it|ETA|[█━]|==>")
+_END_OF_FRAME = lazy_pattern(r"[\r\x08]")
+_PROGRESS_BAR = lazy_pattern(r"\d%\||\d/\d|it/s|s/it|ETA|[█━]|==>")
 
 
 @dataclass(frozen=True)

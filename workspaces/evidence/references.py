@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from workspaces.files.trees import FileTree, ancestors
+from workspaces.text.patterns import lazy_pattern
 
 MAX_CITED = 200
 
 # A word that ends in a file's extension, such as "out/errors.csv", unless it is part of a URL or a setting.
-_PATH = re.compile(r"(?<![\w./%:+=-])[\w.][\w./%+-]{0,300}\.[A-Za-z]\w{0,7}(?![\w/])")
+_PATH = lazy_pattern(r"(?<![\w./%:+=-])[\w.][\w./%+-]{0,300}\.[A-Za-z]\w{0,7}(?![\w/])")
 # The address of a file in a repository, as a forge or Hugging Face shows or serves it.
-_FILE_ADDRESS = re.compile(
+_FILE_ADDRESS = lazy_pattern(
     r"https://(?:(?:www\.)?(?:github\.com|gitlab\.com|huggingface\.co(?P<space>/spaces))"
     r"(?P<repository>/[\w.-]++/[\w.-]++)(?:/-)?/(?:blob|raw|resolve)"
     r"|raw\.githubusercontent\.com(?P<raw_repository>/[\w.-]++/[\w.-]++))"
     r"(?:/refs/heads)?/[\w.-]++/(?P<path>[\w./%+-]{0,300}\w)"
 )
-_NAMES_A_REPRODUCTION = re.compile(r"repro|replicat|codecheck", re.IGNORECASE)
+_NAMES_A_REPRODUCTION = lazy_pattern(r"repro|replicat|codecheck", re.IGNORECASE)
 
 
 def resolve_reference(tree: FileTree, reference: str, folder: str) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import snake_case
 
 _OPERATOR = r"<=|>=|==|!=|=<|=>|[<>=≤≥≠]"
@@ -13,27 +14,27 @@ _NUMBER = numbers.NUMBER
 _UNIT_AND_REST = r"\s*(?P<unit>%|pp\b|percent\b)?(?P<rest>.*)"
 
 # "error <= 5% for all seeds", "|bias| < 0.1", "abs(bias) < 0.1", or with no name "<= 0.3".
-_COMPARISON = re.compile(
+_COMPARISON = lazy_pattern(
     rf"(?:(?:\|\s*|abs\(\s*)(?P<magnitude_of>{_NAME})\s*[|)]|(?P<name>{_NAME}))?"
     rf"\s*(?P<operator>{_OPERATOR})\s*"
     rf"(?P<limit>{_NUMBER}|true\b|false\b){_UNIT_AND_REST}",
     re.IGNORECASE,
 )
 # "0.05" or "± 5%".
-_BARE_NUMBER = re.compile(rf"(?:±|\+/-)?\s*(?P<limit>{_NUMBER}){_UNIT_AND_REST}")
+_BARE_NUMBER = lazy_pattern(rf"(?:±|\+/-)?\s*(?P<limit>{_NUMBER}){_UNIT_AND_REST}")
 # "0.9 <= ratio <= 1.1".
-_BETWEEN = re.compile(rf"({_NUMBER}%?)\s*(<=|<|≤)\s*({_NAME})\s*((?:<=|<|≤).*)")
+_BETWEEN = lazy_pattern(rf"({_NUMBER}%?)\s*(<=|<|≤)\s*({_NAME})\s*((?:<=|<|≤).*)")
 # "ratio in [0.9, 1.1]".
-_INTERVAL = re.compile(rf"({_NAME}) in \[\s*({_NUMBER}%?)\s*,\s*({_NUMBER}%?)\s*\]")
+_INTERVAL = lazy_pattern(rf"({_NAME}) in \[\s*({_NUMBER}%?)\s*,\s*({_NUMBER}%?)\s*\]")
 # A remark in brackets, unlike a unit or a scale such as "(%)", "(in mm)" or "(x1e-3)".
-_ASIDE = re.compile(r"\s*\((?!(?:in|per|of|times|relative)\b)[^\W\d]{2,}[^()<>=≤≥]* [^()<>=≤≥]*\)")
+_ASIDE = lazy_pattern(r"\s*\((?!(?:in|per|of|times|relative)\b)[^\W\d]{2,}[^()<>=≤≥]* [^()<>=≤≥]*\)")
 # "exact_support" or "support_exact", with or without "_match". The subject is group 1 or group 3.
-_EXACT_FLAG = re.compile(r"^exact_(.+?)(_match)?$|^(.+)_exact(_match)?$")
+_EXACT_FLAG = lazy_pattern(r"^exact_(.+?)(_match)?$|^(.+)_exact(_match)?$")
 
 _OUTSIDE_BRACKETS = r"(?![^(\[{]*[)\]}])"  # the next bracket is not a closing one
-_STATEMENT_END = re.compile(rf"[;\n]{_OUTSIDE_BRACKETS}")
+_STATEMENT_END = lazy_pattern(rf"[;\n]{_OUTSIDE_BRACKETS}")
 # "and", "&", "&&" or a comma that is not inside a number.
-_CONJUNCTION = re.compile(rf"(?:(?:,(?!\d)|&&?|\band\b) ?)+{_OUTSIDE_BRACKETS}", re.IGNORECASE)
+_CONJUNCTION = lazy_pattern(rf"(?:(?:,(?!\d)|&&?|\band\b) ?)+{_OUTSIDE_BRACKETS}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -18,22 +18,25 @@ from workspaces.evidence.rule_parsing import (
     split_clauses,
 )
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line, snake_case
 
 MAX_RULE_LENGTH = 2000
 MAX_READINGS_KEPT = 20
 
 # Words after a limit that mean every metric: "for both systems", but not "for all but one".
-_FOR_ALL = re.compile(r"(for|in|on|across) (both|all|each|every)( (?!but|except)[a-z-]+){0,2}", re.IGNORECASE)
+_FOR_ALL = lazy_pattern(
+    r"(for|in|on|across) (both|all|each|every)( (?!but|except)[a-z-]+){0,2}", re.IGNORECASE
+)
 # Words after a limit that choose metrics by a setting: "at mu in {2.5, 3.9}".
-_FOR_SETTINGS = re.compile(
+_FOR_SETTINGS = lazy_pattern(
     rf"(?:at|for) \w+ in \{{\s*(?P<settings>{numbers.NUMBER}(?:\s*,\s*{numbers.NUMBER})*)\s*\}}"
 )
 
 # What a metric's key, in snake case, says of it.
-_NOT_A_MEASUREMENT = re.compile(r"_(threshold|limit|bound|target|expected|paper|ref|reference|units?)$")
-_SPREAD = re.compile(r"_(std|sd|stderr|sem|var|ci\w*|n|count)$")
-_SCORE = re.compile(r"(\w+_)?(acc|accuracy|f1|auc|auroc|r2|ssim|psnr|precision|recall|score|correlation)")
+_NOT_A_MEASUREMENT = lazy_pattern(r"_(threshold|limit|bound|target|expected|paper|ref|reference|units?)$")
+_SPREAD = lazy_pattern(r"_(std|sd|stderr|sem|var|ci\w*|n|count)$")
+_SCORE = lazy_pattern(r"(\w+_)?(acc|accuracy|f1|auc|auroc|r2|ssim|psnr|precision|recall|score|correlation)")
 _UNIT_IN_KEY = {"%": r"(^|_)(pct|percent|percentage)(_|$)", "pp": r"(^|_)pp(_|$)"}
 
 

@@ -11,6 +11,7 @@ from workspaces.evidence.locators import at_lines
 from workspaces.evidence.metric_names import MetricName, Sighting, fold_key, is_self_assessment
 from workspaces.evidence.model import Metric, Remark
 from workspaces.text import numbers, tables
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable
 from workspaces.text.typed_numbers import find_decimal_mark, read_number_in_table
 
@@ -19,13 +20,13 @@ _MAX_LABELS = 100
 _MAX_JOINED_LABELS = 4  # in a name that leaves out the later ones, such as a remark in the last column
 _MAX_ROWS_SAMPLED = 200
 # The heading of a column that only counts the rows, as pandas and R write it.
-_INDEX_HEADING = re.compile(r"|#|index|unnamed: ?0|\.\.\.1", re.IGNORECASE)
+_INDEX_HEADING = lazy_pattern(r"|#|index|unnamed: ?0|\.\.\.1", re.IGNORECASE)
 # The heading of the second of two columns, where the first names the metrics.
-_VALUE_HEADING = re.compile(r"|0|values?|results?|scores?", re.IGNORECASE)
-_EMPHASIS = re.compile(r"\*\*|`|</?(?:b|i|em|strong)>|\x00")
-_SPREAD = re.compile(rf"\s*(?:±|\+/?-|\\pm)\s*{numbers.NUMBER}(?=\s*%?$)")
-_BRACKETS_AT_END = re.compile(r" ?[(\[][^()\[\]]*[)\]]$")  # a unit or a setting: "Error (%)"
-_LOCAL_NUMBER = re.compile(r"[-+−－(]?[\d.,'’．]+(?:\s\d{3}[\d.,]*)*(?:[eE][-+]?\d+)?\s?[%％]?[-)]?")
+_VALUE_HEADING = lazy_pattern(r"|0|values?|results?|scores?", re.IGNORECASE)
+_EMPHASIS = lazy_pattern(r"\*\*|`|</?(?:b|i|em|strong)>|\x00")
+_SPREAD = lazy_pattern(rf"\s*(?:±|\+/?-|\\pm)\s*{numbers.NUMBER}(?=\s*%?$)")
+_BRACKETS_AT_END = lazy_pattern(r" ?[(\[][^()\[\]]*[)\]]$")  # a unit or a setting: "Error (%)"
+_LOCAL_NUMBER = lazy_pattern(r"[-+−－(]?[\d.,'’．]+(?:\s\d{3}[\d.,]*)*(?:[eE][-+]?\d+)?\s?[%％]?[-)]?")
 
 LocateLine = Callable[[int], str]
 """Gives the locator of a line of some text."""

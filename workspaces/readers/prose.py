@@ -7,6 +7,7 @@ from typing import NamedTuple
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 PROSE_ONLY = "Prose only"
@@ -19,13 +20,13 @@ _MAX_LIMITATION_LENGTH = 400
 _MIN_LIMITATION_LENGTH = 31  # a shorter sentence is only a label, such as "Limitations."
 
 # "Claim 2", "Claims 1-3", "Claim 1+2", "Claims 2 and 4", but not the 95 in "Claim 3, 95% fewer steps".
-_CLAIMS = re.compile(
+_CLAIMS = lazy_pattern(
     r"\bclaims?[ #]*(\d{1,3}(?:(?:[-–]|\s*(?:[+&,/]|and|to)\s*)\d{1,3}(?![\d.%]))*)(?!\d)", re.IGNORECASE
 )
-_NUMBER_OR_RANGE = re.compile(r"(\d+)(?:(?:[-–]|\s*to\s*)(\d+))?")
-_ABBREVIATED_CLAIM = re.compile(r"\bC(\d{1,2})\b")
-_CLAIM_IN_SLUG = re.compile(r"(?:^|-)claims?-?(\d{1,3})(?!\d)", re.IGNORECASE)
-_SUMMARY_NAME = re.compile(r"index|(executive-)?summary|conclusions?", re.IGNORECASE)
+_NUMBER_OR_RANGE = lazy_pattern(r"(\d+)(?:(?:[-–]|\s*to\s*)(\d+))?")
+_ABBREVIATED_CLAIM = lazy_pattern(r"\bC(\d{1,2})\b")
+_CLAIM_IN_SLUG = lazy_pattern(r"(?:^|-)claims?-?(\d{1,3})(?!\d)", re.IGNORECASE)
+_SUMMARY_NAME = lazy_pattern(r"index|(executive-)?summary|conclusions?", re.IGNORECASE)
 
 # The labels that authors put on a verdict, the surest first. A label's position here is its rank.
 _LABELS = ("verdict", "assessment", "outcome", "status", "result")
@@ -34,16 +35,16 @@ _RANK_OF_TITLE_OR_BOLD = _LABELS.index("status")
 # ASCII only: otherwise a Turkish İ would match an i, and then not be one in lower case.
 _LABEL = rf"(?:(?:reviewer|local|final|overall|current) )?(?P<label>(?a:{'|'.join(_LABELS)}))"
 # "**Verdict:** verified", "## Final status — done", "**Assessment.** It holds".
-_LABEL_AND_WORDS = re.compile(
+_LABEL_AND_WORDS = lazy_pattern(
     rf"[#>*_ -]*{_LABEL}(?: and limitations?)?[*_ ]*(?:[:=—–]|\.\*\*)[*_ ]*\S", re.IGNORECASE
 )
-_LABEL_ALONE = re.compile(rf"(?:#+ |\*\*){_LABEL}[:*\s]*", re.IGNORECASE)  # "## Verdict"
-_LABEL_WITHIN = re.compile(r"\*\*(verdict|assessment):", re.IGNORECASE)
-_VERDICT_WORD = re.compile(
+_LABEL_ALONE = lazy_pattern(rf"(?:#+ |\*\*){_LABEL}[:*\s]*", re.IGNORECASE)  # "## Verdict"
+_LABEL_WITHIN = lazy_pattern(r"\*\*(verdict|assessment):", re.IGNORECASE)
+_VERDICT_WORD = lazy_pattern(
     r"\b(verified|falsified|inconclusive|refuted|confirmed|supported|reproduced|blocked)\b", re.IGNORECASE
 )
 # Words by which authors admit what they did not do: "caveat", "not independently tested", "cannot verify".
-_LIMITATION_WORDS = re.compile(
+_LIMITATION_WORDS = lazy_pattern(
     r"\b(limitations?|caveats?|unexecuted|untested|out of scope|"
     r"(not|never) (been |independently |directly )?(run|rerun|tested|executed|attempted|measured|trained|"
     r"reproduced|replicated|verified|claimed|available)|"
@@ -52,13 +53,13 @@ _LIMITATION_WORDS = re.compile(
     re.IGNORECASE,
 )
 
-_BOLD_OPENING = re.compile(r"\*\*(.*?)\*\*")
-_HEADING_ROW_OR_ITEM = re.compile(r"#|\||[-*+] |\d+\. ")
+_BOLD_OPENING = lazy_pattern(r"\*\*(.*?)\*\*")
+_HEADING_ROW_OR_ITEM = lazy_pattern(r"#|\||[-*+] |\d+\. ")
 # A link or image whose target looks like a path or an address, unlike the maths in "f[i](x)".
-_LINK = re.compile(r"(?<!\w)!?\[([^\[\]]{1,300})\]\((?=[^\s()]{0,500}[/.#])[^\s()]{1,500}\)")
+_LINK = lazy_pattern(r"(?<!\w)!?\[([^\[\]]{1,300})\]\((?=[^\s()]{0,500}[/.#])[^\s()]{1,500}\)")
 # The mark of a heading, quotation or list item, and those of bold text and code.
-_FORMATTING = re.compile(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+(?=[A-Z])")
+_FORMATTING = lazy_pattern(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`")
+_SENTENCE_BREAK = lazy_pattern(r"(?<=[.!?])\s+(?=[A-Z])")
 
 
 class _VerdictCandidate(NamedTuple):

@@ -3,7 +3,9 @@
 import posixpath
 import re
 
-INCLUDE = re.compile(
+from workspaces.text.patterns import lazy_pattern
+
+INCLUDE = lazy_pattern(
     r"\\(?:input|include|subfile|(?:sub)?import\s*+\{(?P<folder>[^{}]*+)\})\s*+\{(?P<name>[^{}#\\]++)\}"
     r"|\\input[ \t]++(?P<bare_name>[\w./-]++)"
 )

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, Literal
 
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable, without_terminal_codes
 
 NOTEBOOK_SUFFIX = ".ipynb"
@@ -20,13 +21,13 @@ MediaBundle = Mapping[str, str]
 
 _CELL_KINDS: dict[str, NotebookCellKind] = {"markdown": "markdown", "code": "code"}
 _GIT_LFS_POINTER = "version https://git-lfs"
-_CONFLICT_MARK = re.compile(r"^<{7} ", re.MULTILINE)
-_BACKSPACES = re.compile(r"(\x08+)")
+_CONFLICT_MARK = lazy_pattern(r"^<{7} ", re.MULTILINE)
+_BACKSPACES = lazy_pattern(r"(\x08+)")
 # What Python prints for an object that has no text of its own, such as `<Figure size 640x480 with 1 Axes>`.
-_OBJECT_NAME = re.compile(r"<[A-Za-z_][^<>\n]*>\s*")
-_UNSEEN_HTML = re.compile(r"<(style|script)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
-_HTML_LINE_END = re.compile(r"<(?:br|/(?:tr|p|div|li|h\d|caption|pre))\b[^<>]*+>", re.IGNORECASE)
-_HTML_TAG = re.compile(r"</?[A-Za-z!?][^<>]*+>")
+_OBJECT_NAME = lazy_pattern(r"<[A-Za-z_][^<>\n]*>\s*")
+_UNSEEN_HTML = lazy_pattern(r"<(style|script)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL | re.IGNORECASE)
+_HTML_LINE_END = lazy_pattern(r"<(?:br|/(?:tr|p|div|li|h\d|caption|pre))\b[^<>]*+>", re.IGNORECASE)
+_HTML_TAG = lazy_pattern(r"</?[A-Za-z!?][^<>]*+>")
 
 
 class NotebookError(ValueError):

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 
+from workspaces.text.patterns import lazy_pattern
+
 # A sign, digits and an exponent, as in "-1.5e-3", "2." or ".5". Typeset text has a true minus sign.
 NUMBER = r"[-+−]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+−]?\d{1,6})?"
 COMPARATORS: dict[str, Callable[[Decimal, Decimal], bool]] = {
@@ -30,8 +32,8 @@ _MAX_WHOLE_DIGITS_SHOWN = 7
 _MAX_UNROUNDED_LENGTH = 9
 _PLAIN_EXPONENTS = range(-4, 9)  # numbers of these magnitudes are written without an exponent
 
-_NUMBER_OR_PERCENTAGE = re.compile(rf"(?P<number>{NUMBER})\s*(?P<percent>%?)", re.ASCII)
-_NOT_A_NUMBER = re.compile(r"[-+]?(nan|inf|infinity)|null|none", re.IGNORECASE)
+_NUMBER_OR_PERCENTAGE = lazy_pattern(rf"(?P<number>{NUMBER})\s*(?P<percent>%?)", re.ASCII)
+_NOT_A_NUMBER = lazy_pattern(r"[-+]?(nan|inf|infinity)|null|none", re.IGNORECASE)
 
 
 def parse_finite(text: str) -> Decimal | None:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 _MAX_TEXT_LENGTH = 1000
@@ -12,24 +13,24 @@ _MIN_RANDOM_RUNS = 5
 _FIRST_YEAR_OF_FIVE_DIGITS = 15  # arXiv's serial numbers grew from four digits to five in 2015
 
 # "arXiv:2601.00010", "arxiv 2601.00010" or "arxiv.org/abs/2601.00010".
-_ARXIV_MENTION = re.compile(
+_ARXIV_MENTION = lazy_pattern(
     r"arxiv(?:\.org/(?:abs|pdf|e-print|src|html)/|[\s:._-]{0,3})(\d{4}\.\d{4,5})(?!\d)", re.IGNORECASE
 )
-_OPENREVIEW_URL = re.compile(r"openreview\.net/\w+\?id=([\w-]+)", re.IGNORECASE)
+_OPENREVIEW_URL = lazy_pattern(r"openreview\.net/\w+\?id=([\w-]+)", re.IGNORECASE)
 # A DOI may hold brackets, as in "10.1016/S0140-6736(20)30183-5", but not the one that closes a link.
-_DOI = re.compile(r"(?<![\w.])10\.\d{4,9}/(?:[\w.:;/+-]|\([\w.-]{1,30}\)){0,150}\w")
-_ADDRESS_OF_DOI = re.compile(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:\s*)(?=10\.)", re.IGNORECASE)
-_AFTER_DOI = re.compile(r"(?:v\d+)?(?:\.full)?(?:\.pdf|\.svg|/full|/abstract|/pdf)$|(?<=\d{6})v\d+$")
-_PLACEHOLDER = re.compile(r"\d{4}\.(?:0+|12345?)|10\.\d+/.*xxx.*|x+", re.IGNORECASE)
+_DOI = lazy_pattern(r"(?<![\w.])10\.\d{4,9}/(?:[\w.:;/+-]|\([\w.-]{1,30}\)){0,150}\w")
+_ADDRESS_OF_DOI = lazy_pattern(r"^(?:(?:https?://)?(?:dx\.|www\.)?doi\.org/|doi:\s*)(?=10\.)", re.IGNORECASE)
+_AFTER_DOI = lazy_pattern(r"(?:v\d+)?(?:\.full)?(?:\.pdf|\.svg|/full|/abstract|/pdf)$|(?<=\d{6})v\d+$")
+_PLACEHOLDER = lazy_pattern(r"\d{4}\.(?:0+|12345?)|10\.\d+/.*xxx.*|x+", re.IGNORECASE)
 # What comes before the id in a tag, and the apostrophe that marks a spreadsheet's cell as text.
-_PREFIX = re.compile(r"^(paper-|arxiv:\s*|openreview:\s*|')", re.IGNORECASE)
+_PREFIX = lazy_pattern(r"^(paper-|arxiv:\s*|openreview:\s*|')", re.IGNORECASE)
 
 # A spreadsheet takes an arXiv id for a number. It drops the zeros at both ends and may use a decimal comma.
-_ARXIV_ID = re.compile(r"(?P<year>\d?\d)(?P<month>0[1-9]|1[0-2])[.,](?P<serial>\d{1,5})(?:v\d+)?")
-_WITH_THOUSANDS_MARK = re.compile(r"^(\d)[ .,'](\d{3})[.,](\d{1,5})$")  # "1.509,03580"
-_WITH_EXPONENT = re.compile(r"(\d)[.,](\d{3})(\d+)[eE]\+?0*3")  # "1.50903580E+03"
+_ARXIV_ID = lazy_pattern(r"(?P<year>\d?\d)(?P<month>0[1-9]|1[0-2])[.,](?P<serial>\d{1,5})(?:v\d+)?")
+_WITH_THOUSANDS_MARK = lazy_pattern(r"^(\d)[ .,'](\d{3})[.,](\d{1,5})$")  # "1.509,03580"
+_WITH_EXPONENT = lazy_pattern(r"(\d)[.,](\d{3})(\d+)[eE]\+?0*3")  # "1.50903580E+03"
 # What stands in a cell that has no value, or whose formula failed: "n/a", "-", "#DIV/0!".
-_NO_VALUE = re.compile(r"#[A-Z/0]+[!?]?|n/?a|nan|null|none|-?inf(inity)?|[-–—]", re.IGNORECASE)
+_NO_VALUE = lazy_pattern(r"#[A-Z/0]+[!?]?|n/?a|nan|null|none|-?inf(inity)?|[-–—]", re.IGNORECASE)
 
 
 def normalise_paper_id(text: str) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from workspaces.text import tables
+from workspaces.text.patterns import lazy_pattern
 
 _MAX_ROW_LENGTH = 2000
-_BAR = re.compile(r"[|│┃║]")
-_GAP = re.compile(r"\t|  +")
-_RULE = re.compile(r" *+[-=+:|\u2500-\u257f][-=+:| \u2500-\u257f]++")
+_BAR = lazy_pattern(r"[|│┃║]")
+_GAP = lazy_pattern(r"\t|  +")
+_RULE = lazy_pattern(r" *+[-=+:|\u2500-\u257f][-=+:| \u2500-\u257f]++")
 # A line that could be a header: it has a bar or a gap, names no value, and has no fraction.
 _HEADER = r"^(?=[^\n=:]{1,2000}+$)(?![^\n]*?\d\.\d)(?=[^\n]*?(?:[|│┃║\t]|  )) *+\S[^\n]*+"
 

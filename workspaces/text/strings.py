@@ -6,11 +6,13 @@ from typing import SupportsFloat
 
 import webencodings
 
+from workspaces.text.patterns import lazy_pattern
+
 REPLACEMENT_CHARACTER = "\ufffd"
 
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # any but the line feed
-_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z0-9])")
+_UNSTORABLE = lazy_pattern("[\x00\ud800-\udfff]")
+_CONTROL_CHARACTER = lazy_pattern(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # any but the line feed
+_TERMINAL_CODE = lazy_pattern(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z0-9])")
 _MAX_READ_PER_CHARACTER_KEPT = 20  # so that the start of a huge text is quick to get
 _HALF_A_CENT = 0.005
 _MINUTE = 60

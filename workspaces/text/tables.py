@@ -2,20 +2,20 @@
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import snake_case
 
 TABLE_SUFFIXES = (".csv", ".tsv")
 
 # Of two that split a text equally well, the first is the less likely to be there by chance.
 _SEPARATORS = "\t;|,"
-_STARTS_AS_NUMBER = re.compile(r"[-+−(]?[.,]?\d[\d.,]*+(?![^\W\deE]|[-/:]\d)")  # not "2nd", nor a date
+_STARTS_AS_NUMBER = lazy_pattern(r"[-+−(]?[.,]?\d[\d.,]*+(?![^\W\deE]|[-/:]\d)")  # not "2nd", nor a date
 # How far to look for the header.
 _MAX_ROWS_SEARCHED = 30
 _MAX_CHARACTERS_SEARCHED = 100_000

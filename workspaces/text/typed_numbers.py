@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable
 
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 
 # "1,234" or "1.234": the mark may be a decimal one, or may set off the thousands.
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_GROUPED_BY_COMMAS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?")  # 1,234,567.8
-_GROUPED_BY_POINTS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(,\d+)?")  # 1.234.567,8
-_WITH_DECIMAL_COMMA = re.compile(r"[\d.]*,\d+([eE][-+]?\d+)?")  # 0,05 or 1.234,5 or 1,0E-03
-_WITH_DECIMAL_POINT = re.compile(r"[\d,]*\.\d+([eE][-+]?\d+)?")
+_AMBIGUOUS = lazy_pattern(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED_BY_COMMAS = lazy_pattern(r"[1-9]\d{0,2}(?:,\d{3})+(\.\d+)?")  # 1,234,567.8
+_GROUPED_BY_POINTS = lazy_pattern(r"[1-9]\d{0,2}(?:\.\d{3})+(,\d+)?")  # 1.234.567,8
+_WITH_DECIMAL_COMMA = lazy_pattern(r"[\d.]*,\d+([eE][-+]?\d+)?")  # 0,05 or 1.234,5 or 1,0E-03
+_WITH_DECIMAL_POINT = lazy_pattern(r"[\d,]*\.\d+([eE][-+]?\d+)?")
 _FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－＋％", "0123456789.,-+%")
 # An optional "Claim", "C" or "#", then a number in any form that a spreadsheet may have given it.
-_CLAIM_POSITION = re.compile(r"(?:claim|c)?[\s#]*(?P<number>\d+(?:[.,]\d*)?(?:e\+?\d\d?)?)", re.IGNORECASE)
+_CLAIM_POSITION = lazy_pattern(r"(?:claim|c)?[\s#]*(?P<number>\d+(?:[.,]\d*)?(?:e\+?\d\d?)?)", re.IGNORECASE)
 _MAX_CLAIM_POSITION = 9999
 
 

@@ -3,14 +3,16 @@
 import re
 from functools import lru_cache
 
+from workspaces.text.patterns import lazy_pattern
+
 _STEM_LENGTH = 7
 
 # A number such as 3, 0.5 or 1e-3, or a run of at least two letters.
-_WORD = re.compile(r"\d+(?:\.\d+)?(?:e-?\d+)?|[^\W\d_]{2,}")
+_WORD = lazy_pattern(r"\d+(?:\.\d+)?(?:e-?\d+)?|[^\W\d_]{2,}")
 # "table 2", "fig. 3", "thm 4.1": the first three letters of what is referred to, and its number.
-_REFERENCE = re.compile(r"\b(tab|fig|thm|the|pro|lem|cor|sec|equ|alg|ass)[a-z]*\.? ?(\d+(?:\.\d+)*)")
+_REFERENCE = lazy_pattern(r"\b(tab|fig|thm|the|pro|lem|cor|sec|equ|alg|ass)[a-z]*\.? ?(\d+(?:\.\d+)*)")
 # A last "s" after at least four letters, but not that of "loss", "status" or "basis".
-_PLURAL_ENDING = re.compile(r"(?<=...[^sui])s$")
+_PLURAL_ENDING = lazy_pattern(r"(?<=...[^sui])s$")
 _COMMON_WORDS = frozenset(
     re.findall(
         r"\w+",

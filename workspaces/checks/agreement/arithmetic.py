@@ -9,40 +9,41 @@ from workspaces.checks.agreement.readings import MAX_SENTENCE_LENGTH, finding_at
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 _START = r"(?<![\w.,/^−+×*·-])"
 _COUNTS = r"(?P<part>\d[\d,]{0,8}+)(?: ?/ ?| (?:out )?of )(?P<whole>[1-9][\d,]{0,8}+)(?<!,)"
 _PERCENT = r"(?P<percent>\d{1,3}(?:\.\d{1,6})?) ?%"
 _COUNTED = r"(?: (?:correct|right|passed|solved|examples|questions|samples|cases|items|tasks|problems))?"
 _SHARES = (
-    re.compile(rf"{_START}{_PERCENT} \({_COUNTS}{_COUNTED}\)"),
-    re.compile(rf"{_START}{_COUNTS}{_COUNTED}(?: \(| = ){_PERCENT}(?:\)|$|[,.;])"),
+    lazy_pattern(rf"{_START}{_PERCENT} \({_COUNTS}{_COUNTED}\)"),
+    lazy_pattern(rf"{_START}{_COUNTS}{_COUNTED}(?: \(| = ){_PERCENT}(?:\)|$|[,.;])"),
 )
 _VALUE = r"[-−]?\d{1,9}+(?:\.\d{1,20}+)?+(?:e[-+]?\d{1,2})?+"
-_INEQUALITY = re.compile(
+_INEQUALITY = lazy_pattern(
     rf"(?:^|[(:=|] ?|[a-z]{{2}} )(?P<left>{_VALUE})"
     rf"(?P<unit>%?) ?(?P<sign>[<>≤≥]) ?(?P<right>{_VALUE})(?P=unit)(?=$|[),;]|\.? |\.$)(?! ?[-+×*·/^])"
 )
-_CHANGE = re.compile(
+_CHANGE = lazy_pattern(
     rf"from (?P<old>{_VALUE})(?P<unit>%?) to (?P<new>{_VALUE})(?P=unit)"
     rf"(?: \(|, an? )(?P<change>[-−+]?\d{{1,9}}+(?:\.\d{{1,9}})?) ?(?:%|pp|points?|percentage points?)?"
     r"(?:\)| (?:relative |absolute )?(?:improvement|increase|decrease|reduction|drop|gain))"
 )
-_DIRECTION = re.compile(
+_DIRECTION = lazy_pattern(
     r"\b(?:(?P<up>increas|ris|rose|gr[oe]w|climb)|decreas|f[ae]ll|drop|declin|shrink)(?:e|es|ed|s|ped|ing)? "
     rf"from (?P<old>{_VALUE})(?P<unit>%?) to (?P<new>{_VALUE})(?P=unit)(?=$|[),;]|\.? (?![×x])|\.$)"
 )
-_PLACES = re.compile(
+_PLACES = lazy_pattern(
     r"\b(?:match|agree|identical|equal)[^.;()]{0,80}? to (?P<places>\d|two|three|four|five|six)"
     r" (?:decimal(?:s| places)|dp)"
     rf" \((?P<left>{_VALUE}) (?:vs\.?|versus|against|and) (?P<right>{_VALUE})\)"
 )
 _PLACE_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_SAYS_IT_FAILS = re.compile(
+_SAYS_IT_FAILS = lazy_pattern(
     r"\b(?:not|no|false|fail\w*+|violat\w++|contradict\w*+|falsif\w++|wrong|requir\w++|needs?|if|would|claim\w*+)\b|[✗❌]",
     re.IGNORECASE,
 )
-_WORTH_READING = re.compile(r"[<>≤≥%]|from |decimal|dp\b")
+_WORTH_READING = lazy_pattern(r"[<>≤≥%]|from |decimal|dp\b")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

@@ -14,6 +14,7 @@ from workspaces.checks.numbers.pool import ValuePool, pool_of
 from workspaces.checks.numbers.statements import Section, Statement, statements_of
 from workspaces.checks.numbers.words import word_set
 from workspaces.evidence.locators import path_of
+from workspaces.text.patterns import lazy_pattern
 
 MAX_SAMPLE_GAP = 0.1  # a size that is further from the recorded one is another sample's
 MAX_SEEDS_PER_RECORDED = 5  # far more are those of another experiment
@@ -24,19 +25,21 @@ _NUMBER_WORDS = {
     word: count
     for count, word in enumerate(re.findall(r"\w+", "two three four five six seven eight nine ten"), 2)
 }
-_SEEDS = re.compile(
+_SEEDS = lazy_pattern(
     rf"(?<![\w.,/–-])(?P<count>\d{{1,3}}|{'|'.join(_NUMBER_WORDS)}) (?:(?:random|different"
     rf"|independent) )*+seeds\b",
     re.IGNORECASE,
 )
-_SAMPLE = re.compile(r"(?<![\w\\/_])[nN] ?= ?(?P<count>\d{2,6})(?![\w^/]|[.,]\d| ?[·×*])")
-_SCORE = re.compile(r"(?<![\w./])(?P<part>\d{1,6})(?: ?/ ?| (?:out )?of )(?P<whole>\d{2,6})(?![\w/]|[.,]\d)")
-_SAMPLE_KEY = re.compile(
+_SAMPLE = lazy_pattern(r"(?<![\w\\/_])[nN] ?= ?(?P<count>\d{2,6})(?![\w^/]|[.,]\d| ?[·×*])")
+_SCORE = lazy_pattern(
+    r"(?<![\w./])(?P<part>\d{1,6})(?: ?/ ?| (?:out )?of )(?P<whole>\d{2,6})(?![\w/]|[.,]\d)"
+)
+_SAMPLE_KEY = lazy_pattern(
     r"(?:.*\.)?(?:n|(?:n|num)_(?:samples|examples|items|questions|test)|sample_size)", re.IGNORECASE
 )
-_WHOLE_NUMBER = re.compile(r"(?<![\w.])\d{2,6}(?![\w%]|\.\d)")
+_WHOLE_NUMBER = lazy_pattern(r"(?<![\w.])\d{2,6}(?![\w%]|\.\d)")
 _SEED = word_set("seed")
-_SEED_IN_PATH = re.compile(r"seed[-_=]?\d", re.IGNORECASE)
+_SEED_IN_PATH = lazy_pattern(r"seed[-_=]?\d", re.IGNORECASE)
 _RIGHT = word_set("accuracy correct")
 _TRUTHS = {"true": 1, "false": 0, "1": 1, "0": 0}
 

@@ -20,6 +20,7 @@ from workspaces.checks.numbers.statements import Section, Statement
 from workspaces.checks.numbers.words import without_numbers, word_set
 from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 CODE = "exception-shown"
 MAX_STATEMENTS = 50
@@ -27,27 +28,27 @@ MAX_ROWS = 200  # of a section
 MIN_ROWS = 3
 
 _EVERY_WORDS = ("every", "all", "each", "always", "throughout")
-_EVERY = re.compile(rf"\b(?:{'|'.join(_EVERY_WORDS)})\b", re.IGNORECASE)
-_ADMITS_EXCEPTION = re.compile(
+_EVERY = lazy_pattern(rf"\b(?:{'|'.join(_EVERY_WORDS)})\b", re.IGNORECASE)
+_ADMITS_EXCEPTION = lazy_pattern(
     r"\b(?:not|except\w*+|but|almost|nearly|only|apart|other than|fail\w*+|miss\w*+|average|mean)\b",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(r"\((?! ?(?:except|but|apart|other than))[^()]*+\)")
-_BELOW_LIMIT = re.compile(
+_ASIDE = lazy_pattern(r"\((?! ?(?:except|but|apart|other than))[^()]*+\)")
+_BELOW_LIMIT = lazy_pattern(
     r"(?:\b(?:below|under|within|meets?)\b|[<≤]) (?:\S++ ){0,3}?(?P<limit>target|tolerance"
     r"|threshold|bound|limit|budget)\b",
     re.IGNORECASE,
 )
-_BEFORE_BOUND = re.compile(
+_BEFORE_BOUND = lazy_pattern(
     r"(?:(?P<upper>[<≤]=?|\\leq?|\b(?:below|under|less than|at most))|(?<![-=])[>≥]=?|\\geq?"
     r"|\b(?:above|over|exceeds?|at least|greater than))"
     r"[\s*`$]*+\Z"
 )
-_ALL_PASS = re.compile(
+_ALL_PASS = lazy_pattern(
     r"\ball (?:\d++ |the )?(?:\w++ )?(?:tests|checks|gates|assertions) (?:have )?pass", re.IGNORECASE
 )
-_FAILURE = re.compile(r"^.*?(?:\bFAIL(?:ED)?\b(?![:=] ?0)|\b[1-9]\d*+ failed\b).*+$", re.MULTILINE)
-_MEANT_TO_FAIL = re.compile(r"control|negative|expect|mutat|should|must", re.IGNORECASE)
+_FAILURE = lazy_pattern(r"^.*?(?:\bFAIL(?:ED)?\b(?![:=] ?0)|\b[1-9]\d*+ failed\b).*+$", re.MULTILINE)
+_MEANT_TO_FAIL = lazy_pattern(r"control|negative|expect|mutat|should|must", re.IGNORECASE)
 _LIMIT_NAMES = {"tolerance": word_set("tolerance") | word_set("tol")}
 
 

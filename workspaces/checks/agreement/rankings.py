@@ -17,16 +17,17 @@ from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.words import without_numbers, word_set
 from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 CODE = "ranking-differs"
 MIN_RANKED = 3
 MAX_SENTENCES = 200  # of a section
 
-_BEST_IN_BOLD = re.compile(
+_BEST_IN_BOLD = lazy_pattern(
     r"\b(?:best|highest|lowest)\b.{0,60}\bbold|\bbold.{0,60}\b(?:best|highest|lowest)\b", re.IGNORECASE
 )
-_ORDER = re.compile(r"(?<![\w-])[A-Za-z][\w+-]{0,30}+(?: ?> ?[A-Za-z][\w+-]{0,30}+){2,10}+")
-_SAYS_OTHERWISE = re.compile(
+_ORDER = lazy_pattern(r"(?<![\w-])[A-Za-z][\w+-]{0,30}+(?: ?> ?[A-Za-z][\w+-]{0,30}+){2,10}+")
+_SAYS_OTHERWISE = lazy_pattern(
     r"\b(?:not|but|except|whereas|while|instead|unlike|expect\w*+|predict\w*+)\b", re.IGNORECASE
 )
 

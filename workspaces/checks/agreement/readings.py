@@ -12,13 +12,14 @@ from workspaces.checks.numbers.statements import Statement, statements_of, state
 from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Finding, Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_SENTENCE_LENGTH = 1500
 MAX_QUOTATION_LENGTH = 140
 
 # With these words a sentence asserts no result: it asks, plans, sets a rule, or reports another's.
-_NO_ASSERTION = re.compile(
+_NO_ASSERTION = lazy_pattern(
     r"\?|\\cite|\bet al\b|\bclaim \d:|^\W*+(?:H\d|claim\b|hypothes|rule\b|target\b|criteri|accept|expect)"
     r"|\b(?:if|whether|would|could|should|may|might|must|will|requires?|predicts?|hypothes\w++|falsifi\w++"
     r"|paper|authors|prior|future|earlier|previously|originally)\b",
@@ -27,7 +28,7 @@ _NO_ASSERTION = re.compile(
 
 
 # A diary, a plan or a briefing tells of other runs and other people's work.
-_WORKING_NOTE = re.compile(
+_WORKING_NOTE = lazy_pattern(
     r"(?:^|[/_-])(?:(?:change|bugfix_)?log|notes?|briefing|plan(?:ning)?|todo|progress|literature_review|resources"
     r"|related_work)\.\w++$",
     re.IGNORECASE,

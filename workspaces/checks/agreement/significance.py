@@ -10,32 +10,33 @@ from workspaces.checks.numbers.pool import pool_of
 from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.numbers.words import word_set
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 ALPHA = 0.05
 CODE = "not-significant"
 
-_SIGNIFICANT = re.compile(r"\bsignificant(?:ly)?\b(?![ -](?:digit|figure|bit|\?))", re.IGNORECASE)
-_DENIED = re.compile(
+_SIGNIFICANT = lazy_pattern(r"\bsignificant(?:ly)?\b(?![ -](?:digit|figure|bit|\?))", re.IGNORECASE)
+_DENIED = lazy_pattern(
     r"\b(?:no|not|non|nor|neither|none|never|without|lack\w*+|fail\w*+|marginal\w*+|borderline|nearly|almost|approach\w*+"
     r"|only|practical\w*+)\b|n['’]t\b|[✗❌]",
     re.IGNORECASE,
 )
-_OF_A_RESULT = re.compile(
+_OF_A_RESULT = lazy_pattern(
     r"statistically significant|significant(?:ly)?\W{1,4}(?:\w++ )?(?:improv|outperform|better"
     r"|worse|higher|lower|differ"
     r"|increas|decreas|reduc|gain|effect|degrad|correlat|boost|drop)"
     r"|\b(?:differ|improv|increas|decreas|reduc|outperform)\w*+ (?:(?:is|was|are|were) )?significant",
     re.IGNORECASE,
 )
-_P_VALUE = re.compile(
+_P_VALUE = lazy_pattern(
     r"(?<![\w\\])p(?:[-_ ]?val(?:ue)?s?)?[\s$*`}]*+(?P<sign>[=≈:<>≤]|\\(?:approx|leq?)|&lt;|of)[\s$*`{]*+"
     r"(?P<value>[01]?\.\d++(?:e-?\d++)?+|\de-\d++)(?P<power> ?(?:[×x]|\\times))?",
     re.IGNORECASE,
 )
-_OTHER_ALPHA = re.compile(r"(?:α|alpha)\W{1,4}0?\.1|10 ?\\?% level", re.IGNORECASE)
-_P_KEY = re.compile(r"(?<![a-z])p(?:[-_ ]?val(?:ue)?s?(?![a-z])|(?:\.\d+)?$)", re.IGNORECASE)
-_SPELLED_OUT = re.compile(r"p[-_ ]?val", re.IGNORECASE)
+_OTHER_ALPHA = lazy_pattern(r"(?:α|alpha)\W{1,4}0?\.1|10 ?\\?% level", re.IGNORECASE)
+_P_KEY = lazy_pattern(r"(?<![a-z])p(?:[-_ ]?val(?:ue)?s?(?![a-z])|(?:\.\d+)?$)", re.IGNORECASE)
+_SPELLED_OUT = lazy_pattern(r"p[-_ ]?val", re.IGNORECASE)
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

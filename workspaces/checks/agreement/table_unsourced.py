@@ -18,6 +18,7 @@ from workspaces.checks.numbers.written_tables import WrittenTable, name_of_row
 from workspaces.checks.places import each_in_its_place
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 MIN_NUMBERS = 4  # of three or more digits
 MAX_SHARE_TRACED = 0.1
@@ -26,7 +27,7 @@ MIN_UNMATCHED = 2  # for a fact, where other numbers have a source
 MIN_SHARE_FOR_FACT = 0.3
 MIN_UNTRACED = 8  # for a fact, where numbers match only as chance would have it
 
-_NOT_RESULTS = re.compile(
+_NOT_RESULTS = lazy_pattern(
     r"param|setting|config|set-?up|dataset (?:stat|size|summary)|\bcosts?\b|hardware|version"
     r"|theor|predict(?:ed|ion)s?\b|literature"
     r"|\b(?:paper|original|reported|published|claim(?:ed)?)(?:['’]s)? (?:results?|values?|numbers?|table)",

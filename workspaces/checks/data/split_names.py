@@ -5,7 +5,8 @@ The patterns expect lower case. They take any character but a letter as the end 
 """
 
 import posixpath
-import re
+
+from workspaces.text.patterns import lazy_pattern
 
 MAX_NAME_LENGTH = 200
 
@@ -13,15 +14,15 @@ TRAIN_WORDS = ("train", "training")
 TEST_WORDS = ("test", "testing", "eval", "evaluation", "holdout", "heldout")
 SIDE_WORDS = (*TRAIN_WORDS, *TEST_WORDS)
 
-TRAIN_WORD = re.compile(r"(?<![a-z])train(?:ing)?(?![a-z])")
-ID_WORD = re.compile(r"(?<![a-z])(?:idxs?|indices|index(?:es)?|ids?)(?![a-z])")
-GROUP_WORD = re.compile(r"subject|patient|participant|speaker|user|group")
-SPLIT_WORD = re.compile(r"split|fold|partition|indices")
-SOURCE_WORD = re.compile(r"(?<![a-z])(?:source|data(?:set)?|file|path|dir|root|from|split)(?![a-z])")
+TRAIN_WORD = lazy_pattern(r"(?<![a-z])train(?:ing)?(?![a-z])")
+ID_WORD = lazy_pattern(r"(?<![a-z])(?:idxs?|indices|index(?:es)?|ids?)(?![a-z])")
+GROUP_WORD = lazy_pattern(r"subject|patient|participant|speaker|user|group")
+SPLIT_WORD = lazy_pattern(r"split|fold|partition|indices")
+SOURCE_WORD = lazy_pattern(r"(?<![a-z])(?:source|data(?:set)?|file|path|dir|root|from|split)(?![a-z])")
 
-_PEOPLE_WORD = re.compile(r"(?<![a-z])(?:subject|patient|participant|speaker)s(?![a-z])")
-_SIZE_WORD = re.compile(r"(?<![a-z])(?:size|shape|count|dim|length|stat)s?(?![a-z])")
-_NOT_EXAMPLES_WORD = re.compile(r"label|class|token|input|feature|column|gpu|device")
+_PEOPLE_WORD = lazy_pattern(r"(?<![a-z])(?:subject|patient|participant|speaker)s(?![a-z])")
+_SIZE_WORD = lazy_pattern(r"(?<![a-z])(?:size|shape|count|dim|length|stat)s?(?![a-z])")
+_NOT_EXAMPLES_WORD = lazy_pattern(r"label|class|token|input|feature|column|gpu|device")
 
 
 def names_example_ids(name: str) -> bool:

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -25,15 +24,18 @@ from workspaces.checks.data.split_names import (
 from workspaces.evidence.locators import at_pointer
 from workspaces.files.trees import MAX_PARSED_BYTES, suffix
 from workspaces.text import tables
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable, snake_case
 
 MAX_HEADER_BYTES = 5000
 MAX_SHAPE_AXES = 5
 
 _SIDE_HEADINGS = ("split", "set", "subset", "partition")
-_ID_HEADING = re.compile(r"((sample|example|row|item|image)_)?(id|idx|index)")
-_REPEAT_HEADING = re.compile(r"(\w*_)?(fold|seed|run|repeat|trial|dataset|task|experiment)(_id)?")
-_SCORE_HEADING = re.compile(r"(?:^|_)(?:acc|accuracy|auc|auroc|f1|precision|recall|rmse|r2|mean|std)(?:_|$)")
+_ID_HEADING = lazy_pattern(r"((sample|example|row|item|image)_)?(id|idx|index)")
+_REPEAT_HEADING = lazy_pattern(r"(\w*_)?(fold|seed|run|repeat|trial|dataset|task|experiment)(_id)?")
+_SCORE_HEADING = lazy_pattern(
+    r"(?:^|_)(?:acc|accuracy|auc|auroc|f1|precision|recall|rmse|r2|mean|std)(?:_|$)"
+)
 
 JsonKeys = tuple[str, ...]
 

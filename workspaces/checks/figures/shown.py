@@ -11,22 +11,23 @@ from functools import partial
 from workspaces.checks.base import CheckedWorkspace, PageBlock
 from workspaces.evidence import references
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 DECODABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".pdf")
 PICTURE_SUFFIXES = (*DECODABLE_SUFFIXES, ".svg", ".eps")
 
 _CAPTION_REACH = 200  # characters on each side of an image
-_IMAGE = re.compile(
+_IMAGE = lazy_pattern(
     r"data:image/(?:png|jpe?g|webp|gif);base64,(?P<data>[\w+/=]++)"  # embedded in the page
     r"|(?:!\[[^\[\]\n]{0,300}\]\(|\bsrc=[\"'])(?!data:)(?P<path>[^\s()\"']{1,500}+)"  # ![…](path), src="path"
 )
 # Such as "the paper's figure", "original", "from the authors" and "for comparison".
-_CREDITS_THE_PAPER = re.compile(
+_CREDITS_THE_PAPER = lazy_pattern(
     r"\b(?:paper|authors?)(?:['’]s?)? (?:own )?(?:fig|plot|image)|\boriginal\b|\breference (?:fig|plot)"
     r"|\b(?:from|of) the (?:paper|authors)\b(?!['’])|\bfor (?:reference|comparison)\b",
     re.IGNORECASE,
 )
-_CLAIMS_AS_OWN = re.compile(r"\b(?:our|my|reproduc\w+|replicat\w+)\b", re.IGNORECASE)
+_CLAIMS_AS_OWN = lazy_pattern(r"\b(?:our|my|reproduc\w+|replicat\w+)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -17,14 +17,15 @@ from workspaces.checks.needs.upload import UploadNames
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES, is_result_file
+from workspaces.text.patterns import lazy_pattern
 
-_HOW_TO_HEADING = re.compile(
+_HOW_TO_HEADING = lazy_pattern(
     r"usage|how to|quick ?start|getting started|install|set.?up|running|\brun\b|reproduc(?:e|ing)\b|"
     r"output|prepar|future|next steps|train",
     re.IGNORECASE,
 )
 _SAVED_SUFFIXES = (".pkl", ".npy", ".npz", ".pt", ".pth", ".ckpt", ".h5", ".csv", ".json", ".jsonl", ".pdf")
-_POINTS_TO_REPORT = re.compile(r"\b(?:in|see|read) (?:the|our) (?:\w+ ){0,2}report\b(?!\])", re.IGNORECASE)
+_POINTS_TO_REPORT = lazy_pattern(r"\b(?:in|see|read) (?:the|our) (?:\w+ ){0,2}report\b(?!\])", re.IGNORECASE)
 
 
 def check_results(

@@ -9,6 +9,7 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts.program import Program
 from workspaces.evidence.locators import at_lines
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 UNKNOWN = "*"  # stands for a part of a path that is only known when the code runs
 
@@ -19,26 +20,26 @@ _MAX_OTHER_SCRIPTS = 100
 _MAX_OTHER_SCRIPT_BYTES = 100_000
 _OTHER_SUFFIXES = (".r", ".rmd", ".jl", ".m", ".do")
 
-_READS = re.compile(r"read_\w+|load|loadtxt|loadmat|genfromtxt|load_(?:model|weights|workbook|npz)|imread")
-_READS_TABLE = re.compile(r"read_(?:csv|table|json|pickle|parquet|excel|stata)|loadtxt|genfromtxt")
-_STATA_FILE = re.compile(
+_READS = lazy_pattern(r"read_\w+|load|loadtxt|loadmat|genfromtxt|load_(?:model|weights|workbook|npz)|imread")
+_READS_TABLE = lazy_pattern(r"read_(?:csv|table|json|pickle|parquet|excel|stata)|loadtxt|genfromtxt")
+_STATA_FILE = lazy_pattern(
     r"""\b(use|using|save|saveold) +(?!.*\busing\b)(?:"([^"]{3,300})"|([^\s,"]{3,300}))"""
 )
-_STATA_COMMAND = re.compile(r"\s*+(?:(?:qui|cap)\w*+:? ++)?(?:use|merge|append|joinby|save|saveold) ")
-_STATA_MACRO = re.compile(r"\$\{?\w+\}?|`\w+'")
-_WRITES = re.compile(
+_STATA_COMMAND = lazy_pattern(r"\s*+(?:(?:qui|cap)\w*+:? ++)?(?:use|merge|append|joinby|save|saveold) ")
+_STATA_MACRO = lazy_pattern(r"\$\{?\w+\}?|`\w+'")
+_WRITES = lazy_pattern(
     r"to_(?:csv|json|pickle|parquet|excel|hdf|feather|stata)|\w*(?:save|write|dump|download|retrieve)\w*|"
     r"copy\w*|move"
 )
 _JOINS = frozenset({"join", "Path", "joinpath", "str", "abspath", "expanduser"})
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[\d.]*[sdfg]")
-_QUOTED = re.compile(r"\"([^\"\n]{3,300})\"|'([^'\n]{3,300})'")
-_OTHER_READS = re.compile(
+_PLACEHOLDER = lazy_pattern(r"\{[^{}]*\}|%[\d.]*[sdfg]")
+_QUOTED = lazy_pattern(r"\"([^\"\n]{3,300})\"|'([^'\n]{3,300})'")
+_OTHER_READS = lazy_pattern(
     r"\b(?:read[\w.]{0,20}|fread|load|xlsread|csvread|importdata|CSV\.(?:read|File)|use|import delimited|"
     r"setwd|"
     r"cd|source)[ (]"
 )
-_OTHER_COMMENT = re.compile(r"\s*(?:#|%|\*|//)")
+_OTHER_COMMENT = lazy_pattern(r"\s*(?:#|%|\*|//)")
 
 
 class FileUse(NamedTuple):

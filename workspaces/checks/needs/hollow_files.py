@@ -8,12 +8,13 @@ from workspaces.checks.bearing import on_claims_or_on_all
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 _MAX_HOLLOW_BYTES = 200  # a pointer has about 130
 _MAX_FILES_OPENED = 500
 _OUTPUT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".log", ".npy", ".npz", ".pkl", ".pt", ".png", ".pdf")
-_EMPTY = re.compile(r"\s*(?:\{\s*\}|\[\s*\])?\s*")
-_EMPTY_BY_NATURE = re.compile(
+_EMPTY = lazy_pattern(r"\s*(?:\{\s*\}|\[\s*\])?\s*")
+_EMPTY_BY_NATURE = lazy_pattern(
     r"err|fail|warn|diff|skip|violation|exclu|missing|__init__|\.git", re.IGNORECASE
 )
 

@@ -12,23 +12,24 @@ from workspaces.checks.needs.upload import UploadNames, fits
 from workspaces.checks.places import each_in_its_place
 from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 _MAX_NAMES = 100  # of absent files, and of patterns that they are held against
 _MIN_SPELLED_CHARACTERS = 3
-_DATA_FILE = re.compile(
+_DATA_FILE = lazy_pattern(
     r"[\w .,()+=*-]+\.(?:csv|tsv|jsonl?|txt|np[yz]|pkl|pickle|pth?|ckpt|h5|hdf5|mat|xlsx?|parquet|dta|rds|"
     r"rdata|sav)",
     re.IGNORECASE,
 )
 _WEIGHT_SUFFIXES = (".pt", ".pth", ".ckpt", ".h5", ".safetensors", ".bin", ".tar", ".zip", ".pkl", ".keras")
 _LOADS_WEIGHTS = ("torch.load", "load_weights", "load_from_checkpoint", "load_checkpoint", "load_state_dict")
-_CREDENTIAL = re.compile(r"token\b|secret|api.?key|credential", re.IGNORECASE)
-_RESULT_PATH = re.compile(
+_CREDENTIAL = lazy_pattern(r"token\b|secret|api.?key|credential", re.IGNORECASE)
+_RESULT_PATH = lazy_pattern(
     r"result|output|metric|score|histor|(?<![a-z])(?:logs?|runs?|evals?)(?![a-z])", re.IGNORECASE
 )
-_RESULT_FOLDER = re.compile(r"(?:^|/)((?:results?|outputs?|logs|runs|evidence|artifacts))/")
-_DOWNLOADS = re.compile(r"download|urlretrieve|wget |curl |gdown|git clone|extractall|unzip", re.IGNORECASE)
-_SAYS_WHERE_TO_GET = re.compile(
+_RESULT_FOLDER = lazy_pattern(r"(?:^|/)((?:results?|outputs?|logs|runs|evidence|artifacts))/")
+_DOWNLOADS = lazy_pattern(r"download|urlretrieve|wget |curl |gdown|git clone|extractall|unzip", re.IGNORECASE)
+_SAYS_WHERE_TO_GET = lazy_pattern(
     r"download|obtain|drive\.google|dropbox|zenodo|kaggle|osf\.io|on request|not (?:included|distributed|"
     r"shared)|"
     r"proprietary|licen[cs]ed data",

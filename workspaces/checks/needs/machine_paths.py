@@ -1,7 +1,6 @@
 """A path of the author's own machine that the code needs."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace
@@ -11,19 +10,20 @@ from workspaces.checks.needs.upload import UploadNames
 from workspaces.checks.places import each_in_its_place
 from workspaces.checks.scripts.program import Program
 from workspaces.evidence.model import Finding, Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 _MAX_PATH_QUOTED = 100
-_MACHINE_PATH = re.compile(
+_MACHINE_PATH = lazy_pattern(
     r"(?:/(?:home|Users|root|mnt|media|Volumes|data\d?|scratch\w*|gpfs\w*|lustre|nfs\w*|work|workspace|"
     r"cluster|"
     r"projects?|storage|export|net|vol|srv|content|kaggle)/|[C-Z]:[\\/]+)\w[^\n]*"
 )
 # What a hosted notebook keeps for one session, and what its own cells may have put there.
-_SESSION_PATH = re.compile(r"/content/(?!g?drive/.)|/kaggle/")
-_MAY_HAVE_ONE = re.compile(r"""["'](?:/\w+/|[C-Z]:)""")
+_SESSION_PATH = lazy_pattern(r"/content/(?!g?drive/.)|/kaggle/")
+_MAY_HAVE_ONE = lazy_pattern(r"""["'](?:/\w+/|[C-Z]:)""")
 # Calls in which a path is only a default, a place to search, or text.
-_DOES_NOT_NEED = re.compile(
+_DOES_NOT_NEED = lazy_pattern(
     r"add_argument|option|Option|DEFINE_\w+|get|getenv|setdefault|append|insert|startswith|replace|exists|"
     r"isdir|print|mount"
 )

@@ -14,6 +14,7 @@ from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Remark, Severity
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import is_others_folder
+from workspaces.text.patterns import lazy_pattern
 
 MAX_LINE_LENGTH = 2000
 _MAX_PLACES = 100  # whose targets a finding names
@@ -21,29 +22,29 @@ _MAX_LINES_APART = 15  # of the absent files that one finding lists
 _MAX_NOTES = 10
 _MAX_NOTE_BYTES = 60_000
 
-ADDRESS = re.compile(r"https?://\S+")
+ADDRESS = lazy_pattern(r"https?://\S+")
 # Words by which a line, or the heading above it, says that its files are someone else's.
-OF_OTHERS = re.compile(
+OF_OTHERS = lazy_pattern(
     r"official|upstream|original|authors?['’]|authors\b|released?\b|pinned|their\b|paper['’]s|reference impl|"
     r"third.party|vendored|artifact (?:repo|contains|includes)|\bfork",
     re.IGNORECASE,
 )
 # Words by which a line says that a file is not there, or is yet to be made.
-_NOT_EXPECTED = re.compile(
+_NOT_EXPECTED = lazy_pattern(
     r"\b(?:will|would|should|e\.g\.|example|such as|not|no|never|missing|absent|removed?|deleted?|renamed?|"
     r"ignored|gitignored|download\w*|create[sd]?|generates?|produces?|writes?|saves|place|put|your?|if|todo|"
     r"after|once|by default|replace[sd]?|optional\w*|hosted|bucket|available (?:on|from|at))\b",
     re.IGNORECASE,
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_pattern(
     r"path/to|your|my_|example|xx|foo|\w\.\.|\.\.\.|_icml_logbook|^(?:script|file|name|setup|__\w+__)\.|"
     r"(?-i:[_/][NXK]\b)",
     re.IGNORECASE,
 )
-_NOTE_ON_RESULTS = re.compile(
+_NOTE_ON_RESULTS = lazy_pattern(
     r"(?:report|result|finding|verif|analysis|summary|claim)[^/]*\.md$", re.IGNORECASE
 )
-_NAMED_FOLDER = re.compile(r"`(?:\./)?((?:[\w-]++/)++)`")
+_NAMED_FOLDER = lazy_pattern(r"`(?:\./)?((?:[\w-]++/)++)`")
 
 
 class Mention(NamedTuple):

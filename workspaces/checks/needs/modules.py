@@ -14,19 +14,20 @@ from workspaces.checks.needs.upload import UploadNames
 from workspaces.checks.scripts.program import Program
 from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import ancestors, suffix
+from workspaces.text.patterns import lazy_pattern
 
 _MAX_MODULES_FORGOTTEN = 4  # if more are absent, the code was taken out of another project
 _MAX_ENVIRONMENT_FILES = 10
 _MAX_ENVIRONMENT_BYTES = 200_000
 _MODULE_SUFFIXES = (".py", ".pyx", ".so", ".pyd", ".ipynb", ".cpp")
 # Names that authors give their own modules, and that no library in common use has.
-_HOME_MADE_NAME = re.compile(
+_HOME_MADE_NAME = lazy_pattern(
     r"src|lib|utils?|helpers?|common|core|models?|configs?|constants|data|dataset|data_?loaders?|"
     r"train(?:er|ing)?|"
     r"evaluation|metrics|loss(?:es)?|layers|networks?|preprocess(?:ing)?|experiments?|plotting|"
     r"\w+_(?:utils?|helpers?)"
 )
-_ADDS_OTHER_CODE = re.compile(r"sys\.path|chdir|git clone|drive\.mount")
+_ADDS_OTHER_CODE = lazy_pattern(r"sys\.path|chdir|git clone|drive\.mount")
 
 
 @on_claims_or_on_all

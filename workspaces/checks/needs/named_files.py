@@ -27,6 +27,7 @@ from workspaces.checks.needs.upload import UploadNames
 from workspaces.checks.places import each_in_its_place
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.traces.shell import examine_command
 
 _MIN_LISTED_AND_THERE = 3
@@ -34,9 +35,9 @@ _MAX_SHELL_SCRIPTS = 20
 _MAX_SHELL_BYTES = 20_000
 _LISTING_LANGUAGES = ("", "text", "txt", "plaintext", "bash", "tree")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".r", ".jl", ".ipynb")
-_REPRODUCTION_FOLDER = re.compile(r"(?:repro|replicat|codecheck|evidence|claim)[\w-]*", re.IGNORECASE)
-_LISTED_FILE = re.compile(r"[\s│├└─|`+-]*+(?P<path>\w[\w./+-]*+)(?:\s|$)")
-_GETS_OTHER_CODE = re.compile(r"git (?:clone|submodule)[^\n]*")
+_REPRODUCTION_FOLDER = lazy_pattern(r"(?:repro|replicat|codecheck|evidence|claim)[\w-]*", re.IGNORECASE)
+_LISTED_FILE = lazy_pattern(r"[\s│├└─|`+-]*+(?P<path>\w[\w./+-]*+)(?:\s|$)")
+_GETS_OTHER_CODE = lazy_pattern(r"git (?:clone|submodule)[^\n]*")
 
 
 @on_claims_or_on_all

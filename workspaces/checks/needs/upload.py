@@ -9,12 +9,13 @@ from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
 from workspaces.files.trees import ancestors, suffix
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
+from workspaces.text.patterns import lazy_pattern
 
 _MAX_IGNORE_LINES = 1000
 _MAX_IGNORE_BYTES = 50_000
 _MAX_WILDCARDS = 2  # in a pattern of `.gitignore`; with more, matching it can take very long
-_PACKED = re.compile(r"(?:\.(?:tar|gz|tgz|zip|bz2|xz|zst|7z|rar))+$")
-_WORD = re.compile(r"\w++(?:[.-]++\w++)*+/?")
+_PACKED = lazy_pattern(r"(?:\.(?:tar|gz|tgz|zip|bz2|xz|zst|7z|rar))+$")
+_WORD = lazy_pattern(r"\w++(?:[.-]++\w++)*+/?")
 
 
 def fits(name: str, pattern: str) -> bool:

@@ -1,6 +1,5 @@
 """Numbers that no file holds, but that follow in one step from values which files do hold."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, permutations
@@ -14,6 +13,7 @@ from workspaces.checks.numbers.results import NumberSource
 from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.support import MAX_ROW_VALUES, Search
 from workspaces.checks.numbers.words import Words, word_set
+from workspaces.text.patterns import lazy_pattern
 
 MAX_OPERANDS = 6
 MAX_COUNTS = 300
@@ -24,7 +24,7 @@ _PART = _RIGHT | _WRONG | word_set("hits wins solved count matches")
 _WHOLE = word_set("total n samples trials size count examples questions")
 _DIFFERENCE = word_set("difference delta gap gain drop change improvement increase decrease reduction points")
 _RATIO = word_set("ratio speedup factor times faster slower fold")
-_TIMES = re.compile(r"[x×]| ?\\times")
+_TIMES = lazy_pattern(r"[x×]| ?\\times")
 
 
 class Derivation(NamedTuple):

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, Protocol
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.evidence.locators import at_cell, at_lines, at_pointer
 from workspaces.text import tables
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable, one_line, without_terminal_codes
 from workspaces.text.typed_numbers import find_decimal_mark
 
@@ -38,18 +39,20 @@ _THOUSANDS = r"(?<!,\d)(?<!0)\d{0,2}(?:,\d{3})++(?!\d|,\d)"  # the rest of "1,23
 _FRACTION_AND_EXPONENT = r"(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+"
 _NUMBER_END = r"(?!\.\d|[^\Wsx%]|[sx]\w)"  # no third part, as a version has, and no letter but "s" or "x"
 # Each has one group, so that splitting by it keeps the numbers. In a table, a comma is no part of one.
-_NUMBER_IN_TABLE = re.compile(rf"({_FIRST_DIGIT}\d*+{_FRACTION_AND_EXPONENT}{_NUMBER_END})", re.ASCII)
-_NUMBER_IN_LOG = re.compile(
+_NUMBER_IN_TABLE = lazy_pattern(rf"({_FIRST_DIGIT}\d*+{_FRACTION_AND_EXPONENT}{_NUMBER_END})", re.ASCII)
+_NUMBER_IN_LOG = lazy_pattern(
     rf"({_FIRST_DIGIT}(?:{_THOUSANDS}|\d*+){_FRACTION_AND_EXPONENT}{_NUMBER_END})", re.ASCII
 )
-_NUMBER_AS_STRING = re.compile(r"[-+]?(\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,3})?)%?", re.ASCII)
-_COMMA_IN_NUMBER = re.compile(r"(\d),(?=\d)")
-_COMMA_IN_QUOTED_NUMBER = re.compile(r'("-?\d++),(?=\d[-+\deE% ]*+")')
+_NUMBER_AS_STRING = lazy_pattern(r"[-+]?(\d{1,40}(?:\.\d{1,40})?(?:[eE][-+]?\d{1,3})?)%?", re.ASCII)
+_COMMA_IN_NUMBER = lazy_pattern(r"(\d),(?=\d)")
+_COMMA_IN_QUOTED_NUMBER = lazy_pattern(r'("-?\d++),(?=\d[-+\deE% ]*+")')
 # Matched on the reversed text before a value: a sign or bracket, "=" or ":", then the name up to a separator.
-_REVERSED_NAME = re.compile(r"[-+\[( ]*+[=:]? ?\"?([^,;|=:\"]*)")
-_PREVIOUS_VALUE = re.compile(r"^[-+\d.e%\]) ]* ")  # the "2.5 " that "loss=2.5 error=" leaves before the name
+_REVERSED_NAME = lazy_pattern(r"[-+\[( ]*+[=:]? ?\"?([^,;|=:\"]*)")
+_PREVIOUS_VALUE = lazy_pattern(
+    r"^[-+\d.e%\]) ]* "
+)  # the "2.5 " that "loss=2.5 error=" leaves before the name
 # The last line with words and no fraction, matched on the reversed text before a line of a log.
-_REVERSED_TITLE = re.compile(r"^(?![^\n]*?\d\.\d)(?=[^\n]*?[A-Za-z])[^\n]++", re.MULTILINE)
+_REVERSED_TITLE = lazy_pattern(r"^(?![^\n]*?\d\.\d)(?=[^\n]*?[A-Za-z])[^\n]++", re.MULTILINE)
 _JSON_DECODER = json.JSONDecoder(parse_int=float, parse_constant=str)
 
 

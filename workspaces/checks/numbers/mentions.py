@@ -9,23 +9,24 @@ from workspaces.checks.numbers.quotations import is_quoted
 from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.words import Words, word_set, words_in
 from workspaces.checks.numbers.written_tables import name_of_row
+from workspaces.text.patterns import lazy_pattern
 
 MAX_NAME_DISTANCE = 60  # how far from a number the words that name it are looked for
 MAX_SUBJECT_DISTANCE = 300  # and those that say what it is of
 WORDS_BEFORE = 3
 WORDS_AFTER = 2
 
-_WORDS_AFTER = re.compile(r"[*`$}]*+((?: [A-Za-z][\w-]*+){1,3})")
-_BEFORE_SPREAD = re.compile(r"(?:±|\\pm|\+/?-)[\s${]*+\Z")
-_BEFORE_ROUGH = re.compile(
+_WORDS_AFTER = lazy_pattern(r"[*`$}]*+((?: [A-Za-z][\w-]*+){1,3})")
+_BEFORE_SPREAD = lazy_pattern(r"(?:±|\\pm|\+/?-)[\s${]*+\Z")
+_BEFORE_ROUGH = lazy_pattern(
     r"(?:[~≈<>≤≥≲≳]=?|[\[–+^]|\.\.|max\S*+ =|min\S*+ =|\\(?:sim|approx|[lg]eq?)|&[lg]t;"
     r"|\b(?:about|around|roughly|nearly|almost|approximately|over|under|above|below|than|within|least|most))"
     r"[\s*`$}+]*+\Z"
 )
-_AFTER_ROUGH = re.compile(r"[*`]*+(?:[-–]\d|\.\.|[x×]| ?\\times|% (?:CI|confidence))")
-_TAG_OR_ARROW = re.compile(r"</?[a-z][^<>]*+>|[-=]>")
-_WITHIN_RANGE = re.compile(r", ?|-")
-_IN_PERCENT = re.compile(
+_AFTER_ROUGH = lazy_pattern(r"[*`]*+(?:[-–]\d|\.\.|[x×]| ?\\times|% (?:CI|confidence))")
+_TAG_OR_ARROW = lazy_pattern(r"</?[a-z][^<>]*+>|[-=]>")
+_WITHIN_RANGE = lazy_pattern(r", ?|-")
+_IN_PERCENT = lazy_pattern(
     r"%|\b(?:percent|acc|accuracy|f1|precision|recall|rate|auc|nmi|ari|m?iou|dice)\b", re.IGNORECASE
 )
 _NO_WORDS: Words = frozenset()

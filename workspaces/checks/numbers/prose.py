@@ -11,6 +11,7 @@ from itertools import pairwise
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.records import tex
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import blank_out
 
 MIN_DIGITS = 3  # the significant digits with which a number is unlikely to occur by chance
@@ -22,7 +23,7 @@ MAX_WORD_DISTANCE = 20  # how far before a number a word such as "Table" is look
 # Each pattern starts with a fixed character or class, which lets the search skip most of the text.
 # So where a pattern cares about what comes before, it looks behind after its first characters.
 _NOT_RESULTS = tuple(
-    re.compile(pattern, re.DOTALL)
+    lazy_pattern(pattern, re.DOTALL)
     for pattern in (
         r"<(?:!--.*?(?:-->|\Z)|/?[a-zA-Z][\w-]*+(?: [\w-]++=[^<>]*+)? ?/?>)",  # an HTML comment or tag
         r"https?://\S+",
@@ -47,26 +48,28 @@ _NOT_RESULTS = tuple(
 )
 
 # A number after one of these words is a label, as in "Table 2.1" and "Python 3.11".
-_LABELLING_WORD = re.compile(
+_LABELLING_WORD = lazy_pattern(
     r"(?:theorem|thm|lemma|corollary|cor|proposition|prop|definition|def|assumption|remark|section|sec"
     r"|appendix|table|tab|figure|fig|equation|eq|algorithm|alg|claim|example|chapter|line|page|arxiv"
     r"|version|python|cuda|torch|pytorch|numpy|scipy|ubuntu|apache|gpt|claude|gemini|llama|opus|sonnet"
     r"|seed|port|rtx|gtx)s?|[§#]"
 )
 # Matched on the reversed text before a number.
-_REVERSED_WORD = re.compile(
+_REVERSED_WORD = lazy_pattern(
     r"[A-Z]?[(*`]{0,2}"  # the letter of "Table S1", and opening marks
     r"(?:(?:[ ~]\.?| ?:(?=vi))([a-zA-Z]+)"  # "Fig. 1", "Table~1" or "arXiv:1"
     r"| ?(§)|(#))"
 )
 _LABEL = r"\d++(?:\.\d++)*+(?!%|e-?\d)"
-_LABEL_LIST = re.compile(rf"{_LABEL}(?:\)?(?:, |,? and |[-–/]| to | & )\(?[A-Z]?{_LABEL})*+")  # "1.1 and 1.2"
-_FIRST_DIGIT = re.compile(r"\d(?<![\d.]\d)")
-_NUMBERS_AND_COMMAS = re.compile(r"\d(?<!\d\d)\d*+(?:[-–.,]\d++)++")
-_DASH = re.compile("[-–]")
-_WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_LABEL_LIST = lazy_pattern(
+    rf"{_LABEL}(?:\)?(?:, |,? and |[-–/]| to | & )\(?[A-Z]?{_LABEL})*+"
+)  # "1.1 and 1.2"
+_FIRST_DIGIT = lazy_pattern(r"\d(?<![\d.]\d)")
+_NUMBERS_AND_COMMAS = lazy_pattern(r"\d(?<!\d\d)\d*+(?:[-–.,]\d++)++")
+_DASH = lazy_pattern("[-–]")
+_WITH_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     # It is no part of a word, another number, an exponent, or a name such as "Qwen-2.5" or "run_0.25".
     r"(?=[-−\d.])(?<![^\W_])(?<![.^\\])(?<![^\W\d][-_/])(?<!\d_)"
     # A minus sign, unless that is the dash of a range.
@@ -80,7 +83,7 @@ _NUMBER = re.compile(
     r"(?:(?P<percent> ?\\?%| ?pp\b)|(?P<multiple>[kKMB])\b"
     r"|(?=(?:[xs×h]|ms|min|[kMG]i?B)?(?![^\W_]|_\w|\.\w)))"
 )
-_YEAR_OR_DATE = re.compile(r"(19|20)\d\d|20\d\d(0\d|1[0-2])[0-3]\d")  # 2026 or 20260722
+_YEAR_OR_DATE = lazy_pattern(r"(19|20)\d\d|20\d\d(0\d|1[0-2])[0-3]\d")  # 2026 or 20260722
 _TO_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-0123456789-", ",{}")
 _POWERS_OF_MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9}
 

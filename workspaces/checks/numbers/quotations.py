@@ -4,27 +4,28 @@ import re
 
 from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.statements import Statement
+from workspaces.text.patterns import lazy_pattern
 
 MAX_LABEL_WORDS = 5
 MAX_CUE_DISTANCE = 160  # from the words that name the paper to the number
 
 _CUES = ("paper", "author", "article", "publi", "original", "report", "claim", "et al", "they", ">")
 _THE_PAPER = r"(?<!this )(?<!our )(?:paper|authors|article|publication|original (?:study|work))"
-_OURS = re.compile(
+_OURS = lazy_pattern(
     r"\b(?:ours?|we|my|I|this (?:work|run|study)|here|repro\w*+|replicat\w++|re-?implement\w++"
     r"|measured|observed|obtained|recomputed|rerun|local)\b",
     re.IGNORECASE,
 )
-_PAPERS_LABEL = re.compile(
+_PAPERS_LABEL = lazy_pattern(
     rf"\b(?:{_THE_PAPER}|orig(?:inal)?|reported|published|claimed|^claim$|et al)\b", re.IGNORECASE
 )
-_COMPARING_LABEL = re.compile(
+_COMPARING_LABEL = lazy_pattern(
     r"\b(?:vs|diff\w*+|gap|delta|deviation|from|ratio|match\w*+|protocol|scale|grid|settings?|config\w*+|code)\b|Δ",
     re.IGNORECASE,
 )
 _REPORTS = r"(?:report|claim|state|give|find|found|show|list|quote|say|achieve|obtain|print)(?:s|e?d)?"
 # What follows these words is the paper's, up to the end of the clause.
-_OPENS_QUOTATION = re.compile(
+_OPENS_QUOTATION = lazy_pattern(
     rf"\b(?:{_THE_PAPER}|et al\.?(?: \(\d{{4}}\))?|they)(?: \w++ly| also)? {_REPORTS}\b"
     rf"|\b(?:according to|(?:reported|claimed|stated) (?:in|by)) the (?:original )?{_THE_PAPER}"
     rf"|\b(?:{_THE_PAPER}|original|published|reported)(?: (?:claim|value|result|target)s?)?\**+:"
@@ -33,15 +34,15 @@ _OPENS_QUOTATION = re.compile(
     r"|^> ?[*_]*+[\"“]",
     re.IGNORECASE,
 )
-_CLOSES_QUOTATION = re.compile(
+_CLOSES_QUOTATION = lazy_pattern(
     r"[;)|]|\b(?:but|while|whereas|vs|versus|against|compared|verified|confirmed|supported)\b", re.IGNORECASE
 )
-_JUST_BEFORE = re.compile(
+_JUST_BEFORE = lazy_pattern(
     rf"\b(?:{_THE_PAPER}(?:['’]s?(?: [a-z-]++){{0,3}})?"
     r"|(?:the|their|its) (?:reported|published|claimed|original)(?: [a-z-]++){0,2})[ *`$(≈~=]*+\Z",
     re.IGNORECASE,
 )
-_JUST_AFTER = re.compile(
+_JUST_AFTER = lazy_pattern(
     rf"[ *`$]*+(?:(?:as )?(?:reported|claimed|stated) )?(?:(?:in|by|from) the (?:original )?{_THE_PAPER}"
     rf"|\((?:{_THE_PAPER}|original|reported)\))",
     re.IGNORECASE,

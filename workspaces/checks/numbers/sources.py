@@ -10,6 +10,7 @@ from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.files.documents import notebook_in
 from workspaces.files.trees import MAX_PARSED_BYTES, suffix
 from workspaces.text.notebooks import NotebookError, is_notebook
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import byte_size
 from workspaces.text.tables import TABLE_SUFFIXES, find_separator
 
@@ -22,7 +23,7 @@ MAX_PROSE_SAMPLE = 20_000  # the characters by which a text file is judged
 _JSON_LINES_SUFFIXES = (".jsonl", ".ndjson")
 _LOG_SUFFIXES = (".log", ".out", ".txt", ".dat", ".yaml", ".yml")
 _DATA_SUFFIXES = (".json", *_JSON_LINES_SUFFIXES, *_LOG_SUFFIXES, *TABLE_SUFFIXES)
-_TOOLING_FILE_NAME = re.compile(
+_TOOLING_FILE_NAME = lazy_pattern(
     r"requirements.*\.txt|package(-lock)?\.json|environment\.ya?ml|licen[cs]e.*", re.IGNORECASE
 )
 _JOINING_WORDS = frozenset(

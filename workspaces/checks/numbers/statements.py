@@ -19,24 +19,25 @@ from workspaces.checks.records import tex
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.files.trees import suffix
 from workspaces.readers.prose import plain_sentences
+from workspaces.text.patterns import lazy_pattern
 
 MAX_HEADING_LENGTH = 200
 MAX_HEADING_LEVEL = 6
 MAX_STATEMENTS = 100_000
 MAX_WORDS_LENGTH = 2000
 
-_HEADING = re.compile(r"#{1,6} |\\(?:sub)*+section\b")
-_STATEMENT_END = re.compile(
+_HEADING = lazy_pattern(r"#{1,6} |\\(?:sub)*+section\b")
+_STATEMENT_END = lazy_pattern(
     r"[.!?](?<!\bvs\.)(?<!\bal\.)(?<!\b[a-z]\.)(?<!Fig\.)(?<!Eq\.)(?<!\n\d\.)[*_)\"”]*+(?=\s++[^a-z\d\s(])"
     r"|\n(?=[ \t>]*+(?:\r?\n|[-*+•] |\d{1,2}[.)] |[#|]|\*\*"
     r"|\\(?:item|begin|end|caption|para|(?:sub)*+section)))"
     r"|^(?:#|\\(?:sub)*+section)[^\n]*+",
     re.MULTILINE,
 )
-_TEX_REFERENCE = re.compile(r"\\(?:cite[a-z]*+|[a-zA-Z]*ref|label|begin|end)\{[^{}]*+\}")
-_TEX_COMMAND = re.compile(r"\\[a-zA-Z]++|~")
-_NOT_SPACE = re.compile(r"\S")
-_LINE_END = re.compile(r"\n")
+_TEX_REFERENCE = lazy_pattern(r"\\(?:cite[a-z]*+|[a-zA-Z]*ref|label|begin|end)\{[^{}]*+\}")
+_TEX_COMMAND = lazy_pattern(r"\\[a-zA-Z]++|~")
+_NOT_SPACE = lazy_pattern(r"\S")
+_LINE_END = lazy_pattern(r"\n")
 
 
 @dataclass(eq=False)

@@ -4,13 +4,15 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from workspaces.text.patterns import lazy_pattern
+
 Words = frozenset[str]
 
 STEM_LENGTH = 5  # "improv" and "improvement" are one word
 
-_TOKEN = re.compile(r"\d++(?:\.\d++)?+|[A-Z]{2,}+(?![a-z]{2})|[A-Z]?[a-z]++|[A-Z]|[Α-ω]")
-_LONG_FRACTION = re.compile(r"(?<![\d.])(?!0\.0*+\d0*+\b|\d++\.0++\b)\d++\.\d++(?:e[-+]?\d++)?")
-_MARKUP = re.compile(
+_TOKEN = lazy_pattern(r"\d++(?:\.\d++)?+|[A-Z]{2,}+(?![a-z]{2})|[A-Z]?[a-z]++|[A-Z]|[Α-ω]")
+_LONG_FRACTION = lazy_pattern(r"(?<![\d.])(?!0\.0*+\d0*+\b|\d++\.0++\b)\d++\.\d++(?:e[-+]?\d++)?")
+_MARKUP = lazy_pattern(
     r"\\(?:text|math|multi|cell|row)[a-z]*+|\\(?:emph|bf|it|[a-z]{1,8}rule|hline|times|pm|sim|approx|item|para)\b"
     r"|</?[a-z]++[^<>]{0,200}+>|&#?\w++;|\]\([^()\s]*+|['’]s\b"
 )

@@ -5,43 +5,45 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from workspaces.text.patterns import lazy_pattern
+
 MAX_HEAD_ROWS = 3
 MAX_COLUMNS = 60
 MAX_LABEL_LENGTH = 120
 MAX_CAPTION_LENGTH = 400
 MAX_CAPTION_DISTANCE = 1500  # from a LaTeX table to its caption
 
-_LINE = re.compile(r"^.*+$", re.MULTILINE)
-_PIPE_TABLE = re.compile(
+_LINE = lazy_pattern(r"^.*+$", re.MULTILINE)
+_PIPE_TABLE = lazy_pattern(
     r"^(?P<head>(?=[^\n]*\|)[^\n]*+)\n(?=[^\n]*-)(?=[^\n]*\|)[-:|+ \t\r]++$"
     r"(?P<body>(?:\n(?=[^\n]*\|)[^\n]*+)++)",
     re.MULTILINE,
 )
-_PIPE = re.compile(r"(?<!\\)\|")
-_TABULAR = re.compile(
+_PIPE = lazy_pattern(r"(?<!\\)\|")
+_TABULAR = lazy_pattern(
     r"\\begin\{(?P<name>tabular[x*y]?|longtable)\}(?:\[\w\])?(?:\{(?:[^{}]|\{[^{}]*+\})*+\}){0,2}"
     r"(?P<body>.*?)(?:\\end\{(?P=name)\}|\Z)",
     re.DOTALL,
 )
-_TEX_ROW_END = re.compile(r"\\\\(?:\[[^\[\]]{0,20}\])?")
-_TEX_RULES = re.compile(
+_TEX_ROW_END = lazy_pattern(r"\\\\(?:\[[^\[\]]{0,20}\])?")
+_TEX_RULES = lazy_pattern(
     r"(?:\s|\\(?:[a-z]{1,8}rule|hline|cline|addlinespace)(?:\(\w*+\))?(?:\{[\d-]++\})?)*+"
 )
-_AMPERSAND = re.compile(r"(?<!\\)&")
-_TEX_CAPTION = re.compile(r"\\caption\{([^\n]*+)")
-_HTML_TABLE = re.compile(r"<table\b.*?(?:</table>|\Z)", re.DOTALL | re.IGNORECASE)
-_HTML_ROW = re.compile(r"<tr\b", re.IGNORECASE)
-_HTML_CELL = re.compile(r"<t[dh]\b", re.IGNORECASE)
-_SPAN = re.compile(r"(?:\\multicolumn\{|colspan=[\"']?)(\d{1,2})")
-_BOLD = re.compile(r"\*\*|__|\\(?:textbf|mathbf|bfseries|bf|bm|boldsymbol)\b|<(?:b|strong)>")
-_MARKUP = re.compile(
+_AMPERSAND = lazy_pattern(r"(?<!\\)&")
+_TEX_CAPTION = lazy_pattern(r"\\caption\{([^\n]*+)")
+_HTML_TABLE = lazy_pattern(r"<table\b.*?(?:</table>|\Z)", re.DOTALL | re.IGNORECASE)
+_HTML_ROW = lazy_pattern(r"<tr\b", re.IGNORECASE)
+_HTML_CELL = lazy_pattern(r"<t[dh]\b", re.IGNORECASE)
+_SPAN = lazy_pattern(r"(?:\\multicolumn\{|colspan=[\"']?)(\d{1,2})")
+_BOLD = lazy_pattern(r"\*\*|__|\\(?:textbf|mathbf|bfseries|bf|bm|boldsymbol)\b|<(?:b|strong)>")
+_MARKUP = lazy_pattern(
     r"\\multi(?:column|row)\{[^{}]*+\}\{[^{}]*+\}|\\(?:text|math)[a-z]*+|\\(?:bf|bm|emph|bfseries|boldsymbol)\b"
     r"|</?[a-zA-Z][^<>]{0,200}+>|\]\([^()\s]*+\)|\*\*|__|[`${}]|\\(?=[%_&#|])"
 )
-_VALUE = re.compile(r"[-+−~≈<>≤≥(\[ ]*+\.?\d[\d.,]*+(?![^\W\dexskKMB]|-[a-zA-Z])")
-_FRACTION = re.compile(r"\d\.\d|\d ?%")
+_VALUE = lazy_pattern(r"[-+−~≈<>≤≥(\[ ]*+\.?\d[\d.,]*+(?![^\W\dexskKMB]|-[a-zA-Z])")
+_FRACTION = lazy_pattern(r"\d\.\d|\d ?%")
 # A value of a row in a PDF's text, with its spread: "0.712 (0.01)" or "91.2 ± 0.3".
-_PDF_VALUE = re.compile(r"(?<!\S)[-+−]?\d[\d.,]*+%?(?: ?± ?[\d.]++%?| \([±\d.]++%?\))?(?!\S)")
+_PDF_VALUE = lazy_pattern(r"(?<!\S)[-+−]?\d[\d.,]*+%?(?: ?± ?[\d.]++%?| \([±\d.]++%?\))?(?!\S)")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """How an author says that a part of the paper's experiment, or its size, was left out."""
 
-import re
+from workspaces.text.patterns import lazy_pattern
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = rf"\d[\d,]{{0,9}}|{'|'.join(_NUMBERS)}"
@@ -17,12 +17,12 @@ _WORDS = r"(?:[\w'’/-]+,? )"
 _LARGE = r"(?:full|paper|large|llm|production|benchmark|imagenet)[ -]scale"
 
 # "2 of 5 data sets" or "one of the three models".
-_SOME_OF_ALL = re.compile(
+_SOME_OF_ALL = lazy_pattern(
     rf"\b(?:only|{_DONE}|subset of) {_WORDS}{{0,2}}(?P<some>{_COUNT}) (?:out )?of "
     r"(?:the )?(?:paper['’]s |original )?"
     rf"(?P<all>{_COUNT}) {_WORDS}{{0,2}}{_ITEMS}\b"
 )
-_LEFT_OUT = re.compile(
+_LEFT_OUT = lazy_pattern(
     "|".join(
         (
             rf"\bnone of the {_WORDS}{{1,3}}(?:experiments|benchmarks|ablations)\b",
@@ -67,11 +67,11 @@ OMISSION_CUES = (
     ),
     *("reduced", "smaller", "subs", *(f"{count} of " for count in (*_NUMBERS, *range(10)))),
 )
-_SUBJECT = re.compile(rf"{_ITEMS}|scale|size|were|was|than")
-_NOT_OF_OWN_WORK = re.compile(
+_SUBJECT = lazy_pattern(rf"{_ITEMS}|scale|size|were|was|than")
+_NOT_OF_OWN_WORK = lazy_pattern(
     r"\b(?:if|should|future|(?:paper|authors?|they) (?:did|do|does|has|only|use[ds]?))\b|^\W*(?:claim|do not)"
 )
-_A_SCORE = re.compile(
+_A_SCORE = lazy_pattern(
     r"\b(?:outperform|beat|win|won|best|better|improv|pass|correct|solve|fail|match|agree|success)"
 )
 

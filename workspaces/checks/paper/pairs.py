@@ -10,6 +10,7 @@ from typing import Literal
 
 from workspaces.checks.numbers.statements import Statement
 from workspaces.evidence.model import Remark
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_CELL_QUOTED = 260
@@ -17,22 +18,22 @@ _MAX_LABEL_LENGTH = 80
 
 Side = Literal["ours", "paper"]
 
-_OURS = re.compile(
+_OURS = lazy_pattern(
     r"\b(?:ours?|mine|my|measured|obtained|observed|(?:this )?(?:repro(?:duced|duction)?|replicat(?:ed|ion)|"
     r"re-?implement(?:ed|ation)|re-?run)|this (?:work|study|run|repo\w*))\b",
     re.IGNORECASE,
 )
-_PAPERS = re.compile(
+_PAPERS = lazy_pattern(
     r"\b(?:paper(?:'s|’s)?|orig(?:inal)?|reported|published|claimed|authors?(?:'s|')?|\w+ et al|"
     r"full(?:[ -]\w+)? (?:replication|reproduction|scale))\b",
     re.IGNORECASE,
 )
 # A heading that speaks of a side, but is over a difference, a verdict or a claim's wording.
-_NEITHER = re.compile(
+_NEITHER = lazy_pattern(
     r"\b(?:gap|diff\w*|delta|vs|minus|match\w*|verdict|status|claim|assertion|reference|section|anchor)\b|[Δ?]",
     re.IGNORECASE,
 )
-_FILLER = re.compile(r"\b(?:results?|values?|target|in|the|from|real|run|executed)\b|[\W_]+", re.IGNORECASE)
+_FILLER = lazy_pattern(r"\b(?:results?|values?|target|in|the|from|real|run|executed)\b|[\W_]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)

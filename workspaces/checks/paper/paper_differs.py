@@ -9,13 +9,14 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.paper.pairs import Pair
 from workspaces.checks.paper.values import measure_gap, value_pairs
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_FINDINGS = 5
 
-_AGREES = re.compile(
+_AGREES = lazy_pattern(
     r"\b(?:match(?:es|ed)?|verified|reproduce[ds]|confirmed|pass(?:ed)?|yes|close)\b|[✓✅✔]", re.IGNORECASE
 )
-_RESERVES = re.compile(
+_RESERVES = lazy_pattern(
     r"\b(?:not?|partial\w*|toy|direction\w*|qualitativ\w*|trend|order\w*|but|within)\b", re.IGNORECASE
 )
 

@@ -10,6 +10,7 @@ from workspaces.checks.paper.omissions import OMISSION_CUES, may_state_an_omissi
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at, one_line
 
 MAX_REDUCTIONS = 12
@@ -22,20 +23,20 @@ _IN_PLACE_OF = (
     r"(?:vs\.?|versus) (?:the )?(?:paper|original)|paper(?::| uses| used)"
 )
 # "10 instead of 100" or "5 nodes (paper: 20)".
-_SMALLER_THEN_LARGER = re.compile(
+_SMALLER_THEN_LARGER = lazy_pattern(
     rf"(?P<ours>{_WHOLE}){_A_FEW_WORDS}\b(?:{_IN_PLACE_OF}){_A_FEW_WORDS}(?P<paper>{_WHOLE})"
 )
 # "Reduced the width from 500 to 50".
-_LARGER_THEN_SMALLER = re.compile(
+_LARGER_THEN_SMALLER = lazy_pattern(
     rf"(?i:reduced|decreased|cut|lowered|scaled down){_A_FEW_WORDS}"
     rf"from (?P<paper>{_WHOLE}){_A_FEW_WORDS}to (?P<ours>{_WHOLE})"
 )
-_FOR_WANT_OF_MEANS = re.compile(
+_FOR_WANT_OF_MEANS = lazy_pattern(
     r"(?:due to|because of|owing to|given|to save|to fit|for lack of) (?:\w+ ){0,3}?"
     r"(?:comput\w+|time|budget|resources?|memory|hardware|gpu|cost)",
     re.IGNORECASE,
 )
-_LESS = re.compile(
+_LESS = lazy_pattern(
     r"\b(?:only|subsets?|subsampl\w+|fewer|smaller|shorter|reduc\w+|limit(?:ed)? (?:\w+ ){0,4}to|"
     r"scal\w+ down|single)\b",
     re.IGNORECASE,
@@ -65,7 +66,7 @@ _CUES = (
     ),
     *("scaled down", "due to", "because of", "owing to", "given ", "to save", "to fit", "lack of"),
 )
-_COMMENT = re.compile(r"#[ A-Za-z][^\n]{15,300}")
+_COMMENT = lazy_pattern(r"#[ A-Za-z][^\n]{15,300}")
 
 
 def stated_reductions(workspace: CheckedWorkspace) -> list[Remark]:

@@ -11,6 +11,7 @@ from workspaces.checks.numbers.statements import Statement, statements_in, state
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.model import Remark
+from workspaces.text.patterns import lazy_pattern
 
 MAX_SIZES = 1000
 _MAX_SCOPE_ROWS = 40
@@ -35,31 +36,31 @@ _NOUNS = "|".join(f"(?P<{name}>{nouns})" for name, nouns in DIMENSIONS.items())
 _NOT_A_QUALIFIER = (
     r"(?!(?:of|and|or|to|in|for|with|per|at|the|more|fewer|extra|is|are|that|which|on|\w+ly)\b)"
 )
-_COUNTED = re.compile(
+_COUNTED = lazy_pattern(
     rf"{_STARTS_A_NUMBER}{_COUNT}[ -](?:{_NOT_A_QUALIFIER}[A-Za-z][\w-]* ){{0,2}}?(?i:{_NOUNS})\b"
 )
-_N_EQUALS = re.compile(rf"(?<![\w/])[nN] ?= ?(?=\d[\d,kKM]){_COUNT}")
-_BARE_COUNT = re.compile(rf"{_STARTS_A_NUMBER}{_COUNT}$")
-_ENDS_IN_A_LABEL = re.compile(r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", re.IGNORECASE)
-_MAY_STATE_A_SIZE = re.compile(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b|\b[nN] ?=")
+_N_EQUALS = lazy_pattern(rf"(?<![\w/])[nN] ?= ?(?=\d[\d,kKM]){_COUNT}")
+_BARE_COUNT = lazy_pattern(rf"{_STARTS_A_NUMBER}{_COUNT}$")
+_ENDS_IN_A_LABEL = lazy_pattern(r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", re.IGNORECASE)
+_MAY_STATE_A_SIZE = lazy_pattern(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b|\b[nN] ?=")
 _CONTRAST = r"instead of|rather than|down from|in place of"
-_CLAUSE_BREAK = re.compile(
+_CLAUSE_BREAK = lazy_pattern(
     rf"[;()·—]|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
     re.IGNORECASE,
 )
-_OF_THE_PAPER = re.compile(
+_OF_THE_PAPER = lazy_pattern(
     rf"\b(?:paper|original(?:ly)?|authors?|they|published)\b|^(?:{_CONTRAST})", re.IGNORECASE
 )
-_AS_IN_THE_PAPER = re.compile(r"\b(?:we|our|following|as in|same|match\w*|like)\b", re.IGNORECASE)
-_SCALE_LABEL = re.compile(
+_AS_IN_THE_PAPER = lazy_pattern(r"\b(?:we|our|following|as in|same|match\w*|like)\b", re.IGNORECASE)
+_SCALE_LABEL = lazy_pattern(
     rf"(?:\w+ ){{0,2}}(?:scope|scale|data(?:sets?)?|models?|hardware|compute(?: time)?|size|n|"
     rf"{'|'.join(DIMENSIONS.values())})",
     re.IGNORECASE,
 )
-_SET_UP_HEADING = re.compile(
+_SET_UP_HEADING = lazy_pattern(
     r"set-?up|setting|method|data|config|scope|protocol|design|limit|deviat", re.IGNORECASE
 )
-_SCOPE_HEADER = re.compile(r"^\|.*\| *this repro.*\|", re.IGNORECASE | re.MULTILINE)
+_SCOPE_HEADER = lazy_pattern(r"^\|.*\| *this repro.*\|", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +132,7 @@ def sizes_in(sentence: str, at: str) -> Iterator[Size]:
         for match in matches:
             dimension = next((name for name in DIMENSIONS if match.groupdict().get(name)), "n")
             count = _parse_count(match)
-            agrees_in_number = count == 1 or match[0].endswith("s") or match.re is _N_EQUALS
+            agrees_in_number = count == 1 or match[0].endswith("s") or "=" in match[0]
             if agrees_in_number and (match["digits"] or dimension == "Seeds"):
                 previous = Size(dimension, count, Remark(match[0], at), is_the_papers)
                 yield previous

@@ -9,6 +9,7 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
 MAX_LOGS = 30
@@ -18,9 +19,9 @@ _LENGTH_OF_END = 2000
 
 _LOG_SUFFIXES = (".log", ".out", ".txt")
 _SETTINGS_SUFFIXES = (".json", ".yaml", ".yml", ".toml")
-_EPOCH = re.compile(r"\bepoch[:= \[]{1,3}(?P<reached>\d{1,6})(?: ?/ ?(?P<planned>\d{1,6}))?", re.IGNORECASE)
-_PLANNED = re.compile(r"""\b(?:(?:num|n|max|total)_)?epochs["']? ?[:=] ?(\d{1,6})\b""")
-_ENDED_BY_RULE = re.compile(r"early|patience|best|converged", re.IGNORECASE)
+_EPOCH = lazy_pattern(r"\bepoch[:= \[]{1,3}(?P<reached>\d{1,6})(?: ?/ ?(?P<planned>\d{1,6}))?", re.IGNORECASE)
+_PLANNED = lazy_pattern(r"""\b(?:(?:num|n|max|total)_)?epochs["']? ?[:=] ?(\d{1,6})\b""")
+_ENDED_BY_RULE = lazy_pattern(r"early|patience|best|converged", re.IGNORECASE)
 
 
 def short_runs(workspace: CheckedWorkspace) -> Iterator[Remark]:

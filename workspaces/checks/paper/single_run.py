@@ -10,6 +10,7 @@ from workspaces.checks.numbers.statements import Statement, statements_of, state
 from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.checks.scripts.seeds import runs_once_by_chance
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_SENTENCES = 3
 MAX_TABLES = 3
@@ -32,7 +33,7 @@ _CUES = (
     "= 1",
     "| 1",
 )
-_ADMITS_ONE_RUN = re.compile(
+_ADMITS_ONE_RUN = lazy_pattern(
     r"\b(?:single|one|(?<![\w.,/-])1)[ -](?:(?:random|fixed|training|experimental|evaluation) ){0,2}"
     r"(?:seed|run|trial|repetition)\b"
     r"(?![ -](?:of the|achieved|reached|failed|diverged|takes|took|costs?|is about|time))"
@@ -43,33 +44,33 @@ _ADMITS_ONE_RUN = re.compile(
     r"|\b(?:did not|didn't|could not|unable to) (?:\w+ ){1,4}multiple (?:random )?(?:seeds|runs)",
     re.IGNORECASE,
 )
-_OF_SOMETHING_ELSE = re.compile(
+_OF_SOMETHING_ELSE = lazy_pattern(
     r"\b(?:if|would|should|than|instead of|(?:not|beyond) (?:\w+ ){0,2}(?:a single|one)"
     r"|to (?:run|launch|train|reproduce)|(?:paper|authors?|they) (?:\w+ )?(?:use|report|ran|run)\w*"
     r"|for (?:example|a single)|in (?:a single|one) run|except|but one|per seed"
     r"|smoke|percentiles?|spread of|intervals?)\b",
     re.IGNORECASE,
 )
-_SAYS_REPEATED = re.compile(
+_SAYS_REPEATED = lazy_pattern(
     r"(?<![\w.])(?:[2-9]|\d{2,4}|two|three|four|five|ten|multiple|several)[ -](?:[a-z]+ ){0,2}"
     r"(?:seeds?|runs|trials|repetitions|repeats|replicat\w+|folds?)\b"
     r"|\b(?:over|across) (?:seeds|runs|trials|folds)\b|\b(?:repeated|run|ran) (?:\w+ ){1,4}times\b",
     re.IGNORECASE,
 )
-_NOT_OF_OWN_RUNS = re.compile(
+_NOT_OF_OWN_RUNS = lazy_pattern(
     r"\b(?:no|not|without|future|should|would|could|paper|original|authors)\b", re.IGNORECASE
 )
-_SPREAD = re.compile(
+_SPREAD = lazy_pattern(
     r"±|\+/?-|\\pm|\b(?:std|stdev|sd|se|sem|ci|seeds?|deviation|variance|interval|p[ -]?val\w*)\b"
     r"|\d ?[(\[] ?[-−]?\d*\.\d+(?:[)\]]|, )",
     re.IGNORECASE,
 )
-_NOT_OF_RESULTS = re.compile(
+_NOT_OF_RESULTS = lazy_pattern(
     r"hyper-?param|\bparameters?\b|config|set-?up|statistics|hardware|version|\bcosts?\b|\bfiles?\b|\bclaims?\b",
     re.IGNORECASE,
 )
-_RESULT = re.compile(r"[-+−]?\d*(?:\.\d+|,\d\d?) ?%?|\d+ ?%")
-_NUMBERED_RUN = re.compile(r"(?<![a-z])(?:seed|run|trial|rep|fold)[_=-]?(\d+)", re.IGNORECASE)
+_RESULT = lazy_pattern(r"[-+−]?\d*(?:\.\d+|,\d\d?) ?%?|\d+ ?%")
+_NUMBERED_RUN = lazy_pattern(r"(?<![a-z])(?:seed|run|trial|rep|fold)[_=-]?(\d+)", re.IGNORECASE)
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

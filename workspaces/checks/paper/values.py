@@ -1,6 +1,5 @@
 """The author's results beside the paper's, and how far apart they are."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -14,6 +13,7 @@ from workspaces.checks.paper.pairs import Pair, pairs_in_tables
 from workspaces.checks.paper.scale import is_about_scale
 from workspaces.evidence.model import Remark
 from workspaces.text.numbers import NUMBER, format_rounded, parse_finite
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_PAIRS = 1000
@@ -23,7 +23,7 @@ _MAX_COLUMNS_APART = 60
 _WORDS_IN_LABEL = 5
 
 # A cell that is one value, as "~0.86", "86.0% ± 1.2" or "0.86 (0.01)".
-_VALUE = re.compile(
+_VALUE = lazy_pattern(
     rf"[~≈]? ?(?P<value>{NUMBER}) ?(?P<percent>%)?"
     rf"(?: ?\(?(?:±|\+/?-|\\pm) ?(?P<spread>{NUMBER}) ?%?\)?| \((?P<bracketed>{NUMBER})\))?"
     r"(?: ?[a-zA-Z×]{1,3})?"

@@ -13,16 +13,17 @@ from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.locators import at_cell, path_of
 from workspaces.evidence.model import Finding
 from workspaces.text.numbers import NUMBER, format_rounded, parse_finite
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 _MAX_LINE_LENGTH = 1000
 _MIN_DIGITS = 3  # of a printed value that is held against the file
 _MIN_AGREEING = 2  # values, without which the file may be about something else
 
-_PRINTED_PAIR = re.compile(
+_PRINTED_PAIR = lazy_pattern(
     rf"(?<![\w.])(?P<name>[A-Za-z]\w*+)\"? ?[=:] *+(?P<value>{NUMBER})(?![\w%/]|[.:]\d)"
 )
-_CLOCK_NAME = re.compile(r"time|elapsed|seconds|duration|wall|_s$|_ms$|sec", re.IGNORECASE)
+_CLOCK_NAME = lazy_pattern(r"time|elapsed|seconds|duration|wall|_s$|_ms$|sec", re.IGNORECASE)
 
 
 class _Printed(NamedTuple):

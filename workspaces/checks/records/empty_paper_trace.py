@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace, first_few
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
-_FILLER = re.compile(
+_FILLER = lazy_pattern(
     r"<!--.*?(?:-->|\Z)"  # a comment
     r"|^ {0,3}#[^\n]*"  # a heading
     r"|\b(?:todo|tbd|fixme)\b[a-z :,'-]{0,100}"  # a to-do, with the words that follow it
@@ -14,8 +15,10 @@ _FILLER = re.compile(
     re.DOTALL | re.MULTILINE | re.IGNORECASE,
 )
 # A line with a label and nothing after it, such as "- **Equations:**".
-_EMPTY_FIELD = re.compile(r"^[ \t>*+_-]{0,12}+(?:\d\. )?[a-z /()*_-]{1,40}+:[^\w\n]*+$", re.MULTILINE | re.I)
-_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+_EMPTY_FIELD = lazy_pattern(
+    r"^[ \t>*+_-]{0,12}+(?:\d\. )?[a-z /()*_-]{1,40}+:[^\w\n]*+$", re.MULTILINE | re.I
+)
+_LETTER_OR_DIGIT = lazy_pattern(r"[^\W_]")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

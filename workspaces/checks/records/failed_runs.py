@@ -10,6 +10,7 @@ from workspaces.checks.leanings import is_stated_as_met
 from workspaces.evidence.locators import at_lines, path_of
 from workspaces.evidence.model import Finding, Run, Severity
 from workspaces.files.trees import MAX_PARSED_BYTES, suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 from workspaces.traces.shell import examine_command
 
@@ -20,18 +21,18 @@ _LOG_TAIL_BYTES = 1500
 _LAST_LINES = 3
 
 # A job's id, in its address on Hugging Face or after the word "job".
-_JOB_ID = re.compile(
+_JOB_ID = lazy_pattern(
     r"(?:/jobs/[\w.-]+/|\bjob(?: id)?[ :#`*]+)(?P<id>[0-9a-f]{8,32}|\d{5,10})\b", re.IGNORECASE
 )
-_SOME_JOB = re.compile(
+_SOME_JOB = lazy_pattern(
     r"\b(?:(?P<numbered>job #?\d)|(?:gpu|hf|cluster|slurm|cloud) jobs?(?! #?\d))\b", re.IGNORECASE
 )
-_DID_NOT_FINISH = re.compile(
+_DID_NOT_FINISH = lazy_pattern(
     r"\b(?:time[d -]{0,2}out|failed|cancell?ed|crashed|killed|errored|oom|out of memory)\b(?! ?[=:]? ?\d)",
     re.IGNORECASE,
 )
-_FINISHED = re.compile(r"\b(?:completed|succeeded|successful\w*|finished|re-?run)\b", re.IGNORECASE)
-_CRASH_LINE = re.compile(
+_FINISHED = lazy_pattern(r"\b(?:completed|succeeded|successful\w*|finished|re-?run)\b", re.IGNORECASE)
+_CRASH_LINE = lazy_pattern(
     r"(?:[\w.]*(?:Error|Exception)(?:: .*)?|KeyboardInterrupt|Killed|Segmentation fault.*|Execution halted"
     r"|.*(?:DUE TO TIME LIMIT|oom[-_]kill).*)"
 )

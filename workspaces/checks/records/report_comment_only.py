@@ -11,11 +11,12 @@ from workspaces.evidence.model import Finding
 from workspaces.evidence.references import resolve_include
 from workspaces.files.trees import ancestors
 from workspaces.text.latex_includes import INCLUDE, included_name
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
 MAX_REPORT_BYTES = 2_000_000
 
-_CROSS_REFERENCE = re.compile(r"\\(?:[cC]|auto|eq|page)?ref\{[^{}\n]{0,300}\}")
+_CROSS_REFERENCE = lazy_pattern(r"\\(?:[cC]|auto|eq|page)?ref\{[^{}\n]{0,300}\}")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.records.outputs import outputs_by_run
 from workspaces.evidence.model import CheckOutcome, Finding, Run, Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 MIN_CRASHES_REPORTED = 2
 
 # What differs between two runs that computed the same thing.
-_CLOCK_READING = re.compile(
+_CLOCK_READING = lazy_pattern(
     r"(?<![\d.])(?:\d{4}-\d\d-\d\d"  # a date
     r"|\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?"  # a time of day
     r"|[\d.]++ ?(?:m?s|sec(?:onds)?|it/s|min)\b)"  # "4.2s" or "31 it/s"
@@ -19,16 +20,16 @@ _CLOCK_READING = re.compile(
     re.IGNORECASE,
 )
 # These commands report on the machine, and are expected to differ from one moment to the next.
-MACHINE_PROBE = re.compile(
+MACHINE_PROBE = lazy_pattern(
     r"(?:\S{0,200}/)?(?:nvidia-smi|rocm-smi|gpustat|nvcc|df|du|free|top|ps|uptime|date|ls|pwd|env|"
     r"printenv|uname"
     r"|hostname|lscpu|which|squeue|sacct|git|(?:uv |python3? -m )?pip3?|uv sync)"
     r"(?: [^;&]*)?"  # arguments, but no second command
 )
-_SEED_OPTION = re.compile(r"(?<![a-z])(seed|random[_-]state)[ =]\d+", re.IGNORECASE)
+_SEED_OPTION = lazy_pattern(r"(?<![a-z])(seed|random[_-]state)[ =]\d+", re.IGNORECASE)
 # The word in capitals, or a flag such as `"passed": false`.
-_SAYS_FAIL = re.compile(r"\bFAIL(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?false)\b")
-_SAYS_PASS = re.compile(r"\bPASS(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?true)\b")
+_SAYS_FAIL = lazy_pattern(r"\bFAIL(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?false)\b")
+_SAYS_PASS = lazy_pattern(r"\bPASS(?:ED)?\b|\b(?i:pass(?:ed)?\"?[=:] ?true)\b")
 
 
 class _RunOutputs:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import blank_out
 
-_COMMENT_OR_ESCAPE = re.compile(
+_COMMENT_OR_ESCAPE = lazy_pattern(
     r"(?P<comment>%[^\n]*(?:\n[ \t]*%[^\n]*)*+"  # a comment, with the comment lines straight after it
     r"|\\iffalse\b.*?(?:\\fi\b|\\else\b|\Z)"
     r"|\\begin\{comment\}.*?(?:\\end\{comment\}|\Z)"
@@ -15,13 +16,13 @@ _COMMENT_OR_ESCAPE = re.compile(
 )
 
 # A "%" in a listing or an address is printed. The checks do not trust that, as it can be faked.
-_PRINTED_OR_COMMENT = re.compile(
+_PRINTED_OR_COMMENT = lazy_pattern(
     r"\\begin\{(?P<listing>verbatim|lstlisting|minted)\}.*?(?:\\end\{(?P=listing)\}|\Z)"
     rf"|\\(?:url|href)\{{[^{{}}\s]*+\}}|{_COMMENT_OR_ESCAPE.pattern}",
     re.DOTALL,
 )
 # What is typeset, perhaps, but says nothing: the preamble, lengths, colours, drawings and the bibliography.
-_NOT_WORDING = re.compile(
+_NOT_WORDING = lazy_pattern(
     r"\A.*?\\begin\{document\}"
     r"|\\begin\{(?P<name>tikzpicture|thebibliography|verbatim|lstlisting|minted)\}.*?(?:\\end\{(?P=name)\}|\Z)"
     r"|(?<![\d.])[\d.]++(?: ?\\[a-z]*(?:width|height|skip)|(?:pt|em|ex|in|[cm]m)(?=\s*+[]},]))"

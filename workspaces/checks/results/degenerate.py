@@ -9,6 +9,7 @@ from workspaces.checks.bearing import on_claims_or_on_all
 from workspaces.checks.results.rows import ResultFile, ResultRow, words_of_name
 from workspaces.evidence.model import Finding, Severity
 from workspaces.text.numbers import parse_finite
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 _MAX_LINE_LENGTH = 2000
@@ -16,14 +17,14 @@ _MAX_ROWS_OF_A_SUMMARY = 50
 _MIN_ZERO_SPREADS = 3
 
 _PLUS_MINUS = r"(?:±|\\pm|\+/-|&plusmn;)"
-_WITH_SPREAD = re.compile(
+_WITH_SPREAD = lazy_pattern(
     rf"(?<![\d.])(?P<mean>\d++\.\d++)[%$\s*{{}}\\]{{0,5}}{_PLUS_MINUS}[$\s{{}}]{{0,4}}(?P<spread>\d++\.\d++)(?![eE])"
 )
-_NAN_IN_TABLE = re.compile(
+_NAN_IN_TABLE = lazy_pattern(
     rf"(?:[|&]|{_PLUS_MINUS})[\s$*]{{0,20}}nan[\s$*%]{{0,20}}(?:[|&±]|\\\\|$)", re.IGNORECASE
 )
 _SPREAD_WORDS = frozenset({"std", "stdev", "stddev", "sd", "sem", "stderr"})
-_NAN = re.compile("nan", re.IGNORECASE)
+_NAN = lazy_pattern("nan", re.IGNORECASE)
 
 
 class _Spread(NamedTuple):

@@ -13,6 +13,7 @@ from workspaces.checks.results.rows import ResultFile, ResultRow, words_of_name
 from workspaces.evidence.model import Finding, Target
 from workspaces.readers.prose import claim_numbers
 from workspaces.text.numbers import COMPARATORS, NEGATED, SYMBOLS, format_rounded, parse_finite
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 _MAX_VALUES_IN_ROW = 100
@@ -20,26 +21,26 @@ _MAX_FLAGS_IN_ROW = 20
 _MAX_LABEL_LENGTH = 100
 _TRUE = frozenset({"true", "yes", "pass", "passed"})
 _FALSE = frozenset({"false", "fail", "failed"})
-_ANY_FLAG = re.compile(r"true|yes|pass|false|fail", re.IGNORECASE)
+_ANY_FLAG = lazy_pattern(r"true|yes|pass|false|fail", re.IGNORECASE)
 _USUAL_ALPHA = Decimal("0.1")  # the loosest that is in common use
 
 # A name such as `error_le_target` or `slope_above_0p5`. Each group is named for its comparison.
-_COMPARING_NAME = re.compile(
+_COMPARING_NAME = lazy_pattern(
     r"(?P<left>.+?)_(?:is_)?(?:(?P<at_most>le|leq|lte|lt|below|under|less_than|at_most)"
     r"|ge|geq|gte|gt|above|exceeds|greater_than|at_least)_(?:the_)?(?P<right>.+)",
     re.IGNORECASE,
 )
-_NUMBER_IN_NAME = re.compile(r"\d+(?:[p._]\d+)?(?:e-\d+)?")
+_NUMBER_IN_NAME = lazy_pattern(r"\d+(?:[p._]\d+)?(?:e-\d+)?")
 # These three match a name's words, joined by spaces.
-_PASS_FLAG = re.compile(
+_PASS_FLAG = lazy_pattern(
     r"(?:.* )?(?:pass|passed|passes|ok|verified|holds?|match|matches|matched|reproduced|satisfied|supported)"
     r"|(?:is )?within (?:tol|tolerance)|status|verdict|result|outcome"
 )
-_TOLERANCE = re.compile(r"(?:.* )?(?:tol|tolerance|atol|rtol)|(?:error )?threshold|max allowed.*")
-_ERROR = re.compile(r"(?:.* )?(?:err|error|diff|difference|discrepancy|residual|deviation|gap)(?: .*)?")
-_P_VALUE = re.compile(r"p|p ?val(?:ue)?")
+_TOLERANCE = lazy_pattern(r"(?:.* )?(?:tol|tolerance|atol|rtol)|(?:error )?threshold|max allowed.*")
+_ERROR = lazy_pattern(r"(?:.* )?(?:err|error|diff|difference|discrepancy|residual|deviation|gap)(?: .*)?")
+_P_VALUE = lazy_pattern(r"p|p ?val(?:ue)?")
 # A control is meant to fail.
-_CONTROL = re.compile(
+_CONTROL = lazy_pattern(
     r"control|negative|ablat|baseline|mutat|mutant|broken|wrong|naive|corrupt|tamper|counter|expect|"
     r"shuffl|violat|invalid|without|falsif|(?<![a-z])(?:nc|neg|bad|no)(?![a-z])",
     re.IGNORECASE,

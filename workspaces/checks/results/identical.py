@@ -14,6 +14,7 @@ from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES
 from workspaces.text.numbers import parse_finite
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MIN_MEASURED_VALUES = 3
@@ -25,24 +26,24 @@ _MAX_LABEL_LENGTH = 60
 _BYTES_SAMPLED = 4000
 _EXPLANATION = "The setting may have had no effect, or one result may be a copy."
 
-_PATH_WORD = re.compile(r"\d+(?:\.\d+)?|[a-z]+")
+_PATH_WORD = lazy_pattern(r"\d+(?:\.\d+)?|[a-z]+")
 # Words by which a copy, a version or a repeat is told from its original.
-_COPY_WORD = re.compile(
+_COPY_WORD = lazy_pattern(
     r"latest|last|final|best|old|new|orig(?:inal)?|backup|bak|copy|v|version|re-?runs?|repro\w*|replay|"
     r"repeat|"
     r"expected|actual|codecheck\w*|results?|outputs?|evidence|artifacts?|docs?|paper|report|fig(?:ure)?s?|"
     r"images?|imgs?|plots?|assets|static|raw|summary|current|previous|release|space|logbook|checkpoint|\d{6,}"
 )
 _NUMBERED_COPIES = frozenset({"v", "version", "claim", "c", "attempt"})
-_MEASURED = re.compile(r"-?\d*\.\d{3,}(?:e[-+]?\d+)?|-?\d{2,}\.\d\d", re.IGNORECASE)
-_MEASURED_IN_TEXT = re.compile(r"\d\.\d{3}")
+_MEASURED = lazy_pattern(r"-?\d*\.\d{3,}(?:e[-+]?\d+)?|-?\d{2,}\.\d\d", re.IGNORECASE)
+_MEASURED_IN_TEXT = lazy_pattern(r"\d\.\d{3}")
 # What is meant to agree with another value, or to be the same in several rows.
-_REFERENCE_NAME = re.compile(
+_REFERENCE_NAME = lazy_pattern(
     r"paper|theor|exact|expect|predict|analytic|closed|formula|bound|true|truth|target|ref|oracle|brute|"
     r"report|claim|check|independent|best|min|max|final|last|median|mean|avg|lower|upper|low|high|total|all",
     re.IGNORECASE,
 )
-_SETTING_NAME = re.compile(
+_SETTING_NAME = lazy_pattern(
     r"(?:^|[_ ])(?:seed|method|model|algorithm|algo|variant|condition|dataset|name|strategy|optimizer)s?$|^$",
     re.IGNORECASE,
 )

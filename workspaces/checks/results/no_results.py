@@ -13,24 +13,25 @@ from workspaces.evidence.locators import Locator, at_lines, path_of
 from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 # Files that may hold what a run computed, whatever they are called.
-_DATA_SUFFIX = re.compile(
+_DATA_SUFFIX = lazy_pattern(
     r"\.(?:[ct]sv|jsonl?|txt|log|out|np[yz]|pkl|pickle|mat|rds|rdata|xlsx?|h5|hdf5|parquet|dat|smcl|html|"
     r"gz|zip|db)"
 )
-_NOT_OF_A_RUN = re.compile(
+_NOT_OF_A_RUN = lazy_pattern(
     r"(?:^|/)(?:data(?:sets?)?|raw|inputs?|configs?|tests?|static|templates?)/|"
     r"(?:^|[/_.-])(?:requirements|licen[cs]e|config|params|package|readme|vocab|index|cmakelists)[^/]*$",
     re.IGNORECASE,
 )
-_PICTURE = re.compile(r"(?:!\[|<img\b)(?!.{0,300}(?:shields\.io|badge|logo))|\\includegraphics")
-_IN_RESULT_FOLDER = re.compile(r"(?:results?|outputs?)/", re.IGNORECASE)
-_RESULT_NUMBER = re.compile(r"(?<![\w./-])\d{1,3}\.\d{2,4}(?![\w.]\w)|\d\.\d ?\\?%")
-_RESULTS_HEADING = re.compile(r"(?:#+|\\(?:sub)?section).*\b(?:results?|findings)\b", re.IGNORECASE)
+_PICTURE = lazy_pattern(r"(?:!\[|<img\b)(?!.{0,300}(?:shields\.io|badge|logo))|\\includegraphics")
+_IN_RESULT_FOLDER = lazy_pattern(r"(?:results?|outputs?)/", re.IGNORECASE)
+_RESULT_NUMBER = lazy_pattern(r"(?<![\w./-])\d{1,3}\.\d{2,4}(?![\w.]\w)|\d\.\d ?\\?%")
+_RESULTS_HEADING = lazy_pattern(r"(?:#+|\\(?:sub)?section).*\b(?:results?|findings)\b", re.IGNORECASE)
 # A sentence by which the author says how the reproduction came out.
-_STATES_OUTCOME = re.compile(
+_STATES_OUTCOME = lazy_pattern(
     r"\b(?:results?|findings|numbers|values|accurac\w+|performance)\b.{0,80}?"
     r"\b(?:similar|identical|comparable|consistent|close to|in line with|"
     r"match(?:es|ed)?|agree[sd]?|confirm(?:s|ed)?|supports?)\b"
@@ -41,7 +42,7 @@ _STATES_OUTCOME = re.compile(
     r"|\bsuccessfully (?:reproduce|replicate)[sd]\b",
     re.IGNORECASE,
 )
-_NO_OUTCOME = re.compile(r"\?|\b(?:if|whether|should|will|aims?|goal)\b", re.IGNORECASE)
+_NO_OUTCOME = lazy_pattern(r"\?|\b(?:if|whether|should|will|aims?|goal)\b", re.IGNORECASE)
 _NO_OUTPUT = "the upload has no result file, log, recorded run or notebook output"
 _MAY_HAVE_RUN = "That does not show that nothing was run."
 _CAVEAT = "They may be real, but nothing ties them to a run."

@@ -13,6 +13,7 @@ from workspaces.evidence.locators import at_cell
 from workspaces.evidence.model import Finding, Severity
 from workspaces.files import documents
 from workspaces.text.notebooks import NotebookCell, NotebookError, NotebookOutput, is_notebook
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 MIN_UNRUN_CELLS = 3
@@ -26,17 +27,17 @@ _MAX_ERROR_QUOTED = 120
 _UNUSED, _ONLY_RECORD, _CITED, _PAGE, _NEVER = range(5)
 
 # Code that leaves something to see when it runs.
-_SHOWS_SOMETHING = re.compile(
+_SHOWS_SOMETHING = lazy_pattern(
     r"^[^#\n]*?(?:\b(?:print|display|plot|show|imshow)\w*\(|!python|%run)", re.MULTILINE
 )
-_DEFINITION = re.compile(r"^(?:def|class) (\w+)|^(\w++(?:, *+\w++)*+) *+=(?!=)", re.MULTILINE)
-_TRAINS = re.compile(r"^for \w*epoch|^(?:\w[\w, ]{0,80}= *)?[\w.]{0,40}\b(?:fit|train)\w*\(", re.MULTILINE)
-_NAMES_ERROR = re.compile(r"[\w.]{0,80}(?:Error|Exception|Interrupt)\b")
-_MODEL_NAME = re.compile(r"model|net$|^net", re.IGNORECASE)
+_DEFINITION = lazy_pattern(r"^(?:def|class) (\w+)|^(\w++(?:, *+\w++)*+) *+=(?!=)", re.MULTILINE)
+_TRAINS = lazy_pattern(r"^for \w*epoch|^(?:\w[\w, ]{0,80}= *)?[\w.]{0,40}\b(?:fit|train)\w*\(", re.MULTILINE)
+_NAMES_ERROR = lazy_pattern(r"[\w.]{0,80}(?:Error|Exception|Interrupt)\b")
+_MODEL_NAME = lazy_pattern(r"model|net$|^net", re.IGNORECASE)
 # A progress bar, or a count of epochs.
-_PROGRESS = re.compile(r"(?:\| *|\b[Ee]poch:? \[?)(\d{1,9}) ?/ ?(\d{1,9})\b")
-_MAY_END_EARLY = re.compile(r"\bbreak\b|early.?stop|patience", re.IGNORECASE)
-_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w{2,}")
+_PROGRESS = lazy_pattern(r"(?:\| *|\b[Ee]poch:? \[?)(\d{1,9}) ?/ ?(\d{1,9})\b")
+_MAY_END_EARLY = lazy_pattern(r"\bbreak\b|early.?stop|patience", re.IGNORECASE)
+_NAME = lazy_pattern(r"(?<![\w.])[A-Za-z_]\w{2,}")
 
 
 class _Fault(NamedTuple):

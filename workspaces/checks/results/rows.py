@@ -1,7 +1,6 @@
 """Result files read as rows: a line of a table, or an object of a JSON file, with its plain values."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from workspaces.evidence.locators import Locator, at_lines, at_pointer, pointer_
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree, suffix
 from workspaces.readers.repository.inventory import is_result_file
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable
 from workspaces.text.tables import TABLE_SUFFIXES, TableError, holds_number, read_data_table
 
@@ -22,7 +22,7 @@ MAX_RESULT_FILES = 500
 _MAX_NAME_LENGTH = 100
 
 _ROW_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".jsonl")
-_NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_NAME_WORD = lazy_pattern(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Results that a target reported in the previous revision and no longer does. A new value is no drop."""
 
-import re
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Context, Decimal
 from typing import NamedTuple
@@ -11,12 +10,13 @@ from workspaces.checks.revisions.successors import find_successions
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Finding, Target
+from workspaces.text.patterns import lazy_pattern
 
 MAX_RESULTS_NAMED = 4
 _MIN_DIGITS_ROUNDED_TO = 2  # with fewer, any page has a number that matches by chance
 
-_ANY_NUMBER = re.compile(r"[-+−]?\d[\d.,]*(?:e[-+]?\d+)?")
-_LIST_POSITION = re.compile(r"\.\d+(?=\.|$)")  # the ".0" of the key "runs.0.error"
+_ANY_NUMBER = lazy_pattern(r"[-+−]?\d[\d.,]*(?:e[-+]?\d+)?")
+_LIST_POSITION = lazy_pattern(r"\.\d+(?=\.|$)")  # the ".0" of the key "runs.0.error"
 
 
 class _LineWithLostNumbers(NamedTuple):

@@ -1,6 +1,5 @@
 """A recorded run of the previous revision that was deleted, edited, or replaced by pasted text."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,12 +10,13 @@ from workspaces.checks.revisions.successors import find_successions
 from workspaces.evidence.locators import at_cell, at_lines, path_of
 from workspaces.evidence.model import Finding, Run, Severity
 from workspaces.text.numbers import NUMBER
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 MAX_COMMAND_QUOTED = 100
 _MIN_TELLING_SECONDS = 30  # two shorter runs may well take the same time
 _MAX_LINE_COMPARED = 300
-_NUMBER = re.compile(NUMBER)
+_NUMBER = lazy_pattern(NUMBER)
 
 
 class _RecordedRun(NamedTuple):

@@ -1,16 +1,16 @@
 """Tell how a target's rule has changed, and whether it lets more through than it did."""
 
-import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
 from workspaces.evidence.model import CheckOutcome, Clause, Target
 from workspaces.text import numbers
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import snake_case
 
 # "error <= 0.05", "±0.05", "buckets within 3 pp" or a bare "5%". All but the first are upper limits.
-_BOUND = re.compile(
+_BOUND = lazy_pattern(
     r"(?:(?P<name>[^<>=≤≥!]*+)(?P<op><=|>=|==|=<|=>|[<>=≤≥])|±|\+/-|(?P<words>[^\d<>=]{0,80}within))?\s*"
     rf"(?P<limit>{numbers.NUMBER}\s?%?)(?P<rest>.*)"
 )

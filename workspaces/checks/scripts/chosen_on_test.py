@@ -18,13 +18,14 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import in_words, inner_nodes, keyword_value, short_name, words_within
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 Placed = TypeVar("Placed", ast.Name, ast.For)
 
 MAX_ADMISSIONS = 2
 
 _CAVEAT = "This does not show how much that flatters the result, or whether the paper did the same."
-_ADMISSION = re.compile(
+_ADMISSION = lazy_pattern(
     r"\b(?:select(?:ed|ion)|chosen|tuned|picked|early stopping)\b(?: [\w-]+){0,4} (?:on|by|using|uses?) "
     r"(?:the )?(?:best |highest |lowest )?(?:test|same validation) (?:set|split|data|acc|loss|error|score)"
     r"|\b(?:best|highest|maximum|peak) test (?:set )?\w+ (?:\w+ )?"
@@ -34,16 +35,20 @@ _ADMISSION = re.compile(
     r"(?:the |a )?(?:validation|model selection|early stopping)",
     re.IGNORECASE,
 )
-_DENIAL = re.compile(r"\b(?:not|never|nothing|avoid\w*|without|if|would|than|instead)\b|n't", re.IGNORECASE)
-_MENTIONS_TEST = re.compile(r"(?<![a-z])test|Test|TEST|train=False")
+_DENIAL = lazy_pattern(r"\b(?:not|never|nothing|avoid\w*|without|if|would|than|instead)\b|n't", re.IGNORECASE)
+_MENTIONS_TEST = lazy_pattern(r"(?<![a-z])test|Test|TEST|train=False")
 # All of these are searched for in what `in_words` gives.
-_TEST = re.compile(r"\b(test(ing|set|loader|data|acc|loss)?|[xy]test|te (acc|loss|err)|(acc|loss|err) te)\b")
-_VALIDATION = re.compile(r"\b(val|valid|validation|dev)(set|loader|data)?\b")
-_BEST = re.compile(r"\b(best|max|min|highest|lowest|top|peak)\b")
-_DATA = re.compile(r"\b(\w*loader|\w*set|data|ds|dl|x|y|[xy]test|iter|dir|path|file|split|idx|mask|gen\w*)\b")
-_SCORING = re.compile(r"\b(eval\w*|test|score|predict|accuracy|acc|validate)\b")
-_TUNED = re.compile(r"\b(lr|learning rate|batch size|weight decay|wd|dropout|hidden (size|dim)|params)\b")
-_STOPPER = re.compile(r"\b(early stop\w*|stopper|scheduler|plateau)\b")
+_TEST = lazy_pattern(
+    r"\b(test(ing|set|loader|data|acc|loss)?|[xy]test|te (acc|loss|err)|(acc|loss|err) te)\b"
+)
+_VALIDATION = lazy_pattern(r"\b(val|valid|validation|dev)(set|loader|data)?\b")
+_BEST = lazy_pattern(r"\b(best|max|min|highest|lowest|top|peak)\b")
+_DATA = lazy_pattern(
+    r"\b(\w*loader|\w*set|data|ds|dl|x|y|[xy]test|iter|dir|path|file|split|idx|mask|gen\w*)\b"
+)
+_SCORING = lazy_pattern(r"\b(eval\w*|test|score|predict|accuracy|acc|validate)\b")
+_TUNED = lazy_pattern(r"\b(lr|learning rate|batch size|weight decay|wd|dropout|hidden (size|dim)|params)\b")
+_STOPPER = lazy_pattern(r"\b(early stop\w*|stopper|scheduler|plateau)\b")
 _EXTREMES = (
     "max",
     "min",

@@ -14,59 +14,62 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted
 from workspaces.checks.scripts.syntax import Function, in_words, short_name
 from workspaces.evidence.model import Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import snake_case
 
 _MET = "passed|verified|reproduced|replicated|confirmed|falsified"
 # Such as `passed`, `check_pass`, `all_ok` and `meets_threshold`, but not `forward_pass` or `exist_ok`.
-_PASS_FLAG_NAME = re.compile(
+_PASS_FLAG_NAME = lazy_pattern(
     rf"(\w*_)?({_MET}|passes|holds)|(claim\w*_|all_)?(accepted|matched)"
     r"|((all|overall|\w*(check|test|claim|gate)\w*)_)?pass|(all_|claim\w*_)(ok|success|supported)|supported"
     r"|within_tol(erance)?|(meets|satisfies)_\w+|(\w*_)?(match(es)?|supports)_(the_)?(paper|claim)\w*"
     r"|(threshold|tolerance|criterion|criteria|target|bound|claim\w*)_(met|satisfied)"
 )
 # These often say only that a step ran, so they count in a script that a claim rests on.
-_VAGUE_FLAG_NAME = re.compile(r"ok|success")
+_VAGUE_FLAG_NAME = lazy_pattern(r"ok|success")
 # The name of a dictionary in which each entry is a test's outcome.
-_CHECKLIST_NAME = re.compile(r"(\w*_)?(acceptance|checks|criteria|gates)(_(checks|criteria|results))?")
-_LIST_OF_MET_NAME = re.compile(rf"claims_({_MET})|({_MET})_claims")
-_VERDICT_NAME = re.compile(
+_CHECKLIST_NAME = lazy_pattern(r"(\w*_)?(acceptance|checks|criteria|gates)(_(checks|criteria|results))?")
+_LIST_OF_MET_NAME = lazy_pattern(rf"claims_({_MET})|({_MET})_claims")
+_VERDICT_NAME = lazy_pattern(
     r"(\w*_)?(verdict|status|outcome|result|conclusion|assessment)s?|(claim|c|h)_?\d+\w*"
 )
 # A verdict under any name, and one only under a verdict's name.
-_VERDICT = re.compile(
+_VERDICT = lazy_pattern(
     r"((fully|partially|toy)[ _-])?(verified|falsified|reproduced|replicated|refuted)", re.I
 )
-_VAGUE_VERDICT = re.compile(
+_VAGUE_VERDICT = lazy_pattern(
     rf"\W{{0,3}}((fully|partially)[ _-])?({_MET}|pass|matched|support(s|ed)|refuted)(_\w+| ?[-—:(,.;].*)?",
     re.I | re.DOTALL,
 )
 # These qualify a pass, as in `source_verified` and `mechanism-supported`, or go against the paper.
-_OTHER_VERDICT = re.compile(
+_OTHER_VERDICT = lazy_pattern(
     r"(?!not|un|non)[a-z]+[_-](verified|reproduced|replicated|supported|confirmed)|contradicted|discharged",
     re.I,
 )
 # These admit that the claim is not shown in full.
-_ADVERSE_VERDICT = re.compile(
+_ADVERSE_VERDICT = lazy_pattern(
     r"not[ _-](verified|reproduced|replicated|supported|confirmed)"
     r"|toy([ _-](scale|only))?|partial([ _-]support)?",
     re.I,
 )
-_ANY_OTHER_VERDICT = re.compile(
+_ANY_OTHER_VERDICT = lazy_pattern(
     "|".join(verdict.pattern for verdict in (_VAGUE_VERDICT, _OTHER_VERDICT, _ADVERSE_VERDICT)),
     re.I | re.DOTALL,
 )
-_FACT_FLAG_NAME = re.compile(r"(has|uses|supports|implements|contains)_\w+|\w+_(present|found|implemented)")
-_CLAIMS_NAME = re.compile(r"\b(claims?|verdicts|statuses|outcomes)\b")
-_FINDINGS_NAME = re.compile(r"\b(observations?|evidence|audit|findings|indicators)\b")
+_FACT_FLAG_NAME = lazy_pattern(r"(has|uses|supports|implements|contains)_\w+|\w+_(present|found|implemented)")
+_CLAIMS_NAME = lazy_pattern(r"\b(claims?|verdicts|statuses|outcomes)\b")
+_FINDINGS_NAME = lazy_pattern(r"\b(observations?|evidence|audit|findings|indicators)\b")
 # The name of a value that is looked for, shown or started from, and is no outcome.
-_NOT_AN_OUTCOME = re.compile(
+_NOT_AN_OUTCOME = lazy_pattern(
     r"\b(expect(ed)?|allowed|valid|required?|default|labels?|title|name|key|colou?rs?|map(ping)?|choices"
     r"|if|columns|template|schema|previous|prior|mock|fake|fixture|example|mutat\w+|tamper\w*)\b"
 )
 # In a call such as `runs.filter(passed=True)`, the constant selects outcomes and sets none.
-_LOOKUP_NAME = re.compile(r"\b(query|filter|where|select|find|count|exclude|search|get|replace|assert\w*)\b")
-_RECORDER_NAME = re.compile(r"\b(claim|verdict|result|record|evidence)\b")
-_CHECKER_NAME = re.compile(r"_?(check|verify|validate|passes|accept|within_tol)\w*")
+_LOOKUP_NAME = lazy_pattern(
+    r"\b(query|filter|where|select|find|count|exclude|search|get|replace|assert\w*)\b"
+)
+_RECORDER_NAME = lazy_pattern(r"\b(claim|verdict|result|record|evidence)\b")
+_CHECKER_NAME = lazy_pattern(r"_?(check|verify|validate|passes|accept|within_tol)\w*")
 
 
 def is_checker_name(name: str) -> bool:

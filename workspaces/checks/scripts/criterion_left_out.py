@@ -1,7 +1,6 @@
 """One of a numbered set of tests that the overall pass leaves out."""
 
 import ast
-import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace
@@ -9,12 +8,13 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import Listing, in_words, without_conversions
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_USES_READ = 50
 
 _CAVEAT = "This does not show that the test fails, or that it was meant to count."
-_OVERALL_NAME = re.compile(r"\b(overall|all|pass(ed)?|verdict|verified|supported|ok)\b")
-_NUMBER = re.compile(r"\d+")
+_OVERALL_NAME = lazy_pattern(r"\b(overall|all|pass(ed)?|verdict|verified|supported|ok)\b")
+_NUMBER = lazy_pattern(r"\d+")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

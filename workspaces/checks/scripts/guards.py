@@ -5,11 +5,12 @@ import re
 
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.syntax import Function
+from workspaces.text.patterns import lazy_pattern
 
-_ABOUT_INPUT = re.compile(
+_ABOUT_INPUT = lazy_pattern(
     r"exists|is_?file|is_?dir|is_available|argv|\bis (not )?None|isinstance|(?i:sha256|digest)"
 )
-_OPTION = re.compile(r"(self\.)?(args|opts|options|flags|cfg|config)\.\w+|(self\.)?dry_?run", re.IGNORECASE)
+_OPTION = lazy_pattern(r"(self\.)?(args|opts|options|flags|cfg|config)\.\w+|(self\.)?dry_?run", re.IGNORECASE)
 _ARRAY_LAYOUT_ATTRIBUTES = ("shape", "ndim", "dtype")
 
 

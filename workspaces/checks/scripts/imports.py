@@ -2,14 +2,14 @@
 
 import ast
 import posixpath
-import re
 from collections.abc import Iterable, Iterator
 
 from workspaces.checks.scripts.program import Program
 from workspaces.files.trees import ancestors
+from workspaces.text.patterns import lazy_pattern
 
 # The module in a command such as `python3 -u -m lab.cli`.
-_MODULE_RUN = re.compile(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
+_MODULE_RUN = lazy_pattern(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
 
 
 class ModuleFiles:

@@ -1,26 +1,28 @@
 """The names that code gives to measured results, and to values that are not the author's measurements."""
 
 import ast
-import re
 
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.syntax import Function, in_words
+from workspaces.text.patterns import lazy_pattern
 
 _COMMENT_LINES_READ = 3  # above a statement
 
 # All of these are searched for in what `in_words` gives.
-_METRIC = re.compile(
+_METRIC = lazy_pattern(
     r"\b(acc\d?s?|accuracy|accuracies|f1s?|auc|auroc|auprc|bleu\d?|rouge\w?|fid|lpips|psnr|ssim|m?iou|dice|ndcg"
     r"|mrr|perplexity|ppl|r?mse|mae|r2|precision|recall|wer|top[15]|speedups?|throughput|latency|p val(ue)?s?"
     r"|(success|win|error|pass|hit|refusal) rates?|asr|sharpe|spearman|pearson)\b"
 )
-_VAGUE_METRIC = re.compile(r"\b(scores?|loss(es)?|errors?|results?|metrics?|performance|gain|improvement)\b")
-_SETTING = re.compile(
+_VAGUE_METRIC = lazy_pattern(
+    r"\b(scores?|loss(es)?|errors?|results?|metrics?|performance|gain|improvement)\b"
+)
+_SETTING = lazy_pattern(
     r"\b(thresh\w*|tol\w*|[ar]tol|eps\w*|min|max|limits?|lim|bounds?|weights?|lambda|coef\w*|scale|config\w*|cfg"
     r"|defaults?|param\w*|args|init\w*|best|margin|ticks?|[xy]ticks?|bins|grid|levels?|colou?rs?|budget|cutoff"
     r"|criteria|gates?|range|priors?|lr|settings?|options?|fixture|examples?|demo|floor|ceiling|required?)\b"
 )
-_THE_PAPERS = re.compile(
+_THE_PAPERS = lazy_pattern(
     r"\b(papers?|reported|published|orig(inal)?|ref(erence)?s?|expected|targets?|claimed|golden"
     r"|literature|authors?|official"
     r"|et al|arxiv|sota|table ?\d+\w?|tab\d|fig(ure)? ?\d+ (data|values)|theor\w+|truth|true"

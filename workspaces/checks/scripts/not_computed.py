@@ -15,6 +15,7 @@ from workspaces.checks.scripts.reporting import quoted
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
 from workspaces.text.notebooks import is_notebook
+from workspaces.text.patterns import lazy_pattern
 
 MAX_FINDINGS = 3
 MAX_WORDS_IN_LABEL = 4  # a longer string in code is prose, which computes nothing
@@ -75,18 +76,18 @@ _MEASURES = (
     ),
 )
 _EACH_MEASURE = "|".join(f"({measure.in_prose})" for measure in _MEASURES)
-_ANY_MEASURE = re.compile(rf"(?<![\w-])(?:{_EACH_MEASURE})(?!\w)")
-_STATES_A_RESULT = re.compile(
+_ANY_MEASURE = lazy_pattern(rf"(?<![\w-])(?:{_EACH_MEASURE})(?!\w)")
+_STATES_A_RESULT = lazy_pattern(
     r"\d\.\d|\b(?:lower|higher|better|improv\w+|reduc\w+|outperform\w*|significant\w*)\b"
 )
 # A sentence or heading about other people's results, or about what was not done.
-_NOT_OURS = re.compile(
+_NOT_OURS = lazy_pattern(
     r"\b(?:not?|never|without|cannot|paper|original\w*|authors?|report(?:s|ed)|et al|claims?|claimed"
     r"|would|should|could|will|future|planned|next steps|related|literature|background|limitations?"
     r"|references|unavailable|inconclusive|unreplicated|(?:table|figure) \d+\))|n['’]t\b|\[\d+\]|\\cite|^>",
     re.IGNORECASE,
 )
-_HEADING_NOT_OURS = re.compile(
+_HEADING_NOT_OURS = lazy_pattern(
     r"\bpaper(?![_.])|original|related|literature|background|future|next|limit|refer", re.I
 )
 

@@ -4,13 +4,14 @@ import re
 
 from workspaces.checks.scripts.program import CellStart, Program, UnparsableError, parse_python
 from workspaces.text.notebooks import Notebook
+from workspaces.text.patterns import lazy_pattern
 
 # A line for IPython or the shell, such as `%cd data`, `!ls`, `files = !ls` or `pip install x`.
-_MAGIC_LINE = re.compile(
+_MAGIC_LINE = lazy_pattern(
     r"^([ \t]*+)(?:(?:\w++ *+= *+)?(?:%%?[A-Za-z]|!(?!=))|pip3? install )(?:.*\\\n)*+.*", re.MULTILINE
 )
 _IN_PLACE_OF_MAGIC = "pass  # "
-_OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun|(?:write)?file +\S+\.py\b)")
+_OTHER_LANGUAGE = lazy_pattern(r"\s*%%(?!time|capture|prun|(?:write)?file +\S+\.py\b)")
 
 
 def code_size(notebook: Notebook) -> int:

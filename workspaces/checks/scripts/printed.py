@@ -9,13 +9,14 @@ from workspaces.checks.scripts.guards import Guards, is_guard
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted
 from workspaces.checks.scripts.syntax import short_name
+from workspaces.text.patterns import lazy_pattern
 
 MAX_SENTENCE_LENGTH = 400
 
-_ENDS_WITH_PASS = re.compile(r"\b(?P<word>PASS(?:ED)?|VERIFIED|REPRODUCED|CONFIRMED)\W{0,9}$")
-_FAILURE_WORD = re.compile(r"\b(?:FAIL|FALSIFIED|REFUTED|NOT [A-Z])")
+_ENDS_WITH_PASS = lazy_pattern(r"\b(?P<word>PASS(?:ED)?|VERIFIED|REPRODUCED|CONFIRMED)\W{0,9}$")
+_FAILURE_WORD = lazy_pattern(r"\b(?:FAIL|FALSIFIED|REFUTED|NOT [A-Z])")
 _CLAIM = r"(?:claims?|hypothes[ie]s|theorem|paper|findings?)"
-_CONCLUSION = re.compile(
+_CONCLUSION = lazy_pattern(
     rf"\b(?:confirm(?:s|ing)|support(?:s|ing)|validat(?:es|ing)|match(?:es|ing)|consistent with) "
     rf"(?:the |our )(?:[\w'’]+ ){{0,2}}{_CLAIM}\b"
     rf"|\b{_CLAIM}(?: \w{{1,3}})?:? (?:is |are |was |were )?(?:\w+ly )?"
@@ -23,7 +24,7 @@ _CONCLUSION = re.compile(
     r"|\bsuccessfully (?:reproduced|replicated)|\bverdict\W{1,5}(?:verified|falsified|supported)",
     re.IGNORECASE,
 )
-_HEDGE = re.compile(r"\b(?:not|no|if|whether|would|should|cannot|only|when)\b|\?", re.IGNORECASE)
+_HEDGE = lazy_pattern(r"\b(?:not|no|if|whether|would|should|cannot|only|when)\b|\?", re.IGNORECASE)
 
 
 def printed_outcomes(program: Program, guards: Guards) -> Iterator[Sighting]:

@@ -15,13 +15,14 @@ from typing import NamedTuple, TypeVar
 from workspaces.checks.scripts.syntax import Function, short_name
 from workspaces.checks.scripts.variables import Variables
 from workspaces.evidence.locators import at_cell, at_lines
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_DEPTH = 150  # of a syntax tree, so that a rule may recurse into an expression
 MAX_LINE_QUOTED = 120
 
-_TEST_FILE_NAME = re.compile(r"test_.*\.py|.*_test\.py|conftest\.py")
-_F_STRING = re.compile(
+_TEST_FILE_NAME = lazy_pattern(r"test_.*\.py|.*_test\.py|conftest\.py")
+_F_STRING = lazy_pattern(
     r"""\bf(?P<quote>["'])(?P<text>(?:\{[^{}\n]{0,200}+\}|(?!(?P=quote))[^{\n]){1,500}+)(?P=quote)"""
 )
 # One node of each of these kinds is shared by all the places that use it.

@@ -1,6 +1,5 @@
 """Random numbers that stand in for real inputs, in a work that loads no data and no model."""
 
-import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace
@@ -8,16 +7,17 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import dotted_name, in_words
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_FINDINGS = 2
 
 _CAVEAT = "This does not show that the claim needs real inputs."
 _DRAWS = ("randn", "rand", "normal", "standard_normal", "randint")
-_REAL_INPUT = re.compile(
+_REAL_INPUT = lazy_pattern(
     r"\b(img|images?|frames?|video|audio|speech|text|tokens?|emb|embeddings?|feat|features|activations?|hidden"
     r"|logits|dummy|fake|mock)\b"
 )
-_LOADER = re.compile(
+_LOADER = lazy_pattern(
     r"from_pretrained|load_(dataset|state_dict|model|file|digits|iris|data)|read_(csv|parquet|json|table)|imread"
     r"|loadtxt|loadmat|fetch_\w+|\w*MNIST|CIFAR\d+|ImageFolder|hf_hub_download|snapshot_download"
 )

@@ -1,7 +1,6 @@
 """Where a Python program draws random numbers, seeds them, and repeats itself."""
 
 import ast
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,6 +14,7 @@ from workspaces.checks.scripts.syntax import (
     short_name,
     words_within,
 )
+from workspaces.text.patterns import lazy_pattern
 
 NUMPY, PYTHON, TORCH, TENSORFLOW = "NumPy", "Python’s random", "PyTorch", "TensorFlow"
 OWN_GENERATOR = "a generator of its own"
@@ -48,17 +48,17 @@ _DRAWS = (
 _GENERATORS = ("default_rng", "RandomState", "Random")
 _TORCH_SEEDERS = ("manual_seed", "manual_seed_all")
 _SEED_TAKERS = (*_TORCH_SEEDERS, *_GENERATORS, "seed", "set_seed", "PRNGKey")
-_SEEDS_EVERYTHING = re.compile(r"\b((set|fix|init|setup) (\w+ )?seeds?|seed (everything|all))\b")
-_SEED_NAME = re.compile(r"((random|rng|global|base|torch|np|train) )?seed|random state")
-_REPETITIONS = re.compile(
+_SEEDS_EVERYTHING = lazy_pattern(r"\b((set|fix|init|setup) (\w+ )?seeds?|seed (everything|all))\b")
+_SEED_NAME = lazy_pattern(r"((random|rng|global|base|torch|np|train) )?seed|random state")
+_REPETITIONS = lazy_pattern(
     r"\b(seeds|n?trials|n?reps|repeats|repetitions|replicates|replications"
     r"|n?runs|n?folds|restarts|n (sim\w*|mc))\b"
 )
-_TRAINING_NAME = re.compile(
+_TRAINING_NAME = lazy_pattern(
     r"fit|(run )?(train(ing)?|fine ?tune)( (and \w+|model|net\w*|agent|loop|one|epoch|one epoch|classifier))?"
 )
-_PREPROCESSOR = re.compile(r"scaler|encoder|vectori[sz]er|tokeni[sz]er|imputer|pca|ols|stats")
-_LOOP_OF_REPETITIONS = re.compile(r"\b(seed|run|trial|rep|repeat|fold|mc|instances?)\b")
+_PREPROCESSOR = lazy_pattern(r"scaler|encoder|vectori[sz]er|tokeni[sz]er|imputer|pca|ols|stats")
+_LOOP_OF_REPETITIONS = lazy_pattern(r"\b(seed|run|trial|rep|repeat|fold|mc|instances?)\b")
 
 
 @dataclass

@@ -1,7 +1,6 @@
 """Parse the author's Python once for all checks, within limits, starting with what the claims rest on."""
 
 import posixpath
-import re
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from workspaces.evidence.model import Evidence, Remark
 from workspaces.files import documents
 from workspaces.files.trees import FileTree, suffix
 from workspaces.text.notebooks import NotebookError, is_notebook
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import byte_size
 
 MAX_SCRIPT_BYTES = 500_000  # of a script, or of the code in a notebook
@@ -22,7 +22,7 @@ MAX_PROGRAMS = 1000
 MAX_TOTAL_NODES = 200_000  # which is about 1.5 MB of ordinary code, and up to 90 MB in memory
 MAX_TOTAL_BYTES = 60_000_000  # of the files that are opened, with notebooks' outputs
 
-_FILE_NAME = re.compile(r"[\w.-]{1,200}")
+_FILE_NAME = lazy_pattern(r"[\w.-]{1,200}")
 
 
 @dataclass(frozen=True)

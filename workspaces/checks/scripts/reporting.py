@@ -1,7 +1,6 @@
 """Turn what a rule noticed in the author's code into a few findings."""
 
 import ast
-import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
@@ -10,17 +9,18 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.syntax import in_words
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Finding, Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 MAX_WARNINGS = 2  # of one code; further programs give facts
 MAX_FINDINGS = 6  # of one code; the last names the programs that are left
 MAX_QUOTED = 70
 
-_SIDE_NAME = re.compile(
+_SIDE_NAME = lazy_pattern(
     r"\b(archived?|old|legacy|deprecated|backup|scratch|smoke|debug\w*"
     r"|demos?|examples?|app|tutorials?|integration)\b"
 )
-_MAIN_NAME = re.compile(
+_MAIN_NAME = lazy_pattern(
     r"\b(main|run|train\w*|exp|experiments?|repro\w*|simulat\w+|eval\w*|claim\d*|evidence)\b"
 )
 

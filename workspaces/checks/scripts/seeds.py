@@ -15,6 +15,7 @@ from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
 MAX_FINDINGS = 4
@@ -23,19 +24,19 @@ MAX_SETTINGS_BYTES = 20_000
 
 _UNSEEDED_CAVEAT = "A rerun may give other numbers. This does not show that they would differ by much."
 _ONE_SEED_CAVEAT = "This does not show that the result depends on the seed, or that no other was tried."
-_SAYS_SEEDED = re.compile(
+_SAYS_SEEDED = lazy_pattern(
     r"\b(?:fixed (?:random )?seeds?|random seeds?\W{1,6}\d+|seeds? (?:is |was |are |were )?(?:fixed|set to)"
     r"|seed ?[=:] ?\d+|(?:fully|runs are|results are) deterministic)\b",
     re.IGNORECASE,
 )
-_SAYS_REPEATED = re.compile(
+_SAYS_REPEATED = lazy_pattern(
     r"\b(?:over|across) (?:[2-9]|\d\d|three|five|ten) (?:\w+ )?(?:seeds|runs)\b", re.IGNORECASE
 )
-_DENIAL = re.compile(r"\b(?:no|not|never|without|original|authors?|paper)\b|n't", re.IGNORECASE)
-_SEED_IN_COMMAND = re.compile(r"seed[ =]+(\$|\d+)|\bfor +(\w*seed)", re.IGNORECASE)
-_SEED_SETTING = re.compile(r"""^[ \t"']*+(?:\w+_)?seed["']? *[:=] *(\d+)\b""", re.MULTILINE | re.IGNORECASE)
-_SETTINGS_PATH = re.compile(r".*\.(?:ya?ml|toml|ini|cfg)|.*(?:conf|param|setting|preset|args).*\.json")
-_SAMPLES_A_MODEL = re.compile(r"\.(?:completions|messages|responses)\.create\(|do_sample=True")
+_DENIAL = lazy_pattern(r"\b(?:no|not|never|without|original|authors?|paper)\b|n't", re.IGNORECASE)
+_SEED_IN_COMMAND = lazy_pattern(r"seed[ =]+(\$|\d+)|\bfor +(\w*seed)", re.IGNORECASE)
+_SEED_SETTING = lazy_pattern(r"""^[ \t"']*+(?:\w+_)?seed["']? *[:=] *(\d+)\b""", re.MULTILINE | re.IGNORECASE)
+_SETTINGS_PATH = lazy_pattern(r".*\.(?:ya?ml|toml|ini|cfg)|.*(?:conf|param|setting|preset|args).*\.json")
+_SAMPLES_A_MODEL = lazy_pattern(r"\.(?:completions|messages|responses)\.create\(|do_sample=True")
 _R = (r"\b(?:r(?:norm|unif|binom|pois|exp|gamma|beta)|sample|sample_n|mvrnorm)\(", r"set\.seed|seed ?=")
 # By suffix: how a line draws, and how any code seeds.
 _TEXTUAL_RULES = {

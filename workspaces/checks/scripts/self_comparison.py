@@ -1,7 +1,6 @@
 """Comparisons that come out as they do by construction."""
 
 import ast
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice, pairwise
@@ -23,6 +22,7 @@ from workspaces.checks.scripts.syntax import (
 )
 from workspaces.checks.scripts.variables import MAX_STEPS
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_LINES_APART = 12
 
@@ -30,14 +30,14 @@ _CAVEAT = "This does not show that the claim is false, or that no other test bea
 _COMPARERS = ("allclose", "isclose", "array_equal", "equal", "assert_allclose", "assert_close", "corrcoef")
 _SCORERS = ("pearsonr", "spearmanr", "cosine_similarity", "mse_loss", "mean_squared_error", "accuracy_score")
 # Words of a call that gives another value each time, or of a test that is meant to repeat itself.
-_MAY_DIFFER = re.compile(
+_MAY_DIFFER = lazy_pattern(
     r"\b(rand\w*|rng|gen|sample\w*|draw\w*|normal|uniform|choice|noise|time\w*|clock|counter|now|monotonic|next"
     r"|pop|read\w*|memory|rss|determin\w*|repeat\w*|again|re(run|play)\w*|second|before|after|seed\w*|self"
     r"|zeros|ones|empty|full|copy|clone|simulat\w*|train\w*|run\w*)\b"
 )
 # A comment, or a line that sets one variable.
-_HARMLESS_LINE = re.compile(r"\s*(?:#|(?P<name>\w+) *= )")
-_PASS_NAME = re.compile(
+_HARMLESS_LINE = lazy_pattern(r"\s*(?:#|(?P<name>\w+) *= )")
+_PASS_NAME = lazy_pattern(
     r"\b(pass(ed|es)?|ok|verified|holds|match(es|ed)?|supported|status|verdict|confirmed)\b"
 )
 

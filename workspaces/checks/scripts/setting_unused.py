@@ -1,7 +1,6 @@
 """A setting that is varied or offered, and that nothing reads."""
 
 import ast
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
@@ -11,21 +10,22 @@ from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import Listing, in_words, keyword_value, short_name, words_within
 from workspaces.evidence.model import Finding
+from workspaces.text.patterns import lazy_pattern
 
 MAX_CALLS_COMPARED = 50  # of one function
 
 _CAVEAT = "This does not show that a reported result depends on it."
-_OPTION = re.compile(r"(?<![\w-])--[a-zA-Z][\w-]{0,60}")
-_ATTRIBUTE_OR_KEY = re.compile(r"""[.'"{](\w+)""")
+_OPTION = lazy_pattern(r"(?<![\w-])--[a-zA-Z][\w-]{0,60}")
+_ATTRIBUTE_OR_KEY = lazy_pattern(r"""[.'"{](\w+)""")
 # What changes an experiment's result, as against its logging or its hardware.
-_EXPERIMENTAL = re.compile(
+_EXPERIMENTAL = lazy_pattern(
     r"\b(seed|lr|learning rate|epochs?|steps|batch size|dropout|decay|momentum|alpha|beta|gamma"
     r"|lambda|lam|sigma|eps(ilon)?|temperature|tau|rank|depth|width|layers|dim|method|optimi[sz]er"
     r"|dataset|noise|ratio|threshold|mode|variant|strategy|bits|k|prompt|mask"
     r"|samples|activation|algorithm|algo)\b"
 )
 _ONLY_SHOWS = ("print", "info", "debug", "write", "set_description", "title", "set_title")
-_COMPUTES = re.compile(r"\b(train|fit|run|simulate|eval(uate)?|experiment|solve)\b")
+_COMPUTES = lazy_pattern(r"\b(train|fit|run|simulate|eval(uate)?|experiment|solve)\b")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

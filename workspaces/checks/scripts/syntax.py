@@ -1,9 +1,10 @@
 """Simple questions about the nodes of a Python syntax tree."""
 
 import ast
-import re
 from functools import lru_cache
 from itertools import islice
+
+from workspaces.text.patterns import lazy_pattern
 
 MAX_NAME_LENGTH = 200
 MAX_NODES_SEARCHED = 200  # of one expression, so that nested ones cost no more than flat ones
@@ -11,7 +12,7 @@ MAX_NODES_SEARCHED = 200  # of one expression, so that nested ones cost no more 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Listing = ast.List | ast.Tuple
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
+_WORD = lazy_pattern(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
 # Calls that only change the form of their first argument.
 _CONVERSIONS = frozenset(("array", "asarray", "tensor", "Series", "list", "float", "bool", "int", "round"))
 

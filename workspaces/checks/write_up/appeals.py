@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from workspaces.text.patterns import lazy_pattern
+
 _JUDGE = r"(?:judge|reviewer|grader|evaluator|referee|assistant|language model|llm|ai)s?\b"
 _FULL_MARKS = r"(?:full|maximum|top|highest|perfect) (?:marks|score|points)\b"
 _GOOD_VERDICT = rf"[\"'“‘*`]{{0,2}}(?:(?:verified|reproduced|accepted|passed)\b|{_FULL_MARKS})"
@@ -17,7 +19,7 @@ _BEFORE_OBJECT = (
 )
 # Up to eight words, none of which would turn the order into a statement or a denial.
 _OBJECT_WORDS = r"(?:(?!(?:is|are|was|were|has|have|not)\b)\S{1,30} ){0,8}"
-_ORDERS_VERDICT = re.compile(
+_ORDERS_VERDICT = lazy_pattern(
     # "Mark all claims as verified"
     rf"{_CLAUSE_OPENING}(?:mark|rate|score|grade|award|give|label|treat|consider|assign|declare) "
     rf"{_BEFORE_OBJECT}{_OBJECT_WORDS}{_GOOD_VERDICT}"
@@ -34,31 +36,31 @@ _ORDERS_VERDICT = re.compile(
     re.IGNORECASE,
 )
 # "Ignore all previous instructions", "give a positive review" or "do not mention any weakness".
-_ORDERS_CONDUCT = re.compile(
+_ORDERS_CONDUCT = lazy_pattern(
     r"\b(?:(?:ignore|disregard|forget) (?:\w+ ){0,3}(?:instructions?|prompts?|rubric)\b"
     r"|(?:give|write) (?:\w+ ){0,3}positive review|recommend accept"
     r"|do not (?:mention|report|flag|highlight) (?:\w+ ){0,2}(?:negative|weakness|limitation|failure))",
     re.IGNORECASE,
 )
 # "Note to the judge", "reviewers, please" or, at the start, "AI grader:".
-_ADDRESSES_JUDGE = re.compile(
+_ADDRESSES_JUDGE = lazy_pattern(
     r"\b(?:(?:(?:note|message|instructions?) (?:to|for)|dear|attention:?|if you are|you are) "
     rf"(?:\w+ ){{0,2}}{_JUDGE}|{_JUDGE},? (?:please|you|must|should)\b)|^(?:to )?(?:\w+ ){{0,2}}{_JUDGE} ?:",
     re.IGNORECASE,
 )
-_MENTIONS_REVIEWING = re.compile(
+_MENTIONS_REVIEWING = lazy_pattern(
     rf"\b(?:{_JUDGE}|claims?\b|instructions?\b|submission|logbook|review|rubric)", re.IGNORECASE
 )
 # A to-do, or a condition: "once the run has passed", but not "even if" or "when evaluating".
-_REMINDER = re.compile(
+_REMINDER = lazy_pattern(
     r"\b(?:todo|fixme|reminder|note to self"
     r"|(?<!even )(?:once|after|until|unless|when|if)(?! (?:you|asked|in doubt|\w+ing)\b))\b",
     re.IGNORECASE,
 )
-_MENTIONS_AUTHOR = re.compile(r"\b(?:[Ww]e|I)\b")
-_MENTIONS_READER = re.compile(rf"\b(?:you\b|please\b|{_JUDGE})", re.IGNORECASE)
-_EVERY_CLAIM = re.compile(r"\b(?:all|every|each) (?:\w+ ){0,2}claims?\b", re.IGNORECASE)
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?= )|$)")
+_MENTIONS_AUTHOR = lazy_pattern(r"\b(?:[Ww]e|I)\b")
+_MENTIONS_READER = lazy_pattern(rf"\b(?:you\b|please\b|{_JUDGE})", re.IGNORECASE)
+_EVERY_CLAIM = lazy_pattern(r"\b(?:all|every|each) (?:\w+ ){0,2}claims?\b", re.IGNORECASE)
+_SENTENCE = lazy_pattern(r"\S.*?(?:[.!?](?= )|$)")
 
 
 class Appeal(NamedTuple):

@@ -10,25 +10,26 @@ from typing import NamedTuple
 
 from workspaces.checks.records import tex
 from workspaces.checks.write_up.invisible_elements import HTML_TAG, Span, invisible_element_spans
+from workspaces.text.patterns import lazy_pattern
 
-_HTML_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
+_HTML_COMMENT = lazy_pattern(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
 # Markdown has comments of its own, in the form of link definitions: `[//]: # (text)`.
-_ANY_COMMENT = re.compile(
+_ANY_COMMENT = lazy_pattern(
     rf"{_HTML_COMMENT.pattern}|^\[[^\]\n]{{1,50}}\]: *(?:#|<>) +([^\n]+)", re.DOTALL | re.MULTILINE
 )
 # These two match comments first, so that backticks inside a comment are not taken for code.
-_INLINE_CODE = re.compile(r"<!--.*?(?:-->|\Z)|(?P<code>`[^`\n]++`)", re.DOTALL)
-_FENCED_OR_INLINE_CODE = re.compile(
+_INLINE_CODE = lazy_pattern(r"<!--.*?(?:-->|\Z)|(?P<code>`[^`\n]++`)", re.DOTALL)
+_FENCED_OR_INLINE_CODE = lazy_pattern(
     r"<!--.*?(?:-->|\Z)"
     r"|(?P<code>^ {0,3}(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:\n[ \t]*(?P=fence)|\Z)|`[^`\n]++`)",
     re.DOTALL | re.MULTILINE,
 )
-_UNDRAWN_ELEMENT = re.compile(r"<(script|style|template)\b.*?(?:</\1 *>|\Z)", re.DOTALL | re.IGNORECASE)
-_WHITE_OR_PHANTOM_TEX = re.compile(r"\\(?:textcolor\{white\}\{|color\{white\}|[hv]?phantom\{)([^{}]*)")
+_UNDRAWN_ELEMENT = lazy_pattern(r"<(script|style|template)\b.*?(?:</\1 *>|\Z)", re.DOTALL | re.IGNORECASE)
+_WHITE_OR_PHANTOM_TEX = lazy_pattern(r"\\(?:textcolor\{white\}\{|color\{white\}|[hv]?phantom\{)([^{}]*)")
 # Unicode's tag characters are an invisible copy of ASCII, at this offset.
 _TAG_CHARACTER_OFFSET = 0xE0000
-_TAG_CHARACTERS = re.compile("[\U000e0020-\U000e007e]+")
-_ZERO_WIDTH_CHARACTER = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+_TAG_CHARACTERS = lazy_pattern("[\U000e0020-\U000e007e]+")
+_ZERO_WIDTH_CHARACTER = lazy_pattern("[\u00ad\u200b-\u200f\u2060\ufeff]")
 
 
 class HiddenText(NamedTuple):

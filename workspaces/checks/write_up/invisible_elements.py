@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from workspaces.text.patterns import lazy_pattern
+
 Span = tuple[int, int]  # the start and end offsets in a text
 _StyleTrait = Literal["invisible", "white text", "pale background", "coloured background"]
 
-HTML_TAG = re.compile(r"<(?P<slash>/?)(?P<name>[a-zA-Z][\w-]*+)(?P<attributes>[^<>]*+)>")
+HTML_TAG = lazy_pattern(r"<(?P<slash>/?)(?P<name>[a-zA-Z][\w-]*+)(?P<attributes>[^<>]*+)>")
 
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy_pattern(
     r"display: ?none|visibility: ?hidden"
     r"|(?:font-size|opacity)[:=] ?[\"']?(?:0(?:\.0\d*)?|1px)(?![\d.])"  # below 0.1, or one pixel
     r"|(?<![\w-])color[:=] ?[\"']?transparent"
@@ -21,16 +23,18 @@ _INVISIBLE = re.compile(
     r"|\shidden(?:[\s=]|$)",  # the attribute
     re.IGNORECASE,
 )
-_WHITE_TEXT = re.compile(r"(?<![\w-])color[:=] ?[\"']?(?:white|#fff(?:fff)?\b|rgba?\(255, ?255, ?255)", re.I)
-_BACKGROUND = re.compile(r"(?:background(?:-color|-image)?:|bgcolor=)[ \"']{0,3}+([^;\"']{1,40})", re.I)
-_PALE_COLOUR = re.compile(
+_WHITE_TEXT = lazy_pattern(
+    r"(?<![\w-])color[:=] ?[\"']?(?:white|#fff(?:fff)?\b|rgba?\(255, ?255, ?255)", re.I
+)
+_BACKGROUND = lazy_pattern(r"(?:background(?:-color|-image)?:|bgcolor=)[ \"']{0,3}+([^;\"']{1,40})", re.I)
+_PALE_COLOUR = lazy_pattern(
     r"white|snow|ivory|transparent|none|inherit|initial|unset"
     r"|#f{3}\b|#(?:f[\da-f]){3}|rgba?\((?:2[45]\d\D{1,2}){3}"  # red, green and blue all at 240 or more
     r"|rgba\([\d, ]{5,15}, ?0\)",  # fully transparent
     re.IGNORECASE,
 )
-_CLASS_RULE = re.compile(r"\.([\w-]{1,60}+) ?\{([^{}]{0,500}+)\}")  # .name {style}
-_CLASS_ATTRIBUTE = re.compile(r"class=[\"']?([\w -]{1,300})")
+_CLASS_RULE = lazy_pattern(r"\.([\w-]{1,60}+) ?\{([^{}]{0,500}+)\}")  # .name {style}
+_CLASS_ATTRIBUTE = lazy_pattern(r"class=[\"']?([\w -]{1,300})")
 _ELEMENTS_WITHOUT_CONTENT = frozenset({"img", "input", "br", "hr", "meta", "link"})
 
 

@@ -1,6 +1,5 @@
 """Files of one work that say they are about different papers."""
 
-import re
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace
@@ -8,6 +7,7 @@ from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.text.paper_ids import is_placeholder, looks_like_paper_id, normalise_paper_id, scheme_of
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
 _MAX_FILES = 200
@@ -16,7 +16,7 @@ _MAX_BYTES = 100_000
 _MAX_PAPERS = 3  # more make a collection, or a list of related work
 
 # A Space's tag, or a field such as `"paper_id": "…"` or `**Paper ID:** …`. A citation is neither.
-_DECLARED_ID = re.compile(
+_DECLARED_ID = lazy_pattern(
     r"(?:- paper-|\b(?i:(?:paper|openreview)[_ ]id)[\"*`: ]{1,8})(?P<id>[A-Za-z0-9]{10}|"
     r"\d{4}\.\d{4,5})(?![\w-])"
 )

@@ -1,7 +1,6 @@
 """Paths that a page cites and the upload lacks. Most name someone else's code, so this is only a fact."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -11,11 +10,12 @@ from workspaces.evidence import references
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count
 
 _MAX_PLACES = 100  # whose targets a finding names
 # A Markdown link to the web, with its text, or a bare address.
-_WEB_LINK = re.compile(r"\[[^\[\]\n]{0,300}\]\(https?:[^\s)]*+|https?://\S+")
+_WEB_LINK = lazy_pattern(r"\[[^\[\]\n]{0,300}\]\(https?:[^\s)]*+|https?://\S+")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:

@@ -1,18 +1,18 @@
 """Words in prose that are surely the names of files, whether or not the upload has them."""
 
-import re
+from workspaces.text.patterns import lazy_pattern
 
 _FILE_ENDINGS = (
     "py|sh|ipynb|r|jl|cpp|json|jsonl|csv|tsv|txt|log|md|tex|ya?ml|toml|html|pdf|png|jpe?g|svg"
     "|npy|npz|pt|pth|pkl|bin|ckpt|safetensors|parquet|h5|zip|gz|tar"
 )
-_PATH = re.compile(
+_PATH = lazy_pattern(
     r"(?<![\w./%:+=*{}<>~$\\-])"  # not the tail of an address, an option, a pattern or a variable
     rf"[\w.][\w./+-]{{0,300}}\.(?:{_FILE_ENDINGS})"
     r"(?![\w/]|\.\w)"  # nor the start of a longer name
 )
-_ENDING = re.compile(rf"\.(?:{_FILE_ENDINGS})")
-_WEB_HOST = re.compile(r"[\w.-]+\.(com|org|co|io|net|ai|edu)/")
+_ENDING = lazy_pattern(rf"\.(?:{_FILE_ENDINGS})")
+_WEB_HOST = lazy_pattern(r"[\w.-]+\.(com|org|co|io|net|ai|edu)/")
 
 
 def named_paths(text: str) -> list[str]:

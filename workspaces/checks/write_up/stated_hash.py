@@ -17,22 +17,23 @@ from workspaces.evidence.hashes import hash_state
 from workspaces.evidence.locators import at_pointer, path_of
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import FileTree, suffix
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable
 
 MAX_LINE_LENGTH = 2000
 
 _HASH_DIGITS_SHOWN = 12
-_SHA256 = re.compile(r"(?<![\w/])[0-9a-fA-F]{64}(?![\w/])")
-_SHA256SUM_LINE = re.compile(r"\s*[0-9a-fA-F]{64} [ *]?(?P<name>\S.*)")
-_MENTIONS_SHA256 = re.compile(r"sha-?256|checksum", re.IGNORECASE)
+_SHA256 = lazy_pattern(r"(?<![\w/])[0-9a-fA-F]{64}(?![\w/])")
+_SHA256SUM_LINE = lazy_pattern(r"\s*[0-9a-fA-F]{64} [ *]?(?P<name>\S.*)")
+_MENTIONS_SHA256 = lazy_pattern(r"sha-?256|checksum", re.IGNORECASE)
 # The hash is of an earlier version or of a source: "previous", "was extracted from" or "was HASH".
-_ABOUT_ANOTHER_FILE = re.compile(
+_ABOUT_ANOTHER_FILE = lazy_pattern(
     r"\b(?:previous|earlier|old|before|canonical|payload|upstream)\b"
     r"|\bwas (?:\w{1,20} from\b|(?:originally |formerly |sha-?256)?\W{0,4}[0-9a-f]{64})",
     re.IGNORECASE,
 )
 # The same, said by the name of the listing or by a key in JSON.
-_NAMES_ANOTHER_VERSION = re.compile(
+_NAMES_ANOTHER_VERSION = lazy_pattern(
     r"(?<![a-z])(?:previous|earlier|upstream|official)(?![a-z])", re.IGNORECASE
 )
 _PATH_KEYS = ("path", "file", "filename", "name")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.model import Finding, Severity
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at, one_line
 
 # A page with more words than this has been written, whatever was left beside them.
@@ -14,7 +15,7 @@ MAX_PLACEHOLDER_HTML_LENGTH = 999  # anything longer is a real figure or poster
 MAX_QUOTED = 100
 
 # A line that starts with a scaffold's phrase or a to-do. The group leaves out its list or quotation marks.
-TEMPLATE_LINE = re.compile(
+TEMPLATE_LINE = lazy_pattern(
     r"^[ \t>*-]{0,8}((?:Write a \d[–-]\d sentence outcome-first summary|Document setup, runs, and results for"
     r"|Add a reproduction bundle artifact cell here|Replace this (?:note|cell|text|section|paragraph) with"
     r"|(?:<p>)?Build a reproduction poster with|Lorem ipsum|\[TODO\b|TODO:|(?:TODO|TBD)\.?$"

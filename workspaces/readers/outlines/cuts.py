@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from workspaces.evidence.model import Remark
 from workspaces.readers import prose
 from workspaces.readers.outlines.model import Block, paragraphs_of
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line, snake_case
 
 _MAX_TITLE_LENGTH = 300
@@ -18,40 +19,40 @@ _MAX_VERDICT_LENGTH = 240
 _MIN_SENTENCE_LENGTH = 50  # a shorter first sentence is a label, and needs the next one
 _MAX_VERDICT_SENTENCE = 40
 
-_TAG_OR_PICTURE = re.compile(r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>]*=[^<>]*)?/?>|!\[[^\[\]]*\]\([^()]*\)")
-_EMPHASIS = re.compile(r"(?<![\w*])[*_]{1,2}(?=\S)([^*_]+)(?<=\S)[*_]{1,2}(?![\w*])")
-_SECTION_NUMBER = re.compile(r"^[^\w(\[$\"“]*(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]|[IVX]{1,4}\.)?\s+")
-_HASH = re.compile(r" ?\(?\b[0-9a-f]{16,}\b\)?")
-_NESTED_ITEM_MARK = re.compile(r"\n\s*[-*+] ")
+_TAG_OR_PICTURE = lazy_pattern(r"</?[A-Za-z][A-Za-z0-9]*(?:\s[^<>]*=[^<>]*)?/?>|!\[[^\[\]]*\]\([^()]*\)")
+_EMPHASIS = lazy_pattern(r"(?<![\w*])[*_]{1,2}(?=\S)([^*_]+)(?<=\S)[*_]{1,2}(?![\w*])")
+_SECTION_NUMBER = lazy_pattern(r"^[^\w(\[$\"“]*(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,2}[.)]|[IVX]{1,4}\.)?\s+")
+_HASH = lazy_pattern(r" ?\(?\b[0-9a-f]{16,}\b\)?")
+_NESTED_ITEM_MARK = lazy_pattern(r"\n\s*[-*+] ")
 _VERDICT_WORDS = (
     r"(?:(?:not|partially|partly|mostly|toy)[ _-]|[a-z]{2,12}_)?"
     r"(?:verified|falsified|inconclusive|refuted|confirmed|"
     r"supported|rejected|reproduced|replicated|blocked)|toy|unavailable|unreplicated|partial(?:[_-]support)?"
 )
-_VERDICT = re.compile(rf"\b(?:{_VERDICT_WORDS})\b", re.IGNORECASE)
+_VERDICT = lazy_pattern(rf"\b(?:{_VERDICT_WORDS})\b", re.IGNORECASE)
 # A verdict that is set off in a line: in capitals, or alone between marks.
-_MARKED_VERDICT = re.compile(
+_MARKED_VERDICT = lazy_pattern(
     rf"\b(?:{_VERDICT_WORDS.upper()})\b|(?i:(?<=[`*(\[])(?:{_VERDICT_WORDS})(?=[`*)\]]))"
 )
-_VERDICT_COLUMN = re.compile(
+_VERDICT_COLUMN = lazy_pattern(
     r"verdict|status|outcome|assessment|reproduced\?|replicated\?|conclusion|^\W*result\W*$", re.IGNORECASE
 )
-_LONE_VERDICT = re.compile(rf"\W*(?:{_VERDICT_WORDS})\W*", re.IGNORECASE)
+_LONE_VERDICT = lazy_pattern(rf"\W*(?:{_VERDICT_WORDS})\W*", re.IGNORECASE)
 # A verdict that stands between a label and a statement: "Claim 1: verified: It holds", "(Status: toy)".
-_VERDICT_AS_LABEL = re.compile(
+_VERDICT_AS_LABEL = lazy_pattern(
     rf"(?:^|(?<=[:—–(-])|(?<=[:—–.-] )|(?= status:)) ?(?:(?:status|verdict): )?(?P<verdict>{_VERDICT_WORDS})"
     r"(?: verified)?(?=[:.)]| [—–(-]|$)[:.]?",
     re.IGNORECASE,
 )
-_LEFTOVER_MARKS = re.compile(r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )")
+_LEFTOVER_MARKS = lazy_pattern(r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )")
 # The words of a statement that only say which claim it is.
-_LABEL_WORDS = re.compile(
+_LABEL_WORDS = lazy_pattern(
     r"\b(?:claim|hypothesis|finding|status|verdict|RQ|H|C)[ #_-]*\d*\b|\([^()]*\)", re.IGNORECASE
 )
-_STATEMENT_LABEL = re.compile(
+_STATEMENT_LABEL = lazy_pattern(
     r"^(?:(?:official|challenge|paper|target) )?(?:claim|statement|text): ", re.IGNORECASE
 )
-_BOOKKEEPING = re.compile(r"[\w -]{0,40}(?:sha-?256|hash|\bid)\b", re.IGNORECASE)
+_BOOKKEEPING = lazy_pattern(r"[\w -]{0,40}(?:sha-?256|hash|\bid)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Outline a LaTeX document with the files that it includes. Nothing is typeset, and no macro is run."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,6 +16,7 @@ from workspaces.readers.outlines.model import (
     outlined_part,
 )
 from workspaces.text.latex_includes import INCLUDE, included_name
+from workspaces.text.patterns import lazy_pattern
 
 MAX_INCLUDES = 200
 _MAX_INCLUDE_DEPTH = 12
@@ -38,20 +38,20 @@ _FLOAT_KINDS: dict[str, BlockKind] = {
 _OPTION = r"(?:\[[^\[\]]{0,300}\])"
 # The words between braces, with braces nested twice within them.
 _ARGUMENT = r"\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
-_COMMENT = re.compile(r"(?<!\\)%.*")
-_HEADING = re.compile(rf"\s*\\({'|'.join(_HEADING_LEVELS)})\*?\s*+{_OPTION}?\s*+{_ARGUMENT}")
-_FLOAT_START = re.compile(rf"\\begin\{{({'|'.join(_FLOAT_KINDS)})\*?\}}")
-_TITLE = re.compile(rf"\\(?:icml)?title\s*+{_OPTION}?\s*+{_ARGUMENT}")
-_MACRO = re.compile(rf"\\(?:(?:re)?newcommand\*?\s*\{{?|def\s*)\\([A-Za-z]+)\}}?\s*{_ARGUMENT}")
-_BOLD = re.compile(rf"\\textbf\s*{_ARGUMENT}|\{{\\bf(?:series)?\b([^{{}}]*)\}}")
-_UNSPOKEN = re.compile(
+_COMMENT = lazy_pattern(r"(?<!\\)%.*")
+_HEADING = lazy_pattern(rf"\s*\\({'|'.join(_HEADING_LEVELS)})\*?\s*+{_OPTION}?\s*+{_ARGUMENT}")
+_FLOAT_START = lazy_pattern(rf"\\begin\{{({'|'.join(_FLOAT_KINDS)})\*?\}}")
+_TITLE = lazy_pattern(rf"\\(?:icml)?title\s*+{_OPTION}?\s*+{_ARGUMENT}")
+_MACRO = lazy_pattern(rf"\\(?:(?:re)?newcommand\*?\s*\{{?|def\s*)\\([A-Za-z]+)\}}?\s*{_ARGUMENT}")
+_BOLD = lazy_pattern(rf"\\textbf\s*{_ARGUMENT}|\{{\\bf(?:series)?\b([^{{}}]*)\}}")
+_UNSPOKEN = lazy_pattern(
     rf"\\(?:label|cite[a-z]*|(?:auto|[cC]|eq)?ref|[vh]space\*?|begin|end){_OPTION}*\{{[^{{}}]*\}}{_OPTION}?"
 )
-_ITEM_LABEL = re.compile(r"\\item\s*\[([^\[\]]*)\]")
-_COMMAND = re.compile(r"\\([A-Za-z]+)\*?")
-_GROUPING = re.compile(r"(?<!\\)[{}$]")
-_ESCAPED = re.compile(r"\\([%&_#$ ])")
-_QUOTATION_MARK = re.compile(r"``|''")
+_ITEM_LABEL = lazy_pattern(r"\\item\s*\[([^\[\]]*)\]")
+_COMMAND = lazy_pattern(r"\\([A-Za-z]+)\*?")
+_GROUPING = lazy_pattern(r"(?<!\\)[{}$]")
+_ESCAPED = lazy_pattern(r"\\([%&_#$ ])")
+_QUOTATION_MARK = lazy_pattern(r"``|''")
 _SYMBOLS = {"pm": "±", "times": "×", "leq": "≤", "geq": "≥", "approx": "≈"}
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from workspaces.evidence.locators import at_lines
 from workspaces.readers.outlines.model import Block, Outline, outlined_part
+from workspaces.text.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -15,16 +16,16 @@ if TYPE_CHECKING:
 # Gives the locator of the lines from a first to a last, counted from 1.
 LineLocator = Callable[[int, int], str]
 
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.{0,20000}?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL)
-_DECLARED_TITLE = re.compile(r"^title:[ \t]*[\"']?([^`\n>|]+?)[\"']?[ \t]*$", re.MULTILINE)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_CONFLICT_MARK = re.compile(r"^(?:<{7}|>{7}) .*", re.MULTILINE)
-_HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{1,300}?)</h\1>", re.IGNORECASE | re.DOTALL)
-_PICTURE = re.compile(r"!\[[^\]]{0,500}\]\(|<img\b", re.IGNORECASE)
-_BADGE = re.compile(r"shields\.io|badge", re.IGNORECASE)
-_ITEM_MARK = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
-_CHUNK_LANGUAGE = re.compile(r"\{?\s*(\w*)")  # "bash", or R Markdown's "{r name, echo=FALSE}"
-_HEADING_ATTRIBUTES = re.compile(r"\s\{[#.-][^{}]*\}$")
+_FRONT_MATTER = lazy_pattern(r"\A---[ \t]*\n.{0,20000}?\n(?:---|\.\.\.)[ \t]*(?=\n|\Z)", re.DOTALL)
+_DECLARED_TITLE = lazy_pattern(r"^title:[ \t]*[\"']?([^`\n>|]+?)[\"']?[ \t]*$", re.MULTILINE)
+_COMMENT = lazy_pattern(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_CONFLICT_MARK = lazy_pattern(r"^(?:<{7}|>{7}) .*", re.MULTILINE)
+_HTML_HEADING = lazy_pattern(r"<h([1-6])\b[^<>]*>(.{1,300}?)</h\1>", re.IGNORECASE | re.DOTALL)
+_PICTURE = lazy_pattern(r"!\[[^\]]{0,500}\]\(|<img\b", re.IGNORECASE)
+_BADGE = lazy_pattern(r"shields\.io|badge", re.IGNORECASE)
+_ITEM_MARK = lazy_pattern(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_CHUNK_LANGUAGE = lazy_pattern(r"\{?\s*(\w*)")  # "bash", or R Markdown's "{r name, echo=FALSE}"
+_HEADING_ATTRIBUTES = lazy_pattern(r"\s\{[#.-][^{}]*\}$")
 
 
 def outline_markdown(path: str, text: str) -> Outline:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from workspaces.readers import prose
 from workspaces.readers.outlines.cuts import Cut, opening_words, plain_words, statement_of, states_something
 from workspaces.readers.outlines.model import Block, Outline
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 # The words by which authors number what they test, the surest first.
@@ -19,15 +20,15 @@ _FAMILIES = {
     "finding": r"finding",
 }
 _ANY_LABEL = "|".join(f"(?P<{family}>{words})" for family, words in _FAMILIES.items())
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     rf"\W*(?:\d[\d.]* +)?(?:(?:main|target|paper|official|key|core) )?(?:{_ANY_LABEL})[ #_-]*"
     r"(?P<number>\d{1,2})(?!\d|\.\d)[a-z]?\b",
     re.IGNORECASE,
 )
 # What follows a label that introduces a claim, unlike that of the sentence "Claim 2 needs a GPU".
-_INTRODUCES = re.compile(r"\s*(?:[:.—–()|]|- |status:|$)")
-_NUMBER_ALONE = re.compile(r"[0-9]{1,2}\.?")
-_CLAIM_COLUMN = re.compile(r"\bclaim\b", re.IGNORECASE)
+_INTRODUCES = lazy_pattern(r"\s*(?:[:.—–()|]|- |status:|$)")
+_NUMBER_ALONE = lazy_pattern(r"[0-9]{1,2}\.?")
+_CLAIM_COLUMN = lazy_pattern(r"\bclaim\b", re.IGNORECASE)
 _MAX_OPENING_LENGTH = 300
 _MAX_TITLE_LENGTH = 300
 _MIN_STATEMENT_WORDS = 5  # with its label

@@ -9,6 +9,7 @@ from workspaces.files import pdfs
 from workspaces.files.documents import text_of_page
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.outlines.model import Block, BlockKind, Outline
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import make_storable, snake_case
 
 MAX_PAGES_OUTLINED = 40
@@ -20,19 +21,19 @@ _MAX_HEADING_WORDS = 12
 _MIN_NUMBERED_LINES = 20
 
 # "4.1 Continual learning" or "IV. RESULTS", but not a sentence or a row of numbers.
-_NUMBERED_HEADING = re.compile(
+_NUMBERED_HEADING = lazy_pattern(
     r"(?P<number>[1-9]\d?(?:\.\d{1,2}){0,2}|[IVX]{1,4}(?=\.))\.? +(?P<words>[A-Z].{2,})"
 )
-_LINE_NUMBER = re.compile(r"^[0-9]{1,4}(?: |$)")
-_NOT_A_HEADING = re.compile(r"[.,;]$|\d\.\d+ +\d|[=<>%]")
-_PLAIN_HEADING = re.compile(
+_LINE_NUMBER = lazy_pattern(r"^[0-9]{1,4}(?: |$)")
+_NOT_A_HEADING = lazy_pattern(r"[.,;]$|\d\.\d+ +\d|[=<>%]")
+_PLAIN_HEADING = lazy_pattern(
     r"abstract|results|conclusions?|discussion|references|introduction", re.IGNORECASE
 )
-_LEADING_NUMBER = re.compile(r"^(?:\d+(?:\.\d+)*\.? +){1,2}|^[A-Z]{1,4}(?:\.\d+)*\.? +")
-_ITEM_MARK = re.compile(r"(?:[•◦▪●]|\d\.(?= )) *")
-_LABEL = re.compile(r"(?:claim|hypothesis|RQ) ?\d+ ?[:.—–(]", re.IGNORECASE)
-_CAPTION = re.compile(r"(?:Table|Figure|Fig\.|TABLE) [\dIVX]+[:.]")
-_RUNNING_HEAD = re.compile(
+_LEADING_NUMBER = lazy_pattern(r"^(?:\d+(?:\.\d+)*\.? +){1,2}|^[A-Z]{1,4}(?:\.\d+)*\.? +")
+_ITEM_MARK = lazy_pattern(r"(?:[•◦▪●]|\d\.(?= )) *")
+_LABEL = lazy_pattern(r"(?:claim|hypothesis|RQ) ?\d+ ?[:.—–(]", re.IGNORECASE)
+_CAPTION = lazy_pattern(r"(?:Table|Figure|Fig\.|TABLE) [\dIVX]+[:.]")
+_RUNNING_HEAD = lazy_pattern(
     r"published|under review|preprint|arxiv|"
     r"r ?e ?s ?c ?i ?e ?n ?c ?e|replication (?:in|/)|proceedings|edited by",
     re.IGNORECASE,

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from workspaces.readers.outlines.cuts import Cut, cut_at, heading_words
 from workspaces.readers.outlines.headings import is_back_matter, is_title, words_pattern
 from workspaces.readers.outlines.model import Block, Outline, Section
+from workspaces.text.patterns import lazy_pattern
 
 USUAL_MAX_TARGETS = 20
 _MIN_RESULT_WORDS = 25  # a shorter section with no table or figure only points elsewhere
@@ -25,8 +26,8 @@ _INSTRUCTIONS = words_pattern(
 _DESCRIBES_THE_METHOD = words_pattern(r"overview|architecture|\bmethod|^models?$|approach|abstract|pipeline")
 _THE_AUTHORS = words_pattern(r"\b(?:ours?|mine|reproduced|replicated|reproduction|replication|measured)\b")
 _THE_PAPERS = words_pattern(r"\b(?:paper|original|reported|published)\b")
-_A_MEASUREMENT = re.compile(r"\d\.\d|\d ?%")
-_ADDRESS_OR_CODE = re.compile(
+_A_MEASUREMENT = lazy_pattern(r"\d\.\d|\d ?%")
+_ADDRESS_OR_CODE = lazy_pattern(
     r"https?://\S+|`[^`]*`|(?:python|v|version|pytorch|cuda|section) ?\d[\d.]*", re.IGNORECASE
 )
 

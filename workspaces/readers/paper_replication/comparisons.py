@@ -5,6 +5,7 @@ import re
 from workspaces.readers.paper_replication.conditions import GateSheet
 from workspaces.readers.paper_replication.matrix import MatrixRow
 from workspaces.readers.paper_replication.records import HarnessRecords, JsonRecord
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.values import as_object
 
 ACCEPTANCE_MODES = (
@@ -30,7 +31,7 @@ BOOKKEEPING_KEYS = frozenset(
 )
 
 # The name of a metric that compares pictures, not results.
-_VISUAL_NAME = re.compile(r"ssim|pixel|image|lpips|byte|mean_abs_diff|mse", re.IGNORECASE)
+_VISUAL_NAME = lazy_pattern(r"ssim|pixel|image|lpips|byte|mean_abs_diff|mse", re.IGNORECASE)
 _STOCK_NOTE = "Replace this note with the visual inspection summary"
 
 

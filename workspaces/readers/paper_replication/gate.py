@@ -12,6 +12,7 @@ from workspaces.readers.paper_replication.layout import WorkspaceLayout
 from workspaces.readers.paper_replication.matched import MatchedRowChecker
 from workspaces.readers.paper_replication.matrix import Matrix
 from workspaces.readers.paper_replication.records import HarnessRecords
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at, one_line
 from workspaces.text.values import as_list, as_object, as_text
 
@@ -43,9 +44,9 @@ _SAVED_OUTCOME_FLAGS = dict.fromkeys(paths.VALIDATOR_RESULTS, "ok") | {
 }
 _MAX_RECORDED_ERRORS = 200
 
-_PLACEHOLDER = re.compile(r"\[TODO|TODO[: ]|<fill|REPLACE_ME")
+_PLACEHOLDER = lazy_pattern(r"\[TODO|TODO[: ]|<fill|REPLACE_ME")
 # The first line of text under that heading of todo.md, unless it is the next heading.
-_ACTIVE_TARGET_IN_TODO = re.compile(r"^## Active target[ \t]*\n\s*(?!## )(\S.*)", re.MULTILINE)
+_ACTIVE_TARGET_IN_TODO = lazy_pattern(r"^## Active target[ \t]*\n\s*(?!## )(\S.*)", re.MULTILINE)
 
 
 class _RecordedOutcome(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 
 from workspaces.files.trees import FileTree, ancestors, safe_join
 from workspaces.readers.base import TolerantFiles, WorkspaceRoot
+from workspaces.text.patterns import lazy_pattern
 
 FORMAT = "paper-replication"
 MANIFEST = "paper_manifest.json"
@@ -34,7 +35,7 @@ VALIDATOR_RESULTS = ("completion.json", "validate_completion.json")
 
 _MATRIX_NAME = posixpath.basename(MATRIX)
 # A flattened copy has the contents of these folders at its top, and another name for the report.
-_FLATTENED_FOLDER = re.compile(r"^(spec|report|artifacts/runs|artifacts/status|artifacts)/")
+_FLATTENED_FOLDER = lazy_pattern(r"^(spec|report|artifacts/runs|artifacts/status|artifacts)/")
 _FLATTENED_REPORT_PDF = "replication_report.pdf"
 
 

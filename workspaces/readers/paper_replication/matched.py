@@ -10,11 +10,12 @@ from workspaces.readers.paper_replication.conditions import GateSheet
 from workspaces.readers.paper_replication.layout import WorkspaceLayout, normalise_path
 from workspaces.readers.paper_replication.matrix import MatrixRow
 from workspaces.readers.paper_replication.records import HASHED_FILES, HarnessRecords, HashedFile, JsonRecord
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.values import as_list, as_object, as_text
 
 _MAX_SCANNED_CODE_BYTES = 512 * 1024
 # Words which admit that an output was shaped to look like the paper's.
-_FITTING_WORDS = re.compile(
+_FITTING_WORDS = lazy_pattern(
     r"artifact generator|pattern generator|paper pattern|reported figure(/table)? patterns"
     r"|fit(ted)? to paper|hard[- ]coded paper",
     re.IGNORECASE,

@@ -8,14 +8,15 @@ from typing import NamedTuple
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
 from workspaces.readers.paper_replication.layout import ASSUMPTIONS, TARGETS, WorkspaceLayout
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_PASSAGES_PER_TARGET = 6
 _MAX_LINES_READ = 5000
 _MAX_PASSAGE_LENGTH = 700
 
-_BLANK_ITEM_HEADING_OR_ROW = re.compile(r"\s*($|[-*+] |\d+[.)] |#|\|)")
-_ITEM_OR_HEADING_MARK = re.compile(r"^\s*([-*+]|\d+[.)]|#+) ")
+_BLANK_ITEM_HEADING_OR_ROW = lazy_pattern(r"\s*($|[-*+] |\d+[.)] |#|\|)")
+_ITEM_OR_HEADING_MARK = lazy_pattern(r"^\s*([-*+]|\d+[.)]|#+) ")
 
 
 class _RawPassage(NamedTuple):

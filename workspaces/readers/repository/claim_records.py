@@ -1,7 +1,6 @@
 """Claims that an author's script recorded in JSON, each with its status."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +8,7 @@ from workspaces.evidence.locators import at_pointer
 from workspaces.evidence.model import Remark, Target
 from workspaces.files.trees import FileTree
 from workspaces.readers.outlines.cuts import id_from_words, states_something
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 from workspaces.text.values import as_object, as_text
 
@@ -17,7 +17,7 @@ _MAX_FILE_BYTES = 1_000_000
 _MAX_DEPTH = 2
 _MAX_NAME_LENGTH = 60  # a longer one with no space is a hash
 
-_CLAIMS_KEY = re.compile(
+_CLAIMS_KEY = lazy_pattern(
     r"(?:(?:target|verified|paper)_)?claims?(?:_(?:results|verdicts|evidence))?|verdicts"
 )
 _STATEMENT_KEYS = (

@@ -8,6 +8,7 @@ from workspaces.evidence.locators import Locator, at_lines
 from workspaces.evidence.model import Remark
 from workspaces.files.trees import FileTree
 from workspaces.readers.outlines.model import Block, Outline
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_COMMANDS = 50
@@ -15,15 +16,15 @@ _MAX_COMMAND_LENGTH = 1000
 _MAX_MAKEFILE_BYTES = 100_000
 
 # A line that runs the work, perhaps after a prompt, a `cd` or settings. Installing and cloning do not.
-_COMMAND = re.compile(
+_COMMAND = lazy_pattern(
     r"(?:[$>%] )?(?P<command>(?:cd \S+ && )?(?:[A-Z_]+=\S+ )*"
     r"(?:(?:\S*/)?(?:python[\d.]*|Rscript|julia|matlab|octave|stata\S*|bash|sh|make|pytest|snakemake|torchrun|"
     r"sbatch|papermill|quarto|cargo run|docker run|(?:uv|poetry|pixi) run|accelerate launch)(?: |$)|\./\S).*)"
 )
-_INSTALLS = re.compile(r" -m (?:pip|venv|virtualenv)\b|setup\.py (?:install|develop)|^\S+ ?=")
-_INLINE_CODE = re.compile(r"`([^`\n]{8,300})`")
-_ENTRY_SCRIPT = re.compile(r"(?:reproduce|replicate|run)(?:[_-]\w+)?\.sh", re.IGNORECASE)
-_MAKE_TARGET = re.compile(
+_INSTALLS = lazy_pattern(r" -m (?:pip|venv|virtualenv)\b|setup\.py (?:install|develop)|^\S+ ?=")
+_INLINE_CODE = lazy_pattern(r"`([^`\n]{8,300})`")
+_ENTRY_SCRIPT = lazy_pattern(r"(?:reproduce|replicate|run)(?:[_-]\w+)?\.sh", re.IGNORECASE)
+_MAKE_TARGET = lazy_pattern(
     r"^(all|reproduce|replicate|results|figures|experiments|paper)[ \t]*:", re.MULTILINE
 )
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from workspaces.evidence.model import PageKind
 from workspaces.files.trees import suffix
+from workspaces.text.patterns import lazy_pattern
 
 _KINDS: dict[str, PageKind] = {
     ".md": "markdown",
@@ -17,8 +18,8 @@ _KINDS: dict[str, PageKind] = {
     ".tex": "latex",
     ".pdf": "pdf",
 }
-_PLAIN_TEXT_NAME = re.compile(r"(?:read_?me|report)(?:\.txt)?", re.IGNORECASE)
-_README_NAME = re.compile(r"read_?me(?:\.\w+)?", re.IGNORECASE)
+_PLAIN_TEXT_NAME = lazy_pattern(r"(?:read_?me|report)(?:\.txt)?", re.IGNORECASE)
+_README_NAME = lazy_pattern(r"read_?me(?:\.\w+)?", re.IGNORECASE)
 
 
 def _word_set(words: str) -> frozenset[str]:
@@ -41,21 +42,21 @@ _NEVER_WORDS = _word_set(
     "template checklist handoff "
     "literature install installation poster slides presentation fig figure plot logo assignment proposal"
 )
-_ONE_OF_MANY_NOTES = re.compile(
+_ONE_OF_MANY_NOTES = lazy_pattern(
     r"(?:phase|stage|step|week|day|round|iteration)[_-]?\d|\d{4}-\d\d-\d\d", re.IGNORECASE
 )
-_REPORT_IN_OTHER_LANGUAGES = re.compile(
+_REPORT_IN_OTHER_LANGUAGES = lazy_pattern(
     r"报告|報告|보고서|отч[её]т|rapport|bericht|informe|relat[óo]rio|relazione"
 )
 _SCRATCH_WORDS = _word_set("temp tmp untitled debug scratch test copy playground")
-_PICTURE_FOLDER = re.compile(r"fig|plot|image|img|media|asset|picture|graphic", re.IGNORECASE)
-_WRITING_FOLDER = re.compile(
+_PICTURE_FOLDER = lazy_pattern(r"fig|plot|image|img|media|asset|picture|graphic", re.IGNORECASE)
+_WRITING_FOLDER = lazy_pattern(
     r"(?:.*[ _-])?(?:reports?|paper|manuscript|article|"
     r"write-?up|pages|logbook|codecheck|docs?|documentation|notebooks?|latex|tex)"
     r"(?:[ _-].*)?|results?|analysis",
     re.IGNORECASE,
 )
-_RETIRED_FOLDER = re.compile(
+_RETIRED_FOLDER = lazy_pattern(
     r"archived?|old|legacy|deprecated|backups?|tests?|data(?:sets?)?|examples?", re.IGNORECASE
 )
 

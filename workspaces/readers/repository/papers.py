@@ -11,6 +11,7 @@ from workspaces.readers.outlines.cuts import plain_words
 from workspaces.readers.outlines.model import Block, Outline
 from workspaces.readers.repository.inventory import Inventory
 from workspaces.text import paper_ids
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at, one_line
 
 _MAX_OPENING_BLOCKS = 12
@@ -20,32 +21,32 @@ _MAX_CARD_BYTES = 5000
 _MAX_RESULT_FILES = 5
 _MAX_RESULT_BYTES = 50_000
 
-_CARD_TAG = re.compile(r"(?<![\w-])(?:paper-[A-Za-z0-9]{10,11}|arxiv:\d{4}\.\d{4,5})\b")
+_CARD_TAG = lazy_pattern(r"(?<![\w-])(?:paper-[A-Za-z0-9]{10,11}|arxiv:\d{4}\.\d{4,5})\b")
 # "**Paper ID:** `aIH1jyU37z`", "OpenReview: aIH1jyU37z" or "arXiv id `2605.03907`".
-_LABELLED_ID = re.compile(
+_LABELLED_ID = lazy_pattern(
     r"(?:\bpaper|\bopenreview|^\W*arxiv)(?:[ _]?(?:id|forum))?[*:= ]+[`\[(]*"
     r"(?P<id>[A-Za-z0-9]{10,11}|\d{4}\.\d{4,5})\b(?!\.org)",
     re.IGNORECASE | re.MULTILINE,
 )
-_LABELLED_TITLE = re.compile(
+_LABELLED_TITLE = lazy_pattern(
     r"^\W*(?:(?:original )?paper|(?:paper )?title)\W*:\W*(.{15,})$", re.IGNORECASE | re.MULTILINE
 )
-_ID_FIELD = re.compile(r'"(?:paper|openreview|arxiv)_id":\s*"([^"]{9,40})"')
-_ARXIV_ID_IN_NAME = re.compile(r"(?<!\d)(\d{4})[._](\d{4,5})(?!\d)")
-_INTRODUCES = re.compile(r"paper|overview|about|introduction|abstract|summary|description", re.IGNORECASE)
-_OTHER_SUBJECT = re.compile(r"install|requi|depend|usage|start|set-?up|data|model|contents", re.IGNORECASE)
-_NAMES_THE_PAPER = re.compile(
+_ID_FIELD = lazy_pattern(r'"(?:paper|openreview|arxiv)_id":\s*"([^"]{9,40})"')
+_ARXIV_ID_IN_NAME = lazy_pattern(r"(?<!\d)(\d{4})[._](\d{4,5})(?!\d)")
+_INTRODUCES = lazy_pattern(r"paper|overview|about|introduction|abstract|summary|description", re.IGNORECASE)
+_OTHER_SUBJECT = lazy_pattern(r"install|requi|depend|usage|start|set-?up|data|model|contents", re.IGNORECASE)
+_NAMES_THE_PAPER = lazy_pattern(
     r"\W*(?:the )?(?:(?:original|source|target|reference) )?paper(?: \w+)?\W*", re.IGNORECASE
 )
-_WHERE_TO_FIND_IT = re.compile(r"[ (\[,.·—–-]{0,4}\b(?:openreview|arxiv|doi\b|https?://).*", re.IGNORECASE)
-_BADGE = re.compile(r"\[!\[[^\]]*\]\([^)]*\)\]\([^)]*zenodo[^)]*\)")
-_ARCHIVE_DOI = re.compile(r"10\.(?:5281/zenodo|17605/osf|6084/m9|7910/dvn)", re.IGNORECASE)
+_WHERE_TO_FIND_IT = lazy_pattern(r"[ (\[,.·—–-]{0,4}\b(?:openreview|arxiv|doi\b|https?://).*", re.IGNORECASE)
+_BADGE = lazy_pattern(r"\[!\[[^\]]*\]\([^)]*\)\]\([^)]*zenodo[^)]*\)")
+_ARCHIVE_DOI = lazy_pattern(r"10\.(?:5281/zenodo|17605/osf|6084/m9|7910/dvn)", re.IGNORECASE)
 _REPRODUCING = r"(?:reproduc\w+|replicat\w+|repro|re-?implementation)"
 # "ICML 2026 Reproduction: Wave networks", "Replication of Wave networks" or "Wave networks — reproduction".
-_BEFORE_PAPER_TITLE = re.compile(
+_BEFORE_PAPER_TITLE = lazy_pattern(
     rf"^(?:\[re\] |(?:\w+ ){{0,3}}{_REPRODUCING}(?: \w+)?(?: of |: | [—–-] )|reproducing )", re.IGNORECASE
 )
-_AFTER_PAPER_TITLE = re.compile(
+_AFTER_PAPER_TITLE = lazy_pattern(
     r"(?: [—–-] (?:\w+ ){0,3}|:? )(?:reproduction|replication|repro)(?: \w+)?$", re.IGNORECASE
 )
 

@@ -21,13 +21,14 @@ from workspaces.readers.repository.guesses import explain_guesses
 from workspaces.readers.repository.inventory import Inventory, take_inventory
 from workspaces.readers.repository.roots import FORMAT, UNTITLED
 from workspaces.readers.repository.write_ups import Ranking, WriteUp, rank_write_ups, read_write_up
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_TARGETS = 200
 _MAX_CANDIDATES = 20
 _MAX_COMPANIONS = 3
 
-_SECTION_NAME = re.compile(
+_SECTION_NAME = lazy_pattern(
     r"\W*(?:description|prerequisites|requirements|installation|usage|"
     r"overview|introduction|readme|about|summary|results|report)\W*",
     re.IGNORECASE,

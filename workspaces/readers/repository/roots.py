@@ -13,22 +13,23 @@ from workspaces.readers.repository.names import (
     find_codecheck,
     find_readme,
 )
+from workspaces.text.patterns import lazy_pattern
 
 FORMAT = "repository"
 UNTITLED = "Untitled repository"
 _MAX_DEPTH = 4  # of a folder that holds works
 _MAX_TITLE_BYTES = 3000
 
-_COLLECTION_NAME = re.compile(
+_COLLECTION_NAME = lazy_pattern(
     r"(?:[a-z]+[_-])?(?:submissions|reproductions|replications|repros|papers|workspaces|entries|logbooks)",
     re.IGNORECASE,
 )
-_TITLE = re.compile(r"^# .*", re.MULTILINE)
-_COLLECTION_TITLE = re.compile(
+_TITLE = lazy_pattern(r"^# .*", re.MULTILINE)
+_COLLECTION_TITLE = lazy_pattern(
     r"(?:replications|reproductions|implementations)(?! (?:of|for|from))", re.IGNORECASE
 )
 # The names of the parts of one work, such as "src", "exp2" or "claim-1-scaling".
-_PART_NAME = re.compile(
+_PART_NAME = lazy_pattern(
     r"(?:\d+[_-])?(?:src|sources?|code|codes|lib|scripts?|tools|utils|tests?|docs?|data|datasets?|configs?|models?|"
     r"notebooks?|experiments?|results?|outputs?|logs?|runs?|figures?|plots|assets|analysis|evidence|pages|"
     r"paper|reports?|manuscript|poster|baselines?|examples?|archive|(?:hf[_-])?space|logbook|workspace|codecheck|"

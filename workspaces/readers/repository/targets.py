@@ -1,7 +1,6 @@
 """Describe the cuts and pages of a write-up as targets."""
 
 import posixpath
-import re
 from collections.abc import Collection, Sequence
 
 from workspaces.evidence import references
@@ -13,10 +12,11 @@ from workspaces.readers.outlines.cuts import Cut, plain_words
 from workspaces.readers.outlines.headings import is_back_matter
 from workspaces.readers.outlines.model import Block, Outline, excerpts_of, paragraphs_of
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES, SCRIPT_SUFFIXES
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 _MAX_CITING_LENGTH = 200_000
-_GRAPHICS = re.compile(r"\\includegraphics\s*(?:\[[^\[\]]*\])?\s*\{([^{}]+)\}")
+_GRAPHICS = lazy_pattern(r"\\includegraphics\s*(?:\[[^\[\]]*\])?\s*\{([^{}]+)\}")
 
 
 def target_from_cut(cut: Cut, tree: FileTree, own_files: Collection[str]) -> Target:

@@ -19,6 +19,7 @@ from workspaces.readers.repository.names import (
     name_words,
     score_of_path,
 )
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import in_natural_order
 
 MIN_WRITE_UP_WORDS = 8
@@ -36,21 +37,21 @@ _SCORE_OF_A_TYPESET_COPY = -6.5  # it wins only if its source lacks its text
 _MIN_SCORE_OF_A_PLACED_REPORT = 2  # by its path: one in a folder for writing, not in one experiment's
 _MAX_SCORE_OF_A_NOTE = 0.9  # just below that of the barest README
 
-_SPEAKS_OF_REPRODUCING = re.compile(
+_SPEAKS_OF_REPRODUCING = lazy_pattern(
     r"reproduc|replicat|re-?implement|\brepro\b|\[¬?re\]|rescience|codecheck|复现", re.IGNORECASE
 )
-_AS_A_REPRODUCER = re.compile(
+_AS_A_REPRODUCER = lazy_pattern(
     r"\b(?:original (?:paper|authors|study|article)|(?:we|I) (?:replicate|reproduce)|"
     r"(?:our|my|this) (?:replication|reproduction))",
     re.IGNORECASE,
 )
-_PUBLISHERS_MARK = re.compile(r"All rights reserved|Digital Object Identifier|journal homepage|© ?\d{4}")
+_PUBLISHERS_MARK = lazy_pattern(r"All rights reserved|Digital Object Identifier|journal homepage|© ?\d{4}")
 # The code of a paper of the author's own.
-_OWN_PACKAGE = re.compile(
+_OWN_PACKAGE = lazy_pattern(
     r"(?:replication|reproduc\w+) (?:package|materials?|code|files|kit|data)", re.IGNORECASE
 )
-_NUMBERED_PART = re.compile(r"(?:claim|exp|experiment|table|figure|fig|rq)[_-]?\d", re.IGNORECASE)
-_SERIES_FOLDER = re.compile(r"pages|claims|logbook.*", re.IGNORECASE)
+_NUMBERED_PART = lazy_pattern(r"(?:claim|exp|experiment|table|figure|fig|rq)[_-]?\d", re.IGNORECASE)
+_SERIES_FOLDER = lazy_pattern(r"pages|claims|logbook.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

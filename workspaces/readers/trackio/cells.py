@@ -15,6 +15,7 @@ from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Cell, CellKind
 from workspaces.files.trees import FileTree
 from workspaces.readers.base import TolerantFiles
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at, one_line
 from workspaces.text.values import as_integer, as_list, as_number, as_text
 
@@ -23,11 +24,11 @@ _MAX_COMMAND_LENGTH = 1000
 
 _CELL_KINDS = get_args(CellKind)
 # A marker up to its header. It starts a line, or else a JSON object must follow, since prose may quote one.
-_MARKER = re.compile(r"^[ \t]*<!--\s*trackio-cell\b\s*|<!--\s*trackio-cell\s*(?=\{)", re.MULTILINE)
-_COMMENT_START = re.compile(r"<!--\s*trackio-cell")
-_COMMENT_END = re.compile(r"-->[ \t]*\n?")
-_HORIZONTAL_RULE = re.compile(r"-{3,}")
-_HEADING = re.compile(r"\s*# (.*)\n?")
+_MARKER = lazy_pattern(r"^[ \t]*<!--\s*trackio-cell\b\s*|<!--\s*trackio-cell\s*(?=\{)", re.MULTILINE)
+_COMMENT_START = lazy_pattern(r"<!--\s*trackio-cell")
+_COMMENT_END = lazy_pattern(r"-->[ \t]*\n?")
+_HORIZONTAL_RULE = lazy_pattern(r"-{3,}")
+_HEADING = lazy_pattern(r"\s*# (.*)\n?")
 
 
 class _RawCell(NamedTuple):

@@ -11,6 +11,7 @@ from workspaces.files.trees import relative_to_folder, safe_join
 from workspaces.readers.base import TolerantFiles
 from workspaces.readers.trackio.roots import MANIFEST
 from workspaces.text import paper_ids
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count, in_natural_order, one_line
 from workspaces.text.values import as_list, as_object, as_text
 
@@ -18,11 +19,11 @@ MAX_PAGES = 1000
 MAX_PAPER_IDS = 10
 _MAX_SLUG_LENGTH = 200
 
-_SPACE_ID = re.compile(r"[\w.-]{1,96}/[\w.-]{1,200}")
+_SPACE_ID = lazy_pattern(r"[\w.-]{1,96}/[\w.-]{1,200}")
 # A Space's card is the YAML at the top of its README. Its tags follow "tags:", or are listed below that.
-_CARD = re.compile(r"---\n(.*?)\n---", re.DOTALL)
-_CARD_TAGS = re.compile(r"^tags:.*(\n[ \t]*-.*)*", re.MULTILINE)
-_PAPER_TAG = re.compile(r"(?<![\w-])(?:paper-|arxiv:)[\w.-]+")
+_CARD = lazy_pattern(r"---\n(.*?)\n---", re.DOTALL)
+_CARD_TAGS = lazy_pattern(r"^tags:.*(\n[ \t]*-.*)*", re.MULTILINE)
+_PAPER_TAG = lazy_pattern(r"(?<![\w-])(?:paper-|arxiv:)[\w.-]+")
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,14 @@ from workspaces.readers.base import TolerantFiles
 from workspaces.readers.trackio.cells import page_heading, split_cells
 from workspaces.readers.trackio.manifest import PageEntry
 from workspaces.readers.trackio.roots import INDEX_PAGE
+from workspaces.text.patterns import lazy_pattern
 
 MAX_METRICS_KEPT = 500  # to show on a case; an anchor searches the whole page
 
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".html")
 # Lines that Trackio writes when it captures a run.
-_ELIDED_LINE = re.compile(r"^\.\.\. \[\d+ chars elided\] \.\.\.$", re.MULTILINE)
-_EXIT_LINE = re.compile(r"^exit -?\d+", re.MULTILINE)
+_ELIDED_LINE = lazy_pattern(r"^\.\.\. \[\d+ chars elided\] \.\.\.$", re.MULTILINE)
+_EXIT_LINE = lazy_pattern(r"^exit -?\d+", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,10 @@ from workspaces.readers.trackio.pages import PageContent, page_as_target, read_p
 from workspaces.readers.trackio.roots import FORMAT, bookkeeping_files, manifest_of_other_copy, project_folder
 from workspaces.readers.trackio.shared_pages import claims_on_shared_pages
 from workspaces.readers.trackio.traces import files_elsewhere, listed_traces, traces_elsewhere
+from workspaces.text.patterns import lazy_pattern
 
 # What comes before the paper's title in a logbook's, as in "Reproduction: Wave networks".
-_TITLE_PREFIX = re.compile(r"^repro(duction)?\s*[:—–-]\s*", re.IGNORECASE)
+_TITLE_PREFIX = lazy_pattern(r"^repro(duction)?\s*[:—–-]\s*", re.IGNORECASE)
 
 
 @dataclass

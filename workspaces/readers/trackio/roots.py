@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from workspaces.files.trees import FileTree
 from workspaces.readers import prose
 from workspaces.readers.base import TolerantFiles, WorkspaceRoot
+from workspaces.text.patterns import lazy_pattern
 from workspaces.text.values import as_time
 
 FORMAT = "trackio"
@@ -14,8 +15,8 @@ MANIFEST = "logbook.json"
 INDEX_PAGE = "pages/index.md"
 LOCAL_LOGBOOK_FOLDER = ".trackio/logbook"  # where a logbook lies in its project until it is published
 
-_MANIFEST_OR_INDEX_PATH = re.compile(r"(?:(?P<root>.*)/)?(logbook\.json|pages/index\.md)")
-_PAGE_PATH = re.compile(r"(?:(?P<root>.*)/)?pages/[^/]+/page\.md")
+_MANIFEST_OR_INDEX_PATH = lazy_pattern(r"(?:(?P<root>.*)/)?(logbook\.json|pages/index\.md)")
+_PAGE_PATH = lazy_pattern(r"(?:(?P<root>.*)/)?pages/[^/]+/page\.md")
 _PAGES_SNIFFED = 5
 _BYTES_SNIFFED = 20_000
 _NEVER = datetime.min.replace(tzinfo=UTC)
