@@ -11,9 +11,9 @@ import typer
 from benchmarks import fakes, generated, plots
 from benchmarks.samples import GROUPS, SAMPLES, load_group
 from benchmarks.tables import print_header, print_row
-from workspaces.checks import CheckContext, run_checks
+from workspaces.checks import CheckContext, CheckedWorkspace, check_workspace, run_checks, run_context_checks
 from workspaces.checks.figures.search import find_copied_figures
-from workspaces.checks.numbers import trace_numbers
+from workspaces.checks.numbers import tracing_of
 from workspaces.files.archives import Upload
 from workspaces.files.trees import FileTree
 from workspaces.readers.discovery import discover_workspaces
@@ -33,11 +33,13 @@ def speed(megabytes: list[int] = typer.Option([6, 18, 60]), repeats: int = 3) ->
             [workspace] = discover_workspaces(Upload("generated", FileTree.from_contents(files))).workspaces
             evidence = workspace.read()
             read = time.perf_counter()
-            findings = run_checks(workspace.tree, evidence, CheckContext(claims=["A claim"] * 6))
-            checked = time.perf_counter()
-            tracing = trace_numbers(workspace.tree, evidence)
+            checked = CheckedWorkspace(workspace.tree, evidence)
+            tracing = tracing_of(checked)
+            traced = time.perf_counter()
+            findings = check_workspace(checked)
+            findings += run_context_checks(workspace.tree, evidence, CheckContext(claims=["A claim"] * 6))
             ended = time.perf_counter()
-            timings.append((ended - started, read - started, checked - read, ended - checked))
+            timings.append((ended - started, read - started, ended - traced, traced - read))
         total, *steps = sorted(timings)[repeats // 2]
         actual = workspace.tree.size / 1e6
         seconds = (f"{value:.2f} s" for value in (*steps, total, total / actual))
