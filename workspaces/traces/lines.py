@@ -28,7 +28,7 @@ _DECODER = json.JSONDecoder(strict=False)
 # How a file starts that is an array of objects, or whose first object is indented over several lines.
 _DOCUMENT_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:(?P<array>\[)\s*\{|\{\r?\n\s+")')
 _DOCUMENT_START_BYTES = 200
-_PIECE_OF_RECORD = re.compile(rb'^\{\s*\S|"(?:type|role)": ?"|"\}+\s*$')
+_PIECE_OF_RECORD = re.compile(rb'^\{\s*\S|^\[[\[{]|"(?:type|role)": ?"|"\}+\s*$')
 
 
 def read_records(tree: FileTree, path: str, notes: ReadingNotes) -> Iterator[tuple[int, Record]]:
