@@ -147,8 +147,8 @@ def describe_traces(revision: Revision, revision_traces: list[Trace]) -> TraceDa
         failed_commands=account.failed_commands,
         failed_background_jobs=account.failed_background_jobs,
         partial=list(account.partial),
-        unread=list(account.unread),
-        interventions=account.interventions,
+        unread=list(account.unread) or UNSET,
+        interventions=account.interventions or UNSET,
         held_in=mask(elsewhere.text) if elsewhere else None,
     )
 
