@@ -85,7 +85,7 @@ def test_bad_lines_and_unknown_kinds_are_all_counted_and_a_few_listed():
     good = b.claude_session(*(b.user(str(n)) for n in range(100)), {"type": "novelty"})
     summary = b.read({"t": good + b"{broken\n" * 500 + b"[" * 5000}).summary
     assert (summary.events, summary.bad_lines, summary.unknown_records) == (100, 501, 1)
-    assert "And 480 more of this kind." in [finding.message for finding in summary.findings]
+    assert "And 481 more of this kind." in [finding.message for finding in summary.findings]
 
 
 def test_standard_error_is_one_fact_and_only_a_damaged_record_warns():
