@@ -3,19 +3,24 @@
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 
 _RUNNER_COMMAND = (sys.executable, "-P", "-m", "reproof.runner")  # -P: import nothing from the current folder
 _WATCH_SECONDS = 1
 _MAX_STOP_SECONDS = 5
 
 
-@contextmanager
-def supervise_job_runner() -> Iterator[None]:
+def supervise_job_runner() -> AbstractContextManager[None]:
     """Run the job runner for the length of the block, starting it again whenever it ends."""
+    return supervise_in_thread(_keep_runner_alive)
+
+
+@contextmanager
+def supervise_in_thread(supervise: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run a function in a thread for the length of the block. It must return once its event is set."""
     stopping = threading.Event()
-    supervisor = threading.Thread(target=_keep_runner_alive, args=(stopping,), daemon=True)
+    supervisor = threading.Thread(target=supervise, args=(stopping,), daemon=True)
     supervisor.start()
     try:
         yield

@@ -6,40 +6,31 @@ import re
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections
 
+from reproof.supervisor import supervise_in_thread
 from reviews.models import Challenge
 from reviews.reruns import runners
 
 _COMMAND = (sys.executable, "-P", "-m", "reproof.reruns")  # -P: import nothing from the current folder
 _WATCH_SECONDS = 2
 _RESTART_SECONDS = 30  # after a runner has ended by itself
-_MAX_STOP_SECONDS = 5
 # The site's settings and secrets, which neither the runner nor its installer needs.
 _NOT_INHERITED = re.compile(r"DATABASE_URL|PG|CELERY_|AWS_|HF_|DJANGO_|REPROOF_(?!RERUN_)")
 
 logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def supervise_local_runner(address: str) -> Iterator[None]:
+def supervise_local_runner(address: str) -> AbstractContextManager[None]:
     """Start and stop the runner as the challenges' settings ask, for the length of the block."""
     if not settings.HAS_LOCAL_RUNNER:
-        yield
-        return
-    stopping = threading.Event()
-    supervisor = threading.Thread(target=_supervise, args=(address, stopping), daemon=True)
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        supervisor.join(timeout=_MAX_STOP_SECONDS)
+        return nullcontext()
+    return supervise_in_thread(partial(_supervise, address))
 
 
 def _supervise(address: str, stopping: threading.Event) -> None:
