@@ -1,0 +1,1 @@
+"""The MCP servers through which agents use Reproof. Only `reproof mcp` and `reproof record` load them."""
