@@ -23,7 +23,9 @@ class StrictServer(MCPServer[Any]):
         tool = self._tool_manager.get_tool(name)
         if tool is None:
             tool_names = ", ".join(known.name for known in self._tool_manager.list_tools())
-            raise ToolError(f"There is no tool “{one_line(name, _MAX_NAME_LENGTH)}”. Use one of: {tool_names}.")
+            raise ToolError(
+                f"There is no tool “{one_line(name, _MAX_NAME_LENGTH)}”. Use one of: {tool_names}."
+            )
 
         known_names = list(tool.parameters.get("properties", {}))
         what_it_takes = f"It takes: {', '.join(known_names) or 'no arguments'}."

@@ -71,7 +71,7 @@ def find_quotation(
     quotation = _WRAPPING.sub("", quotation)
     if _is_most_of_question(quotation, question):
         raise QuotationError("only repeats what was asked")
-    if not _is_long_enough(quotation):
+    if is_too_short(quotation):
         raise QuotationError("too short to show anything")
 
     search_order = list(excerpts)
@@ -86,6 +86,11 @@ def find_quotation(
     if place is None:
         raise QuotationError("not in what the model was shown")
     return place
+
+
+def is_too_short(quotation: str) -> bool:
+    """Say whether `find_quotation` would refuse a quotation wherever it stands."""
+    return not _is_long_enough(_WRAPPING.sub("", quotation))
 
 
 def _is_most_of_question(quotation: str, question: str) -> bool:

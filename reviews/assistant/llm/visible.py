@@ -35,7 +35,7 @@ def visible_in_file(path: str, text: str) -> VisibleText:
     find_hidden_spans = _HIDDEN_SPAN_FINDERS.get(suffix(path))
     hidden_spans = list(find_hidden_spans(masked)) if find_hidden_spans else []
     had_hidden_text = bool(hidden_spans or _INVISIBLE_CHARACTER.search(masked))
-    return VisibleText(_remove_noise(_remove_spans(masked, hidden_spans)), had_hidden_text)
+    return VisibleText(remove_noise(_remove_spans(masked, hidden_spans)), had_hidden_text)
 
 
 def visible_in_page(page: Page, text: str) -> VisibleText:
@@ -83,7 +83,7 @@ def _remove_spans(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join(parts)
 
 
-def _remove_noise(text: str) -> str:
+def remove_noise(text: str) -> str:
     """Take out invisible characters, a terminal's colour codes and embedded data."""
     text = _INVISIBLE_CHARACTER.sub("", text)
     text = _TERMINAL_ESCAPE.sub("", text)
