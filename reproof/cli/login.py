@@ -14,8 +14,11 @@ def print_sign_in_link(username: str) -> None:
     say(sign_in_link(user_or_owner(username)))
 
 
-def print_new_token(username: str, *, purpose: str, read_only: bool) -> None:
-    say(tokens.create_token(user_or_owner(username), purpose, read_only=read_only))
+def print_new_token(
+    username: str, *, purpose: str, read_only: bool, is_agent: bool, days: int | None
+) -> None:
+    user = user_or_owner(username)
+    say(tokens.create_token(user, purpose, read_only=read_only, is_agent=is_agent, days=days))
 
 
 def sign_in_link(user: User) -> str:

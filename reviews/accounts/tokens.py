@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Case, F, Q, When
@@ -14,20 +15,31 @@ from workspaces.text.strings import one_line
 TOKEN_PREFIX = "reproof_"  # by which it is masked when an agent's trace holds it
 MAX_TOKENS = 50
 MAX_TOKEN_NAME_LENGTH = 100
+MAX_TOKEN_DAYS = 3650
 _SHOWN_ENDING_LENGTH = 4
 
 
 @transaction.atomic
-def create_token(user: User, name: str, *, read_only: bool = False) -> str:
-    """Make a token and return its secret, which is not kept."""
+def create_token(
+    user: User, name: str, *, read_only: bool = False, is_agent: bool = False, days: int | None = None
+) -> str:
+    """Make a token and return its secret, which is not kept. Without `days` it lasts until it is revoked."""
     name = one_line(name, MAX_TOKEN_NAME_LENGTH)
     if not name:
         raise ActionError("Say what the token is for.", "name")
+    if days is not None and not 1 <= days <= MAX_TOKEN_DAYS:
+        raise ActionError(f"A token can last from 1 to {MAX_TOKEN_DAYS:,} days.", "days")
     if user.tokens.count() >= MAX_TOKENS:
         raise ActionError(f"One person can have {MAX_TOKENS} tokens. Revoke one first.")
     secret = TOKEN_PREFIX + secrets.token_hex(24)
-    ending = secret[-_SHOWN_ENDING_LENGTH:]
-    user.tokens.create(name=name, secret_hash=hash_secret(secret), ending=ending, read_only=read_only)
+    user.tokens.create(
+        name=name,
+        secret_hash=hash_secret(secret),
+        ending=secret[-_SHOWN_ENDING_LENGTH:],
+        read_only=read_only,
+        is_agent=is_agent,
+        expires_at=timezone.now() + timedelta(days=days) if days else None,
+    )
     Allowance.objects.get_or_create(user=user)
     return secret
 
@@ -39,11 +51,14 @@ def revoke_token(user: User, token_id: int) -> None:
 
 
 def use_token(secret: str) -> Token | None:
-    """Return the token with this secret, if its holder is active, and record that it was used today."""
+    """Return the token with this secret, if its holder is active, and record that it was used today.
+
+    One that has expired is returned too, and not counted as used, so that the caller can say when it ended.
+    """
     matching = Token.objects.filter(secret_hash=hash_secret(secret), user__is_active=True)
     token = matching.select_related("user").first()
     today = timezone.now().date()
-    if token and token.used_on != today:
+    if token and not token.has_expired and token.used_on != today:
         matching.update(used_on=today)
     return token
 

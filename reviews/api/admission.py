@@ -14,6 +14,10 @@ from reviews.models import Runner, Token, User
 from reviews.reruns import runners
 from workspaces.files.limits import Limits
 
+NEEDS_A_PERSON = (
+    "A person must do this. An agent's token can only read, submit work, and file leads and opinions."
+)
+
 
 class BearerTokenAuthentication(authentication.BaseAuthentication):
     """Authentication by a personal token.
@@ -34,6 +38,11 @@ class BearerTokenAuthentication(authentication.BaseAuthentication):
         token = tokens.use_token(secret)
         if token is None:
             raise exceptions.AuthenticationFailed("That token is mistyped or revoked.")
+        if token.has_expired:
+            raise exceptions.AuthenticationFailed(
+                f"That token expired on {token.expires_at:%Y-%m-%d at %H:%M %Z}. "
+                "Its holder can make another under Your account, API tokens."
+            )
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:
@@ -58,15 +67,23 @@ class IsRunner(permissions.BasePermission):
 
 
 class TokenAllowsMethod(permissions.BasePermission):
-    """The rule that every request needs a token, and that a read-only one changes nothing."""
+    """The rule that every request needs a token, and what a token may change.
 
-    message = "This token is read-only."
+    A read-only one changes nothing. An agent's is refused unless the operation says that it `allows_agents`.
+    """
 
     def has_permission(self, request: Request, view: APIView) -> bool:
         token = request.auth
         if not isinstance(token, Token):
             return False
-        return request.method in permissions.SAFE_METHODS or not token.read_only
+        if request.method in permissions.SAFE_METHODS:
+            return True
+        if token.read_only:
+            raise exceptions.PermissionDenied("This token is read-only.")
+        handler = getattr(view, str(request.method).lower(), None)  # without one, the answer is 405
+        if token.is_agent and handler and not getattr(handler, "allows_agents", False):
+            raise exceptions.PermissionDenied(NEEDS_A_PERSON)
+        return True
 
 
 class PerPersonThrottle(throttling.BaseThrottle):

@@ -9,7 +9,7 @@ from rest_framework.views import APIView
 
 from reviews import access
 from reviews.api import admission, errors
-from reviews.models import Membership, Revision, Role, Submission, User
+from reviews.models import Membership, Revision, Role, Submission, Token, User
 from workspaces.text.strings import make_storable
 
 
@@ -35,6 +35,12 @@ class Endpoint(APIView):
         """The person whose token the request carries."""
         assert isinstance(self.request.user, User)
         return self.request.user
+
+    @property
+    def token(self) -> Token:
+        """The personal token that the request carries."""
+        assert isinstance(self.request.auth, Token)
+        return self.request.auth
 
     def get_member(self, slug: str, *roles: Role) -> Membership:
         """Return the caller's membership in a challenge.

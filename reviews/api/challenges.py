@@ -17,6 +17,10 @@ class Caller(OutputSerializer):
     username = serializers.CharField()
     name = serializers.CharField()
     read_only = serializers.BooleanField(help_text="Whether the token is.")  # type: ignore[assignment]
+    is_agent = serializers.BooleanField(
+        help_text="Whether the token is an agent's, which can only read, submit, and file leads and opinions."
+    )
+    expires_at = serializers.DateTimeField(allow_null=True, help_text="When the token ends, if ever.")
     max_upload_bytes = serializers.IntegerField()
     max_requests_per_minute = serializers.IntegerField()
 
@@ -40,7 +44,9 @@ class CallerEndpoint(Endpoint):
         return {
             "username": self.user.username,
             "name": str(self.user),
-            "read_only": getattr(self.request.auth, "read_only", False),
+            "read_only": self.token.read_only,
+            "is_agent": self.token.is_agent,
+            "expires_at": self.token.expires_at,
             "max_upload_bytes": limits.upload_bytes,
             "max_requests_per_minute": limits.requests_per_minute,
         }

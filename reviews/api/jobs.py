@@ -231,7 +231,7 @@ class _ImportingEndpoint(Endpoint):
 
 
 class UploadsEndpoint(_ImportingEndpoint, MultipartEndpoint):
-    @operation("upload", Job, body=Upload, status=202, headers=(_IDEMPOTENCY_KEY,))
+    @operation("upload", Job, body=Upload, status=202, headers=(_IDEMPOTENCY_KEY,), allows_agents=True)
     def post(self, slug: str, body: dict[str, Any]) -> models.Job:
         """Upload a submission.
 
@@ -242,7 +242,7 @@ class UploadsEndpoint(_ImportingEndpoint, MultipartEndpoint):
 
 
 class FetchesEndpoint(_ImportingEndpoint):
-    @operation("fetch", Job, body=Fetch, status=202, headers=(_IDEMPOTENCY_KEY,))
+    @operation("fetch", Job, body=Fetch, status=202, headers=(_IDEMPOTENCY_KEY,), allows_agents=True)
     def post(self, slug: str, body: dict[str, Any]) -> models.Job:
         """Import from a git repository.
 
@@ -256,7 +256,7 @@ class FetchesEndpoint(_ImportingEndpoint):
 
 
 class FetchAgainEndpoint(Endpoint):
-    @operation("fetch_again", Job, body=FetchAgain, status=202)
+    @operation("fetch_again", Job, body=FetchAgain, status=202, allows_agents=True)
     def post(self, id: int, body: dict[str, Any]) -> models.Job:
         """Fetch a submission from its git repository again.
 
@@ -291,7 +291,7 @@ class WorksEndpoint(Endpoint):
 
 
 class ChoiceEndpoint(Endpoint):
-    @operation("choose_works", Job, body=Choice, status=202)
+    @operation("choose_works", Job, body=Choice, status=202, allows_agents=True)
     def post(self, id: int, body: dict[str, Any]) -> models.Job:
         """Import the chosen works of a preview.
 

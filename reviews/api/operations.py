@@ -15,6 +15,7 @@ from rest_framework.response import Response
 from reviews.api import errors, paging
 from reviews.api.base import Endpoint
 from reviews.api.fields import MAX_ECHOED_NAME_LENGTH, InputSerializer, OutputSerializer
+from reviews.models import Token, agency
 from workspaces.text.strings import one_line
 
 Handler = Callable[..., Any]
@@ -32,12 +33,15 @@ def operation(
     many: bool = False,
     status: int = 200,
     headers: tuple[OpenApiParameter, ...] = (),
+    allows_agents: bool = False,
 ) -> Callable[[Handler], Handler]:
     """Declare an endpoint's `get` or `post` as the operation `name` of the API.
 
     The method is given the path's arguments and, if they are declared, the validated `query` and `body`.
     It returns what `returns` describes or, with `many`, `paging.Pageable` of that. Where `returns` is a
     media type, it returns the response. Its docstring is published: a summary, then any details.
+
+    A `post` refuses an agent's token unless it `allows_agents`.
     """
     parameters = _parameters_serializer(query, is_paged=many)
 
@@ -51,7 +55,8 @@ def operation(
                 arguments["query"] = given
             if body:
                 arguments["body"] = _validate(body, request.data)
-            returned = method(self, **arguments)
+            with agency.acting(by_agent=isinstance(request.auth, Token) and request.auth.is_agent):
+                returned = method(self, **arguments)
             if isinstance(returns, str):
                 assert isinstance(returned, HttpResponseBase)
                 return returned
@@ -60,6 +65,9 @@ def operation(
             return Response(returns(returned, context={"request": request}).data, status)
 
         summary, description = _split_docstring(method)
+        if allows_agents:
+            description += " An agent's token may do this."
+        handle.allows_agents = allows_agents  # type: ignore[attr-defined]
         module_name = method.__module__.rpartition(".")[2]
         described_parameters = [] if parameters is InputSerializer else [parameters]
         describe = extend_schema(

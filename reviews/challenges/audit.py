@@ -44,8 +44,10 @@ def search_audit_entries(
             action for action in actions if word.casefold() in action_label(action).casefold()
         ]
         escaped_word = json.dumps(word)[1:-1]  # SQLite holds accented letters as JSON's escapes
+        by_agent = Q(by_agent=True) if word.casefold() == "agent" else Q()
         entries = entries.filter(
             Q(action__in=matching_actions)
+            | by_agent
             | Q(author__name__icontains=word)
             | Q(submission__title__icontains=word)
             | Q(submission__participant__name__icontains=word)

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from reviews.jobs.kinds import JobKind, Payload, Queue, all_kinds, kind_of
 from reviews.models import Challenge, Job, User
+from reviews.models.agency import is_agent_acting
 from workspaces.text.strings import one_line
 
 TASK_NAME = "reviews.run_job"
@@ -33,6 +34,7 @@ def create_job(
     """Queue a new job or, with `here`, claim it for the caller to perform."""
     job = Job(challenge=challenge, author=user, kind=kind.name, title=one_line(title), group=group)
     job.upload_bytes = upload_bytes
+    job.by_agent = is_agent_acting()
     kind.set_payload(job, payload)
     if here:
         job.state = Job.State.RUNNING
@@ -52,6 +54,7 @@ def queue_again(job: Job, *, here: bool = False) -> None:
     job.error = job.step = ""
     job.done = job.total = 0
     job.cancel_requested = False
+    job.by_agent = job.by_agent or is_agent_acting()
     job.save()
     if not here:
         wake_a_worker(job)

@@ -14,7 +14,7 @@ from django.utils import timezone
 from reviews.errors import ActionError
 from reviews.jobs import kept_uploads, leases, queueing
 from reviews.jobs.kinds import Cancelling, kind_of
-from reviews.models import Job
+from reviews.models import Job, agency
 from workspaces import outages
 from workspaces.files.limits import RefusedError
 from workspaces.progress import Progress, no_progress
@@ -140,7 +140,8 @@ def perform_leased_job(
     token = _errors_met.set(ending.errors_met)
     background_token = _is_in_background.set(in_background)
     try:
-        _attempt(job, handler or kind.handler, progress, ending)
+        with agency.acting(by_agent=job.by_agent):
+            _attempt(job, handler or kind.handler, progress, ending)
     except BaseException:
         if in_background:  # the worker is being stopped, and another takes the job when its lease ends
             ending.state = Job.State.RUNNING

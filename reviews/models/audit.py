@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from reviews.models.agency import is_agent_acting
 from reviews.models.base import Record
 from reviews.models.cases import Case
 from reviews.models.challenges import Challenge, User
@@ -19,6 +20,7 @@ class AuditEntry(Record):
     action = models.CharField(max_length=60)
     subject = models.CharField(max_length=100, help_text="A model's name and a primary key.")
     details = models.JSONField(default=dict)
+    by_agent = models.BooleanField(default=False, db_default=False, help_text="The author's agent did it.")
 
     class Meta:
         verbose_name_plural = "audit entries"
@@ -63,4 +65,5 @@ class AuditEntry(Record):
             action=action,
             subject=f"{subject._meta.model_name}:{subject.pk}",
             details=details,
+            by_agent=is_agent_acting(),
         )

@@ -67,6 +67,7 @@ class Job(models.Model):
 
     challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="jobs")
     author = models.ForeignKey(User, on_delete=models.PROTECT, related_name="+")
+    by_agent = models.BooleanField(default=False, db_default=False, help_text="An agent started it.")
     kind = models.CharField(max_length=20, help_text="The name of its JobKind.")
     title = models.CharField(max_length=300)
     payload = models.JSONField()

@@ -9,7 +9,7 @@ from reviews.models.submissions import Revision, Submission
 
 
 class Assessment(Record):
-    """One model's reading of one submission. Its author is whoever loaded it or asked for it."""
+    """One model's reading of one submission. Its author is whoever loaded, asked for or filed it."""
 
     challenge = models.ForeignKey(Challenge, on_delete=models.PROTECT, related_name="assessments")
     submission = models.ForeignKey(
@@ -34,6 +34,9 @@ class Assessment(Record):
         help_text="What was read, if the model was asked here. Empty for a loaded record.",
     )
     prompt_version = models.CharField(max_length=40, blank=True)
+    is_filed = models.BooleanField(
+        default=False, db_default=False, help_text="Its author's agent sent it through the API."
+    )
 
     class Meta:
         # With one column each, SQLite would start from the challenge or from all that have no revision.
@@ -48,7 +51,14 @@ class Assessment(Record):
                 name="one_assessment_per_record",
             ),
             models.UniqueConstraint(
-                fields=["revision", "model", "prompt_version"], name="one_assessment_per_model_and_prompt"
+                fields=["revision", "model", "prompt_version"],
+                condition=models.Q(is_filed=False),
+                name="one_assessment_per_model_and_prompt",
+            ),
+            models.UniqueConstraint(
+                fields=["revision", "model", "author"],
+                condition=models.Q(is_filed=True),
+                name="one_filed_assessment_per_model_and_author",
             ),
         ]
 

@@ -1,6 +1,7 @@
 """Tokens and rate limits for the API, and what keeps a repeated request from being done twice."""
 
 from django.db import models
+from django.utils import timezone
 
 from reviews.models.challenges import User
 from reviews.models.jobs import Job
@@ -14,7 +15,11 @@ class Token(models.Model):
     secret_hash = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4, help_text="Its last characters, to tell it from the others.")
     read_only = models.BooleanField(default=False)
+    is_agent = models.BooleanField(
+        default=False, db_default=False, help_text="It can do nothing that needs a person."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True, help_text="Empty if it lasts until it is revoked.")
     used_on = models.DateField(null=True)
 
     class Meta:
@@ -22,6 +27,15 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
+    def has_all_rights(self) -> bool:
+        """Whether it can do all that its holder can."""
+        return not (self.read_only or self.is_agent)
 
 
 class Allowance(models.Model):

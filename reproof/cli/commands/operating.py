@@ -46,13 +46,17 @@ def token(
     name: Annotated[str, typer.Argument(metavar="NAME", help="What it is for.")] = "command line",
     user: Annotated[str, typer.Option(metavar="NAME", help="Whose it is, if not the site's owner's.")] = "",
     read_only: Annotated[bool, typer.Option("--read-only", help="It can change nothing.")] = False,
+    agent: Annotated[
+        bool, typer.Option("--agent", help="It can only read, submit, and file leads and opinions.")
+    ] = False,
+    days: Annotated[int | None, typer.Option(metavar="N", help="It expires after this many days.")] = None,
     demo: UseDemo = False,
 ) -> None:
     """Print a new token for the API. Its holder can revoke it on their account's page."""
     with open_existing_site(demo=demo):
         from reproof.cli.login import print_new_token  # noqa: PLC0415 - needs Django set up
 
-        print_new_token(user, purpose=name, read_only=read_only)
+        print_new_token(user, purpose=name, read_only=read_only, is_agent=agent, days=days)
 
 
 def runner(

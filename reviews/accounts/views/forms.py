@@ -9,7 +9,7 @@ from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm, UserC
 from django.http import HttpRequest
 
 from reviews.accounts.backends import LINK_BACKEND
-from reviews.accounts.tokens import MAX_TOKEN_NAME_LENGTH
+from reviews.accounts.tokens import MAX_TOKEN_DAYS, MAX_TOKEN_NAME_LENGTH
 from reviews.accounts.views import rate_limits
 from reviews.models import User
 from reviews.people.person import MAX_EMAIL_LENGTH
@@ -149,7 +149,18 @@ class TokenForm(Form):
     )
     access = forms.ChoiceField(
         label="It may",
-        choices=[("write", "Do all that you can do"), ("read", "Only read")],
+        choices=[
+            ("write", "Do all that you can do"),
+            ("agent", "Act as your agent: read, submit, and file leads and opinions"),
+            ("read", "Only read"),
+        ],
         initial="write",
         widget=forms.RadioSelect,
+    )
+    days = forms.IntegerField(
+        label="Days until it expires",
+        required=False,
+        min_value=1,
+        max_value=MAX_TOKEN_DAYS,
+        help_text="Leave it empty for a token that lasts until you revoke it.",
     )

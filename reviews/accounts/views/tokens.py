@@ -22,9 +22,14 @@ def list_tokens(request: Request) -> HttpResponse:
     secret = ""
     if form.is_valid():
         with errors_in_form(form):
-            name = form.cleaned_data["name"]
-            read_only = form.cleaned_data["access"] == "read"
-            secret = tokens.create_token(request.user, name, read_only=read_only)
+            access = form.cleaned_data["access"]
+            secret = tokens.create_token(
+                request.user,
+                form.cleaned_data["name"],
+                read_only=access == "read",
+                is_agent=access == "agent",
+                days=form.cleaned_data["days"],
+            )
             form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
     return render(request, "accounts/tokens.html", context, status=422 if form.errors else 200)

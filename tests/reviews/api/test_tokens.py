@@ -89,3 +89,24 @@ def test_requests_that_arrive_together_on_several_connections_do_not_overdraw(fi
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(call, range(24))) == [200] * 5 + [429] * 19
+
+
+def test_an_agents_token_with_an_end_says_when_it_expired(reviewer, as_user, monkeypatch):
+    client = as_user(reviewer)
+    monkeypatch.setattr(timezone, "now", lambda: NOW)
+    made = client.post(PAGE, {"name": "Claude", "access": "agent", "days": 2})
+    caller = Client(headers={"Authorization": "Bearer " + re.search(r"reproof_\w+", made.text)[0]})
+    me = caller.get("/api/v1/me/").json()
+    assert (me["is_agent"], me["expires_at"]) == (True, "2026-01-03T12:00:20Z")
+    monkeypatch.setattr(timezone, "now", lambda: NOW + timedelta(days=2))
+    refused = caller.get("/api/v1/me/")
+    assert refused.status_code == 401
+    assert "expired on 2026-01-03 at 12:00 UTC" in refused.json()["error"]["message"]
+    assert "expired 3 Jan 2026" in client.get(PAGE).text
+
+
+def test_the_command_makes_an_agents_token_and_refuses_an_end_in_the_past(owner, commands):
+    assert "from 1 to 3,650 days" in commands.run("token", "--days", "0", code=2).stderr
+    commands.run("token", "--agent", "--days", "7")
+    token = Token.objects.get()
+    assert (token.is_agent, round((token.expires_at - token.created_at) / timedelta(days=1))) == (True, 7)
