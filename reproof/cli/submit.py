@@ -78,7 +78,10 @@ def _check_workspaces(discovery: Discovery, *, strict: bool) -> None:
     for row in rows:
         _show_check_summary(row)
     if strict and any(check_result.has_failure(row) for row in rows):
-        fail("Nothing was uploaded, since a gate or rule fails. `reproof check` says more.", code=EXIT_FAILED)
+        fail(
+            "Nothing was uploaded, since the completion gate or a rule fails. `reproof check` says more.",
+            code=EXIT_FAILED,
+        )
 
 
 def _show_check_summary(row: WorkspaceRow) -> None:

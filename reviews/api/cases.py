@@ -87,7 +87,7 @@ class Case(OutputSerializer):
     )
     state = serializers.ChoiceField(
         _STATE_VALUES,
-        help_text="`hidden`: others have judged it and you have not. `withheld`: you may not review it. "
+        help_text="`hidden`: others have reviewed it and you have not. `withheld`: you may not review it. "
         "`past`: it is retired, set aside, or of an earlier revision.",
     )
     decision = ChoiceOrNullField(Verdict.Value.values, help_text="People's, once it is `decided`.")
@@ -116,8 +116,8 @@ class CaseInFull(Case):
         help_text="Send this with a verdict. Null unless you may give one."
     )
     need = serializers.SerializerMethodField(
-        help_text="Whether it needs your verdict. `held`: others have taken it. `hidden`: others have judged "
-        "it, and blind review does not say whether that was enough. Null unless you may give one."
+        help_text="Whether it needs your verdict. `held`: others have taken it. `hidden`: others have "
+        "reviewed it, and blind review does not say whether that was enough. Null unless you may give one."
     )
 
     seen_claim = serializers.SerializerMethodField(help_text="Send this with a correction of the case.")

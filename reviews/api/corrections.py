@@ -116,7 +116,7 @@ class SetAsideEndpoint(Endpoint):
     def post(self, id: int, body: dict[str, Any]) -> CaseView:
         """Set a target or a made claim aside.
 
-        If someone else has judged it, only an organizer can, with `despite_verdicts`. Nobody can while it
+        If someone else has reviewed it, only an organizer can, with `despite_verdicts`. Nobody can while it
         has a released result.
         """
         correcting.set_aside(self.user, get_visible_case(self.user, id), **body)

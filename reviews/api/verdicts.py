@@ -108,7 +108,7 @@ class VerdictsEndpoint(Endpoint):
         """Give or change your verdict.
 
         Returns the case as it now stands. If your verdict, the claim, its links or its anchors changed since
-        you read `seen`, or you have judged a later revision, the answer is 409 and nothing is saved.
+        you read `seen`, or you have reviewed a later revision, the answer is 409 and nothing is saved.
         """
         case = get_visible_case(self.user, id)
         seen = parse_seen(self.user, case, body.pop("seen"))
@@ -135,7 +135,7 @@ class ResultsEndpoint(Endpoint):
         """A submission's released results.
 
         This is all that its submitter learns of the verdicts. A claim that is open for review again is left
-        out for a reviewer who has not judged it.
+        out for a reviewer who has not reviewed it.
         """
         submission = self.get_submission(id)
         member = access.require_member(self.user, submission.challenge)

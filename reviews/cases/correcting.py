@@ -178,9 +178,9 @@ def _protect_others_verdicts(member: Membership, case: Case, *, despite_verdicts
     if not others_have_verdicts(member.user, case):
         return
     if not member.organizes:
-        raise ActionError("Someone else has judged it, so only an organizer can do this.")
+        raise ActionError("Someone else has reviewed it, so only an organizer can do this.")
     if not despite_verdicts:
-        message = "Someone else has judged it. Confirm that their verdict is to stop counting."
+        message = "Someone else has reviewed it. Confirm that their verdict is to stop counting."
         raise ActionError(message, "despite_verdicts")
 
 

@@ -13,7 +13,7 @@ _ACTION_LABELS = {
     "batch.pick": "Cases added to the plan",
     "batch.plan": "Plan adopted",
     "batch.restore": "Submissions restored",
-    "batch.return": "Cases returned to the pool",
+    "batch.return": "Cases unassigned",
     "batch.tag": "Submissions tagged",
     "batch.undone": "Bulk action undone",
     "batch.untag": "Tag removed",

@@ -15,7 +15,7 @@ class BindingForm(Form):
         label="Where it is written",
         max_length=1100,
         required=False,
-        help_text="Select the line in the second pane and press Cite.",
+        help_text="Select the line in the side panel and press Cite.",
         widget=forms.TextInput({"data-takes-citation": True}),
     )
     unit = forms.ChoiceField(
@@ -33,7 +33,7 @@ class ClaimForm(Form):
     at = forms.CharField(
         label="Where it is stated",
         max_length=1100,
-        help_text="Click a line or a cell in the second pane, or open a page. Shift-click adds lines.",
+        help_text="Click a line or a cell in the side panel, or open a page. Shift-click adds lines.",
         error_messages={"required": "Choose the lines, the cell, the page or the file."},
         widget=forms.TextInput({"data-follows-choice": True, "autocomplete": "off"}),
     )

@@ -25,7 +25,7 @@ def confirm_and_go_on(
         note += " It is final once a second person confirms it."
     if assignment:
         if assignment.has_run_out:
-            note += " Your lease had run out, so someone else may review it too. The claim counts once."
+            note += " It was no longer reserved for you, so someone else may review it too. It counts once."
         messages.success(request, saved_message(verdict, case, note))
         return go_to_next_case(request, desk.submission.challenge)
     next_case = work.next_case_of_submission(desk.member, case)

@@ -115,7 +115,7 @@ def send_digests(
     )  # before connecting, as a mail server drops an idle line
     with mail.mail_connection() as send_mail:
         for done, digests in enumerate(digests_by_person):
-            progress("Sending digests", done, len(digests_by_person))
+            progress("Sending reminders", done, len(digests_by_person))
             if addressed := [digest for digest in digests if digest.address]:
                 totals.update(_send_to_person(send_mail, addressed, site))
             else:
@@ -153,7 +153,7 @@ def start_digest_job(user: User, challenge: Challenge, site: str, *, force: bool
     """Queue a job that sends the challenge's digests. With `force`, also to those who have had today's."""
     access.require_member(user, challenge, Role.ORGANIZER)
     mail.require_mail()
-    job = queueing.create_job(user, challenge, DIGEST_JOB, "E-mail the digest", DigestPayload(site, force))
+    job = queueing.create_job(user, challenge, DIGEST_JOB, "E-mail reminders", DigestPayload(site, force))
     AuditEntry.write(user, challenge, "digest.sent", job, force=force)
     return job
 

@@ -40,7 +40,7 @@ def obstacle_to_tying(participant: Participant, user: User | None) -> str:
     """
     holder = participant.challenge.memberships.filter(user=participant.user_id).first()
     if holder and holder.user != user:
-        return f"“{participant}” is tied to {holder.user} already"
+        return f"“{participant}” is represented by {holder.user} already"
     if user is None:
         return ""
     readings = Reading.objects.filter(

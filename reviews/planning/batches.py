@@ -122,7 +122,7 @@ def assign_cases(user: User, challenge: Challenge, pairs: Iterable[Sequence[int]
     access.lock_submissions(challenge.submissions.all())
     possible = assigning.pairs_still_possible(member, pairs)
     _refuse_if_empty(possible)
-    batch = record_batch(user, challenge, "assign", f"Assigned {format_count(len(possible), 'reading')}")
+    batch = record_batch(user, challenge, "assign", f"Assigned {format_count(len(possible), 'review')}")
     assigning.create_assignments(batch, possible)
     return batch
 
@@ -136,7 +136,7 @@ def return_to_pool(user: User, challenge: Challenge, assignment_ids: Collection[
     rows = current.values_list("pk", "case__revision__submission", "case__key", "user")
     held = {pk: (submission_id, key, user_id) for pk, submission_id, key, user_id in rows if pk in wanted_ids}
     _refuse_if_empty(held)
-    summary = f"Returned {format_count(len(held), 'reading')} to the pool"
+    summary = f"Unassigned {format_count(len(held), 'review')}"
     batch = record_batch(user, challenge, "return", summary, _ReturnUndo(held=list(held.values())))
     for chunk in _in_chunks(held):
         Assignment.objects.filter(pk__in=chunk).delete()

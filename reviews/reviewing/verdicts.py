@@ -137,7 +137,9 @@ def _lock_and_refuse_if_outdated(user: User, case: Case, seen: SeenOnPage) -> No
     revision.catch_up_with(case.revision)
     case.revision = revision  # keep the evidence that is already loaded
     if later := own_verdict_in_later_revision(user, case):
-        raise OutdatedError(f"You have judged this claim in {later.case.revision}, so this would not count.")
+        raise OutdatedError(
+            f"You have reviewed this claim in {later.case.revision}, so this would not count."
+        )
     now = seen_now(user, case)
     refuse_if_outdated(
         seen.verdict, now.verdict, "You saved another verdict on this claim since you opened it."

@@ -98,7 +98,7 @@ def _reviewer_reminders(member: Membership) -> Iterator[Reminder]:
             cases_table(mine="answered"),
         ),
         _CaseGroup(
-            "that you judged went stale",
+            "that you reviewed went stale",
             own_work["judged"].condition & Q(state=CaseState.STALE),
             cases_table(mine="judged", state=CaseState.STALE),
         ),

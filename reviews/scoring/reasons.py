@@ -19,7 +19,7 @@ REASONS = {
     "passed-but-missed": Reason("passed its own rule but missed the anchor", is_serious=True),
     "missed": Reason("missed the anchor", is_serious=True),
     "falsified": Reason("reported as falsified", is_serious=True),
-    "attempts": Reason("attempts disagree", is_serious=True),
+    "attempts": Reason("submissions disagree", is_serious=True),
     "finding": Reason("serious finding"),
     "rule": Reason("broke its own rule"),
     "model": Reason("model and person disagree"),

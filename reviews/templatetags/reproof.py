@@ -53,6 +53,7 @@ _STATE_SIGNS = {
 }
 _ANCHOR_OUTCOMES_WORST_FIRST = ("outside", "invalid", "unobserved", "within")
 _TALLY_WORDS = {
+    "traced": "with a source",
     "match": "matching",
     "line_endings": "matching but for line endings",
     "too_short": "too short to tell",
@@ -62,6 +63,7 @@ _TALLY_WORDS = {
 _MAX_LIST_LENGTH = 130  # in characters: about two lines
 _MAX_LIST_ITEM_LENGTH = 120
 
+_MAX_DECADES_NAMED = 3
 _GAUGE_DECADES = 2  # on each side of the threshold
 _GAUGE_MIDDLE = 50  # in percent of the gauge's width
 _GAUGE_DECADE_WIDTH = 23  # likewise
@@ -199,10 +201,18 @@ def format_percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else f"{share:.0%}"
 
 
-@register.filter("signed")
-def format_signed(value: float) -> str:
-    """Return a number to two decimals, with a plus or a true minus sign."""
-    return f"{value:+.2f}".replace("-", "−")
+@register.filter("margin")
+def describe_margin(headroom: float) -> str:
+    """Say how far a value lies from its anchor, such as "missed by a factor of 4.8"."""
+    if headroom == 0:
+        return "reached exactly"
+    outcome = "met" if headroom > 0 else "missed"
+    if abs(headroom) > _MAX_DECADES_NAMED:
+        return f"{outcome} by a factor of over {10**_MAX_DECADES_NAMED:,}"
+    factor = round(10 ** abs(headroom), 1)
+    if factor == 1:
+        return f"{outcome} narrowly"
+    return f"{outcome} by a factor of {factor:,g}"
 
 
 @register.inclusion_tag("parts/gauge.html", name="gauge")

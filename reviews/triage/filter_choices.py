@@ -83,7 +83,7 @@ def own_work_selections(member: Membership) -> Selections:
         "waiting": Selection("Waiting for me", Q(pk__in=held.exclude(is_parked).values("case"))),
         "parked": Selection("Parked by me", Q(pk__in=held.filter(is_parked).values("case"))),
         "answered": Selection("My question is answered", _answered_and_not_judged_since(member)),
-        "judged": Selection("Judged by me", Q(pk__in=judged.values("case"))),
+        "judged": Selection("Reviewed by me", Q(pk__in=judged.values("case"))),
         "overruled": Selection("Where I was overruled", _decided_against(member)),
     }
 
@@ -124,7 +124,7 @@ def submission_selections(member: Membership) -> Selections:
     """Return the selections of listed submissions that are offered to a member."""
     selections = {
         "missed": Selection("Missed an anchor", unreleased.missed_an_anchor(member)),
-        "unfinished": Selection("Gate fails", Q(gate_fails=True)),
+        "unfinished": Selection("Completion gate fails", Q(gate_fails=True)),
         "paper": Selection("With no paper", Q(paper=None)),
     }
     if member.reviews:

@@ -145,8 +145,8 @@ class CaseTable(TriageTable):
             self.filters["rerun"] = SelectionFilter(filter_choices.RERUN_SELECTIONS, "Rerun")
         if member.organizes:  # why a case was picked may give away the model's opinion
             self.filters["plan"] = SelectionFilter(PLAN_SELECTIONS, "Plan")
-            self.filters["held_by"] = IdFilter(label="Held by", method=_filter_by_holder)
-            self.filters["judged_by"] = IdFilter(label="Judged by", method=_filter_by_reviewer)
+            self.filters["held_by"] = IdFilter(label="Now with", method=_filter_by_holder)
+            self.filters["judged_by"] = IdFilter(label="Reviewed by", method=_filter_by_reviewer)
 
     def sort_rows(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         return super().sort_rows(rows, order) if order else triage.most_urgent_first(rows)

@@ -40,7 +40,7 @@ def test_adopt_sends_the_hours_as_they_are_typed(owner, reviewer, submission, pa
     page.get_by_label("Reviewer", exact=True).fill("2")
     page.get_by_role("button", name="Adopt this plan").click()
     expect(page.get_by_text("Not adopted")).to_be_visible()
-    expect(page.get_by_text("30 readings")).to_be_visible()
+    expect(page.get_by_text("30 reviews")).to_be_visible()
     page.get_by_role("button", name="Adopt this plan").click()
     expect(page.get_by_text("Planned 1 flagged case").first).to_be_visible()
     assert (Plan.objects.count(), reviewer.memberships.get().hours) == (1, 2)

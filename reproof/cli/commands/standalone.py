@@ -31,7 +31,7 @@ def check(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 on a failed gate, rule or anchor.")
+        bool, typer.Option("--strict", help="Exit with 1 on a failed completion gate, own rule or anchor.")
     ] = False,
     fail_on: Annotated[
         FailingSeverity | None,
@@ -95,7 +95,9 @@ def submit(
     token: Annotated[str, typer.Option(envvar="REPROOF_TOKEN", help="A personal token of that site.")] = "",
     paper: Annotated[str, typer.Option(metavar="ID", help="The paper, whatever the files say.")] = "",
     participant: Annotated[str, typer.Option(metavar="NAME", help="Who submitted. For organizers.")] = "",
-    strict: Annotated[bool, typer.Option("--strict", help="Upload nothing if a gate or rule fails.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Upload nothing if the completion gate or an own rule fails.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the finished job as JSON.")] = False,
 ) -> None:
     """Check a submission, upload it and print its link. Exits with 1 if the site could not import it."""

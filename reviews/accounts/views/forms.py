@@ -63,7 +63,7 @@ class JoinForm(UserCreationForm[User]):
         label="E-mail address",
         max_length=MAX_EMAIL_LENGTH,
         required=False,
-        help_text="For resetting your password, and a daily digest of what waits for you.",
+        help_text="For resetting your password, and a daily reminder of what waits for you.",
     )
     field_order = ["name", "username", "address"]
 
@@ -131,7 +131,7 @@ class AddressForm(PresentPasswordForm):
         label="E-mail address",
         max_length=MAX_EMAIL_LENGTH,
         required=False,
-        help_text="For resetting your password, and your digest. A new one counts once you confirm it.",
+        help_text="For resetting your password, and for reminders. A new one counts once you confirm it.",
     )
 
     def clean(self) -> None:

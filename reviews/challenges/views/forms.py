@@ -51,11 +51,11 @@ class PolicyForm(ChallengeForm, EditForm):
     )
     blind = _checkbox(
         "Strictly blind review",
-        "Until a reviewer has judged a claim, they see neither a Falsified that awaits "
+        "Until they give a verdict on a claim, reviewers see neither a Falsified that awaits "
         "confirmation nor a report that covers it.",
     )
     lease_minutes = _whole_number(
-        "Minutes for which a reviewer holds a case from the pool", least=1, most=_MINUTES_IN_A_WEEK
+        "Minutes for which “Next case” reserves a case", least=1, most=_MINUTES_IN_A_WEEK
     )
     points_verified = _whole_number("Verified", least=0, most=_MAX_POINTS)
     points_falsified = _whole_number("Falsified", least=0, most=_MAX_POINTS)

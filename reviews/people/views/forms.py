@@ -83,7 +83,7 @@ class MemberForm(Form):
         label="E-mail address",
         max_length=MAX_EMAIL_LENGTH,
         required=False,
-        help_text="Lists know them by it, and their digest goes to it until they confirm their own.",
+        help_text="Lists know them by it, and reminders go to it until they confirm their own.",
     )
     hours = forms.CharField(max_length=20, required=False, help_text="Offered for reviewing, in all.")
     topics = forms.CharField(max_length=MAX_TOPICS_LENGTH, required=False, help_text="Separated by commas.")

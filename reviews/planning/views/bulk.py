@@ -42,7 +42,7 @@ class _BulkAction(NamedTuple):
 _ACTIONS_ON_CASES = {
     "pick": _BulkAction("Add to the plan", PickForm),
     "assign": _BulkAction("Assign", Form),
-    "return": _BulkAction("Return to the pool", Form),
+    "return": _BulkAction("Unassign", Form),
 }
 _ACTIONS_ON_SUBMISSIONS = {
     "tag": _BulkAction("Tag", TagForm),

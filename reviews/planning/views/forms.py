@@ -36,7 +36,7 @@ class TermsForm(Form):
     seed = forms.IntegerField(label="Seed of the draw", min_value=0, max_value=2**31)
     serious_twice = forms.BooleanField(label="Read the serious cases twice", required=False)
     assigns = forms.BooleanField(
-        label="Assign the cases now, instead of leaving them in the pool", required=False
+        label="Assign the cases now, instead of leaving them unassigned", required=False
     )
 
     def __init__(self, reviewers: list[Membership], *args: Any, **kwargs: Any) -> None:

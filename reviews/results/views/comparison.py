@@ -29,7 +29,7 @@ class _PaperFilter(NamedTuple):
 _NO_FILTER = ""
 _PAPER_FILTERS = {
     _NO_FILTER: _PaperFilter("All", lambda overview: True),
-    "several": _PaperFilter("Several attempts", lambda overview: overview.attempts > 1),
+    "several": _PaperFilter("Several submissions", lambda overview: overview.attempts > 1),
     "people": _PaperFilter("Opposite verdicts by people", lambda overview: overview.people_opposed > 0),
     "model": _PaperFilter("Opposite opinions by the model", lambda overview: overview.model_opposed > 0),
     "omitted": _PaperFilter("Claims omitted", lambda overview: overview.omitted > 0),

@@ -236,7 +236,7 @@ def test_the_report_says_who_made_and_set_aside_what(owner, reviewer, second, wo
         "Reworded by Second",
         f"Set aside by {owner}",
         "the setup",
-        "Second had judged it",
+        "Second had reviewed it",
     ):
         assert words in text
     assert "Seen and sound" not in text  # a blind reviewer may read the report, and then bring the case back

@@ -53,7 +53,7 @@ def test_a_tied_submitter_cannot_reach_or_capture_anothers_work(owner, challenge
 def test_a_participant_has_one_account_until_its_holder_leaves(owner, challenge, submitter):
     second = acting.member(challenge, "submitter", "second")
     tie(owner, submitter, "team")
-    with pytest.raises(ActionError, match="tied to Submitter already"):
+    with pytest.raises(ActionError, match="represented by Submitter already"):
         tie(owner, second, "Team")
     for rows in ("a@example.org,team", "a@example.org,x\nb@example.org,X"):
         with pytest.raises(SheetError, match="already"):

@@ -82,7 +82,7 @@ def test_work_is_assigned_around_conflicts_and_returned_from_someone_who_vanishe
     other = acting.submit(owner, challenge, making.replication("0.001"), participant="Other")
     conflicts.declare_conflict(owner, reviewer.memberships.get(), participant="other")
     preview, _ = act("submissions", f"action=assign&to={reviewer.pk}")
-    assert "2 readings would stay in the pool" in preview.text
+    assert "2 reviews would stay unassigned" in preview.text
     act("cases", "action=assign")
     holders = {(held.case.revision.submission, held.user) for held in Assignment.objects.all()}
     assert holders == {(submission, reviewer), (other, second)}

@@ -87,7 +87,7 @@ def test_without_official_claims_attempts_share_a_row_by_target_id(owner, challe
     lines = as_user(owner).get(reverse("paper-grid", args=[paper])).context["lines"]
     assert [(row.name, len(row.cells)) for row, _ in lines] == [("tab", 2), ("fig_a", 1), ("fig_b", 1)]
     page = words(as_user(owner).get(reverse("paper-charts", args=[paper])).text)
-    assert "Of 1 claim for which several attempts set a rule, 1 has the same mode" in page
+    assert "Of 1 claim for which several submissions set a rule, 1 has the same mode" in page
     assert "and 0 the same rule" in page
 
 

@@ -58,7 +58,7 @@ def test_thirty_at_once_share_ten_claims_and_an_abandoned_one_comes_back(
     later = timezone.now() + timedelta(minutes=31)
     monkeypatch.setattr(timezone, "now", lambda: later)
     assert work.take_next_case(latecomer, challenge) == case
-    assert "Your lease had run out" in save(as_user(leaver), leaver, case).text
+    assert "no longer reserved for you" in save(as_user(leaver), leaver, case).text
     judge(latecomer, case)
     assert decision_on(case).decided_by == [leaver.pk, latecomer.pk]
     assert triage.triaged_cases(owner.memberships.get()).filter(seen_value="verified").count() == 10
@@ -144,7 +144,7 @@ def test_a_new_revision_reopens_only_what_it_touches_and_work_moves_on_with_it(
         judge(reviewer, case_of(submission, position))
     acting.upload(owner, challenge, making.replication("0.02"), revises=submission)
     assert [decision_on(case_of(submission, n)).state for n in (1, 2)] == ["stale", "decided"]
-    assert "1 case that you judged went stale" in [
+    assert "1 case that you reviewed went stale" in [
         item.text for item in waiting.reminders_for(reviewer.memberships.get())
     ]
     batches.pick_cases(owner, challenge, [case_of(submission).pk], reviews=2)

@@ -48,7 +48,7 @@ def test_a_claim_judged_on_a_trace_alone_is_not_called_unaddressed(owner, challe
     acting.judge(owner, acting.case_of(submission), citations=["run.jsonl#event=4.1"])
     text = " ".join(acting.pages_of(acting.issue(owner, submission)[1]))
     pending = "Pending: the organizers have not released it."
-    assert f"Verified by Site owner. {pending} It was judged on the evidence cited below." in text
+    assert f"Verified by Site owner. {pending} It was reviewed on the evidence cited below." in text
     assert "/repo/src/tab_wave.py -steps = 900 +steps = 9" in text
     assert "No target was found: claim 2." in text
 

@@ -52,8 +52,8 @@ def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, a
     judge(reviewer, case_of(book, 2), "inconclusive")
     assert "no target was found for it" in reasons(owner, case_of(book, 2))  # or it would betray the verdict
     linking.link_targets(reviewer, case_of(book, 2), [], seen=0)
-    assert reasons(owner, case_of(book)) == ["reported as falsified", "attempts disagree"]
-    assert reasons(owner, case_of(submission))[1:] == ["attempts disagree"]
+    assert reasons(owner, case_of(book)) == ["reported as falsified", "submissions disagree"]
+    assert reasons(owner, case_of(submission))[1:] == ["submissions disagree"]
     assert reasons(owner, case_of(book, 2)) == ["model and person disagree", "claim left out"]
 
     client = as_user(owner)

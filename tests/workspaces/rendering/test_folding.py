@@ -119,7 +119,7 @@ def test_a_notebook_keeps_the_lines_that_its_prose_or_the_write_up_is_about():
         ({"quoted": True}, '<span class="number quoted" title="Quoted from the paper">0.861</span>'),
         (
             {"source": NumberSource("r.json#/a", "a", "43"), "derivation": "43 of 50"},
-            'title="Traced as 43 of 50: a"',
+            'title="Worked out as 43 of 50: a"',
         ),
     ],
 )

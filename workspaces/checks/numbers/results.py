@@ -5,7 +5,7 @@ from typing import Literal
 
 TracingResult = Literal["traced", "too_short", "no_source"]
 TRACING_LABELS: dict[TracingResult, str] = {
-    "traced": "traced",
+    "traced": "source found",
     "too_short": "too short to tell",
     "no_source": "no source found",
 }
@@ -48,7 +48,7 @@ class TracedNumber:
         if self.near:
             return f"near miss of {self.near.value}"
         if self.derivation:
-            return f"traced as {self.derivation}"
+            return f"worked out as {self.derivation}"
         return TRACING_LABELS[self.result]
 
 

@@ -74,7 +74,7 @@ def test_the_file_that_the_sentence_names_comes_first():
 )
 def test_derivations(says, results, derivation):
     number = traced(says, a_json=json.dumps(results))[0]
-    assert (number.result, number.label) == ("traced", f"traced as {derivation}")
+    assert (number.result, number.label) == ("traced", f"worked out as {derivation}")
 
 
 def test_a_near_miss_has_its_near_value():
