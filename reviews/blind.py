@@ -88,6 +88,17 @@ def state_on_desk(member: Membership, case: Case, *, has_judged: bool) -> CaseSt
     return CaseState.HIDDEN if is_hidden else case.state
 
 
+# Leads.
+
+
+def sees_all_leads(challenge: Challenge, *, is_open: bool) -> bool:
+    """Say whether a reviewer sees all of a case's leads, and not only those that they filed themselves.
+
+    Others' answers to a lead hint at their verdicts, so those are shown only once the case is open.
+    """
+    return is_open or not challenge.hides_leads
+
+
 # Rubrics.
 
 

@@ -78,6 +78,13 @@ class OpinionGiven:
     revision: Revision
 
 
+@dataclass(frozen=True)
+class LeadsChanged:
+    """A lead on this submission was filed, answered, carried to a new revision or dropped."""
+
+    submission: Submission
+
+
 # For these, `refresh_derived` takes the submissions' locks.
 
 
@@ -127,6 +134,7 @@ Change = (
     | FindingsChanged
     | VerdictRecorded
     | OpinionGiven
+    | LeadsChanged
     | DecisionRulesChanged
     | ConfirmersChanged
     | JudgeRecordsLoaded

@@ -62,6 +62,8 @@ def refresh_derived(change: changes.Change) -> None:
         case changes.OpinionGiven(revision):
             opinions.update_case_opinions([Revision.objects.get(pk=revision.pk)])
             listing.rebuild_rows(revision.submission.challenge, [revision.submission_id])
+        case changes.LeadsChanged(submission):
+            listing.rebuild_rows(submission.challenge, [submission.pk])
         case changes.DecisionRulesChanged(cases):
             _refresh_from_decisions(cases)
         case changes.ConfirmersChanged(challenge):

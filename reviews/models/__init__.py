@@ -14,6 +14,7 @@ from reviews.models.drafts import Draft
 from reviews.models.exchanges import Exchange
 from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
+from reviews.models.leads import Lead, LeadAnswer, LeadFiling
 from reviews.models.listings import ListedCase, ListedSubmission
 from reviews.models.messages import Message
 from reviews.models.observations import Binding, Observation
@@ -58,6 +59,9 @@ __all__ = [
     "Invitation",
     "ItemOpinion",
     "Job",
+    "Lead",
+    "LeadAnswer",
+    "LeadFiling",
     "LinkChoice",
     "ListedCase",
     "ListedSubmission",

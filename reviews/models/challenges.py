@@ -44,6 +44,8 @@ class Challenge(models.Model):
     shares_reports = models.BooleanField(default=False, help_text="With submitters, once released.")
     allows_reruns = models.BooleanField(default=False, db_default=False)
     has_reruns = models.BooleanField(default=False, db_default=False)  # if not, no page need look for one
+    hides_leads = models.BooleanField(default=False, db_default=False)  # until a reviewer's own verdict
+    has_leads = models.BooleanField(default=False, db_default=False)  # if not, no page need look for one
     signing_key = models.CharField(
         max_length=64, blank=True, help_text="A fingerprint; empty for the site's key."
     )
