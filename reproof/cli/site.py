@@ -14,6 +14,7 @@ from reproof.cli.terminal import fail
 from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
+from reviews.upkeep import new_database
 from workspaces import outages
 from workspaces.files.limits import RefusedError
 
@@ -34,14 +35,16 @@ def exit_on_foreseeable_errors() -> Iterator[None]:
 
 
 def bring_up_to_date() -> None:
-    """Apply the migrations that are due, and rebuild any derived data that they emptied.
+    """Make the tables or apply the migrations that are due, and rebuild any derived data that is missing.
 
     Two first commands may start together, on one machine or on several, so this holds a lock for each case.
     """
     with _lock_on_this_machine(), _lock_across_machines():
         executor = MigrationExecutor(connection)
         latest_migrations = executor.loader.graph.leaf_nodes()
-        if executor.migration_plan(latest_migrations):
+        if new_database.is_new_database(executor):
+            new_database.create_latest_schema(executor)
+        elif executor.migration_plan(latest_migrations):
             call_command("migrate", verbosity=0, interactive=False)
         refresh_derived(changes.SiteMigrated())
 

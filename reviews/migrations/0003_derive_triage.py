@@ -56,6 +56,6 @@ def record_readings(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("reviews", "0002_running_a_challenge")]
     operations = [
-        migrations.RunPython(derive, migrations.RunPython.noop),
-        migrations.RunPython(record_readings, migrations.RunPython.noop),
+        migrations.RunPython(derive, migrations.RunPython.noop, elidable=True),
+        migrations.RunPython(record_readings, migrations.RunPython.noop, elidable=True),
     ]

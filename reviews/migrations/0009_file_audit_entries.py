@@ -26,4 +26,4 @@ def file_entries(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [("reviews", "0008_audit_by_submission")]
-    operations = [migrations.RunPython(file_entries, migrations.RunPython.noop)]
+    operations = [migrations.RunPython(file_entries, migrations.RunPython.noop, elidable=True)]

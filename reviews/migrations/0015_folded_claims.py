@@ -107,5 +107,5 @@ class Migration(migrations.Migration):
                 fields=["participant", "paper", "challenge", "withdrawn"], name="listed_submission_by_entrant"
             ),
         ),
-        migrations.RunPython(fold, migrations.RunPython.noop),
+        migrations.RunPython(fold, migrations.RunPython.noop, elidable=True),
     ]

@@ -44,5 +44,5 @@ class Migration(migrations.Migration):
             "failed_in_part",
             models.BooleanField(default=False, db_default=False, help_text="As its result says."),
         ),
-        migrations.RunPython(fill_columns, migrations.RunPython.noop),
+        migrations.RunPython(fill_columns, migrations.RunPython.noop, elidable=True),
     ]

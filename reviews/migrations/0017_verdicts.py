@@ -41,5 +41,5 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(model_name="binding", name="kept_paths", field=models.JSONField(default=list)),
-        migrations.RunPython(note_later_links, migrations.RunPython.noop),
+        migrations.RunPython(note_later_links, migrations.RunPython.noop, elidable=True),
     ]

@@ -378,5 +378,5 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.RunPython(snapshot_results, migrations.RunPython.noop),
+        migrations.RunPython(snapshot_results, migrations.RunPython.noop, elidable=True),
     ]

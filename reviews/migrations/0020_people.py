@@ -35,5 +35,5 @@ class Migration(migrations.Migration):
                 to="reviews.participant",
             ),
         ),
-        migrations.RunPython(end_holds_on_reviewed_cases, migrations.RunPython.noop),
+        migrations.RunPython(end_holds_on_reviewed_cases, migrations.RunPython.noop, elidable=True),
     ]

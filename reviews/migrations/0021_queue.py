@@ -51,5 +51,5 @@ class Migration(migrations.Migration):
             "upload_bytes",
             models.PositiveBigIntegerField(db_default=0, default=0, help_text="While that is kept."),
         ),
-        migrations.RunPython(count_what_submitters_have_stored, migrations.RunPython.noop),
+        migrations.RunPython(count_what_submitters_have_stored, migrations.RunPython.noop, elidable=True),
     ]

@@ -22,7 +22,7 @@ from reviews.errors import ActionError
 from reviews.jobs import kept_uploads
 from reviews.models import Challenge, User
 from reviews.reports.pdf import keys
-from reviews.upkeep import backups, tables
+from reviews.upkeep import backups, new_database, tables
 from reviews.upkeep.backups import BackupContents, BackupManifest, MigrationKey
 from workspaces.progress import Progress, no_progress
 from workspaces.storage import store
@@ -101,6 +101,8 @@ def restore_site(source: Path, progress: Progress = no_progress) -> BackupConten
         _restore_uploads(backup)
         _restore_keys(backup)
         progress("Loading the database", 0, 0)
+        if new_database.is_new_database(executor) and backup_migrations == executor.loader.graph.nodes.keys():
+            new_database.create_latest_schema(executor)
         migrated_state = executor.migrate(_latest_of_each_app(backup_migrations, executor.loader.graph))
         models = tables.models_by_table(migrated_state.apps)
         tables.replace_tables(_open_dumps(backup, models))
