@@ -1,4 +1,4 @@
-"""What `reproof submit` needs of the API. A request is sent again while the site is busy or away."""
+"""A person's connection to the API. A request is sent again while the site is busy or away."""
 
 import re
 import secrets
@@ -47,14 +47,28 @@ class SiteError(Exception):
     """The site cannot be reached, or refused a request. The message is for the person at the terminal."""
 
 
+class SiteRefusedError(SiteError):
+    """The site answered, and not with what was asked for."""
+
+    def __init__(self, message: str, response: httpx2.Response) -> None:
+        super().__init__(message)
+        self.status = response.status_code
+        self.retry_after = response.headers.get("Retry-After", "")
+
+
 class SiteClient:
     """A connection to one site's API.
 
     It follows no redirect, so the token goes to the address that was given and nowhere else.
     """
 
-    def __init__(self, address: str, token: str) -> None:
-        advice = "--to needs a whole address, such as https://example.org/challenges/spring/."
+    def __init__(
+        self, address: str, token: str, *, option: str = "--to", max_attempts: int = MAX_ATTEMPTS
+    ) -> None:
+        """Connect to `address`, which was given with the command's `option`."""
+        self.option = option
+        self.max_attempts = max_attempts
+        advice = f"{option} needs a whole address, such as https://example.org/challenges/spring/."
         url = parse_address(address, advice=advice)
         self.site_url = f"{url.scheme}://{url.netloc.decode()}"
         token = token.strip()
@@ -77,7 +91,7 @@ class SiteClient:
     def choose_challenge(self) -> str:
         """Return the slug of the challenge to upload to: the one in the address, or the only one possible."""
         # This is the first request, and a site that does not answer it is most likely mistyped.
-        challenges = self._send("GET", "challenges/?limit=500", retry_unanswered=False)["results"]
+        challenges = self.send("GET", "challenges/?limit=500", retry_unanswered=False)["results"]
         urls_by_slug: dict[str, str] = {
             challenge["slug"]: challenge["url"] for challenge in challenges if challenge["role"] != "reviewer"
         }
@@ -94,18 +108,18 @@ class SiteClient:
         raise SiteError(f"{problem} Give --to one of: {' '.join(urls_by_slug.values())}")
 
     def fetch_max_upload_bytes(self) -> int:
-        return cast(int, self._send("GET", "me/")["max_upload_bytes"])
+        return cast(int, self.send("GET", "me/")["max_upload_bytes"])
 
     def fetch_job(self, job_id: int) -> ApiJob:
-        return cast(ApiJob, self._send("GET", f"jobs/{job_id}/"))
+        return cast(ApiJob, self.send("GET", f"jobs/{job_id}/"))
 
-    def upload(self, slug: str, archive: Path, *, paper_id: str, participant: str) -> ApiJob:
+    def upload(self, slug: str, archive: Path, **options: str | int) -> ApiJob:
         """Upload an archive and return its import job. However often it has to be sent, it starts one."""
         with archive.open("rb") as file:
-            job = self._send(
+            job = self.send(
                 "POST",
                 f"challenges/{quote(slug)}/uploads/",
-                data={"paper_id": paper_id, "participant": participant},
+                data=options,
                 files={"archive": (archive.name, file)},
                 headers={"Idempotency-Key": secrets.token_hex(16)},
             )
@@ -115,14 +129,14 @@ class SiteClient:
         """Wait before the next request."""
         time.sleep(seconds)
 
-    def _send(
+    def send(
         self, method: str, path: str, *, retry_unanswered: bool = True, **content: Any
     ) -> dict[str, Any]:
         """Send a request until it is answered or the attempts are used up, and return the answer's JSON."""
         attempt = 0
         while True:
             attempt += 1
-            is_last_attempt = attempt >= MAX_ATTEMPTS
+            is_last_attempt = attempt >= self.max_attempts
             try:
                 response = self.http.request(method, path, **content)
             except httpx2.TransportError as error:
@@ -134,7 +148,7 @@ class SiteClient:
             if is_last_attempt or response.status_code not in BUSY_STATUSES:
                 return self._read_json(response)
             retry_after = response.headers.get("Retry-After", "")
-            self._back_off(describe_refusal(response, self.site_url), attempt, retry_after)
+            self._back_off(describe_refusal(response, self.site_url, self.option), attempt, retry_after)
 
     def _back_off(self, problem: str, attempt: int, retry_after: str = "") -> None:
         """Wait as long as the site asked, or else twice as long with each attempt."""
@@ -146,7 +160,7 @@ class SiteClient:
     def _read_json(self, response: httpx2.Response) -> dict[str, Any]:
         if response.is_success and response.headers.get("Content-Type") == "application/json":
             return dict(response.json())
-        raise SiteError(describe_refusal(response, self.site_url))
+        raise SiteRefusedError(describe_refusal(response, self.site_url, self.option), response)
 
 
 def describe_refusal(response: httpx2.Response, site_url: str, option: str = "--to") -> str:

@@ -16,10 +16,9 @@ from reproof.cli.terminal import EXIT_FAILED, fail, progress_bar, say, say_error
 from workspaces.checks import CheckContext
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.files.scratch import scratch_folder
-from workspaces.files.trees import FileTree
-from workspaces.progress import Progress
+from workspaces.progress import Progress, no_progress
 from workspaces.readers.discovery import Discovery, discover_workspaces
-from workspaces.readers.uploads import open_upload
+from workspaces.readers.uploads import Upload, open_upload
 from workspaces.text.strings import format_count
 
 _MAX_PROBLEMS_SHOWN = 5
@@ -52,16 +51,12 @@ def submit_upload(
 
 
 def _check_and_pack(path: Path, scratch: Path, max_bytes: int, progress: Progress, *, strict: bool) -> Path:
-    """Check an upload, and return the file to send: the upload itself, or a folder's zip in `scratch`."""
+    """Check an upload, and return the file to send."""
     try:
         limits = replace(Limits.from_environment(), upload_bytes=max_bytes)
         with open_upload(path, limits, progress=progress) as upload:
             _check_workspaces(discover_workspaces(upload), strict=strict)
-            if path.is_dir():
-                archive = scratch / f"{upload.name}.zip"
-                _write_zip(upload.tree, archive, progress)
-            else:
-                archive = path
+            archive = pack_upload(path, upload, scratch, progress)
         limits.check_upload(archive.stat().st_size)
     except RefusedError as error:
         fail(f"{path}: {error}")
@@ -97,13 +92,21 @@ def _show_check_summary(row: WorkspaceRow) -> None:
         warn(f"  {finding['message']} {finding['at']}".rstrip())
 
 
-def _write_zip(tree: FileTree, target: Path, progress: Progress) -> None:
-    """Pack only the files that were checked, and so nothing of .git."""
+def pack_upload(path: Path, upload: Upload, scratch: Path, progress: Progress = no_progress) -> Path:
+    """Return the file to send for what was opened at `path`: itself, or a folder's zip in `scratch`.
+
+    Only the files that were read are packed, and so nothing of .git.
+    """
+    if not path.is_dir():
+        return path
+    tree = upload.tree
+    target = scratch / f"{upload.name}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         for done, path in enumerate(tree):
             progress("Packing", done, len(tree))
             with tree.open(path) as file, archive.open(path, "w", force_zip64=True) as member:
                 shutil.copyfileobj(file, member)
+    return target
 
 
 def _wait_until_finished(client: SiteClient, job: ApiJob, progress: Progress) -> ApiJob:

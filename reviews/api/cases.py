@@ -65,6 +65,7 @@ class CaseView:
 class Case(OutputSerializer):
     id = serializers.IntegerField(source="case.pk")
     submission = serializers.IntegerField(source="case.revision.submission_id")
+    title = MaskedField(source="case.revision.submission.title", help_text="Its submission's.")
     revision = serializers.IntegerField(source="case.revision_id")
     claim = serializers.IntegerField(
         source="case.claim_id", allow_null=True, help_text="Null if self-declared."
@@ -277,7 +278,7 @@ class CasesEndpoint(Endpoint):
         matching = _filter_cases(models.Case.objects.present_in(submissions), member, query)
 
         def read_page(after: int, limit: int) -> CursorPage:
-            page = take_page(matching.select_related("revision"), after, limit)
+            page = take_page(matching.select_related("revision__submission"), after, limit)
             views = _views_for_member(member, page.rows)
             if withheld_ids := [view.case.pk for view in views if view.state == CaseState.WITHHELD]:
                 as_released = _cases_as_released(member, models.Case.objects.filter(pk__in=withheld_ids))

@@ -102,8 +102,12 @@ class TracesEndpoint(Endpoint):
     @operation("list_traces", Trace, many=True)
     def get(self, id: int) -> Pageable:
         """A revision's traces: those among its files, then those added later."""
-        all_traces = traces.traces_of_revision(self.get_revision(id))
-        return [{"number": number, "trace": trace} for number, trace in enumerate(all_traces, start=1)]
+        return numbered(traces.traces_of_revision(self.get_revision(id)))
+
+
+def numbered(all_traces: list[models.Trace]) -> list[dict[str, Any]]:
+    """Return a revision's traces as `Trace` takes them."""
+    return [{"number": number, "trace": trace} for number, trace in enumerate(all_traces, start=1)]
 
 
 def _get_trace(revision: Revision, number: int) -> models.Trace:

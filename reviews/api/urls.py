@@ -21,6 +21,7 @@ from reviews.api import (
     traces,
     verdicts,
 )
+from reviews.api.reading import overviews, passages
 
 app_name = "api"
 
@@ -48,11 +49,13 @@ ENDPOINTS = {
     "revisions/<int:id>/files/": files.FilesEndpoint,
     "revisions/<int:id>/files/text/": files.FileTextEndpoint,
     "revisions/<int:id>/files/raw/": files.FileBytesEndpoint,
+    "revisions/<int:id>/passage/": passages.PassageEndpoint,
     "revisions/<int:id>/traces/": traces.TracesEndpoint,
     "revisions/<int:id>/traces/<int:number>/events/": traces.EventsEndpoint,
     "revisions/<int:id>/traces/<int:number>/events/<int:sequence>/text/": traces.EventTextEndpoint,
     "challenges/<str:slug>/cases/": cases.CasesEndpoint,
     "cases/<int:id>/": cases.CaseEndpoint,
+    "cases/<int:id>/overview/": overviews.CaseOverviewEndpoint,
     "cases/<int:id>/verdicts/": verdicts.VerdictsEndpoint,
     "cases/<int:id>/verdicts/withdraw/": verdicts.WithdrawalsEndpoint,
     "submissions/<int:id>/results/": verdicts.ResultsEndpoint,

@@ -105,9 +105,15 @@ def _json_pointer(keys: Iterable[str]) -> str:
 
 def pointer_line(text: str, pointer: str) -> int | None:
     """Return the line of a JSON document on which the value at `pointer` starts, if there is one."""
+    offset = pointer_offset(text, pointer)
+    return None if offset is None else line_at(text, offset)
+
+
+def pointer_offset(text: str, pointer: str) -> int | None:
+    """Return the character of a JSON document at which the value at `pointer` starts, if there is one."""
     for keys, offset in _values_at_depth(text, pointer.count("/")):
         if _json_pointer(map(str, keys)) == pointer:
-            return line_at(text, offset)
+            return offset
     return None
 
 

@@ -6,7 +6,7 @@ so nothing slow is imported at the top here: each command imports the module tha
 
 import typer
 
-from reproof.cli.commands import operating, organizing, standalone
+from reproof.cli.commands import agents, operating, organizing, standalone
 from reproof.cli.commands.options import CommandWithLists
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app.command()(operating.token)
 app.command()(standalone.check)
 app.command(cls=CommandWithLists)(standalone.rerun)
 app.command()(standalone.submit)
+app.command()(agents.mcp)
 app.command("import")(organizing.import_)
 app.command()(organizing.load)
 app.command()(organizing.judge)

@@ -77,25 +77,25 @@ def decode_pictures(data: bytes) -> Iterator[tuple[int, Ink]]:
     Blank and tiny pictures are left out.
     """
     is_pdf = b"%PDF-" in data[:_PDF_HEADER_REACH]
-    images = _render_pdf_figures(data) if is_pdf else [(0, _decode_image(data))]
+    images = _render_pdf_figures(data) if is_pdf else [(0, decode_image(data, "L"))]
     for page_number, image in images:
         ink = _trimmed_ink(image)
         if ink is not None:
             yield page_number, ink
 
 
-def _decode_image(data: bytes) -> Image.Image:
-    """Decode an image into shades of grey, with white for what is transparent."""
+def decode_image(data: bytes, mode: str) -> Image.Image:
+    """Decode an image into one of Pillow's modes, with white for what is transparent."""
     try:
         image: Image.Image = Image.open(io.BytesIO(data), formats=_IMAGE_FORMATS)
         if image.width * image.height > MAX_PIXELS:
             raise Image.DecompressionBombError
         if image.has_transparency_data:
             image = image.convert("RGBA")
-            grey = Image.new("L", image.size, "white")
-            grey.paste(image.convert("L"), mask=image.getchannel("A"))
-            return grey
-        return image.convert("L")
+            on_white = Image.new(mode, image.size, "white")
+            on_white.paste(image.convert(mode), mask=image.getchannel("A"))
+            return on_white
+        return image.convert(mode)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise PictureError(f"has more than {MAX_PIXELS:,} pixels") from None
     except (OSError, ValueError, SyntaxError, EOFError) as error:

@@ -1,0 +1,1 @@
+"""The endpoints that are shaped for a model's reading."""

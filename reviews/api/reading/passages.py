@@ -1,0 +1,59 @@
+"""Any place in a revision, a page at a time, for a model to read."""
+
+import base64
+from typing import Any, get_args
+
+from rest_framework import serializers
+
+from reviews.api.base import Endpoint
+from reviews.api.fields import MAX_LOCATOR_LENGTH, InputSerializer, OutputSerializer, TextListField
+from reviews.api.operations import operation
+from reviews.assistant.reading import passages
+from reviews.assistant.reading.places import read_place
+from reviews.errors import ActionError
+
+
+class PassageBlock(OutputSerializer):
+    at = serializers.CharField(help_text="The locator of a cell, page or event, or else the path.")
+    label = serializers.CharField()  # type: ignore[assignment]
+    first_line = serializers.IntegerField(allow_null=True, help_text="Null unless it is cited by line.")
+    text = serializers.CharField()
+
+
+class Passage(OutputSerializer):
+    kind = serializers.ChoiceField(get_args(passages.PassageKind))
+    extent = serializers.CharField(help_text="Of the whole file or folder, such as `120 lines`.")
+    blocks = PassageBlock(many=True)
+    pictures = serializers.SerializerMethodField(help_text="Each is a JPEG, in base 64.")
+    notes = TextListField(help_text="What was left out.")
+    next_start = serializers.IntegerField(allow_null=True, help_text="The next page's `start`, if any.")
+
+    def get_pictures(self, passage: passages.Passage) -> list[str]:
+        return [base64.b64encode(picture).decode() for picture in passage.pictures]
+
+
+class PassageParameters(InputSerializer):
+    at = serializers.CharField(
+        default="",
+        allow_blank=True,
+        trim_whitespace=False,
+        max_length=MAX_LOCATOR_LENGTH,
+        help_text="A locator or a folder. By default the top folder.",
+    )
+    start = serializers.IntegerField(default=0, min_value=0, help_text="As `next_start` gave it.")
+
+
+class PassageEndpoint(Endpoint):
+    @operation("get_passage", Passage, query=PassageParameters)
+    def get(self, id: int, query: dict[str, Any]) -> passages.Passage:
+        """What stands at a locator, or a folder's files.
+
+        Lines come with ten more on each side. A picture, one cell of a notebook and one page of a PDF come
+        with their pictures. Likely secrets are masked, and text that a reader does not see is left out. For a
+        place that is not there, the answer is 400 and says what is.
+        """
+        revision = self.get_revision(id)
+        try:
+            return read_place(revision, query["at"], query["start"])
+        except ActionError as error:
+            raise serializers.ValidationError({"at": [str(error)]}) from error
