@@ -21,6 +21,7 @@ from reviews.api.fields import (
 from reviews.api.operations import operation
 from reviews.api.paging import Pageable
 from reviews.cases import citations, decisions
+from reviews.leads import shown
 from reviews.models import Tag
 from reviews.results import releases
 from reviews.reviewing import verdicts
@@ -79,7 +80,7 @@ class NewVerdict(Withdrawal):
         child=serializers.CharField(max_length=MAX_LOCATOR_LENGTH),
         max_length=citations.MAX_CITATIONS,
         required=False,
-        help_text="Locators.",
+        help_text="Locators. Without this key, those of the leads that you confirmed.",
     )
     is_ruling = serializers.BooleanField(default=False, help_text="An organizer's, to settle a disagreement.")
     private_note = serializers.CharField(
@@ -112,6 +113,9 @@ class VerdictsEndpoint(Endpoint):
         """
         case = get_visible_case(self.user, id)
         seen = parse_seen(self.user, case, body.pop("seen"))
+        if "citations" not in body and case.revision.submission.challenge.has_leads:
+            member = access.require_reviewer(self.user, case.revision.submission)
+            body["citations"] = shown.locators_confirmed_by_reader(shown.leads_for(member, case))
         verdicts.give_verdict(self.user, case, verdicts.Judgement(**body), seen)
         return get_case_view(self.user, id)
 

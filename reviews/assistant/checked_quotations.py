@@ -109,16 +109,16 @@ def _find_in_event(revision: Revision, at: str, quote: str) -> FoundQuotation:
 
 
 def _find_in_file(revision: Revision, tree: FileTree, at: str, quote: str) -> FoundQuotation:
-    """Return the words' place in the part of a file that `at` names. Elsewhere, they only shape the advice."""
+    """Return the words' place in the part of a file that `at` names, or say where else they stand."""
     locator = parse_locator(tree, at)
     path = locator.path
     sources = _sources_in_file(tree, path)
     if not sources:
         raise QuotationError(f"“{one_line(path)}” has no text to quote. Quote the code or words about it.")
     is_whole_file = locator == Locator(path)
-    if not is_whole_file:
-        if found := _find(_named_excerpts(revision, locator, sources, quote), quote):
-            return found
+    named = [] if is_whole_file else _named_excerpts(revision, locator, sources, quote)
+    if found := _find(named, quote):
+        return found
     found = _search(sources, quote)
     if found and is_whole_file:
         return found

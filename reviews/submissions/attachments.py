@@ -15,6 +15,7 @@ from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
 from reviews.jobs import kept_uploads, queueing
 from reviews.jobs.kinds import Audience, JobKind, Queue
+from reviews.leads.carrying import drop_leads_quoting
 from reviews.models import Attachment, AuditEntry, Case, Job, Membership, Submission, User
 from reviews.rubrics import carrying, removals
 from reviews.submissions import imports, quotas
@@ -134,6 +135,7 @@ def remove_attachment(user: User, attachment: Attachment, reason: str) -> None:
             user, submission.challenge, "trace.removed", attachment, digest=digest, reason=reason
         )
         carrying.void_grades_citing(submission, attachment.folder)
+        drop_leads_quoting(submission, attachment.folder)
         _refresh_after_change(submission)
     with_its_findings = submission.revisions.filter(findings__at__startswith=f"{attachment.folder}/")
     with_origins = submission.revisions.exclude(origins_sha256="")

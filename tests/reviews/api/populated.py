@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from reviews.api.urls import ENDPOINTS
+from reviews.assistant import lead_filing
 from tests.support import acting, grading, making, releasing, tracing
 from tests.support.reruns import rerunning
 
@@ -23,6 +24,7 @@ class Populated:
         for name, value in {
             "slug": "spring",
             "id": self.ids.get(route.split("/")[0]),
+            "lead": self.ids["leads"],
             "number": 1,
             "sequence": 1,
         }.items():
@@ -49,8 +51,10 @@ def populate(owner, challenge, submitter):
     release(owner, challenge)
     rerunning.turn_on(owner, challenge)
     produced = {rerunning.RESULT: rerunning.result()}
+    quotation = {"at": "notes.md", "quote": f"key {tracing.SECRET}"}
     ids = {
         "reruns": rerunning.StandInRunner().finish(owner, case, produced, log=tracing.SECRET).pk,
+        "leads": lead_filing.file_lead(owner, case, "a-model", "It holds a key.", [quotation]).id,
         "papers": submission.paper_id,
         "jobs": revision.job_id,
         "submissions": submission.pk,

@@ -35,6 +35,7 @@ READ = {
     **dict.fromkeys(("reports/<uuid:id>/", "reports/<uuid:id>/pdf/"), REVIEWERS),
     **dict.fromkeys(("cases/<int:id>/rerun-proposals/", "cases/<int:id>/reruns/"), REVIEWERS),
     **dict.fromkeys((CHALLENGE + "reruns/", "reruns/<int:id>/"), REVIEWERS),
+    "cases/<int:id>/leads/": REVIEWERS,
 }
 # Each with a valid body that changes nothing that the other rows rest on.
 WRITE = {
@@ -48,6 +49,11 @@ WRITE = {
     "papers/<int:id>/rubric/": (ORGANIZER, lambda: {"file": file(grading.encoded(grading.ROWS))}),
     "cases/<int:id>/verdicts/": (REVIEWERS, lambda: {"seen": "old", "value": "verified", "reasons": "Yes."}),
     "cases/<int:id>/verdicts/withdraw/": (REVIEWERS, lambda: {"seen": "old"}),
+    "cases/<int:id>/leads/": (
+        REVIEWERS,
+        lambda: {"model": "m", "text": "It is off.", "quotations": [{"at": "absent.md", "quote": "No."}]},
+    ),
+    "cases/<int:id>/leads/<uuid:lead>/answer/": (REVIEWERS, lambda: {"value": "open"}),
     REVISION + "claims/": (REVIEWERS, lambda: {"at": "absent.md"}),
     "cases/<int:id>/wording/": (REVIEWERS, lambda: {"seen": "old", "text": "It holds."}),
     "cases/<int:id>/targets/": (REVIEWERS, lambda: {"seen": "old", "at": "absent.md"}),
