@@ -57,7 +57,7 @@ def overview_lines(overview: Json) -> list[str]:
         *section("Anchors, which the organizers fixed", map(_anchor_line, overview["anchors"])),
         *_chain_lines(overview["chain"]),
         *section("Findings of Reproof's checks, which people already see", _finding_lines(overview)),
-        *section("Leads already filed", map(lead_line, overview["leads"])),
+        *section("Leads already filed", map(_lead_line, overview["leads"])),
         *section("Reruns", map(_rerun_line, overview["reruns"])),
         *section("Traces", _trace_lines(overview)),
         *section("Other cases of this submission", _at_most(others)),
@@ -169,9 +169,10 @@ def _finding_lines(overview: Json) -> Iterator[str]:
         yield f"- and {left_out:,} lesser ones"
 
 
-def lead_line(lead: Json) -> str:
+def _lead_line(lead: Json) -> str:
     places = ", ".join(quotation["at"] for quotation in lead["quotations"])
-    return placed(f"- {lead['text']}", places)
+    state = "" if lead["state"] == "open" else f" A person has {lead['state']} it."
+    return placed(f"- {lead['text']}", places) + state
 
 
 def _rerun_line(rerun: Json) -> str:

@@ -6,13 +6,14 @@ from rest_framework import serializers
 
 from reviews import access, models
 from reviews.api import chains as chain_shapes
-from reviews.api import papers, reruns, submissions, traces
+from reviews.api import leads, papers, reruns, submissions, traces
 from reviews.api.base import Endpoint
 from reviews.api.cases import Case, get_case_view
 from reviews.api.fields import MaskedField, OutputSerializer, TextListField, TextOrNullField
 from reviews.api.operations import operation
 from reviews.cases import chains, findings, observations
 from reviews.cases.traces import traces_of_revision
+from reviews.leads.shown import leads_for
 from reviews.reruns import visibility
 from workspaces.chains.model import Chain
 from workspaces.evidence.locators import path_of
@@ -48,6 +49,7 @@ class CaseOverview(OutputSerializer):
     anchors = AnchorOnCase(many=True)
     findings = submissions.Finding(many=True, help_text=f"The {MAX_FINDINGS} that bear most on the case.")
     finding_count = serializers.IntegerField(help_text="How many bear on it and are not dismissed.")
+    leads = leads.Lead(many=True, help_text="Those that you may see.")
     reruns = reruns.Rerun(many=True, help_text=f"The last {MAX_RERUNS} of the revision.")
     traces = traces.Trace(many=True, help_text=f"The first {MAX_TRACES}.")
     trace_count = serializers.IntegerField()
@@ -57,14 +59,14 @@ class CaseOverview(OutputSerializer):
 class CaseOverviewEndpoint(Endpoint):
     @operation("get_case_overview", CaseOverview)
     def get(self, id: int) -> dict[str, Any]:
-        """One case with its targets, chain, anchors, findings, reruns and traces.
+        """One case with its targets, chain, anchors, findings, leads, reruns and traces.
 
         For those who may review it.
         """
         view = get_case_view(self.user, id)
         case = view.case
         revision = case.revision
-        access.require_reviewer(self.user, revision.submission)
+        member = access.require_reviewer(self.user, revision.submission)
 
         chain = chains.chain_of_case(case)
         cases = list(revision.cases.active())
@@ -79,6 +81,7 @@ class CaseOverviewEndpoint(Endpoint):
             "anchors": observations.observations_for_case(case),
             "findings": on_case[:MAX_FINDINGS],
             "finding_count": len(on_case),
+            "leads": leads_for(member, case),
             "reruns": its_reruns.defer("live_log").prefetch_related("cases")[:MAX_RERUNS],
             "traces": traces.numbered(its_traces[:MAX_TRACES]),
             "trace_count": len(its_traces),
