@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
+from reviews import blind
 from reviews.cases import opinions
 from reviews.models import (
     Assessment,
@@ -16,6 +17,8 @@ from reviews.models import (
     CaseState,
     Challenge,
     ClaimEntry,
+    Lead,
+    LeadFiling,
     ListedCase,
     ListedSubmission,
     Result,
@@ -122,6 +125,7 @@ def _list_and_count_cases(challenge: Challenge, rows: _RowsBySubmission) -> list
     points = Counter(challenge.points)
     rows_by_revision = {row.revision_id: row for row in rows.values()}
     listed_cases = []
+    with_lead_if_blind, with_lead_if_open = _cases_with_leads(challenge, rows_by_revision)
     for case in _read_active_cases(rows_by_revision):
         row = rows_by_revision[case.revision_id]
         state = case.decision__state or CaseState.UNREVIEWED
@@ -140,12 +144,25 @@ def _list_and_count_cases(challenge: Challenge, rows: _RowsBySubmission) -> list
             released=bool(case.decision__released),
             opinion=case.judge_verdict,
             lean=value or case.judge_verdict,
-            blind_rank=rank_of_case(case),
-            open_rank=rank_of_case(case, value, case.judge_verdict),
+            blind_rank=rank_of_case(case, has_lead=case.pk in with_lead_if_blind),
+            open_rank=rank_of_case(case, value, case.judge_verdict, has_lead=case.pk in with_lead_if_open),
         )
         _count_case(row, listed_case, points)
         listed_cases.append(listed_case)
     return listed_cases
+
+
+def _cases_with_leads(challenge: Challenge, revision_ids: Collection[int]) -> tuple[set[int], set[int]]:
+    """Return the ids of the cases that have a lead: for someone to whom they are not open, and are.
+
+    Only the second may know that a lead was dismissed.
+    """
+    if not challenge.has_leads:
+        return set(), set()
+    states = LeadFiling.objects.filter(case__revision__in=revision_ids).values_list("case", "lead__state")
+    with_any = {case_id for case_id, _ in states}
+    with_standing = {case_id for case_id, state in states if state != Lead.State.DISMISSED}
+    return with_any if blind.sees_all_leads(challenge, is_open=False) else set(), with_standing
 
 
 def _read_active_cases(revision_ids: Collection[int]) -> Iterable[Any]:

@@ -12,7 +12,7 @@ from reviews import access
 from reviews.cases import changes, holds, refresh_jobs
 from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
-from reviews.models import AuditEntry, Case, Challenge, Decision, Membership, Role, User
+from reviews.models import AuditEntry, Case, Challenge, Decision, Lead, Membership, Role, User
 from reviews.outdated import refuse_if_outdated
 from reviews.reports.pdf import keys
 from reviews.reruns import asking
@@ -26,6 +26,7 @@ POLICY_FIELDS = (
     "reviews_needed",
     "confirm_falsified",
     "blind",
+    "hides_leads",
     "lease_minutes",
     "points_verified",
     "points_falsified",
@@ -108,6 +109,9 @@ def _refresh_after_policy_change(user: User, challenge: Challenge, changed_field
         holds.end_needless_holds(Case.objects.present_in(challenge.submissions.all()))
     if any(field.startswith("points_") for field in changed_fields):
         refresh_derived(changes.ListedFactsChanged(challenge, challenge.submissions.all()))
+    if "hides_leads" in changed_fields:
+        with_leads = challenge.submissions.filter(pk__in=Lead.objects.values("case__revision__submission"))
+        refresh_derived(changes.ListedFactsChanged(challenge, with_leads))
     if "confirm_falsified" in changed_fields:
         refresh_derived(changes.ConfirmersChanged(challenge))
     if "allows_reruns" in changed_fields and not challenge.allows_reruns:

@@ -14,13 +14,14 @@ class Reason:
 
 
 # The weightiest first. One reason outranks all those below it together.
-# The listing stores ranks, so a change here needs a migration that empties it.
+# The listing stores ranks, so a change here needs a migration that converts them or empties it.
 REASONS = {
     "passed-but-missed": Reason("passed its own rule but missed the anchor", is_serious=True),
     "missed": Reason("missed the anchor", is_serious=True),
     "falsified": Reason("reported as falsified", is_serious=True),
     "attempts": Reason("submissions disagree", is_serious=True),
     "finding": Reason("serious finding"),
+    "lead": Reason("lead from a model"),
     "rule": Reason("broke its own rule"),
     "model": Reason("model and person disagree"),
     "invalid": Reason("its anchor cannot be checked"),
@@ -47,11 +48,11 @@ class CaseSignals(Protocol):
     def link_id(self) -> int | None: ...
 
 
-def rank_of_case(case: CaseSignals, decision: str = "", opinion: str = "") -> int:
+def rank_of_case(case: CaseSignals, decision: str = "", opinion: str = "", *, has_lead: bool = False) -> int:
     """Return the sum of the weights of the reasons that apply to a case.
 
-    Give its decision and opinion only if the reader may know them. The reason "attempts" is never among
-    these, since it depends on other submissions' cases.
+    Give its decision, opinion and lead only if the reader may know them. The reason "attempts" is never
+    among these, since it depends on other submissions' cases.
     """
     missed_anchor = case.anchor_outcome == "outside"
     passed_own_rule = case.rule_result == "pass"
@@ -60,6 +61,7 @@ def rank_of_case(case: CaseSignals, decision: str = "", opinion: str = "") -> in
         "missed": missed_anchor and not passed_own_rule,
         "falsified": case.says_falsified or opinion == "falsified",
         "finding": case.has_problem,
+        "lead": has_lead,
         "rule": case.rule_result == "fail",
         "model": decision and opinion and decision != opinion,
         "invalid": case.anchor_outcome == "invalid",

@@ -54,6 +54,10 @@ class PolicyForm(ChallengeForm, EditForm):
         "Until they give a verdict on a claim, reviewers see neither a Falsified that awaits "
         "confirmation nor a report that covers it.",
     )
+    hides_leads = _checkbox(
+        "Reviewers see a model's leads only after their own verdict",
+        "A lead saves time, but may steer. A reviewer always sees their own agent's.",
+    )
     lease_minutes = _whole_number(
         "Minutes for which “Next case” reserves a case", least=1, most=_MINUTES_IN_A_WEEK
     )
