@@ -1,6 +1,7 @@
 """Measure Reproof on a seeded challenge the size of ICML 2026. See docs/performance.md.
 
 uv run python -m benchmarks.challenge [--scale 0.1] [--database sqlite] [--only pages] [--keep FOLDER]
+uv run python -m benchmarks.challenge --beside COMMIT [--import-scale 0.02] [--only start] [--keep FOLDER]
 """
 
 import argparse
@@ -11,12 +12,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.challenge import checking, importing, pages, peers, reviewing, sites, tracing
+from benchmarks.challenge import beside, checking, importing, pages, peers, reviewing, sites, tracing
 from benchmarks.challenge.figures import Figure
-from benchmarks.challenge.sites import Site
+from benchmarks.challenge.sites import MIN_SCALE, Site
 
-DATABASES = ("sqlite", "postgresql")
-MIN_SCALE = 0.002  # 14 submissions
+DATABASES = {"sqlite": "SQLite", "postgresql": "PostgreSQL"}
 PARTS = ("check", "import", "pages", "save", "report", "crowd", "trace")
 
 
@@ -69,9 +69,24 @@ def measure_everything(options: argparse.Namespace, folder: Path) -> Iterator[Fi
     if options.only == {"check"}:
         return
     for database in options.database:
-        yield {"sqlite": "SQLite", "postgresql": "PostgreSQL"}[database]
+        yield DATABASES[database]
         with sites_on(database, folder) as site_named:
             yield from measure_on_one_database(options, folder, site_named)
+
+
+def measure_beside(options: argparse.Namespace, folder: Path, scratch: Path) -> Iterator[Figure | str]:
+    """Yield each table's heading, and then its ratios to the other commit's times."""
+    older = peers.install_commit(options.beside, folder)
+    comparison = beside.Comparison(older, folder, scratch, options.scale, options.seed, options.requests)
+    for database in options.database:
+        yield f"{DATABASES[database]}, beside {options.beside}"
+        with comparison.new_sites_on(database) as new_site:
+            if options.only & {"pages", "save"}:
+                yield from comparison.measure_on_challenge(new_site, options.only)
+            if "start" in options.only:
+                yield comparison.measure_first_start(new_site, rounds=min(5, options.requests))
+            if "import" in options.only:
+                yield comparison.measure_import(new_site, options.import_scale or options.scale)
 
 
 @contextmanager
@@ -89,13 +104,22 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--scale", type=float, default=1.0, help="1 is 6,816 submissions")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--requests", type=int, default=100, help="for each kind of page, and saves")
-    parser.add_argument("--database", nargs="+", choices=DATABASES, default=DATABASES)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--database", nargs="+", choices=DATABASES, default=list(DATABASES))
+    parser.add_argument("--only", nargs="+", choices=sorted({*PARTS, *beside.PARTS}))
+    parser.add_argument("--beside", metavar="COMMIT", help="measure ratios to this commit's times")
+    parser.add_argument("--import-scale", type=float, help="with --beside: import at a scale of its own")
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="work there, and reuse what an earlier run built"
     )
     options = parser.parse_args()
-    options.only = set(options.only)
+    offered = beside.PARTS if options.beside else PARTS
+    options.only = set(options.only or offered)
+    if not options.only <= set(offered):
+        parser.error(
+            f"{'With' if options.beside else 'Without'} --beside, --only takes {', '.join(offered)}."
+        )
+    if options.import_scale is not None and not (options.beside and MIN_SCALE <= options.import_scale <= 100):
+        parser.error(f"--import-scale needs --beside, and is from {MIN_SCALE} to 100.")
     if not MIN_SCALE <= options.scale <= 100 or options.requests < 2:
         parser.error(f"--scale is from {MIN_SCALE} to 100, and --requests is 2 or more.")
     if "postgresql" in options.database and options.only - {"check"} and not sites.postgres_programs():
@@ -111,7 +135,11 @@ def main() -> int:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         Path(scratch).chmod(0o711)  # PostgreSQL may run as another user
-        for row in measure_everything(options, folder):
+        if options.beside:
+            rows = measure_beside(options, folder, Path(scratch))
+        else:
+            rows = measure_everything(options, folder)
+        for row in rows:
             if isinstance(row, Figure):
                 has_missed = has_missed or row.holds is False
                 print(row, flush=True)

@@ -15,6 +15,7 @@ from benchmarks.challenge.visitors import Visitor
 
 PageRequest = tuple[str, str]  # a session, and an address
 
+_WARMING_REQUESTS = 8  # one for each thread of the server
 _CASES_FOR_ORGANIZER = (
     *("", "page=3", "reason=any", "reason=attempts", "reason=passed-but-missed", "state=pending"),
     *("judge=falsified&state=unreviewed", "plan=open", "sort=paper", "sort=participant"),
@@ -33,10 +34,7 @@ def requests_by_page(built: BuiltChallenge, number: int) -> dict[str, list[PageR
         return [(session, f"/challenges/{SLUG}/{page}?{query}") for query in queries or [""]]
 
     kinds = {
-        "Desk": [
-            (chance.choice(reviewers), f"/cases/{pk}/")
-            for pk in chance.choices(built.notes["cases"], k=number)
-        ],
+        "Desk": [(chance.choice(reviewers), f"/cases/{pk}/") for pk in cases_to_open(built, number)],
         "Triage of cases": at(organizer, "cases/", *_CASES_FOR_ORGANIZER)
         + at(reviewers[0], "cases/", *_CASES_FOR_REVIEWER),
         "Triage of submissions": at(organizer, "", *_SUBMISSIONS) + at(reviewers[0], "", "", "show=open"),
@@ -45,6 +43,23 @@ def requests_by_page(built: BuiltChallenge, number: int) -> dict[str, list[PageR
         "Leaderboard": at(organizer, "leaderboard/", "", "by=judge_points", "by=released_points"),
     }
     return {kind: list(islice(cycle(requests), number)) for kind, requests in kinds.items()}
+
+
+def cases_to_open(built: BuiltChallenge, number: int) -> list[int]:
+    """Return the ids of the cases whose desks are timed."""
+    return random.Random(0).choices(built.notes["cases"], k=number)
+
+
+def time_in_turn(*turns: tuple[Visitor, list[PageRequest]]) -> list[list[float]]:
+    """Let each visitor make one of their requests in turn until none is left, and return each one's times."""
+    for visitor, requests in turns:  # a process's first requests of a kind also load code and fill caches
+        for _ in range(_WARMING_REQUESTS):
+            visitor.get(*requests[0])
+    times: list[list[float]] = [[] for _ in turns]
+    for position in range(len(turns[0][1])):
+        for own_times, (visitor, requests) in zip(times, turns, strict=True):
+            own_times.append(visitor.get(*requests[position]).seconds)
+    return times
 
 
 def _searches(built: BuiltChallenge, chance: random.Random) -> Iterator[str]:

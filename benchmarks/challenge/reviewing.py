@@ -7,9 +7,11 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import httpx2
+from playwright.sync_api import Browser, Page
 
 from benchmarks.challenge.figures import Figure, describe_spread, p95
 from benchmarks.challenge.importing import BuiltChallenge
@@ -18,35 +20,45 @@ from benchmarks.challenge.visitors import Visitor, chromium, tab
 
 PAUSE_SECONDS = (2, 8)  # after opening a case, and after opening its files
 _NEXT = f"/challenges/{SLUG}/work/next/"
-# From the key going down until a frame with the next case's form has been painted.
+# From the key going down until a frame has been painted with a form for another case's verdict.
 _STOPWATCH = """() => {
-  const before = document.getElementById("verdict");
-  window.took = new Promise((resolve) => addEventListener("keydown", ({ key, timeStamp }) => {
-    const look = () => document.getElementById("verdict") === before
-      ? requestAnimationFrame(look)
-      : setTimeout(() => resolve((performance.now() - timeStamp) / 1000));
-    if (key === "Enter") look();
+  const address = () => document.querySelector('form[action$="/verdict/"]')?.getAttribute("action");
+  const before = address();
+  window.took = new Promise((resolve, reject) => addEventListener("keydown", ({ key, timeStamp }) => {
+    const seconds = () => (performance.now() - timeStamp) / 1000;
+    const look = () => {
+      if ((address() ?? before) !== before) setTimeout(() => resolve(seconds()));
+      else if (seconds() > 30) reject(new Error(`A verdict to ${before} led to no other case.`));
+      else requestAnimationFrame(look);
+    };
+    if (key === "Enter") requestAnimationFrame(look);
   }, { capture: true, signal: (window.listening = new AbortController()).signal }));
 }"""
 
 
 def save_and_next(built: BuiltChallenge, address: str, number: int) -> Iterator[Figure]:
-    """Time, in a browser, from the key that saves a verdict until the next case is on the screen."""
-    session = built.notes["reviewers"][1]
-    times = []
-    with Visitor(address) as visitor, chromium() as browser, tab(browser, address, session) as page:
-        page.goto(visitor.post(session, _NEXT).leads_to)
-        for _ in range(number):
-            page.keyboard.press("i")
-            page.keyboard.insert_text("The run that is shown does not reach the stated setting.")
-            page.wait_for_timeout(400)  # nobody decides before the figures have loaded
-            page.evaluate(_STOPWATCH)
-            url = page.url
-            page.keyboard.press("Control+Enter")
-            times.append(page.evaluate("took.finally(() => listening.abort())"))
-            if page.url == url:
-                raise RuntimeError(f"A verdict on {url} was refused.")
+    with chromium() as browser, next_desk(browser, address, built.notes["reviewers"][1]) as page:
+        times = [time_save(page) for _ in range(number)]
     yield Figure("Save and next", describe_spread(times), p95(times) < 0.15)
+
+
+@contextmanager
+def next_desk(browser: Browser, address: str, session: str) -> Iterator[Page]:
+    """Open a tab on a reviewer's next case."""
+    with Visitor(address) as visitor, tab(browser, address, session) as page:
+        page.goto(visitor.post(session, _NEXT).leads_to)
+        yield page
+
+
+def time_save(page: Page) -> float:
+    """Give a verdict, and time from the key that saves it until the next case is on the screen."""
+    page.keyboard.press("i")
+    page.keyboard.insert_text("The run that is shown does not reach the stated setting.")
+    page.wait_for_timeout(400)  # nobody decides before the figures have loaded
+    page.evaluate(_STOPWATCH)
+    page.keyboard.press("Control+Enter")
+    seconds: float = page.evaluate("took.finally(() => listening.abort())")
+    return seconds
 
 
 @dataclass

@@ -17,7 +17,9 @@ from pathlib import Path
 from typing import Any
 
 REPROOF = (sys.executable, "-m", "reproof")
+CHECKOUT = Path(__file__).resolve().parents[2]
 SLUG = "benchmark"
+MIN_SCALE = 0.002  # 14 submissions
 # Nothing may point at a real site, and every process may use cached bytecode.
 _NOT_INHERITED = re.compile("DATABASE_URL|DJANGO_|REPROOF_|CELERY_|PYTHONDONTWRITEBYTECODE")
 
@@ -36,22 +38,40 @@ class CommandUsage:
 
 
 @dataclass(frozen=True)
+class Version:
+    """A checkout of Reproof, and the Python of the environment in which it is installed."""
+
+    checkout: Path = CHECKOUT
+    python: str = sys.executable
+
+
+@dataclass(frozen=True)
 class Site:
     folder: Path
     database_url: str = ""  # empty for SQLite
     settings: dict[str, str] = field(default_factory=dict)  # further environment variables
+    version: Version = Version()
+
+    @property
+    def reproof(self) -> tuple[str, ...]:
+        return self.version.python, "-m", "reproof"
+
+    @property
+    def process_options(self) -> dict[str, Any]:
+        """How to start its commands. Python looks in the working folder first, so that is its checkout."""
+        return {"env": self.environment, "cwd": self.version.checkout}
 
     @property
     def environment(self) -> dict[str, str]:
         own = {"REPROOF_DATA": str(self.folder / "data"), "DATABASE_URL": self.database_url}
         return clean_environment() | own | self.settings
 
-    def run(self, *arguments: object, program: tuple[str, ...] = REPROOF) -> CommandUsage:
+    def run(self, *arguments: object, program: tuple[str, ...] = ()) -> CommandUsage:
         """Run a command and time its whole process. A failure ends the benchmark."""
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-            command = [*program, *map(str, arguments)]
+            command = [*(program or self.reproof), *map(str, arguments)]
             start = time.perf_counter()
-            process = subprocess.Popen(command, env=self.environment, stdout=out, stderr=errors)
+            process = subprocess.Popen(command, stdout=out, stderr=errors, **self.process_options)
             _, process.returncode, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             out.seek(0)
@@ -70,8 +90,8 @@ class Site:
     def serving(self) -> Iterator[str]:
         """Serve the site, and yield its address. What the server complains of is in `serve.log`."""
         log = self.folder / "serve.log"
-        command = [*REPROOF, "serve", "--port", "0"]
-        with log.open("w") as out, running(command, env=self.environment, stdout=out, stderr=out) as server:
+        command = [*self.reproof, "serve", "--port", "0"]
+        with log.open("w") as out, running(command, stdout=out, stderr=out, **self.process_options) as server:
             yield wait_for(lambda: re.search(r"running at (http://[^/]+)", log.read_text()), server)[1]
 
 
@@ -90,7 +110,7 @@ def wait_for(condition: Callable[[], Any], process: "subprocess.Popen[bytes]") -
     while not (result := condition()):
         if process.poll() is not None:
             sys.exit(f"This did not start: {process.args!r}")
-        time.sleep(0.1)
+        time.sleep(0.01)
     return result
 
 

@@ -11,12 +11,14 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmarks.challenge.sites import SLUG
 from reviews.accounts import tokens
+from reviews.cases import refresh_jobs
 from reviews.challenges import challenges
-from reviews.models import Assignment, Case, Challenge, Paper, Role, Submission, User, Verdict
+from reviews.models import Assignment, Case, Challenge, Job, Paper, Role, Submission, User, Verdict
 from reviews.people import memberships
 from reviews.planning import planning
 from reviews.results import previews, releases
 from reviews.reviewing import verdicts
+from reviews.upkeep import reindexing
 from workspaces.models import Trace
 
 REVIEWERS = 30
@@ -91,6 +93,31 @@ def sign_owner_in() -> str:
     return _sign_in(memberships.site_owner())
 
 
+def upgrade_for_desks(case_ids_json: str, saves: str) -> list[int]:
+    """Read again, of all that an older commit imported, only the submissions whose desks will be opened.
+
+    Those are of these cases, and of all that the first reviewers hold, until there is enough for this many
+    saves. Return how many cases each of those reviewers holds. The job that would read the rest is ended.
+    """
+    case_ids = json.loads(case_ids_json)
+    hold_counts: list[int] = []
+    for reviewer in User.objects.filter(memberships__role=Role.REVIEWER).order_by("pk"):
+        if sum(max(0, count - 1) for count in hold_counts) >= int(saves):
+            break
+        held_ids = list(reviewer.assignments.values_list("case", flat=True))
+        hold_counts.append(len(held_ids))
+        case_ids += held_ids
+    for submission in Submission.objects.filter(revisions__cases__in=case_ids).distinct():
+        reindexing.rebuild_submission(submission)
+    refresh_jobs.queue_rereading()
+    Job.objects.filter(state__in=Job.UNFINISHED).update(state=Job.State.DONE)
+    return hold_counts
+
+
+def count_unfinished_jobs() -> int:
+    return Job.objects.filter(state__in=Job.UNFINISHED).count()
+
+
 def count_queries(requests_json: str) -> list[int]:
     """Count the queries that each request makes. The requests are pairs of a session and an address."""
     client = Client(SERVER_NAME="127.0.0.1")
@@ -124,6 +151,8 @@ STEPS: dict[str, Callable[..., Any]] = {
         open_to_uploads,
         review_halfway,
         sign_owner_in,
+        upgrade_for_desks,
+        count_unfinished_jobs,
         count_queries,
         count_rows,
         list_marks,

@@ -40,7 +40,7 @@ def rebuild_submissions(
         if submission.purged_at:
             continue
         try:
-            _rebuild_submission(submission)
+            rebuild_submission(submission)
             totals.rebuilt += 1
         except Exception as error:
             if outages.describe_outage(error):
@@ -50,7 +50,8 @@ def rebuild_submissions(
     return totals
 
 
-def _rebuild_submission(submission: Submission) -> None:
+def rebuild_submission(submission: Submission) -> None:
+    """Read, index and check one submission's files again, or raise if any is missing or damaged."""
     own_snapshots = submission.revisions.values("workspace__snapshot")
     workspaces = Workspace.objects.filter(snapshot__in=own_snapshots).order_by("pk")  # with any write-up
     attached_snapshots = Snapshot.objects.filter(attachments__submission=submission)
