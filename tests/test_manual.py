@@ -56,3 +56,13 @@ def test_every_path_in_the_source_that_a_page_names_exists(page):
     folders = "reproof|reviews|workspaces|templates|static|benchmarks|tests"
     paths = re.findall(rf"`((?:{folders})/[\w/.-]*)`", page.read_text(encoding="utf-8"))
     assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_readme_quotes_the_findings_that_its_example_really_gets(commands):
+    quoted = re.search(r"```text\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.DOTALL)[1].splitlines()
+    printed = commands.run("check", ROOT / "docs/example").stdout
+    warnings = re.findall(r"warning \[.*", printed)
+    assert len(warnings) == len(quoted) == 2
+    for line, warning in zip(quoted, warnings, strict=True):
+        start, end = line.split(" … ")
+        assert (warning[: len(start)], warning[-len(end) :]) == (start, end)
