@@ -1,19 +1,21 @@
 """A revision's files."""
 
 import posixpath
+from dataclasses import replace
 from typing import Any
 
 from django.http import FileResponse, Http404, HttpResponse
-from rest_framework import serializers
+from rest_framework import exceptions, serializers
 
 from reviews.api.base import Endpoint
-from reviews.api.fields import InputSerializer, OutputSerializer
+from reviews.api.fields import InputSerializer, OutputSerializer, TextListField
 from reviews.api.operations import operation
-from reviews.api.paging import Pageable
+from reviews.api.paging import CursorPage, Pageable, take_page
 from reviews.cases import traces
 from reviews.models import Revision
 from workspaces.files.limits import MAX_PATH_LENGTH
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree
+from workspaces.rendering import searching
 from workspaces.text.masking import mask
 
 PLAIN_TEXT = "text/plain; charset=utf-8"
@@ -31,6 +33,62 @@ class FileFilters(InputSerializer):
 
 class FileParameters(InputSerializer):
     path = serializers.CharField(max_length=2 * MAX_PATH_LENGTH, trim_whitespace=False)
+
+
+class SearchHit(OutputSerializer):
+    at = serializers.CharField(help_text="A locator: a line, a notebook's cell or a PDF's page.")
+    text = serializers.CharField(help_text="The match, with some of its line on each side.")
+
+
+class SearchNotes(OutputSerializer):
+    is_cut_short = serializers.BooleanField()
+    not_searched = TextListField()
+
+
+class SearchParameters(InputSerializer):
+    q = serializers.CharField(
+        min_length=searching.MIN_QUERY_LENGTH,
+        max_length=searching.MAX_QUERY_LENGTH,
+        help_text="Characters that stand together in one line, in any case.",
+    )
+    path = serializers.CharField(
+        default="", allow_blank=True, max_length=2 * MAX_PATH_LENGTH, help_text="Only this folder or file."
+    )
+
+
+class SearchEndpoint(Endpoint):
+    @operation("search_files", SearchHit, query=SearchParameters, many=True, page_notes=SearchNotes)
+    def get(self, id: int, query: dict[str, Any]) -> Pageable:
+        """Search a revision's files, with likely secrets masked.
+
+        It stops after about 200 lines, of which one file gives 10 or, among few files, its share. Each page
+        says whether the search was `is_cut_short`, so that a narrower `path` or `q` would find more. Its
+        `not_searched` lists the files that were too large to search whole.
+        """
+        revision = self.get_revision(id)
+        tree = _get_files_under(revision, query["path"])
+        pdf_paths = {page.path for page in revision.workspace.evidence.pages if page.kind == "pdf"}
+        hits_per_file = max(searching.MAX_HITS_PER_FILE, searching.MAX_HITS // len(tree))
+        search = searching.search_files(tree, query["q"], pdf_paths, hits_per_file=hits_per_file)
+        notes = {
+            "is_cut_short": search.has_more or bool(search.not_searched),
+            "not_searched": search.not_searched,
+        }
+
+        def read_page(after: int, limit: int) -> CursorPage:
+            return replace(take_page(search.hits, after, limit), notes=notes)
+
+        return read_page
+
+
+def _get_files_under(revision: Revision, path: str) -> FileTree:
+    """Return the files that a folder's or a file's path names, or answer 404 if there are none."""
+    path = posixpath.normpath(f"/{path}").lstrip("/")
+    tree = traces.tree_for_locator(revision, path)
+    paths = tree.under(path)
+    if not paths:
+        raise exceptions.NotFound("This revision has no file or folder at that `path`.")
+    return tree.only(paths)
 
 
 class FilesEndpoint(Endpoint):

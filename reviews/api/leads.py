@@ -8,24 +8,20 @@ from rest_framework import serializers
 from reviews import access, models
 from reviews.api.base import Endpoint
 from reviews.api.cases import get_visible_case
-from reviews.api.fields import MAX_LOCATOR_LENGTH, JsonInputSerializer, OutputSerializer, TextListField
+from reviews.api.fields import JsonInputSerializer, OutputSerializer, TextListField
 from reviews.api.operations import operation
 from reviews.api.paging import Pageable
+from reviews.api.quotations import NewQuotation, Quotation
 from reviews.assistant import checked_quotations, lead_filing
 from reviews.leads import answers, shown
 
 _STATES = models.Lead.State.values
 
 
-class LeadQuotation(OutputSerializer):
-    at = serializers.CharField(help_text="The exact locator of the words.")
-    quote = serializers.CharField(source="text", help_text="As they stand there, with likely secrets masked.")
-
-
 class LeadWording(OutputSerializer):
     model = serializers.CharField(help_text="As its caller named it.")
     text = serializers.CharField()
-    quotations = LeadQuotation(source="citations", many=True)
+    quotations = Quotation(source="citations", many=True)
 
 
 class Lead(LeadWording):
@@ -44,20 +40,13 @@ class FiledLead(Lead):
     was_merged = serializers.BooleanField(help_text="It repeats a lead, and this is that one.")
 
 
-class NewLeadQuotation(JsonInputSerializer):
-    at = serializers.CharField(max_length=MAX_LOCATOR_LENGTH, help_text="A file's path, or any locator.")
-    quote = serializers.CharField(
-        help_text=f"Up to {checked_quotations.MAX_QUOTE_LENGTH:,} characters. Only their layout may differ."
-    )
-
-
 class NewLead(JsonInputSerializer):
     model = serializers.CharField(help_text="The name of the model that says this.")
     text = serializers.CharField(
         help_text=f"One sentence, of up to {lead_filing.MAX_LEAD_LENGTH} characters."
     )
     quotations = serializers.ListField(
-        child=NewLeadQuotation(), min_length=1, max_length=checked_quotations.MAX_QUOTATIONS
+        child=NewQuotation(), min_length=1, max_length=checked_quotations.MAX_QUOTATIONS
     )
 
 

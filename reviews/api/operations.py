@@ -31,7 +31,9 @@ def operation(
     query: type[InputSerializer] | None = None,
     body: type[InputSerializer] | None = None,
     many: bool = False,
+    page_notes: type[OutputSerializer] | None = None,
     status: int = 200,
+    more_failures: tuple[int, ...] = (),
     headers: tuple[OpenApiParameter, ...] = (),
     allows_agents: bool = False,
 ) -> Callable[[Handler], Handler]:
@@ -41,6 +43,7 @@ def operation(
     It returns what `returns` describes or, with `many`, `paging.Pageable` of that. Where `returns` is a
     media type, it returns the response. Its docstring is published: a summary, then any details.
 
+    `page_notes` describes the keys that a page has beside its rows.
     A `post` refuses an agent's token unless it `allows_agents`.
     """
     parameters = _parameters_serializer(query, is_paged=many)
@@ -61,7 +64,7 @@ def operation(
                 assert isinstance(returned, HttpResponseBase)
                 return returned
             if many:
-                return _page_response(request, returns, paging.take_page(returned, after, limit))
+                return _page_response(request, returns, page_notes, paging.take_page(returned, after, limit))
             return Response(returns(returned, context={"request": request}).data, status)
 
         summary, description = _split_docstring(method)
@@ -70,6 +73,7 @@ def operation(
         handle.allows_agents = allows_agents  # type: ignore[attr-defined]
         module_name = method.__module__.rpartition(".")[2]
         described_parameters = [] if parameters is InputSerializer else [parameters]
+        answer = _page_serializer(returns, page_notes) if many else returns
         describe = extend_schema(
             operation_id=name,
             summary=summary,
@@ -77,7 +81,7 @@ def operation(
             tags=[module_name],
             parameters=[*described_parameters, *headers],
             request=body,
-            responses=_describe_success(returns, status, is_paged=many) | _describe_failures(method),
+            responses=_describe_success(answer, status) | _describe_failures(method, more_failures),
         )
         described_handler: Handler = describe(handle)
         return described_handler
@@ -109,9 +113,15 @@ def _validate(serializer_class: type[InputSerializer], data: Any) -> dict[str, A
     return dict(serializer.validated_data)
 
 
-def _page_response(request: Request, row_class: type[OutputSerializer], page: paging.CursorPage) -> Response:
+def _page_response(
+    request: Request,
+    row_class: type[OutputSerializer],
+    notes_class: type[OutputSerializer] | None,
+    page: paging.CursorPage,
+) -> Response:
     rows = row_class(page.rows, many=True, context={"request": request}).data
-    return Response({"results": rows, "next": page.next_url(request)})
+    notes = notes_class(page.notes).data if notes_class else {}
+    return Response({"results": rows, "next": page.next_url(request), **notes})
 
 
 # Describing it in the schema.
@@ -124,22 +134,23 @@ def _split_docstring(method: Handler) -> tuple[str, str]:
     return first_line.removesuffix("."), description
 
 
-def _describe_success(
-    returns: type[OutputSerializer] | str, status: int, *, is_paged: bool
-) -> dict[Any, OpenApiResponse]:
-    if isinstance(returns, str):
-        return {(status, returns): OpenApiResponse(OpenApiTypes.BINARY, "The file.")}
-    serializer = _page_serializer(returns) if is_paged else returns
-    return {status: OpenApiResponse(serializer, "Success.")}
+def _describe_success(answer: Any, status: int) -> dict[Any, OpenApiResponse]:
+    """Describe a successful answer, given its serializer or a file's media type."""
+    if isinstance(answer, str):
+        return {(status, answer): OpenApiResponse(OpenApiTypes.BINARY, "The file.")}
+    return {status: OpenApiResponse(answer, "Success.")}
 
 
-def _describe_failures(method: Handler) -> dict[int, OpenApiResponse]:
-    statuses = _WRITING_FAILURES if method.__name__ == "post" else _READING_FAILURES
+def _describe_failures(method: Handler, more_failures: tuple[int, ...]) -> dict[int, OpenApiResponse]:
+    usual = _WRITING_FAILURES if method.__name__ == "post" else _READING_FAILURES
+    statuses = usual + more_failures
     return {status: OpenApiResponse(errors.Error, errors.ERROR_KINDS[status].message) for status in statuses}
 
 
 @cache
-def _page_serializer(row_class: type[OutputSerializer]) -> Any:
+def _page_serializer(row_class: type[OutputSerializer], notes_class: type[OutputSerializer] | None) -> Any:
     """Return a serializer for a page of such rows. It is cached, since the schema takes each name once."""
     next_url = serializers.URLField(allow_null=True, help_text="The next page; null on the last.")
-    return inline_serializer(f"{row_class.__name__}Page", {"results": row_class(many=True), "next": next_url})
+    notes = notes_class().get_fields() if notes_class else {}
+    keys = {"results": row_class(many=True), "next": next_url, **notes}
+    return inline_serializer(f"{row_class.__name__}Page", keys)

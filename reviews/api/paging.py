@@ -1,8 +1,8 @@
 """Forward cursors. Rows that arrive while a client pages are neither skipped nor repeated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import QuerySet
@@ -40,6 +40,7 @@ class CursorPage:
 
     rows: Sequence[Any]
     next_position: int | None  # None at the end
+    notes: Mapping[str, Any] = field(default_factory=dict)  # about the whole list, as `page_notes` describes
 
     def next_url(self, request: Request) -> str | None:
         """Return the request's address with the cursor of the next page, or None at the end."""

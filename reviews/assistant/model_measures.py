@@ -8,6 +8,7 @@ from django.db.models import Count, Max, Q, QuerySet
 
 from reviews import access
 from reviews.assistant import accuracy, model_runs
+from reviews.assistant.filed_opinions import FILED_PROMPT_VERSION
 from reviews.assistant.llm.model_tasks import GRADES
 from reviews.assistant.model_runs import ModelAndPrompt, Spending
 from reviews.cases import opinions
@@ -42,6 +43,11 @@ class ModelMeasure:
     pairs: list[tuple[str, str]] = field(default_factory=list)  # labels on one claim or item
     totals: list[tuple[float, float]] = field(default_factory=list)  # scores on one whole rubric
     spending: Spending | None = None
+
+    @property
+    def is_filed(self) -> bool:
+        """Whether members' agents sent these opinions."""
+        return self.prompt_version == FILED_PROMPT_VERSION
 
     @cached_property
     def confusion(self) -> coefficients.ConfusionMatrix:

@@ -26,7 +26,7 @@ from reviews.scoring.rubrics import Item
 class CaseOpinions:
     """What the desk shows of models' opinions on one case."""
 
-    present: list[Opinion]  # the first is the one that counts
+    present: list[Opinion]  # in order of precedence, so what agents filed is last
     earlier: list[Opinion]  # on a wording that this same claim had in another version of the list
     failure: Exchange | None  # the last question about it, if that got no answer
     has_judged: bool  # the member has; until then the opinions are folded away

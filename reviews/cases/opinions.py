@@ -1,7 +1,8 @@
 """Which of the models' opinions count, for a case and for a submission.
 
 An assessment is either a *record*, loaded from a file and filed under a Space, or was *asked* for here on one
-revision. A record is the challenge's own judge, so it outranks a model that was asked here.
+revision. A record is the challenge's own judge, so it outranks a model that was asked here. One that a
+member's agent *filed* through the API is only shown: no organizer chose that model, so it never counts.
 """
 
 import unicodedata
@@ -58,7 +59,9 @@ def assessments_that_count(submissions: _RowsOrIds) -> QuerySet[Assessment]:
     asked here count: the one that spoke last on the latest revision.
     """
     records_of_challenge = Assessment.objects.filter(challenge=OuterRef("challenge"), revision=None)
-    newest_opinions = Opinion.objects.filter(assessment__revision=OuterRef("revision")).order_by("-pk")
+    newest_opinions = Opinion.objects.filter(
+        assessment__revision=OuterRef("revision"), assessment__is_filed=False
+    ).order_by("-pk")
     asked = Assessment.objects.filter(
         ~Exists(records_of_challenge), submission__in=submissions, revision__is_latest=True
     )
@@ -107,7 +110,7 @@ def opinions_of_revisions(revisions: Sequence[Revision]) -> dict[int, list[Opini
     """Return the opinions that bear on each revision, by its id, in order of precedence.
 
     First comes its Space's record, if it is the latest revision. Then comes what was asked on it here, the
-    newest first.
+    newest first, and last what agents filed.
     """
     latest_revision_ids = {
         revision.submission_id: revision.pk for revision in revisions if revision.is_latest
@@ -128,7 +131,7 @@ def opinions_of_revisions(revisions: Sequence[Revision]) -> dict[int, list[Opini
 def _precedence(opinion: Opinion) -> tuple[int, int]:
     if opinion.assessment.is_loaded:
         return 0, opinion.position
-    return 1, -opinion.pk
+    return 2 if opinion.assessment.is_filed else 1, -opinion.pk
 
 
 def opinions_on_wording(text: str, opinions: Iterable[Opinion]) -> list[Opinion]:
@@ -188,7 +191,7 @@ def _choose_opinions(cases: Sequence[Case], opinions_by_revision: dict[int, list
     changed = []
     for case in cases:
         candidates = opinions_on_wording(case.text, opinions_by_revision.get(case.revision_id, []))
-        chosen = candidates[0] if candidates else None
+        chosen = next((opinion for opinion in candidates if not opinion.assessment.is_filed), None)
         chosen_id = chosen.pk if chosen else None
         if case.opinion_id != chosen_id:
             case.opinion = chosen

@@ -16,8 +16,6 @@ from workspaces.rendering.files import parse_locator
 from workspaces.storage import store
 from workspaces.text.strings import make_storable
 
-_MAX_QUERY_LENGTH = 200
-
 
 def source_tab(request: Request, pk: int) -> HttpResponse:
     """Open the locator `at`: by default the write-up, or else the first file. An event opens its trace.
@@ -46,7 +44,7 @@ def coloured_source(request: Request, pk: int) -> HttpResponse:
 def search_tab(request: Request, pk: int) -> HttpResponse:
     """Search inside the revision's files."""
     desk = open_desk(request, pk)
-    query = make_storable(request.GET.get("q", "")).strip()[:_MAX_QUERY_LENGTH]
+    query = make_storable(request.GET.get("q", "")).strip()[: searching.MAX_QUERY_LENGTH]
     is_long_enough = len(query) >= searching.MIN_QUERY_LENGTH
     pdf_paths = {page.path for page in desk.evidence.pages if page.kind == "pdf"}
     search = searching.search_files(desk.links.tree, query, pdf_paths) if is_long_enough else None

@@ -116,6 +116,8 @@ def challenge_review_digest(challenge: Challenge) -> str:
     highest_ids = []
     for model, path_to_challenge in _COUNTED_MODELS.items():
         rows = model._default_manager.filter(Q((path_to_challenge, challenge)))
+        if model is Opinion:  # what agents filed counts for nothing that a summary prints
+            rows = rows.filter(assessment__is_filed=False)
         highest_ids.append(rows.aggregate(highest=Max("pk"))["highest"])
     submissions = challenge.submissions.filter(withdrawn_at=None).order_by("pk").values_list("pk", "paper")
     return json_digest(

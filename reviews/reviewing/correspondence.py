@@ -62,6 +62,20 @@ def thread_on_claim(member: Membership, case: Case) -> list[Message]:
     return thread
 
 
+def thread_on_submission(member: Membership, submission: Submission) -> list[Message]:
+    """Return the questions and notices that a member may read on any claim of a submission, oldest first.
+
+    Each says whether it `has_ended`, and has its claim's `present_case_id`.
+    """
+    readable = messages_for(member).filter(case__revision__submission=submission)
+    with_cases = readable.annotate(present_case_id=present_case_id()).select_related("case__revision")
+    thread: list[Any] = list(with_cases.prefetch_related("replies"))
+    ended_ids = notices.ended_notice_ids(thread)
+    for message in thread:
+        message.has_ended = message.pk in ended_ids
+    return thread
+
+
 def _compare_with_release(notice: Any, case: Case) -> None:
     """Note whether a notice `has_released_reasons`, and give each answer its `released_text`, if any."""
     sheet = getattr(case.revision.submission, "released_sheet", None)

@@ -12,6 +12,7 @@ from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
 
 MIN_QUERY_LENGTH = 2
+MAX_QUERY_LENGTH = 200
 MAX_BYTES_SEARCHED = 200_000_000
 MAX_HITS = 200
 MAX_HITS_PER_FILE = 10
@@ -39,6 +40,10 @@ class SearchHit:
         return f"page {self.page}" if self.page else str(self.line)
 
     @property
+    def text(self) -> str:
+        return self.before + self.match + self.after
+
+    @property
     def at(self) -> str:
         if self.cell:
             return at_cell(self.path, self.cell)
@@ -54,7 +59,9 @@ class FileSearch:
     not_searched: list[str] = field(default_factory=list)  # wholly or in part, for their size
 
 
-def search_files(tree: FileTree, query: str, pdf_paths: Collection[str] = ()) -> FileSearch:
+def search_files(
+    tree: FileTree, query: str, pdf_paths: Collection[str] = (), *, hits_per_file: int = MAX_HITS_PER_FILE
+) -> FileSearch:
     """Search the text files of `tree`, and the PDFs at `pdf_paths`, for `query`, without regard to case.
 
     Small files come first, so that one large log cannot hide the rest.
@@ -74,9 +81,9 @@ def search_files(tree: FileTree, query: str, pdf_paths: Collection[str] = ()) ->
             file_search.not_searched.append(path)
         if byte_limit > 0:
             all_hits = _hits_in_file(tree, path, byte_limit, query.lower(), is_pdf=path in pdf_paths)
-            hits = list(islice(all_hits, MAX_HITS_PER_FILE + 1))
-            file_search.hits += hits[:MAX_HITS_PER_FILE]
-            if len(hits) > MAX_HITS_PER_FILE:
+            hits = list(islice(all_hits, hits_per_file + 1))
+            file_search.hits += hits[:hits_per_file]
+            if len(hits) > hits_per_file:
                 file_search.has_more = True
         bytes_left -= min(size, MAX_PARSED_BYTES)
     return file_search

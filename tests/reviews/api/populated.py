@@ -9,6 +9,7 @@ from tests.support import acting, grading, making, releasing, tracing
 from tests.support.reruns import rerunning
 
 FILES = making.replication() | {"run.jsonl": tracing.session(), "notes.md": f"key {tracing.SECRET}".encode()}
+QUERIES = {"files/text/": "?path=notes.md", "files/raw/": "?path=notes.md", "search/": "?q=key"}
 
 
 def release(owner, challenge):
@@ -29,7 +30,8 @@ class Populated:
             "sequence": 1,
         }.items():
             route = re.sub(rf"<\w+:{name}>", str(value), route)
-        return f"/api/v1/{route}" + "?path=notes.md" * route.endswith(("files/text/", "files/raw/"))
+        query = next((query for ending, query in QUERIES.items() if route.endswith(ending)), "")
+        return f"/api/v1/{route}{query}"
 
     def operations(self):
         for route, endpoint in ENDPOINTS.items():
