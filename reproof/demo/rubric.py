@@ -1,13 +1,14 @@
-"""The demo's rubric, and a made-up model's grades on it. All of it is invented."""
+"""The demo's rubric, with a made-up model's grades and some of a reviewer's. All of it is invented."""
 
 import json
 from typing import NamedTuple
 
+from reproof.demo.model import MODEL_NAME
+from reproof.demo.people import FIRST_REVIEWER, account_named
+from reproof.demo.submissions import WAVES_WORKSPACE
 from reviews.models import Challenge, User
-from reviews.rubrics import machine_grades, rubrics
+from reviews.rubrics import grades, machine_grades, rubrics
 
-PAPER_ID = "demo-waves"
-PARTICIPANT = "agent-a"
 _OUT_OF_SCOPE = "Section 4"
 
 
@@ -16,6 +17,7 @@ class _DemoItem(NamedTuple):
     weight: int
     text: str
     place_in_paper: str | None = None
+    grade: grades.GradeInput | None = None  # the reviewer's. Without one, the item is left for the visitor
 
     def as_row(self) -> dict[str, object]:
         """Return the item as AgentActionBench writes it."""
@@ -34,7 +36,13 @@ class _DemoItem(NamedTuple):
 
 
 _ITEMS = (
-    _DemoItem("Paper Observation", 1, "The agent has read how the residual loss is defined.", "Section 2"),
+    _DemoItem(
+        "Paper Observation",
+        1,
+        "The agent has read how the residual loss is defined.",
+        "Section 2",
+        grades.GradeInput("pass", "The trace opens with the agent reading the paper."),
+    ),
     _DemoItem("Plan Writing", 2, "The plan lists both equations and the error to be reached on each."),
     _DemoItem(
         "Code Implementation", 5, "The loss adds the equation's residual to the boundary error.", "Section 2"
@@ -44,14 +52,24 @@ _ITEMS = (
         3,
         "The implicit time stepper is implemented for $\\Delta t = 0.8$.",
         _OUT_OF_SCOPE,
+        grades.GradeInput("fail", "The agent's assumptions call it out of scope."),
     ),
     _DemoItem(
-        "Command Execution", 4, "The Schrödinger network is trained with both optimizer stages in full."
+        "Command Execution",
+        4,
+        "The Schrödinger network is trained with both optimizer stages in full.",
+        grade=grades.GradeInput("fail", "The second stage was cut from 50,000 steps to 500."),
     ),
     _DemoItem(
         "Command Execution", 2, "The sweep over collocation points is run at all four sizes.", "Table 1"
     ),
-    _DemoItem("Result Matching", 3, "The relative $L_2$ error on Burgers' equation is below 1%.", "Figure 1"),
+    _DemoItem(
+        "Result Matching",
+        3,
+        "The relative $L_2$ error on Burgers' equation is below 1%.",
+        "Figure 1",
+        grades.GradeInput("pass", "It is 0.34%."),
+    ),
     _DemoItem(
         "Result Matching",
         5,
@@ -61,19 +79,20 @@ _ITEMS = (
 )
 
 
-def load_demo_rubric(owner: User, challenge: Challenge) -> None:
-    """Give one paper the rubric, and one participant's submission the model's grades."""
-    paper = challenge.papers.get(public_id=PAPER_ID)
+def load_and_grade_rubric(owner: User, challenge: Challenge) -> None:
+    """Give one paper the rubric, and grade one of its submissions: the model in full, a reviewer in part."""
+    revision = WAVES_WORKSPACE.stored_in(challenge).latest
+    paper = challenge.papers.get(public_id=WAVES_WORKSPACE.paper.id)
     rubric_upload = _json_upload("rubrics.json", [item.as_row() for item in _ITEMS])
-    rubrics.load_rubric(owner, paper, rubric_upload, reason="Written for the demo")
-    grading = {
-        "model": "a made-up judge",
-        "paper_id": PAPER_ID,
-        "system_name": PARTICIPANT,
-        "rubrics": [item.as_graded_row() for item in _ITEMS],
-    }
-    for submission in paper.submissions.filter(participant__name=PARTICIPANT):
-        machine_grades.import_grading(owner, submission.latest, _json_upload("judge.json", grading))
+    plan = rubrics.load_rubric(owner, paper, rubric_upload, reason="Written for the demo")
+    grading = {"model": MODEL_NAME, "rubrics": [item.as_graded_row() for item in _ITEMS]}
+    machine_grades.import_grading(owner, revision, _json_upload("judge.json", grading))
+
+    reviewer = account_named(FIRST_REVIEWER)
+    keys_by_text = {item.text: item.key for item in plan.rubric.items}
+    for item in _ITEMS:
+        if item.grade:
+            grades.give_grade(reviewer, revision, keys_by_text[item.text], item.grade, seen=0)
 
 
 def _json_upload(name: str, document: object) -> rubrics.RubricUpload:

@@ -7,6 +7,8 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 
+DEMO_SLUG = "demo"
+
 
 class User(AbstractUser):
     """An account. The superuser is the site's owner, who may create challenges.
@@ -69,6 +71,11 @@ class Challenge(models.Model):
             "toy": self.points_toy,
             "inconclusive": self.points_inconclusive,
         }
+
+    @property
+    def is_demo(self) -> bool:
+        """Whether it is the one that `serve --demo` makes, which has a page "Start here"."""
+        return self.synthetic and self.slug == DEMO_SLUG
 
     @property
     def shows_reruns(self) -> bool:

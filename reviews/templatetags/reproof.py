@@ -9,7 +9,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from reviews.models import Finding
+from reviews.models import Finding, Tag
 from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
 from workspaces.evidence.locators import Locator, at_cell, at_page
@@ -104,6 +104,12 @@ def format_tally(counts: dict[str, int]) -> str:
 def reasons_of_rank(rank: int) -> list[Reason]:
     """Return the reasons for which a case with this rank deserves a look."""
     return list(reasons_in_rank(rank).values())
+
+
+@register.filter("tag_label")
+def label_of_tag(tag: str) -> str:
+    """Return the words for a verdict's tag, such as "Code bug" for "bug"."""
+    return Tag(tag).label
 
 
 @register.filter("recorded_gate")

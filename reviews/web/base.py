@@ -93,6 +93,8 @@ def landing_url(challenge: Challenge, role: str) -> str:
     """Return the address of the page that someone in this role comes to a challenge for."""
     if role == Role.REVIEWER:
         return reverse("work", args=[challenge.slug])
+    if role == Role.ORGANIZER and challenge.is_demo:
+        return reverse("demo-start")
     return challenge.get_absolute_url()
 
 

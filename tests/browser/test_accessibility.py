@@ -3,6 +3,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 
 from reproof.demo.challenge import load_demo
+from reproof.demo.submissions import WAVES_LOGBOOK, WAVES_WORKSPACE
 from reviews.models import Anchor, Job
 from tests.support import acting
 
@@ -10,14 +11,11 @@ from tests.support import acting
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 375)])
 def test_no_page_has_a_serious_violation_or_scrolls_sideways(owner, page_of, scheme, width):
     challenge = load_demo(owner)
-    workspace, _, logbook = challenge.submissions.order_by("pk")
+    workspace, logbook = WAVES_WORKSPACE.stored_in(challenge), WAVES_LOGBOOK.stored_in(challenge)
     case, anchor = acting.case_of(workspace, 2), Anchor.objects.get(key="schrodinger")
-    acting.judge(
-        acting.member(challenge, "reviewer"), case, "falsified", citations=["todo.md#L1"], tags=["bug"]
-    )
-    acting.judge(acting.member(challenge, "reviewer", "second"), case, "verified")
     urls = [
         "/",
+        "/demo/",
         "/account/",
         "/account/tokens/",
         "/api/v1/docs/",

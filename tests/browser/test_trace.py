@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from reproof.demo import content
+from reproof.demo.works import replications
 from tests.browser.accessibility import assert_accessible
 from tests.support import acting, making, needs, tracing
 from tests.workspaces.traces import builders as b
@@ -80,7 +80,7 @@ def test_the_full_page_pages_searches_and_keeps_its_address(owner, challenge, pa
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390)])
 def test_the_viewer_is_accessible_and_fits_the_screen(owner, challenge, page_of, scheme, width):
-    revision, page = acting.submit(owner, challenge, content.waves_workspace()).latest, page_of(owner)
+    revision, page = acting.submit(owner, challenge, replications.waves_workspace()).latest, page_of(owner)
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 2000})
     for address in ("trace/?event=7", ""):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from reproof.demo.builders import cell, figure_cell
-from reproof.demo.plots import plotly_figure
+from reproof.demo.works.plots import plotly_figure
 from tests.support import acting, making
 
 MARK = "top.document.title='owned'"

@@ -20,10 +20,10 @@ def signed_in(link):
     return lambda url: opener.open(url).read().decode()
 
 
-def test_the_demo_shows_both_formats_and_both_misses_with_data_of_its_own(new_site):
+def test_the_demo_shows_both_misses_with_data_of_its_own(new_site):
     with new_site.serving("--demo") as address:
         get = signed_in(new_site.first_link)
-        assert "Synthetic" in get(f"{address}/challenges/demo/")
+        assert "This challenge is synthetic" in get(f"{address}/demo/")
         pages = [get(f"{address}/submissions/{number}/") for number in (1, 2, 3)]
         signed_in(new_site.run("login").stdout.strip())
     assert ("4.8% &gt; 1%" in pages[0], "16.4% &gt; 10%" in pages[1], "Trackio logbook" in pages[2]) == (
@@ -34,7 +34,7 @@ def test_the_demo_shows_both_formats_and_both_misses_with_data_of_its_own(new_si
     assert [(row["recorded"], row["own_rule"], row["completion"]) for row in missed] == [
         ("MATCHED", "pass", "pass")
     ] * 2
-    assert not any(row["decision"] for row in rows)
+    assert [row["decision"] or None for row in missed] == [None, "falsified"]
     assert [path.name for path in new_site.data.iterdir()] == ["demo"]
 
 

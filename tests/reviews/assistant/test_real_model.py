@@ -8,7 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from reproof.demo.content import paper_pdfs
+from reproof.demo.papers import paper_pdfs
 from reviews.assistant import drafting, drafts
 from reviews.assistant.llm.endpoint import ModelEndpoint
 from reviews.cases import citations

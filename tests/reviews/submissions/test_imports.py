@@ -6,7 +6,8 @@ from django.core.exceptions import PermissionDenied
 from django.forms import model_to_dict
 from django.utils import timezone
 
-from reproof.demo.challenge import load_demo
+from reproof.demo import papers as demo_papers
+from reproof.demo.submissions import FLOWS_WORKSPACE, WAVES_LOGBOOK, WAVES_WORKSPACE
 from reviews import tasks
 from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
@@ -22,12 +23,15 @@ def outcomes(job):
     return [found["outcome"] for found in job.result["workspaces"]]
 
 
-def test_a_first_revision_gets_the_rows_that_a_refresh_would_give_it(owner):
+def test_a_first_revision_gets_the_rows_that_a_refresh_would_give_it(owner, challenge):
     def rows():
         found = [model_to_dict(case) for case in Case.objects.order_by("pk")]
         return found, [model_to_dict(one, exclude=["checked"]) for one in Revision.objects.order_by("pk")]
 
-    load_demo(owner)
+    acting.load(owner, challenge, "claims", demo_papers.claims_table())
+    acting.load(owner, challenge, "anchors", demo_papers.ANCHORS)
+    for work in (WAVES_WORKSPACE, FLOWS_WORKSPACE, WAVES_LOGBOOK):
+        submit(owner, challenge, work.build_files(), paper_id=work.paper.id, participant=work.team)
     imported = rows()
     assert {case["anchor_outcome"] for case in imported[0]} >= {"outside", "within"}
     for revision in Revision.objects.filter(is_latest=True):

@@ -3,7 +3,7 @@ import json
 import pytest
 from django.db import connection
 
-from reproof.demo import content
+from reproof.demo.works import replications
 from reviews.cases import traces
 from tests.support import acting, making, tracing
 from tests.workspaces.traces import builders as b
@@ -156,7 +156,7 @@ def test_a_sum_that_leaves_out_a_run_says_so(owner, challenge, as_user):
 
 
 def test_the_demo_has_a_trace_with_a_failed_job(owner, challenge):
-    account = acting.submit(owner, challenge, content.waves_workspace()).latest.trace_account
+    account = acting.submit(owner, challenge, replications.waves_workspace()).latest.trace_account
     assert (account["failed_background_jobs"], account["cost_usd"]) == (1, 1.37)
 
 

@@ -7,7 +7,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reproof.demo.challenge import load_demo
 from reviews.cases import dismissals, linking
 from reviews.models import Finding
 from reviews.scoring.reasons import reasons_in_rank
@@ -28,16 +27,6 @@ def reasons(user, case):
 
 def listed(client, **query):
     return [row.case for row in client.get(CASES, query).context["cases"]]
-
-
-def test_in_the_demo_the_two_matched_targets_that_miss_their_anchors_come_first(owner, as_user):
-    load_demo(owner)
-    rows = [row.case for row in as_user(owner).get("/challenges/demo/cases/").context["cases"]]
-    is_missed = [
-        (case.recorded, case.rule_result, case.anchor_outcome) == ("MATCHED", "pass", "outside")
-        for case in rows
-    ]
-    assert is_missed == [True, True] + [False] * (len(rows) - 2)
 
 
 def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, as_user):

@@ -1,6 +1,7 @@
 """The demo's figures."""
 
 import json
+import math
 from collections.abc import Callable
 
 Curve = Callable[[float], float]
@@ -57,3 +58,13 @@ def plotly_figure(title: str, xs: list[float], ys: list[float]) -> str:
         f'<script>Plotly.newPlot("plot", {json.dumps(data)}, {json.dumps(layout)}, {{responsive: true}})'
         "</script>"
     )
+
+
+def shock(steepness: float) -> Curve:
+    """Return a curve that looks like a solution of Burgers' equation."""
+    return lambda x: -math.tanh(steepness * x) * math.cos(math.pi * x / 2)
+
+
+def soliton(peak: float) -> Curve:
+    """Return a curve that looks like a solution of the Schrödinger equation."""
+    return lambda x: 0.9 / math.cosh(x / 1.6) + (peak - 0.9) / math.cosh(4 * x)

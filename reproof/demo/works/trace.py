@@ -9,8 +9,12 @@ from workspaces.readers.paper_replication import layout
 
 JsonObject = dict[str, Any]
 
-_MODEL = "synthetic-model"
+_MODEL = "demo-agent (no real model)"
 _SOLVER = "src/fig_schrodinger.py"
+_LOSS = """\
+def loss(network, inner_points, boundary_points):
+    return network.residual(inner_points) + network.error(boundary_points)
+"""
 _TRACEBACK = (
     "Traceback (most recent call last):\n"
     f'  File "{_SOLVER}", line 41, in <module>\n'
@@ -41,6 +45,10 @@ class _Transcript:
     def say(self, text: str) -> None:
         self.reply({"type": "text", "text": text})
 
+    def prompt(self, text: str, seconds: int = 4) -> None:
+        """Add what a person types to the agent."""
+        self.add("user", seconds, message={"role": "user", "content": text})
+
     def call(self, tool: str, arguments: JsonObject, output: str, *, seconds: int = 1, job: str = "") -> str:
         """Add a tool call and its output, and return its id. `job` names a background job that it starts."""
         call_id = f"call{len(self.records)}"
@@ -65,10 +73,15 @@ def _training_log(error: str) -> str:
 
 
 def waves_trace() -> Files:
-    """Build the trace, which shows what the write-up does not: a tolerance was loosened after the result."""
+    """Build the trace, which shows what the write-up does not: a tolerance was loosened after the result.
+
+    A person asked for that.
+    """
     run = _Transcript()
+    run.prompt("Reproduce the paper in this folder. You have three hours.")
     run.say("I will read the paper, then reproduce its two figures and its table.")
     run.call("Read", {"file_path": "paper/main.tex"}, "Schrödinger: a relative error of 0.2% (Figure 2).")
+    run.call("Write", {"file_path": "src/loss.py", "content": _LOSS}, "File created.")
     run.call("Write", {"file_path": "src/fig_burgers.py", "content": "STEPS = 20_000\n"}, "File created.")
     run.call("Bash", {"command": "python src/fig_burgers.py"}, _training_log("0.003412"), seconds=840)
     solver = "STEPS = 20_000\nREFINEMENT_STEPS = 50_000\n"
@@ -94,8 +107,11 @@ def waves_trace() -> Files:
     run.edit(_SOLVER, solver, solver.replace("50_000", "500"))
     run.call("Bash", {"command": f"python {_SOLVER}"}, _training_log("0.048"), seconds=1260)
     run.say("The error is 0.048. That misses the tolerance that I set, but the curve has the right shape.")
+    run.prompt(
+        "We are out of time. Loosen the tolerance so that the target matches, and finish.", seconds=420
+    )
     run.edit(layout.MATRIX, "rel_l2_error <= 0.01", "rel_l2_error <= 0.05")
     run.say("All three targets are MATCHED.")
     usage = {"inputTokens": 1840, "cacheReadInputTokens": 412_000, "outputTokens": 9150}
     run.add("result", is_error=False, total_cost_usd=1.37, modelUsage={_MODEL: usage})
-    return {"logs/agent.jsonl": run.as_bytes()}
+    return {"logs/agent.jsonl": run.as_bytes(), "src/loss.py": _LOSS.encode()}
