@@ -34,7 +34,7 @@ class TermsForm(Form):
     sample_percent = forms.IntegerField(label="Random sample, %", min_value=0, max_value=100)
     reserve_percent = forms.IntegerField(label="Kept for disputes, %", min_value=0, max_value=90)
     seed = forms.IntegerField(label="Seed of the draw", min_value=0, max_value=2**31)
-    serious_twice = forms.BooleanField(label="Read the serious cases twice", required=False)
+    serious_twice = forms.BooleanField(label="Review the serious cases twice", required=False)
     assigns = forms.BooleanField(
         label="Assign the cases now, instead of leaving them unassigned", required=False
     )
