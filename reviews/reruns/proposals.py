@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from reviews.cases import traces
+from reviews.cases.origins import origins_of_revision
 from reviews.models import Case, Rerun, Revision
 from workspaces.evidence.model import Remark
 from workspaces.reruns.model import Plan, Proposal
@@ -19,7 +20,12 @@ def proposals_for_case(case: Case, limit: int = MAX_PROPOSALS) -> list[Proposal]
     revision = case.revision
     workspace = revision.workspace
     proposals = propose_plans(
-        workspace.tree, workspace.evidence, case.targets, traced=_traced_commands(revision), limit=limit
+        workspace.tree,
+        workspace.evidence,
+        case.targets,
+        traced=_traced_commands(revision),
+        recorded=origins_of_revision(revision).commands,
+        limit=limit,
     )
     return [_as_offered(proposal, revision) for proposal in proposals]
 
@@ -59,6 +65,8 @@ def _traced_commands(revision: Revision) -> list[Remark]:
                 page = index.page(
                     limit=_MAX_EVENTS_READ, backwards=True, where=EventFilter(activity="executing")
                 )
-            ran_well = [event for event in page.events if event.ran and event.outcome != "failed"]
+            ran_well = [
+                event for event in page.events if event.ran and event.outcome not in ("failed", "interrupted")
+            ]
             commands += [Remark(event.command, event.at) for event in ran_well]
     return commands

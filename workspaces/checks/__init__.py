@@ -5,7 +5,7 @@ from workspaces.checks.ordering import sort_by_usefulness
 from workspaces.checks.runner import check_workspace, run_checks, run_context_checks, run_workspace_checks
 
 # Raise this when checks change what they produce: stored findings are then worked out again.
-VERSION = 3
+VERSION = 4
 
 __all__ = [
     "VERSION",

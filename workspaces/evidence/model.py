@@ -14,7 +14,7 @@ from typing import Literal, get_args
 from workspaces.evidence.locators import Locator
 
 # Raise this when readers change what they produce: stored evidence is then read again from the files.
-VERSION = 3
+VERSION = 4
 
 Severity = Literal["info", "warning", "problem"]
 Standing = Literal["accepted", "failed", "replaced", "supporting"]

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 
 from workspaces.checks.base import CheckedWorkspace, first_few
-from workspaces.evidence.model import Finding
+from workspaces.evidence.model import Finding, Severity
 from workspaces.files.trees import suffix
 from workspaces.origins.eased_tests import EasedTest
 from workspaces.origins.following import Record
 from workspaces.origins.history import Making, measurements_in
 from workspaces.origins.model import Origin
 from workspaces.origins.outputs import Fit
+from workspaces.origins.recorded import LastRecord
+from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
 from workspaces.text.strings import one_line
 
 MAX_FINDINGS_OF_A_KIND = 5
+MAX_CHANGED_FILES_NAMED = 20
 _MAX_LINE_QUOTED = 100
 _MAX_BYTES_SEARCHED = 100_000
 _DATA_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".log", ".out")
@@ -84,3 +87,36 @@ def _of_failed_run(workspace: CheckedWorkspace, origin: Origin, paths: list[str]
         "before the error, or from a run that the trace does not hold."
     )
     return Finding("last-run-failed", "warning", message, origin.at, paths[0], _targets(workspace, paths))
+
+
+def findings_of_changed_files(
+    workspace: CheckedWorkspace, last_records: dict[str, LastRecord]
+) -> list[Finding]:
+    """Return a finding for each file that is not as a recorder last saw it, and gather the least grave."""
+    results = set(workspace.result_paths)
+    findings = []
+    for path, last in sorted(last_records.items()):
+        if last.is_outdated:
+            is_evidence = path in results or suffix(path) in SCRIPT_SUFFIXES
+            severity: Severity = "problem" if is_evidence and not last.blind_spot else "warning"
+            targets = _targets(workspace, [path])
+            findings.append(
+                Finding("hash-changed", severity, _describe_change(path, last), path, "recorder", targets)
+            )
+    findings.sort(key=lambda finding: (finding.severity != "problem", not finding.targets))
+    if others := [finding.at for finding in findings[MAX_CHANGED_FILES_NAMED:]]:
+        message = f"More files are not as the recorder last saw them: {first_few(others)}."
+        findings[MAX_CHANGED_FILES_NAMED:] = [
+            Finding("hash-changed", "warning", message, others[0], "recorder")
+        ]
+    return findings
+
+
+def _describe_change(path: str, last: LastRecord) -> str:
+    event = f"event {last.sequence} of the trace"
+    if last.change.is_deleted:
+        fact = f"{path} is in the upload, though the recorder saw it deleted in {event}."
+    else:
+        measure = "hash" if last.change.sha256 else "size"
+        fact = f"{path} differs from the {measure} that the recorder noted when {event} wrote it."
+    return f"{fact} {last.blind_spot or 'No later action in its log wrote the file.'}"

@@ -85,7 +85,7 @@ class TraceFollower:
         folder = call.steps[-1].folder if call.steps else call.folder
         for path in {self._locate(spelled, folder) for spelled in self._record.outputs.sought_names_in(text)}:
             if history := self._record.histories.get(path):
-                history.add_mention(_origin(event, "mentioned"))
+                history.add_mention(origin_at(event, "mentioned"))
 
     def _follow_write_tool(self, call: Call) -> None:
         event = call.event
@@ -111,14 +111,14 @@ class TraceFollower:
 
     def _type(self, event: TraceEvent, path: str, text: str) -> None:
         """Note that the agent itself gave a file's text."""
-        self._add(path, Making(_origin(event, "wrote"), typed=measurements_in(text)))
+        self._add(path, Making(origin_at(event, "wrote"), typed=measurements_in(text)))
         if path not in self._record.histories:
             self._record.tests.note_edit(event, path, self._record.sources.write(path, text))
 
     def _edit(self, event: TraceEvent, path: str, replacements: list[Replacement]) -> None:
         added = [line for old, new in replacements for line in new.splitlines() if line not in old]
         typed = measurements_in("\n".join(added))
-        self._add(path, Making(_origin(event, "wrote"), typed=typed, is_unrecorded_edit=not replacements))
+        self._add(path, Making(origin_at(event, "wrote"), typed=typed, is_unrecorded_edit=not replacements))
         if path not in self._record.histories:
             self._record.tests.note_edit(event, path, self._record.sources.edit(path, replacements))
 
@@ -157,7 +157,7 @@ class TraceFollower:
     ) -> None:
         sources = self._record.sources
         script = self._locate(step.script, step.folder) if step.script else ""
-        origin = _origin(event, "ran_script", script, failed=failed)
+        origin = origin_at(event, "ran_script", script, failed=failed)
         if script and step.script in event.command:  # a long command may run many
             origin = replace(origin, words=one_line(" ".join(step.command.words), _MAX_EVENT_QUOTED))
         if script in self._record.workspace.tree:
@@ -195,7 +195,7 @@ class TraceFollower:
             elif typed is not None:
                 self._type(event, path, typed)
             else:
-                self._add(path, Making(_origin(event, "wrote", failed=failed)))
+                self._add(path, Making(origin_at(event, "wrote", failed=failed)))
         if step.program in ("cp", "mv") and not failed:
             self._follow_copy(event, step)
 
@@ -204,12 +204,13 @@ class TraceFollower:
         for original in paths[:-1]:
             for copy in self._record.outputs.copies_of(original, paths[-1]):
                 typed = measurements_in(self._record.sources.typed_text(original))
-                self._add(copy, Making(_origin(event, "wrote"), typed=typed))
+                self._add(copy, Making(origin_at(event, "wrote"), typed=typed))
             if len(paths) == 2 and suffix(original) in (".py", ".sh") and suffix(paths[-1]):
                 self._record.sources.write(paths[-1], self._record.sources.text(original))
 
 
-def _origin(event: TraceEvent, how: How, script: str = "", *, failed: bool = False) -> Origin:
+def origin_at(event: TraceEvent, how: How, script: str = "", *, failed: bool = False) -> Origin:
+    """Return an event as a file's origin, with the start of its command."""
     command = _SET_UP.sub("", unwrap_script(event.command))
     words = command or (f"{event.tool}: {event.title}" if event.tool else event.output.head)
     return Origin(event.at, how, event.sequence, one_line(words, _MAX_EVENT_QUOTED), script, failed)

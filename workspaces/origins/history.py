@@ -35,6 +35,10 @@ class Making(NamedTuple):
     is_own_failure: bool = False  # this run failed, and not another part of its command
 
     @property
+    def is_confirmed(self) -> bool:
+        return self.origin.is_recorded and not self.origin.is_outdated
+
+    @property
     def is_done(self) -> bool:
         """Whether it got as far as the file, which a run that fails may not have."""
         return not self.origin.failed or self.origin.how == "wrote"
@@ -79,8 +83,11 @@ class FileHistory:
         return list(filter(is_likely, self.makings))
 
     def origins(self) -> tuple[Origin, ...]:
-        """Return the latest makings, those that failed last, or failing any the latest mentions."""
-        makings = sorted(self.likely_makings(), key=lambda making: making.is_done)
+        """Return the latest makings, those that failed last, or failing any the latest mentions.
+
+        One that a recorder saw leave the file as it was uploaded comes before all others.
+        """
+        makings = sorted(self.likely_makings(), key=lambda making: (making.is_confirmed, making.is_done))
         ranked = [making.origin for making in makings[::-1]] or [*self.namings[::-1], *self.mentions[::-1]]
         by_event: dict[str, Origin] = {}
         for origin in ranked:

@@ -4,6 +4,8 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import Literal
 
+from workspaces.traces.journal import RecordedCommand
+
 How = Literal["wrote", "ran_script", "mentioned"]
 
 
@@ -17,6 +19,9 @@ class Origin:
     words: str  # the start of its command, or its tool and title
     script: str = ""  # empty for code that stands in the command itself
     failed: bool = False
+    is_recorded: bool = False  # a recorder saw the file change, so this is no guess from the event's words
+    is_shared: bool = False  # other commands were at work then, and may have written it instead
+    is_outdated: bool = False  # the uploaded file is not what the recorder saw
 
     def describe(self, path: str) -> str:
         """Say what the event did, as in "event 7 of the trace ran train.py"."""
@@ -25,9 +30,12 @@ class Origin:
             "ran_script": f"ran {posixpath.basename(self.script) or 'code that names it'}",
             "mentioned": f"only mentions {posixpath.basename(path)}",
         }
-        return f"event {self.sequence} of the trace {deeds[self.how]}" + (
-            ", and failed" if self.failed else ""
-        )
+        if self.is_outdated:
+            deeds["wrote"] = f"wrote another version of {posixpath.basename(path)}"
+        sentence = f"event {self.sequence} of the trace {deeds[self.how]}"
+        if self.failed:
+            sentence += ", and failed"
+        return f"{sentence}, unless something else did at that time" if self.is_shared else sentence
 
 
 @dataclass(frozen=True)
@@ -36,3 +44,4 @@ class Origins:
 
     of_files: dict[str, tuple[Origin, ...]] = field(default_factory=dict)  # best first; there may be none
     last_runs: dict[str, Origin] = field(default_factory=dict)
+    commands: tuple[RecordedCommand, ...] = ()  # those that a recorder saw write files, the latest first

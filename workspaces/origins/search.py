@@ -4,7 +4,7 @@ import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from posixpath import dirname
@@ -14,15 +14,18 @@ from workspaces import outages
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import FileTree, suffix
-from workspaces.origins.findings import findings_of
+from workspaces.origins.findings import findings_of, findings_of_changed_files
 from workspaces.origins.following import Record, TraceFollower
 from workspaces.origins.history import FileHistory
 from workspaces.origins.model import Origins
 from workspaces.origins.outputs import OutputFinder
+from workspaces.origins.recorded import MAX_COMMANDS, LastRecord, RecorderLog
 from workspaces.origins.sources import Sources
 from workspaces.readers.repository.inventory import PICTURE_SUFFIXES, SCRIPT_SUFFIXES, Inventory
 from workspaces.traces.discovery import HEAD_BYTES
 from workspaces.traces.index import TraceIndex
+from workspaces.traces.journal import RecordedCommand
+from workspaces.traces.readers import action_recorder
 from workspaces.traces.sources import TraceSource
 from workspaces.traces.streams import UnreadableError, open_trace
 
@@ -39,7 +42,7 @@ class OriginSearch:
     """Is given a workspace's traces, the earliest first, and keeps none of them open."""
 
     def __init__(
-        self, workspace: CheckedWorkspace, sources: Iterable[TraceSource], also: Iterable[str] = ()
+        self, workspace: CheckedWorkspace, sources: Sequence[TraceSource], also: Iterable[str] = ()
     ) -> None:
         """Prepare to seek the results, figures and logs, less the traces' own files, and `also` these."""
         trace_files = {path for source in sources for path in (*source.files, *source.duplicates)}
@@ -47,8 +50,15 @@ class OriginSearch:
         histories = {path: FileHistory() for path in paths[:MAX_FILES]}
         self._record = Record(workspace, histories, Sources(workspace), OutputFinder(histories))
         self._notices: list[Finding] = []
-        # Without results or scripts, the traces need not be followed.
-        self.has_work = bool(paths) or any(suffix(path) in SCRIPT_SUFFIXES for path in workspace.own_files)
+        self._trace_files = trace_files
+        self._last_records: dict[str, LastRecord] = {}
+        self._commands: list[RecordedCommand] = []
+        # Without results, scripts or other files that a recorder saw, the traces need not be followed.
+        has_scripts = any(suffix(path) in SCRIPT_SUFFIXES for path in workspace.own_files)
+        has_recorder = any(source.format == action_recorder.FORMAT for source in sources)
+        self.has_work = (
+            bool(paths) or has_scripts or (has_recorder and not trace_files.issuperset(workspace.tree))
+        )
         if len(paths) > MAX_FILES:
             message = f"Origins were sought for {MAX_FILES:,} of {len(paths):,} files."
             self._notices.append(Finding("check-limit", "info", message, subject="origins"))
@@ -56,7 +66,13 @@ class OriginSearch:
     def follow(self, tree: FileTree, source: TraceSource, index: TraceIndex) -> None:
         """Follow a trace whose files are in `tree`. Only an outage is raised."""
         try:
-            TraceFollower(self._record, index, _stated_start(tree, source)).follow()
+            start = _stated_start(tree, source)
+            if source.format == action_recorder.FORMAT:
+                self._follow_recorder(
+                    RecorderLog(self._record.workspace.tree, tree, source, index), index, start
+                )
+            else:
+                TraceFollower(self._record, index, start).follow()
         except Exception as error:
             if outages.describe_outage(error):
                 raise
@@ -66,14 +82,30 @@ class OriginSearch:
             )
             self._notices.append(Finding("check-failed", "warning", message, source.path, "origins"))
 
+    def _follow_recorder(self, log: RecorderLog, index: TraceIndex, start: str) -> None:
+        """Follow a recorder's log, seeking also the other files that it saw commands write."""
+        histories = self._record.histories
+        for path in log.outputs_of_commands():
+            if len(histories) < MAX_FILES and path not in self._trace_files:
+                histories.setdefault(path, FileHistory())
+        self._record.outputs = OutputFinder(histories)
+        TraceFollower(self._record, index, start).follow()
+        for path, last in log.settle(histories).items():
+            known = self._last_records.get(path)
+            if path not in self._trace_files and (
+                known is None or known.change.seen_at < last.change.seen_at
+            ):
+                self._last_records[path] = last
+        self._commands = [*log.commands(), *self._commands][:MAX_COMMANDS]
+
     def origins(self) -> Origins:
         histories = self._record.histories
-        return Origins(
-            {path: histories[path].origins() for path in sorted(histories)}, self._record.last_runs
-        )
+        of_files = {path: histories[path].origins() for path in sorted(histories)}
+        return Origins(of_files, self._record.last_runs, tuple(self._commands))
 
     def findings(self) -> list[Finding]:
-        return [*findings_of(self._record), *self._notices]
+        changed = findings_of_changed_files(self._record.workspace, self._last_records)
+        return [*findings_of(self._record), *changed, *self._notices]
 
 
 def earliest_first(traces: Iterable[_Trace], start_of: Callable[[_Trace], datetime | None]) -> list[_Trace]:

@@ -23,7 +23,11 @@ def find_roots(tree: FileTree) -> list[WorkspaceRoot]:
     works = repository.find_roots(tree, taken=certain_roots)
     if not certain_roots and len(works) < 2 and doubtful_by_home:
         return roots
-    found = certain_roots + [doubtful_by_home.get(work.home, work) for work in works]
+    found = [
+        traces.as_recorded_work(tree, root) if root.format == traces.FORMAT else root
+        for root in certain_roots
+    ]
+    found += [doubtful_by_home.get(work.home, work) for work in works]
     return found or traces.READER.find_roots(tree)
 
 
@@ -31,6 +35,8 @@ def find_paper_folders(tree: FileTree, roots: list[WorkspaceRoot]) -> set[str]:
     """Return the folders of `tree` that are named after a paper, by the custom of a format among `roots`."""
     formats = {root.format for root in roots}
     folders: set[str] = set()
+    if repository.READER.format in formats:  # a benchmark's paper may hold a recorded work
+        folders.update({root.home for root in roots}.intersection(traces.find_paper_folders(tree)))
     for reader in READERS:
         if reader.format in formats and reader.find_paper_folders:
             folders.update(reader.find_paper_folders(tree))

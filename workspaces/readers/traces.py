@@ -5,19 +5,22 @@ from dataclasses import replace
 
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree, ancestors, is_within
+from workspaces.readers import repository
 from workspaces.readers.base import WorkspaceReader, WorkspaceRoot
 from workspaces.text.strings import format_count, one_line
 from workspaces.traces.discovery import find_traces, find_unread_traces
+from workspaces.traces.journal import EXPORT_NAME, JOURNAL_NAME
 from workspaces.traces.unread import MAX_NAMED, unread_trace_findings
 
 FORMAT = "traces"
-BENCHMARK_LOG = "log/actions.json"  # where AgentActionBench keeps a paper's Action Recorder log
+# Where AgentActionBench keeps a paper's Action Recorder log, and `reproof record` its journal too.
+BENCHMARK_LOGS = (f"/log/{EXPORT_NAME}", f"/log/{JOURNAL_NAME}")
 
 
 def _benchmark_folders(tree: FileTree) -> list[str]:
     """Return the outermost folders that have a trace where AgentActionBench keeps its log."""
-    logs = tree.only([path for path in tree if f"/{path}".endswith(f"/{BENCHMARK_LOG}")])
-    folders = {trace.path.removesuffix(BENCHMARK_LOG).rstrip("/") for trace in find_traces(logs)}
+    logs = tree.only([path for path in tree if f"/{path}".endswith(BENCHMARK_LOGS)])
+    folders = {posixpath.dirname(posixpath.dirname(trace.path)) for trace in find_traces(logs)}
     return sorted(folder for folder in folders if folders.isdisjoint(ancestors(folder)[1:]))
 
 
@@ -33,6 +36,22 @@ def benchmark_roots(tree: FileTree, other_roots: list[WorkspaceRoot]) -> list[Wo
             return []
         taken_folders.update(ancestors(root.home))
     return [WorkspaceRoot(FORMAT, folder, folder) for folder in folders if folder not in taken_folders]
+
+
+def as_recorded_work(tree: FileTree, root: WorkspaceRoot) -> WorkspaceRoot:
+    """Return a repository's root for a paper's folder in which `reproof record` saw a work being made.
+
+    With the benchmark's own recorder, or with no write-up and no results, it stays a traced run.
+    """
+    # It loads every reader, and most uploads have no trace.
+    from workspaces.traces.readers.action_recorder.files import is_from_reproof  # noqa: PLC0415
+
+    folder = tree.subtree(root.home)
+    logs = [name.lstrip("/") for name in BENCHMARK_LOGS if name.lstrip("/") in folder]
+    if not any(is_from_reproof(folder, log) for log in logs):
+        return root
+    work = folder.only([path for path in folder if path not in logs])
+    return repository.root_at(root.home) if work and repository.holds_a_work(work) else root
 
 
 def find_paper_folders(tree: FileTree) -> list[str]:

@@ -7,13 +7,13 @@ from typing import Literal
 from workspaces.evidence.model import Finding
 
 # Raise this when readers, masking or the index's tables change: stored indexes must then be built again.
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 
 EventKind = Literal["user", "assistant", "reasoning", "status", "tool"]
 Activity = Literal["reading", "writing", "executing", "other"]
-EventOutcome = Literal["succeeded", "failed", "refused", "running", "unknown"]
+EventOutcome = Literal["succeeded", "failed", "refused", "interrupted", "running", "unknown"]
 EventTextField = Literal["input", "output", "diff"]
-PathRole = Literal["read", "wrote", "ran", "worked_in"]
+PathRole = Literal["read", "wrote", "ran", "worked_in", "changed", "deleted"]
 TouchedPath = tuple[PathRole, str]
 # Why a record is not shown as an event. `ledger.REASON_LABELS` says it in words.
 LeftOutReason = Literal[
@@ -71,6 +71,9 @@ class TraceEvent:
     ran: tuple[str, ...]
     folder: str = ""  # the one that a command's call asks to be run in
     stepped_in: bool = False  # a person spoke, answered or interrupted after the agent had begun
+    # The first of the files that a recorder saw written, and deleted, while the command was at work.
+    changed: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

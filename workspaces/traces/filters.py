@@ -13,7 +13,7 @@ MAX_SEARCH_LENGTH = 500
 _CONTAINS_TEXT = r"""(title LIKE ? ESCAPE '\'
     OR EXISTS (SELECT 1 FROM texts WHERE texts.id = events.id AND body LIKE ? ESCAPE '\'))"""
 # The agent's paths start elsewhere than the upload's, so either may be the end of the other.
-_WROTE_OR_RAN_FILE = """id IN (SELECT id FROM paths WHERE name = ? AND role IN ('wrote', 'ran')
+_WROTE_OR_RAN_FILE = """id IN (SELECT id FROM paths WHERE name = ? AND role IN ('wrote', 'changed', 'ran')
     AND (substr('/' || path, -length(?)) = ? OR substr(?, -length(path) - 1) = '/' || path))"""
 _SPECIAL_IN_LIKE = re.compile(r"[\\%_]")
 

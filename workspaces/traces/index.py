@@ -248,6 +248,8 @@ class TraceIndex:
             ran=tuple(path for role, path in paths if role == "ran"),
             folder=next((path for role, path in paths if role == "worked_in"), ""),
             stepped_in=bool(row["stepped_in"]),
+            changed=tuple(path for role, path in paths if role == "changed"),
+            deleted=tuple(path for role, path in paths if role == "deleted"),
         )
 
     def _previews(self, event_id: int) -> dict[str, TextPreview]:

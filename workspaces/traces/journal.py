@@ -15,6 +15,8 @@ from typing import Literal, NamedTuple
 EXPORT_NAME = "actions.json"
 JOURNAL_NAME = "journal.jsonl"
 KIND_KEY = "action-recorder"
+# How a journal starts, with any byte order mark.
+JOURNAL_START = rb'\A(?:\xef\xbb\xbf)?\s*\{\s*"action-recorder"\s*:\s*"start"'
 
 LineKind = Literal["start", "output", "changes", "end"]
 # Why an action has no ending of its own. One that is `unfinished` had not ended when the export was written.

@@ -5,6 +5,8 @@ These stand apart from the readers, so that an upload without a trace never load
 
 import re
 
+from workspaces.traces.journal import JOURNAL_START
+
 # The start of a file, with any byte order mark and white space.
 _START = rb"\A(?:\xef\xbb\xbf)?\s*"
 
@@ -25,8 +27,8 @@ _WORDS = {
 _ONLY_AS_JSON = ("messages", "swe-agent")
 # Or if it starts like this.
 _STARTS = {
-    # An array that is empty, or that soon has the key "tool" or "arguments".
-    "action-recorder": _START + rb'\[\s*(?:\]|.{0,2000}?"(?:tool|arguments)"\s*:)',
+    # An array that is empty, or that soon has the key "tool" or "arguments". Or else a journal.
+    "action-recorder": _START + rb'\[\s*(?:\]|.{0,2000}?"(?:tool|arguments)"\s*:)|' + JOURNAL_START,
     # Any zip.
     "inspect-eval": rb"\APK\x03\x04",
     # An object that soon has an object under "eval".

@@ -66,7 +66,7 @@ class _Runs:
             return runs
         # The Action Recorder has no id, so its run is known by the calls.
         nearby = [run for home in ancestors(folder) for run in self._recorders_by_paper.get(home, [])]
-        return [run for run in nearby if action_recorder.is_driven_by(self._tree, run[0].path, source.path)]
+        return [run for run in nearby if action_recorder.is_driven_by(self._tree, run[0], source.path)]
 
 
 def _may_join(source: TraceSource, run: list[TraceSource]) -> bool:

@@ -101,6 +101,16 @@ def execute_action(command, stdout="", exit_code=0, stderr=""):
     return action("Execute", {"cmd": command}, result)
 
 
+def recorder_journal(*actions):
+    lines = []
+    for number, entry in enumerate(actions, 1):
+        start = {key: entry[key] for key in ("timestamp", "tool", "arguments")}
+        end = {key: entry[key] for key in entry if key not in ("tool", "arguments")}
+        lines.append({"action-recorder": "start", "id": number, "cwd": "/work", **start})
+        lines.append({"action-recorder": "end", **end, "id": number})
+    return jsonl(*lines)
+
+
 def recorder_log(*actions):
     return document([{"id": id, **entry} for id, entry in enumerate(actions, 1)])
 

@@ -236,6 +236,12 @@ RUNS = {
             b.tool_result("t", "[exit code: 2]"),
         ),
     },
+    "recorder and journal": {
+        "log/actions.json": b.recorder_log(b.execute_action("python fit.py", exit_code=2)),
+        "log/journal.jsonl": b.recorder_journal(
+            b.execute_action("python fit.py", exit_code=2), b.execute_action("python plot.py")
+        ),
+    },
     "array": {"run.json": b.document([json.loads(line) for line in STREAM.splitlines()])},
     "indented": {"run.json": b"\n".join(b.document(json.loads(line)) for line in STREAM.splitlines())},
     "utf-16": {"run.jsonl": STREAM.decode().replace("\n", "\r\n").encode("utf-16")},

@@ -69,3 +69,68 @@ def test_each_stage_spends_only_its_own_tools(extra, end):
     ).summary
     stages = ["Result Matching", "Command Execution", "Code Implementation", "Anything else"]
     assert [judge_view_for_stage(summary, stage).ended_at for stage in stages] == [end, None, None, 2]
+
+
+FIT = b.execute_action("python fit.py", "loss 3")
+PLOT = b.execute_action("python plot.py", "saved")
+
+
+def read_both(exported, journal):
+    return b.read({"log/actions.json": b.recorder_log(*exported), "log/journal.jsonl": journal})
+
+
+def test_a_journal_alone_is_a_run():
+    run = b.read({"anywhere.txt": b.recorder_journal(FIT, PLOT)})
+    assert [(event.at, event.output.head, event.exit_code) for event in run.events] == [
+        ("anywhere.txt#event=1.1", "loss 3", 0),
+        ("anywhere.txt#event=3.1", "saved", 0),
+    ]
+    assert run.findings == [("trace-not-exported", "anywhere.txt#event=1.1")]
+
+
+@pytest.mark.parametrize("exported", [0, 1, 2])
+def test_an_action_that_is_also_exported_counts_once(exported):
+    run = read_both([FIT, PLOT][:exported], b.recorder_journal(FIT, PLOT))
+    assert [event.output.head for event in run.events] == ["loss 3", "saved"]
+    assert sum("actions.json" in event.at for event in run.events) == exported
+    assert len(run.findings) == (exported < 2)
+
+
+def test_a_command_without_an_end_is_interrupted_and_keeps_what_it_printed():
+    start = b.recorder_journal(FIT).splitlines(keepends=True)[0]
+    printed = [{"action-recorder": "output", "id": 1, "result": {"stdout": text}} for text in ("1", "1 2")]
+    run = b.read({"log/journal.jsonl": start + b.jsonl(*printed)})
+    (event,) = run.events
+    assert (event.outcome, event.output.head, run.summary.failed_commands) == ("interrupted", "1 2", 0)
+    assert ("trace-interrupted", event.at) in run.findings
+
+
+@pytest.mark.parametrize(
+    ("stopped", "outcome"),
+    [("interrupted", "interrupted"), ("time-limit", "failed"), ("unfinished", "running")],
+)
+def test_a_command_that_the_recorder_stopped_has_no_exit_code(stopped, outcome):
+    (event,) = read_log(b.execute_action("make", exit_code=-1) | {"stopped": stopped}).events
+    assert (event.outcome, event.exit_code) == (outcome, None)
+
+
+def test_the_journal_ends_a_command_that_ran_during_the_export():
+    running = b.execute_action("python fit.py", "lo", -1) | {"stopped": "unfinished"}
+    run = read_both([running], b.recorder_journal(FIT))
+    assert ([(event.output.head, event.exit_code) for event in run.events], run.findings) == (
+        [("loss 3", 0)],
+        [],
+    )
+
+
+@pytest.mark.parametrize(("edited", "line"), [(PLOT, 1), (b.execute_action("python fit.py", "loss 1"), 2)])
+def test_an_export_that_differs_from_its_journal_is_shown_beside_it(edited, line):
+    run = read_both([edited], b.recorder_journal(FIT))
+    assert run.findings == [("trace-records-differ", f"log/journal.jsonl#event={line}.1")]
+    assert "loss 3" in run.events[1].output.head
+
+
+def test_an_agents_own_trace_joins_a_journal():
+    call = b.assistant("m", b.tool_use("t", "mcp__action-recorder__execute_cmd", cmd="python fit.py"))
+    run = b.read({"log/journal.jsonl": b.recorder_journal(FIT), "session.jsonl": b.claude_session(call)})
+    assert (run.summary.format, run.summary.tool_calls) == ("action-recorder", 1)

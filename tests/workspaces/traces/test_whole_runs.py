@@ -18,6 +18,7 @@ EXPECTED = {
     "stream resumed": ("claude-code-stream", 3, 1, 0, 10),
     "forks": ("claude-code-session", 3, 1, 0, 15),
     "recorder and session": ("action-recorder", 2, 1, 0, 5),
+    "recorder and journal": ("action-recorder", 2, 1, 0, 5),
     "array": ("claude-code-stream", 2, 1, 0, 6),
     "indented": ("claude-code-stream", 2, 1, 0, 6),
     "utf-16": ("claude-code-stream", 2, 1, 0, 6),

@@ -3,9 +3,9 @@
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
 from workspaces.readers.base import WorkspaceReader
-from workspaces.readers.repository.roots import FORMAT, UNTITLED, find_roots, root_at
+from workspaces.readers.repository.roots import FORMAT, UNTITLED, find_roots, holds_a_work, root_at
 
-__all__ = ["READER", "UNTITLED", "find_roots", "root_at"]
+__all__ = ["READER", "UNTITLED", "find_roots", "holds_a_work", "root_at"]
 
 
 def _read(tree: FileTree, root: str, chosen_write_up: str = "") -> Evidence:

@@ -48,7 +48,7 @@ def find_roots(tree: FileTree, taken: Sequence[WorkspaceRoot] = ()) -> list[Work
     folders = _Folders(tree, taken)
     top = posixpath.commonpath([posixpath.dirname(path) for path in tree])
     homes = folders.works_under(top, depth=0)
-    if not homes and not taken and _holds_a_work(tree.subtree(top)):
+    if not homes and not taken and holds_a_work(tree.subtree(top)):
         homes = [top]
     return [root_at(home) for home in homes]
 
@@ -57,7 +57,7 @@ def root_at(folder: str) -> WorkspaceRoot:
     return WorkspaceRoot(FORMAT, folder, folder, is_whole_folder=True)
 
 
-def _holds_a_work(tree: FileTree) -> bool:
+def holds_a_work(tree: FileTree) -> bool:
     from workspaces.readers.repository import recognising  # noqa: PLC0415 - slow, and a logbook needs none
 
     return recognising.holds_a_work(tree)
@@ -145,7 +145,7 @@ class _Folders:
         may_be_a_library = posixpath.basename(posixpath.dirname(folder)).lower() == "papers"
         if may_be_a_library and not has_code:
             return self._declares_itself(folder, has_company=True)
-        return has_document and _holds_a_work(tree)
+        return has_document and holds_a_work(tree)
 
     def _declares_itself(self, folder: str, *, has_company: bool) -> bool:
         """Return whether a folder has a `codecheck.yml`, or documents that call it a work of its own."""

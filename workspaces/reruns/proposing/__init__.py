@@ -13,6 +13,7 @@ from workspaces.reruns.proposing.candidates import Candidate, rank_candidates
 from workspaces.reruns.proposing.outputs import guess_outputs
 from workspaces.reruns.proposing.packages import choose_packages
 from workspaces.reruns.proposing.programs import CodeReader
+from workspaces.traces.journal import RecordedCommand
 
 MAX_PROPOSALS = 5
 
@@ -25,17 +26,19 @@ def propose_plans(
     targets: Sequence[Target],
     *,
     traced: Sequence[Remark] = (),
+    recorded: Sequence[RecordedCommand] = (),
     limit: int = MAX_PROPOSALS,
 ) -> list[Proposal]:
     """Return plans for the commands behind `targets`, likeliest first. `traced` are commands from traces.
 
-    The caller adds what the files do not say: the submission's day and its commit.
+    `recorded` are those that a recorder saw write files. The caller adds what the files do not say: the
+    submission's day and its commit.
     """
     reader = CodeReader(tree)
     proposals = []
-    for candidate in rank_candidates(tree, evidence, targets, traced)[:MAX_PROPOSALS]:
+    for candidate in rank_candidates(tree, evidence, targets, traced, recorded)[:MAX_PROPOSALS]:
         with suppress(PlanError):
-            proposals.append(_propose(candidate, tree, reader))
+            proposals.append(_propose(candidate, tree, reader, outputs=candidate.outputs))
         if len(proposals) == limit:
             break
     return proposals

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from workspaces.evidence.model import Evidence, Remark, Target
 from workspaces.files.trees import FileTree, is_within, suffix
 from workspaces.reruns import commands
+from workspaces.reruns.model import MAX_DECLARED_PATHS
 from workspaces.reruns.plans import PROGRAM_SUFFIXES
 from workspaces.text.notebooks import NOTEBOOK_SUFFIX, is_notebook
+from workspaces.traces.journal import RecordedCommand
 
 _MAX_CONSIDERED = 200
 _MAX_DEPTH = 3
@@ -50,14 +52,20 @@ class Candidate:
     is_guess: bool = False  # nothing says that this command was ever run
     folder: str = ""
     notes: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()  # the files that a recorder saw it write
 
 
 def rank_candidates(
-    tree: FileTree, evidence: Evidence, targets: Sequence[Target], traced: Sequence[Remark]
+    tree: FileTree,
+    evidence: Evidence,
+    targets: Sequence[Target],
+    traced: Sequence[Remark],
+    recorded: Sequence[RecordedCommand] = (),
 ) -> list[Candidate]:
     """Return the commands that can be run here, those that bear on `targets` first."""
     own_files = {path for target in targets for path in (*target.files, *target.scripts)}
-    found = sorted(_all_candidates(tree, evidence, targets, traced), key=lambda one: not one.is_credited)
+    found = [*_seen_writing(recorded, own_files), *_all_candidates(tree, evidence, targets, traced)]
+    found.sort(key=lambda one: not one.is_credited)
     by_name: dict[str, list[str]] = {}
     for path in tree:
         if suffix(path) in _RUNNABLE_SUFFIXES:
@@ -75,14 +83,37 @@ def rank_candidates(
         if is_named_for_others and not bears_on_targets:
             placed = replace(placed, notes=(*placed.notes, f"{named[0]} is named for another claim."))
         rank = (
-            is_chore or "pytest" in placed.command,
+            (is_chore or "pytest" in placed.command) and not (placed.outputs and placed.is_credited),
             not (bears_on_targets or is_named_for_them),
             is_named_for_others,
             placed.is_guess,
         )
         same_as = (placed.folder, " ".join(commands.adapt_shell_text(placed.command)[0].split()))
-        scored.setdefault(same_as, (rank, placed))
+        first_rank, first = scored.setdefault(same_as, (rank, placed))
+        if placed.outputs and not first.outputs:
+            scored[same_as] = (first_rank, placed)
     return [candidate for _, candidate in sorted(scored.values(), key=lambda pair: pair[0])]
+
+
+def _seen_writing(recorded: Sequence[RecordedCommand], own_files: set[str]) -> Iterator[Candidate]:
+    """Yield the commands that a recorder saw write files, with those files less any programs."""
+    for command in recorded:
+        written = [path for path in command.outputs if suffix(path) not in PROGRAM_SUFFIXES]
+        outputs = [path for path in written if path.isprintable() and "*" not in path]
+        outputs.sort(key=lambda path: (path not in own_files, path))
+        if not outputs:
+            continue
+        note = f"It wrote {len(outputs):,} files, of which only the first {MAX_DECLARED_PATHS} are named."
+        yield Candidate(
+            command.text,
+            "The recorder's log",
+            command.at,
+            is_credited=not own_files.isdisjoint(outputs),
+            seconds=command.seconds,
+            folder=command.folder,
+            notes=(note,) if len(outputs) > MAX_DECLARED_PATHS else (),
+            outputs=tuple(outputs[:MAX_DECLARED_PATHS]),
+        )
 
 
 def _named_for(paths: Sequence[str], targets: Sequence[Target]) -> tuple[bool, bool]:
@@ -147,14 +178,16 @@ def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) 
         return candidate
     if not _RUNS_SOMETHING.search(candidate.command) or _NOT_THE_WORK.search(candidate.command):
         return None
-    command = _within_workspace(candidate.command, tree)
+    command = _within_workspace(
+        candidate.command, tree.subtree(candidate.folder) if candidate.folder else tree
+    )
     if command != candidate.command:
         note = "The command named the author's own folders, and now names the workspace's."
         candidate = replace(candidate, command=command, notes=(note,))
     programs = [word for word in commands.words_of(command) if suffix(word) in _RUNNABLE_SUFFIXES]
     if not programs:
-        return candidate if re.search(r"\bmake\b| -m |pytest|^\./", command) else None
-    if tree.find(programs[0], *commands.folders_entered(command, "", tree)):
+        return candidate if candidate.outputs or re.search(r"\bmake\b| -m |pytest|^\./", command) else None
+    if tree.find(programs[0], *commands.folders_entered(command, candidate.folder, tree)):
         return candidate
     program = posixpath.normpath(programs[0])
     namesakes = by_name.get(posixpath.basename(program), [])

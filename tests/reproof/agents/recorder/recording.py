@@ -48,3 +48,30 @@ def has_ended(pid):
         return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+README = """# Reproducing wave networks
+
+## Claim 1: the network is accurate
+
+The accuracy is 0.913, as [the metrics](results/metrics.json) show.
+"""
+RESULT = "results/metrics.json"
+# Only a recorder can tell which files this writes.
+TRAIN = """for word in "$@"; do
+  echo '{"accuracy": 0.913}' > "$(echo "$word" | tr a-z n-za-m)"
+done
+"""
+RUN = "mkdir -p results && sh train.sh erfhygf/zrgevpf.wfba jrvtugf.ova"
+
+
+def reproduce(recorder, folder=""):
+    """Do actions 1 to 3: write a script, run it, and write the claim up."""
+    recorder.write_file(f"{folder}train.sh", TRAIN)
+    recorder.execute(f"cd {folder} && {RUN}" if folder else RUN)
+    recorder.write_file(f"{folder}README.md", README)
+
+
+def files_in(folder):
+    paths = [path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(".~")]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

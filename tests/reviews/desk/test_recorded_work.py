@@ -1,0 +1,38 @@
+"""A work that was made through `reproof record`, on the desk."""
+
+import pytest
+
+from reviews.reruns.proposals import proposals_for_case
+from tests.reproof.agents.recorder.recording import RESULT, RUN, files_in, recorder_in, reproduce
+from tests.support import acting, making, tracing
+
+pytestmark = pytest.mark.e2e
+
+CAVEAT = "The submitter controls the machine that the recorder ran on, so its log proves nothing by itself."
+
+
+@pytest.mark.parametrize("is_attached", [False, True])
+def test_the_desk_says_which_command_wrote_a_file_and_what_that_is_worth(
+    owner, challenge, as_user, tmp_path, is_attached
+):
+    with recorder_in(tmp_path) as recorder:
+        reproduce(recorder)
+    files = files_in(tmp_path) | {"weights.bin": b"other"}
+    if is_attached:
+        del files["log/journal.jsonl"]
+        export = files.pop("log/actions.json")
+    submission = acting.submit(owner, challenge, files, paper_id=making.PAPER)
+    if is_attached:
+        tracing.attach(owner, submission, export)
+    case = acting.case_of(submission)
+    client = as_user(owner)
+
+    trace = tracing.words(tracing.view(client, submission))
+    assert CAVEAT in trace
+    assert "Written while it ran: results/metrics.json" in trace
+    source = tracing.words(client.get(f"/revisions/{case.revision_id}/open/", {"at": RESULT}).text)
+    assert ("event 2 of the trace wrote metrics.json" in source, CAVEAT in source) == (True, True)
+    assert "weights.bin differs from the hash" in client.get(f"/cases/{case.pk}/").text
+    best = proposals_for_case(case)[0]
+    assert (best.source, best.plan.command) == ("The recorder's log", RUN)
+    assert best.plan.outputs == (RESULT, "weights.bin")
