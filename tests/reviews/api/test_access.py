@@ -37,6 +37,8 @@ READ = {
     **dict.fromkeys(("cases/<int:id>/rerun-proposals/", "cases/<int:id>/reruns/"), REVIEWERS),
     **dict.fromkeys((CHALLENGE + "reruns/", "reruns/<int:id>/"), REVIEWERS),
     "cases/<int:id>/leads/": REVIEWERS,
+    "cases/<int:id>/overview/": REVIEWERS,
+    REVISION + "passage/": OWN,
 }
 # Each with a valid body that changes nothing that the other rows rest on.
 WRITE = {
