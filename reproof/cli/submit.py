@@ -14,11 +14,12 @@ from reproof.cli.check_rows import WorkspaceRow
 from reproof.cli.client import ApiJob, SiteClient, SiteError
 from reproof.cli.terminal import EXIT_FAILED, fail, progress_bar, say, say_error, warn
 from workspaces.checks import CheckContext
+from workspaces.files.archives import Upload
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.files.scratch import scratch_folder
 from workspaces.progress import Progress, no_progress
 from workspaces.readers.discovery import Discovery, discover_workspaces
-from workspaces.readers.uploads import Upload, open_upload
+from workspaces.readers.uploads import open_upload
 from workspaces.text.strings import format_count
 
 _MAX_PROBLEMS_SHOWN = 5

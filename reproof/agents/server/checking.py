@@ -20,9 +20,10 @@ from reviews.papers.claims_file import read_claims
 from reviews.sheets.files import MAX_BYTES, SheetError
 from workspaces.checks import CheckContext
 from workspaces.checks.numbers.results import TRACING_LABELS
+from workspaces.files.archives import Upload
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.readers.discovery import discover_workspaces
-from workspaces.readers.uploads import Upload, open_upload
+from workspaces.readers.uploads import open_upload
 from workspaces.text.masking import mask
 from workspaces.text.strings import format_count, one_line
 

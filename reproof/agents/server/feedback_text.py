@@ -55,7 +55,7 @@ def describe_feedback(
     lines = [
         f"{one_line(submission['title'])}, revision {revision['number']}",
         *section("Verdicts that were released", map(_result_text, results)),
-        *section("Questions and disputes", map(_message_text, messages)),
+        *section("Questions and notices", map(_message_text, messages)),
         *section("Anchors", anchors),
         *section("Findings of the checks, which are no verdict", finding_lines(findings)),
     ]
@@ -66,9 +66,7 @@ def describe_feedback(
         f"{released}. The submission's page is {submission['url']}",
         "It has no paper yet. Submit it again with `paper`." if submission["paper"] is None else "",
         fenced(lines),
-        "Only a person can answer a question or dispute a verdict, on that page."
-        if results or messages
-        else "",
+        "Only a person can answer a question or a notice, on its page." if messages else "",
     )
 
 
@@ -86,4 +84,14 @@ def _result_text(result: Json) -> str:
 
 
 def _message_text(message: Json) -> str:
-    return f"- {message['kind']}: {message['text']}"
+    kind = "Question" if message["kind"] == "question" else "Notice of a Falsified"
+    lines = [
+        joined(
+            f"- {kind} on claim {message['position']}: {message['text']}",
+            "it no longer stands" if message["has_ended"] else "",
+            message["due_at"] and f"answer by {message['due_at']}",
+            message["url"],
+        ),
+        *(f"  Answer: {answer['text']}" for answer in message["answers"]),
+    ]
+    return "\n".join(lines)

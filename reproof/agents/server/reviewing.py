@@ -17,6 +17,7 @@ _REVIEWING_ROLES = ("reviewer", "organizer")
 _CASES_PER_PAGE = 50
 _HITS_PER_PAGE = 50
 _EVENTS_PER_PAGE = 25
+_NO_SUCH_PATH = "The submission has no such `path`. Leave it out, or list the files with read_evidence."
 _MEND_A_FILING = "Nothing was filed. If a quotation failed, read its place again and copy the words exactly."
 
 _REASONS_HELP = f"Only the cases that deserve a look for this reason: {', '.join(REASONS)}."
@@ -118,7 +119,7 @@ class ReviewingTools:
         """Find the lines of a submission's files that hold some text, in any letter case."""
         answer = self._site.get(
             f"{self._site.revision_path(case)}search/",
-            missing=no_such_case(case),
+            missing=_NO_SUCH_PATH if path else no_such_case(case),
             q=query,
             path=path,
             cursor=cursor,

@@ -27,15 +27,14 @@ def serve_tools(address: str, token: str, *, role: str | None, model: str) -> No
             parse_address(address, advice="--url needs a whole address, such as https://example.org.")
         except SiteError as error:
             fail(str(error))
-    build_server(address, token, role=role, model=model).run()
+    build_server(AgentSite(address, token), role=role, model=model).run()
 
 
-def build_server(address: str, token: str, *, role: str | None = None, model: str = "") -> StrictServer:
+def build_server(site: AgentSite, *, role: str | None = None, model: str = "") -> StrictServer:
     """Return a server with the tools of a "submitter", a "reviewer" or, without a role, of both."""
     server = StrictServer(
         "reproof", instructions=prompts.instructions(), version=version("reproof"), log_level="WARNING"
     )
-    site = AgentSite(address, token)
     if role != "reviewer":
         submitting = SubmittingTools(site)
         _add_tools(server, _READS, checking.check_workspace, submitting.list_claims)

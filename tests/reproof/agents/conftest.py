@@ -3,6 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from reproof.agents.server.serving import build_server
+from reproof.agents.server.site import AgentSite
 from reproof.cli.client import SiteClient
 from reviews.accounts import tokens
 from tests.reproof.agents.connecting import connected
@@ -18,7 +19,7 @@ def agent_of(live_server, monkeypatch):
         def connect(user, page="", **options):
             token = tokens.create_token(user, "an agent", is_agent=True)
             return connections.enter_context(
-                connected(build_server(live_server.url + page, token, **options))
+                connected(build_server(AgentSite(live_server.url + page, token), **options))
             )
 
         yield connect

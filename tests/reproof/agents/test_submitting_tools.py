@@ -3,6 +3,7 @@
 import re
 
 from reproof.agents.server.serving import build_server
+from reproof.agents.server.site import AgentSite
 from reviews.models import Job, Submission
 from tests.reproof.agents.connecting import connected, cursor_in
 from tests.support import acting, making, releasing, tracing
@@ -12,7 +13,7 @@ from tests.support.running import free_port
 def test_a_work_is_checked_with_no_site(tmp_path):
     folder = making.write_folder(tmp_path / "waves", making.replication())
     anchors = making.write(tmp_path / "anchors.csv", acting.ANCHORS.encode())
-    with connected(build_server("", "")) as agent:
+    with connected(build_server(AgentSite("", ""))) as agent:
         checked = agent.call("check_workspace", path=str(folder), anchors_file=str(anchors))
         assert "Completion gate, checked again: pass" in checked
         assert "- wave: outside." in checked
@@ -30,7 +31,7 @@ def test_a_work_is_checked_with_no_site(tmp_path):
 def test_a_long_check_is_paged_and_masks_secrets(tmp_path):
     bodies = [f"**Verdict: verified.** The key {tracing.SECRET} works." for _ in range(130)]
     folder = making.write_folder(tmp_path / "book", making.logbook(*bodies))
-    with connected(build_server("", "")) as agent:
+    with connected(build_server(AgentSite("", ""))) as agent:
         pages = [agent.call("check_workspace", path=str(folder))]
         while cursor := cursor_in(pages[-1]):
             pages.append(agent.call("check_workspace", path=str(folder), cursor=cursor))
@@ -42,14 +43,14 @@ def test_a_long_check_is_paged_and_masks_secrets(tmp_path):
 
 def test_a_missing_token_and_a_site_that_is_down_are_named():
     address = f"http://127.0.0.1:{free_port()}"
-    with connected(build_server(f"{address}/challenges/spring/", "")) as agent:
+    with connected(build_server(AgentSite(f"{address}/challenges/spring/", ""))) as agent:
         assert f"{address}/account/tokens/" in agent.refused("list_cases")
-    with connected(build_server(address, "reproof_0")) as agent:
+    with connected(build_server(AgentSite(address, "reproof_0"))) as agent:
         assert f"{address} did not answer" in agent.refused("list_cases")
 
 
 def test_a_role_has_only_its_own_tools_and_prompt():
-    with connected(build_server("", "", role="reviewer")) as agent:
+    with connected(build_server(AgentSite("", ""), role="reviewer")) as agent:
         tools = agent.ask("list_tools").tools
         assert [prompt.name for prompt in agent.ask("list_prompts").prompts] == ["review"]
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == [
