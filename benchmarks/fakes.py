@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.mentions import mentions_of
-from workspaces.checks.numbers.prose import ProseNumber, find_numbers
-from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
+from workspaces.checks.statements import statements_of
+from workspaces.checks.written_numbers import ProseNumber, find_numbers
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
 

@@ -6,10 +6,9 @@ from django.conf import settings
 from django.template.loader import get_template
 from django.urls import reverse
 
+from workspaces.garbage import collect_garbage_seldom
 from workspaces.rendering import code
 from workspaces.text.masking import mask
-
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a page makes many objects, and few cycles
 
 
 def warm_up() -> None:
@@ -17,7 +16,8 @@ def warm_up() -> None:
     reverse("home")  # which imports every view
     _compile_templates()
     _compile_patterns()
-    _tune_garbage_collector()
+    gc.collect()
+    collect_garbage_seldom()
 
 
 def _compile_templates() -> None:
@@ -32,13 +32,3 @@ def _compile_patterns() -> None:
         code.html_block("1", filename=filename)
     code.html_block("1", language="bash")
     mask("as do the patterns of secrets")
-
-
-def _tune_garbage_collector() -> None:
-    """Leave all that is loaded by now out of later searches for garbage, which would stall a request.
-
-    It lives as long as the process anyway.
-    """
-    gc.collect()
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

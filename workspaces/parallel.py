@@ -8,6 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import django
 
+from workspaces.garbage import collect_garbage_seldom
+
 _MAX_PROCESSES = 4  # one process writes to the database, and cannot keep up with more
 _NICENESS = 10  # people who wait for a page come before work in the background
 
@@ -33,6 +35,7 @@ def _set_up_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     django.setup()
+    collect_garbage_seldom()
 
 
 def _exit_with_parent() -> None:

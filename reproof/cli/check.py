@@ -14,6 +14,7 @@ from reviews.papers.claims_file import read_claims
 from reviews.sheets.files import MAX_BYTES, SheetError
 from workspaces.checks import CheckContext, RevisionContents
 from workspaces.files.limits import MAX_PAPER_BYTES, Limits, RefusedError
+from workspaces.garbage import collect_garbage_seldom
 from workspaces.progress import Progress
 from workspaces.readers.discovery import Discovery, discover_workspaces
 from workspaces.readers.uploads import open_upload
@@ -36,6 +37,7 @@ def check_upload(
     fail_on: str | None,
 ) -> None:
     """Check each workspace of an upload, and print what was found."""
+    collect_garbage_seldom()
     claim_lists = _read_sheet(claims_file, read_claims) if claims_file else []
     anchor_rows = _read_sheet(anchors_file, read_anchors) if anchors_file else []
     paper_pdf = _read_pdf(pdf_file) if pdf_file else None

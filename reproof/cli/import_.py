@@ -1,16 +1,15 @@
 """`reproof import`: run one import job for each source, in this process, and list what came of it."""
 
-import gc
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 from uuid import UUID, uuid4
 
 from django.conf import settings
-from django.urls import reverse
 
 from reproof import home
 from reproof.cli.lookups import existing_challenge, new_challenge
@@ -26,11 +25,10 @@ from reviews.submissions.import_records import WorkChoice, WorkPreview
 from reviews.submissions.imports import NamedSource
 from workspaces import parallel
 from workspaces.files import git_addresses, hub
+from workspaces.garbage import collect_garbage_seldom
 from workspaces.text.strings import format_count
 
 _OUTCOMES = ("imported", "revised", "duplicate", "failed")
-# Each search for garbage goes through every workspace's list of files, so there should be few.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class _StartedImport(NamedTuple):
@@ -182,7 +180,7 @@ def _restart_failed_imports(challenge: Challenge) -> Iterator[_StartedImport]:
 
 def _run_imports(started_imports: Iterator[_StartedImport]) -> _ImportTally:
     """Run the jobs one after another, and list each workspace that an earlier try had not settled."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_garbage_seldom()
     tally = _ImportTally()
     for source_name, job in started_imports:
         settled_before = [workspace for workspace in imports.workspace_results(job) if workspace.is_settled]
@@ -236,5 +234,6 @@ def _finish(tally: _ImportTally, challenge: Challenge, group: UUID | None) -> No
 
 def _totals_url(challenge: Challenge, group: UUID | None) -> str:
     """Return the address of the page that lists a challenge's imports, or only one group of them."""
-    url = home.site_url() + reverse("imports", args=[challenge.slug])
+    # `reverse` would load every view, which takes as long as importing ten works.
+    url = f"{home.site_url()}/challenges/{quote(challenge.slug)}/imports/"
     return f"{url}?group={group}" if group else url

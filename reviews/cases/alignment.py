@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from workspaces.evidence.excerpts import ExcerptReader
@@ -29,7 +30,7 @@ _MAX_WORDS_NAMED = 4
 _MAX_PAGE_CHARACTERS = 200_000
 
 # An HTML comment, or a long run without a space, such as an inlined image.
-_NOT_PROSE = re.compile(r"<!--.{0,2000}?-->|\S{120,}", re.DOTALL)
+_NOT_PROSE = re.compile(r"<!--.{0,2000}?-->|(?:(?<!\S)|(?<=-->))\S{120,}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class TargetWordIndex:
             _target_words(target, evidence, tree, excerpts) for target in _candidate_targets(evidence)
         ]
         self.word_counts = [Counter(words) for words in documents]
-        self.documents_with_word = Counter(word for counts in self.word_counts for word in counts)
+        self.documents_with_word = Counter(chain.from_iterable(self.word_counts))
         mean_length = sum(map(len, documents)) / max(1, len(documents)) or 1
         self.damping = [_K1 * (1 - _B + _B * len(words) / mean_length) for words in documents]
 

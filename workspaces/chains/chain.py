@@ -12,9 +12,8 @@ from workspaces.chains.headlines import Headline
 from workspaces.chains.index import ChainIndex
 from workspaces.chains.model import Chain, Link, SideBySide, Strand
 from workspaces.chains.runs import ScriptRun
-from workspaces.chains.stretches import Stretches
 from workspaces.checks.paper.scale import DIMENSIONS, Size
-from workspaces.evidence.locators import Locator, at_cell, path_of
+from workspaces.evidence.locators import Locator, Stretches, at_cell, path_of
 from workspaces.evidence.model import Evidence, Finding, Target
 from workspaces.text.notebooks import is_notebook
 from workspaces.text.numbers import format_rounded

@@ -9,9 +9,10 @@ from itertools import islice
 from workspaces.chains.model import Link
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import NumberSource, TracedNumber, tracing_of
-from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.trace import traced_statements
+from workspaces.checks.statements import Statement
 from workspaces.evidence.locators import path_of
+from workspaces.text.patterns import has_any
 from workspaces.text.strings import one_line
 
 MAX_HEADLINES = 3000
@@ -91,9 +92,7 @@ def _weigh_number(number: TracedNumber, in_bold: str, mentions: Counter[str]) ->
 
 def _weigh_statement(statement: Statement) -> int:
     text = statement.text.lower()
-    by_words = sum(
-        weight for words, weight in _WEIGHTS_OF_WORDS.items() if any(map(text.__contains__, words))
-    )
+    by_words = sum(weight for words, weight in _WEIGHTS_OF_WORDS.items() if has_any(text, words))
     return by_words + 2 * statement.is_heading - bool(statement.row)
 
 

@@ -6,16 +6,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby, islice
 from operator import attrgetter
 
 from workspaces.chains.model import Passage
-from workspaces.chains.stretches import Stretches
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Section, Statement, statements_in, statements_of
+from workspaces.checks.statements import Section, Statement, statements_in, statements_of
+from workspaces.evidence.locators import Stretches
 from workspaces.evidence.model import Target
 from workspaces.files.trees import suffix
 from workspaces.readers import prose
+from workspaces.text.patterns import CuedPattern, lazy_pattern
 from workspaces.text.strings import one_line
 from workspaces.text.words import index_words
 
@@ -31,28 +33,30 @@ _MIN_SCORE = 1.0
 _WEIGHT_FOR_FULL_SCORE = 12  # about three shared words that few other passages have
 
 _PART_NAMES = {
-    "Plan": re.compile(
+    "Plan": lazy_pattern(
         r"(?<![a-z])plan(?:ning)?(?![a-z])|pre-?regist|acceptance|success criteria", re.IGNORECASE
     ),
-    "Limits": re.compile(
+    "Limits": lazy_pattern(
         r"limitation|caveat|deviation|threats? to|known issues|what was difficult", re.IGNORECASE
     ),
-    "Conclusion": re.compile(r"conclu|discussion", re.IGNORECASE),
-    "Summary": re.compile(
+    "Conclusion": lazy_pattern(r"conclu|discussion", re.IGNORECASE),
+    "Summary": lazy_pattern(
         r"summary|abstract|tl;? ?dr|key findings|scoreboard|^(?:index|readme)$", re.IGNORECASE
     ),
 }
-_STATES_A_RULE = re.compile(
+_STATES_A_RULE = lazy_pattern(
     r"\b(?:accept(?:ance)?:|(?:acceptance|decision|pass|success) (?:rule|criteri|threshold)|tolerance of|"
     r"(?:accept|pass|succeed|successful|verified|supported|falsified|refuted|reject)(?:e[sd])? "
     r"(?:only )?(?:if|when))",
     re.IGNORECASE,
 )
-_ADMITS_TROUBLE = re.compile(
-    r"\b(?:timed out|crashed|out of memory|ran out of|did not (?:finish|converge))", re.IGNORECASE
+_ADMITS_TROUBLE = CuedPattern(
+    r"\b(?:timed out|crashed|out of memory|ran out of|did not (?:finish|converge))",
+    re.IGNORECASE,
+    cues=("timed out", "crashed", "out of", "did not"),
 )
-_ONLY_MARKUP = re.compile(r"[-*| ]*(?:\[.*\]\(\S*\)[| ]*$|<|!\[)")  # a link, HTML or a picture
-_ROW_NUMBER = re.compile(r"\W{0,4}(\d{1,2})(?![\d.%]\d|%)\b")
+_ONLY_MARKUP = lazy_pattern(r"[-*| ]*(?:\[.*\]\(\S*\)[| ]*$|<|!\[)")  # a link, HTML or a picture
+_ROW_NUMBER = lazy_pattern(r"\W{0,4}(\d{1,2})(?![\d.%]\d|%)\b")
 
 
 @dataclass(frozen=True)
@@ -72,12 +76,13 @@ def find_passages(workspace: CheckedWorkspace) -> dict[str, tuple[Passage, ...]]
         return {}
     counts = Counter(word for candidate in candidates for word in candidate.words)
     rarities = {word: math.log(1 + max(len(candidates), 50) / count) for word, count in counts.items()}
+    weighed = [(candidate, sum(map(rarities.__getitem__, candidate.words)) or 1) for candidate in candidates]
     statements_by_target: dict[str, list[Statement]] = {}
     for statement in statements:
         for target_id in workspace.targets_presented_by(statement.at):
             statements_by_target.setdefault(target_id, []).append(statement)
     return {
-        target.id: _choose(target, statements_by_target.get(target.id, []), candidates, rarities)
+        target.id: _choose(target, statements_by_target.get(target.id, []), weighed, rarities)
         for target in workspace.evidence.targets
     }
 
@@ -102,6 +107,7 @@ def _part_named_by_file(path: str) -> str:
     return _part_named(posixpath.basename(folder) if stem == "page" else stem)
 
 
+@lru_cache(maxsize=1000)
 def _part_named(name: str) -> str:
     return next((part for part, pattern in _PART_NAMES.items() if pattern.search(name)), "")
 
@@ -154,18 +160,24 @@ def _claims_of(statement: Statement) -> set[int]:
 
 
 def _choose(
-    target: Target, own: list[Statement], candidates: list[_Candidate], rarities: dict[str, float]
+    target: Target, own: list[Statement], weighed: list[tuple[_Candidate, float]], rarities: dict[str, float]
 ) -> tuple[Passage, ...]:
-    """Return the best few passages of each part, leaving out the target's own."""
+    """Return the best few passages of each part, leaving out the target's own.
+
+    Each candidate comes with the weight of all its words.
+    """
     stretches = Stretches(target.excerpts or target.shown)
     own_text = " ".join(statement.text for statement in own[:_MAX_STATEMENTS_OF_A_TARGET])
     each_once = " ".join(dict.fromkeys(f"{target.title} {own_text}".split()))
     own_words = set(index_words(each_once))
-    scores = {candidate.passage: _score(candidate, target, own_words, rarities) for candidate in candidates}
-    relevant = [
-        passage for passage in scores if scores[passage] >= _MIN_SCORE and not stretches.hold(passage.at)
-    ]
-    relevant.sort(key=scores.__getitem__, reverse=True)
+    scores = {}
+    for candidate, whole_weight in weighed:
+        shared_weight = sum(map(rarities.__getitem__, candidate.words & own_words))
+        by_words = min(shared_weight / _WEIGHT_FOR_FULL_SCORE, 2 * shared_weight / whole_weight)
+        score = _score(candidate, target, by_words)
+        if score >= _MIN_SCORE and not stretches.hold(candidate.passage.at):
+            scores[candidate.passage] = score
+    relevant = sorted(scores, key=scores.__getitem__, reverse=True)
     chosen: list[Passage] = []
     for part, most in _MOST_OF_EACH_PART.items():
         of_the_part = [passage for passage in relevant if passage.part == part]
@@ -173,17 +185,14 @@ def _choose(
     return tuple(chosen)
 
 
-def _score(candidate: _Candidate, target: Target, own_words: set[str], rarities: dict[str, float]) -> float:
+def _score(candidate: _Candidate, target: Target, by_words: float) -> float:
     """Return how surely a sentence is about a target, where 1 is enough.
 
     A plan may number the claims otherwise than the finished work does, so its words count even then. A limit
     that names no claim may hold for all of them.
     """
-    shared_weight = sum(rarities[word] for word in candidate.words & own_words)
-    whole_weight = sum(rarities[word] for word in candidate.words) or 1
-    by_words = min(shared_weight / _WEIGHT_FOR_FULL_SCORE, 2 * shared_weight / whole_weight)
     part = candidate.passage.part
-    if candidate.claims & set(target.claim_numbers):
+    if not candidate.claims.isdisjoint(target.claim_numbers):
         return by_words + (2 if len(candidate.claims) == 1 else 1)
     if candidate.claims and target.claim_numbers:
         return by_words if part == "Plan" else 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar, cast
 
 from workspaces.checks.page_texts import blocks_of_page
@@ -11,7 +11,7 @@ from workspaces.checks.results import rows
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reading import AuthorsCode, CapturedSource
 from workspaces.evidence.fences import MarkdownBlock, cell_blocks, split_blocks
-from workspaces.evidence.locators import Locator, path_of
+from workspaces.evidence.locators import Stretches, path_of
 from workspaces.evidence.model import Cell, Evidence, Remark, Target
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors, suffix
 from workspaces.text.strings import byte_size
@@ -219,9 +219,10 @@ class CheckedWorkspace:
 
 def is_stated_at(target: Target, at: str) -> bool:
     """Return whether a place in a file that presents a target is part of it. Several may share one file."""
-    place = Locator.parse(at)
-    excerpts = [excerpt for excerpt in map(Locator.parse, target.excerpts) if excerpt.path == place.path]
-    return not excerpts or any(map(place.overlaps, excerpts))
+    return not target.excerpts or _stretches_of(target.excerpts).hold(at, in_other_files=True)
+
+
+_stretches_of = lru_cache(maxsize=1000)(Stretches)
 
 
 def first_few(items: Sequence[str], max_named: int = 3) -> str:

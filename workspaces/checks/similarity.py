@@ -9,7 +9,6 @@ Signatures are stored, so `checks.VERSION` has to be raised when anything here c
 """
 
 import hashlib
-import re
 import zlib
 from collections.abc import Iterable, Iterator
 
@@ -33,7 +32,7 @@ _SEED_BYTES_PER_VALUE = 16  # a 64-bit factor and a 64-bit offset
 _SHINGLES_PER_BATCH = 128  # small enough to stay in the processor's cache
 _WORD = lazy_pattern(r"\w+(?:\.\d+)?")  # a decimal number is one word
 # Embedded images, web addresses and the exit lines of recorded runs.
-_NOT_BY_THE_AUTHOR = lazy_pattern(r"base64,[\w+/=]*|https?://\S+|^exit -?\d+.*", re.MULTILINE)
+_NOT_BY_THE_AUTHOR = lazy_pattern(r"base64,[\w+/=]*|https?://\S+|exit(?<![^\n]exit) -?\d+.*")
 
 
 def workspace_shingles(tree: FileTree, evidence: Evidence) -> set[int]:

@@ -9,7 +9,7 @@ from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
 
 _PATH_AND_FRAGMENT = lazy_pattern(
-    r"(?P<path>.+?)#(?:"
+    r"(?P<path>.[^#]*+.*?)#(?:"
     r"L(?P<first>\d{1,9})(?:-L?(?P<last>\d{1,9}))?"
     r"|cell=(?P<cell>\d{1,9})"
     r"|page=(?P<page>\d{1,9})"
@@ -71,9 +71,24 @@ class Locator:
         return self.span[0] <= other.span[1] and other.span[0] <= self.span[1]
 
 
+class Stretches:
+    """Some lines, cells, pages or whole files, which say quickly whether a place lies in one of them."""
+
+    def __init__(self, places: Iterable[str]) -> None:
+        self._by_path: dict[str, list[Locator]] = {}
+        for place in map(Locator.parse, places):
+            self._by_path.setdefault(place.path, []).append(place)
+
+    def hold(self, at: str, *, in_other_files: bool = False) -> bool:
+        """Return whether a place overlaps one, or `in_other_files` if its file has none."""
+        stretches = self._by_path.get(path_of(at)) if self._by_path else None
+        return any(map(Locator.parse(at).overlaps, stretches)) if stretches else in_other_files
+
+
 def path_of(locator: str) -> str:
     """Return the path in a written locator."""
-    return Locator.parse(locator).path
+    match = _PATH_AND_FRAGMENT.fullmatch(locator) if "#" in locator else None
+    return match["path"] if match else locator
 
 
 def at_lines(path: str, first: int, last: int | None = None) -> str:

@@ -50,6 +50,8 @@ def _uploaded_file_at(tree: FileTree, address: re.Match[str], folder: str) -> st
 
 def cited_files(tree: FileTree, text: str, folder: str) -> list[str]:
     """Return the files of `tree` that `text` names, in order and each once."""
+    # No path spans white space, and few words have a dot before their end.
+    text = " ".join([word for word in text.split() if "." in word[:-1]])
     mentions = sorted([*_PATH.finditer(text), *_FILE_ADDRESS.finditer(text)], key=re.Match.start)
     references = dict.fromkeys(mention[0] for mention in mentions)
     paths = [path for reference in references if (path := resolve_reference(tree, reference, folder))]

@@ -66,7 +66,7 @@ class FileTree:
     def read(self, path: str, limit: int = MAX_PARSED_BYTES) -> bytes:
         """Return the first `limit` bytes of a file."""
         with self.open(path) as file:
-            return file.read(limit)
+            return file.read(min(limit, self.files[path].size))  # `read` makes room for all that is asked
 
     def text(self, path: str, limit: int = MAX_PARSED_BYTES) -> str:
         """Return the first `limit` bytes of a file as text that is safe to store."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import CuedPattern, lazy_pattern
 from workspaces.text.strings import format_count, one_line
 
 PROSE_ONLY = "Prose only"
@@ -20,11 +20,13 @@ _MAX_LIMITATION_LENGTH = 400
 _MIN_LIMITATION_LENGTH = 31  # a shorter sentence is only a label, such as "Limitations."
 
 # "Claim 2", "Claims 1-3", "Claim 1+2", "Claims 2 and 4", but not the 95 in "Claim 3, 95% fewer steps".
-_CLAIMS = lazy_pattern(
-    r"\bclaims?[ #]*(\d{1,3}(?:(?:[-–]|\s*(?:[+&,/]|and|to)\s*)\d{1,3}(?![\d.%]))*)(?!\d)", re.IGNORECASE
+_CLAIMS = CuedPattern(
+    r"\bclaims?[ #]*(\d{1,3}(?:(?:[-–]|\s*(?:[+&,/]|and|to)\s*)\d{1,3}(?![\d.%]))*)(?!\d)",
+    re.IGNORECASE,
+    cues=("claim",),
 )
 _NUMBER_OR_RANGE = lazy_pattern(r"(\d+)(?:(?:[-–]|\s*to\s*)(\d+))?")
-_ABBREVIATED_CLAIM = lazy_pattern(r"\bC(\d{1,2})\b")
+_ABBREVIATED_CLAIM = lazy_pattern(r"C(?<!\wC)(\d{1,2})\b")
 _CLAIM_IN_SLUG = lazy_pattern(r"(?:^|-)claims?-?(\d{1,3})(?!\d)", re.IGNORECASE)
 _SUMMARY_NAME = lazy_pattern(r"index|(executive-)?summary|conclusions?", re.IGNORECASE)
 
@@ -44,13 +46,14 @@ _VERDICT_WORD = lazy_pattern(
     r"\b(verified|falsified|inconclusive|refuted|confirmed|supported|reproduced|blocked)\b", re.IGNORECASE
 )
 # Words by which authors admit what they did not do: "caveat", "not independently tested", "cannot verify".
-_LIMITATION_WORDS = lazy_pattern(
+_LIMITATION_WORDS = CuedPattern(
     r"\b(limitations?|caveats?|unexecuted|untested|out of scope|"
     r"(not|never) (been |independently |directly )?(run|rerun|tested|executed|attempted|measured|trained|"
     r"reproduced|replicated|verified|claimed|available)|"
     r"(does|do|did|could|can) ?not (independently )?"
     r"(verify|establish|prove|test|reproduce|cover|run|claim))\b",
     re.IGNORECASE,
+    cues=("not ", "never ", "limitation", "caveat", "unexecuted", "untested", "out of scope"),
 )
 
 _BOLD_OPENING = lazy_pattern(r"\*\*(.*?)\*\*")
@@ -59,7 +62,7 @@ _HEADING_ROW_OR_ITEM = lazy_pattern(r"#|\||[-*+] |\d+\. ")
 _LINK = lazy_pattern(r"(?<!\w)!?\[([^\[\]]{1,300})\]\((?=[^\s()]{0,500}[/.#])[^\s()]{1,500}\)")
 # The mark of a heading, quotation or list item, and those of bold text and code.
 _FORMATTING = lazy_pattern(r"^(#+|>|[-*+]|\d+\.) +|\*\*|`")
-_SENTENCE_BREAK = lazy_pattern(r"(?<=[.!?])\s+(?=[A-Z])")
+_SENTENCE_BREAK = lazy_pattern(r"\s(?<=[.!?]\s)\s*+(?=[A-Z])")
 
 
 class _VerdictCandidate(NamedTuple):
@@ -204,7 +207,7 @@ def _ends_paragraph(line: str, opening_line: str) -> bool:
 
 def plain_sentences(paragraph: str) -> list[str]:
     """Split a paragraph into sentences, without its Markdown. A table row's cells are joined by dots."""
-    text = _LINK.sub(r"\1", paragraph)
+    text = _LINK.sub(r"\1", paragraph) if "](" in paragraph else paragraph
     text = _FORMATTING.sub("", text)
     text = text.strip("| ").replace(" | ", " · ")
     return _SENTENCE_BREAK.split(text)

@@ -7,9 +7,10 @@ from itertools import chain
 
 from workspaces.checks.agreement.readings import MAX_SENTENCE_LENGTH, finding_at, is_in_working_note, quote
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_of
+from workspaces.checks.statements import Statement, statements_of
 from workspaces.evidence.model import Finding
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import has_any, lazy_pattern
+from workspaces.text.words import NUMBER_WORDS
 
 _START = r"(?<![\w.,/^−+×*·-])"
 _COUNTS = r"(?P<part>\d[\d,]{0,8}+)(?: ?/ ?| (?:out )?of )(?P<whole>[1-9][\d,]{0,8}+)(?<!,)"
@@ -38,7 +39,6 @@ _PLACES = lazy_pattern(
     r" (?:decimal(?:s| places)|dp)"
     rf" \((?P<left>{_VALUE}) (?:vs\.?|versus|against|and) (?P<right>{_VALUE})\)"
 )
-_PLACE_WORDS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _SAYS_IT_FAILS = lazy_pattern(
     r"\b(?:not|no|false|fail\w*+|violat\w++|contradict\w*+|falsif\w++|wrong|requir\w++|needs?|if|would|claim\w*+)\b|[✗❌]",
     re.IGNORECASE,
@@ -65,9 +65,15 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
 def _slips(statement: Statement) -> Iterator[tuple[str, str]]:
     """Yield the words of each slip, and what their numbers do come to."""
     text = statement.plain_text
-    yield from _shares(text)
-    if not _SAYS_IT_FAILS.search(text):
-        yield from chain(_inequalities(text), _changes(text), _directions(text), _matches(text))
+    if "%" in text:
+        yield from _shares(text)
+    slips = [
+        *(_inequalities(text) if has_any(text, "<>≤≥") else ()),
+        *(chain(_changes(text), _directions(text)) if "from " in text else ()),
+        *(_matches(text) if " (" in text else ()),
+    ]
+    if slips and not _SAYS_IT_FAILS.search(text):
+        yield from slips
 
 
 def _shares(text: str) -> Iterator[tuple[str, str]]:
@@ -119,7 +125,7 @@ def _directions(text: str) -> Iterator[tuple[str, str]]:
 def _matches(text: str) -> Iterator[tuple[str, str]]:
     for match in _PLACES.finditer(text):
         left, right = map(_decimal, match.group("left", "right"))
-        unit = Decimal(10) ** -(_PLACE_WORDS.get(match["places"]) or int(match["places"]))
+        unit = Decimal(10) ** -(NUMBER_WORDS.get(match["places"]) or int(match["places"]))
         if abs(left - right) > unit:
             yield match[0], f"they differ by {abs(left - right)}"
 

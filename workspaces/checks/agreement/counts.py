@@ -11,22 +11,19 @@ from workspaces.checks.agreement.readings import assertions_with, readings_of
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.means import Record, record_lists_of
 from workspaces.checks.numbers.pool import ValuePool, pool_of
-from workspaces.checks.numbers.statements import Section, Statement, statements_of
 from workspaces.checks.numbers.words import word_set
+from workspaces.checks.statements import Section, Statement, statements_of
 from workspaces.evidence.locators import path_of
 from workspaces.text.patterns import lazy_pattern
+from workspaces.text.words import NUMBER_WORDS, SEVERAL_IN_WORDS
 
 MAX_SAMPLE_GAP = 0.1  # a size that is further from the recorded one is another sample's
 MAX_SEEDS_PER_RECORDED = 5  # far more are those of another experiment
 MIN_SAMPLE = 10
 MAX_STATED = 200
 
-_NUMBER_WORDS = {
-    word: count
-    for count, word in enumerate(re.findall(r"\w+", "two three four five six seven eight nine ten"), 2)
-}
 _SEEDS = lazy_pattern(
-    rf"(?<![\w.,/–-])(?P<count>\d{{1,3}}|{'|'.join(_NUMBER_WORDS)}) (?:(?:random|different"
+    rf"(?<![\w.,/–-])(?P<count>\d{{1,3}}|{SEVERAL_IN_WORDS}) (?:(?:random|different"
     rf"|independent) )*+seeds\b",
     re.IGNORECASE,
 )
@@ -72,7 +69,7 @@ def _seeds(workspace: CheckedWorkspace) -> Iterator[Difference]:
         if not paths or not all(path in seeds_by_path for path in paths):
             continue
         seeds = set().union(*(seeds_by_path[path] for path in paths))
-        count = _NUMBER_WORDS.get(match["count"].lower()) or int(match["count"])
+        count = NUMBER_WORDS.get(match["count"].lower()) or int(match["count"])
         # A lone seed may be the one that draws the others, and a list may hold only their number.
         if 1 < len(seeds) < count <= MAX_SEEDS_PER_RECORDED * len(seeds) and count not in seeds:
             yield _difference(statement, match, f"{len(seeds)} seeds", paths[0], "")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from workspaces.checks.numbers.statements import Statement
+from workspaces.checks.statements import Statement
 
 
 class Difference(NamedTuple):

@@ -15,9 +15,9 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.mentions import Mention, mentions_of
 from workspaces.checks.numbers.named_files import NamedFiles
 from workspaces.checks.numbers.pool import ValuePool, pool_of
-from workspaces.checks.numbers.prose import ProseNumber
-from workspaces.checks.numbers.statements import Section, Statement
 from workspaces.checks.numbers.words import without_numbers, word_set
+from workspaces.checks.statements import Section, Statement
+from workspaces.checks.written_numbers import ProseNumber
 from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.evidence.model import Finding
 from workspaces.text.patterns import lazy_pattern

@@ -15,7 +15,7 @@ from workspaces.checks.agreement.readings import (
 )
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import NumberSource, ProseNumber, find_numbers
-from workspaces.checks.numbers.prose import MIN_DIGITS
+from workspaces.checks.written_numbers import MIN_DIGITS
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Finding
 from workspaces.text.strings import format_count

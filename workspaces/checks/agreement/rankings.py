@@ -13,18 +13,20 @@ from workspaces.checks.agreement.readings import (
     readings_by_table,
 )
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.words import without_numbers, word_set
-from workspaces.checks.numbers.written_tables import WrittenTable
+from workspaces.checks.statements import Statement
+from workspaces.checks.written_tables import WrittenTable
 from workspaces.evidence.model import Finding
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import CuedPattern, lazy_pattern
 
 CODE = "ranking-differs"
 MIN_RANKED = 3
 MAX_SENTENCES = 200  # of a section
 
-_BEST_IN_BOLD = lazy_pattern(
-    r"\b(?:best|highest|lowest)\b.{0,60}\bbold|\bbold.{0,60}\b(?:best|highest|lowest)\b", re.IGNORECASE
+_BEST_IN_BOLD = CuedPattern(
+    r"\b(?:best|highest|lowest)\b.{0,60}\bbold|\bbold.{0,60}\b(?:best|highest|lowest)\b",
+    re.IGNORECASE,
+    cues=("bold",),
 )
 _ORDER = lazy_pattern(r"(?<![\w-])[A-Za-z][\w+-]{0,30}+(?: ?> ?[A-Za-z][\w+-]{0,30}+){2,10}+")
 _SAYS_OTHERWISE = lazy_pattern(

@@ -8,22 +8,52 @@ from typing import NamedTuple
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import TracedNumber, tracing_of
 from workspaces.checks.numbers.mentions import Mention, mentions_of
-from workspaces.checks.numbers.statements import Statement, statements_of, statements_with
-from workspaces.checks.numbers.written_tables import WrittenTable
+from workspaces.checks.statements import Statement, statements_of, statements_with
+from workspaces.checks.written_tables import WrittenTable
 from workspaces.evidence.locators import Locator
 from workspaces.evidence.model import Finding, Severity
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import CuedPattern, lazy_pattern
 from workspaces.text.strings import one_line
 
 MAX_SENTENCE_LENGTH = 1500
 MAX_QUOTATION_LENGTH = 140
 
 # With these words a sentence asserts no result: it asks, plans, sets a rule, or reports another's.
-_NO_ASSERTION = lazy_pattern(
-    r"\?|\\cite|\bet al\b|\bclaim \d:|^\W*+(?:H\d|claim\b|hypothes|rule\b|target\b|criteri|accept|expect)"
+_OPENS_NO_ASSERTION = lazy_pattern(
+    r"\W*+(?:H\d|claim\b|hypothes|rule\b|target\b|criteri|accept|expect)", re.IGNORECASE
+)
+_NO_ASSERTION = CuedPattern(
+    r"\?|\\cite|\bet al\b|\bclaim \d:"
     r"|\b(?:if|whether|would|could|should|may|might|must|will|requires?|predicts?|hypothes\w++|falsifi\w++"
     r"|paper|authors|prior|future|earlier|previously|originally)\b",
     re.IGNORECASE,
+    cues=(
+        *(
+            "?",
+            "\\cite",
+            "et al",
+            "claim ",
+            "if",
+            "whether",
+            "ould",
+            "may",
+            "might",
+            "must",
+            "will",
+            "require",
+        ),
+        *(
+            "predict",
+            "hypothes",
+            "paper",
+            "authors",
+            "prior",
+            "future",
+            "earlier",
+            "previously",
+            "originally",
+        ),
+    ),
 )
 
 
@@ -73,7 +103,8 @@ def is_assertion(statement: Statement) -> bool:
     """Return whether a statement gives what the author found."""
     if statement.end - statement.start > MAX_SENTENCE_LENGTH or is_in_working_note(statement):
         return False
-    return not statement.text.startswith(">") and not _NO_ASSERTION.search(statement.text)
+    text = statement.text
+    return not (text.startswith(">") or _OPENS_NO_ASSERTION.match(text) or _NO_ASSERTION.search(text))
 
 
 def readings_by_table(workspace: CheckedWorkspace) -> dict[WrittenTable, list[Reading]]:

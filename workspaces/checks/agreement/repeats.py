@@ -7,9 +7,9 @@ from typing import NamedTuple
 from workspaces.checks.agreement.differences import Difference
 from workspaces.checks.agreement.readings import Reading, is_assertion, readings_by_table, readings_of
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.words import Words, without_numbers, word_set
-from workspaces.checks.numbers.written_tables import WrittenTable, name_of_row
+from workspaces.checks.written_numbers import ProseNumber
+from workspaces.checks.written_tables import WrittenTable, name_of_row
 
 MAX_TABLES = 60
 MAX_CELLS = 3000
@@ -92,26 +92,33 @@ def _in_prose(workspace: CheckedWorkspace, tables: list[_Cells]) -> Iterator[Dif
         words = sorted(reading.mention.name)
         namesakes = [cell for word in words for cell in cells_by_word.get(word, [])[:MAX_CELLS_PER_WORD]]
         like = _like_cells_named(reading, namesakes)
-        if len(like) == 1 and _is_left_over(reading, like[0], namesakes):
+        if len(like) == 1 and is_assertion(reading.statement) and _is_left_over(reading, like[0], namesakes):
             yield _difference(reading, like[0])
 
 
 def _is_open_in_prose(reading: Reading) -> bool:
-    """Return whether a sentence asserts a number as the author's own, which has no source."""
+    """Return whether a sentence gives a number as the author's own, which has no source."""
     statement, mention, traced = reading
     if statement.table or traced.result == "traced" or mention.is_spread:
         return False
-    return mention.is_own_and_exact and is_assertion(statement)
+    return mention.is_own_and_exact
 
 
 def _like_cells_named(reading: Reading, cells: list[tuple[_CellName, Reading]]) -> list[Reading]:
     """Return the cells of about a number's size whose row and column are both named near it."""
+    number = reading.mention.number
+    like = [
+        (name, cell)
+        for name, cell in cells
+        if number.factor_from(cell.mention.number.size) <= MAX_FACTOR_IN_PROSE
+    ]
+    if not like:
+        return []
     said = reading.mention.name | _words_near(reading)
     named = {}
-    for name, cell in cells:
+    for name, cell in like:
         words = name.row | name.column
-        is_like = reading.mention.number.factor_from(cell.mention.number.size) <= MAX_FACTOR_IN_PROSE
-        if is_like and len(words) > 1 and words <= said:
+        if len(words) > 1 and words <= said:
             named[cell.traced] = cell
     return list(named.values())
 

@@ -7,8 +7,8 @@ from workspaces.checks.agreement.readings import assertions_with, finding_at, pl
 from workspaces.checks.base import CheckedWorkspace, first_few
 from workspaces.checks.numbers import NumberSource
 from workspaces.checks.numbers.pool import pool_of
-from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.numbers.words import word_set
+from workspaces.checks.statements import Statement, statements_of
 from workspaces.evidence.model import Finding
 from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import format_count

@@ -13,9 +13,9 @@ from workspaces.checks.agreement.readings import (
 from workspaces.checks.base import CheckedWorkspace, first_few
 from workspaces.checks.needs.upload import UploadNames
 from workspaces.checks.numbers import tracing_of
-from workspaces.checks.numbers.prose import MIN_DIGITS
-from workspaces.checks.numbers.written_tables import WrittenTable, name_of_row
 from workspaces.checks.places import each_in_its_place
+from workspaces.checks.written_numbers import MIN_DIGITS
+from workspaces.checks.written_tables import WrittenTable, name_of_row
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
 from workspaces.text.patterns import lazy_pattern

@@ -1,8 +1,8 @@
 """Show where each number of a write-up came from. A number without a source is not thereby wrong."""
 
-from workspaces.checks.numbers.prose import ProseNumber, find_numbers
 from workspaces.checks.numbers.results import NumberSource, NumberTracing, TracedNumber
 from workspaces.checks.numbers.trace import trace_numbers, tracing_of
+from workspaces.checks.written_numbers import ProseNumber, find_numbers
 
 __all__ = [
     "NumberSource",

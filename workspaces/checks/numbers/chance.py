@@ -6,8 +6,8 @@ match with as much.
 """
 
 from workspaces.checks.numbers.pool import NEIGHBOURS, Sought, ValuePool
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber
 from workspaces.checks.numbers.support import POINTS_OF_LONG_NUMBER, Search
+from workspaces.checks.written_numbers import MIN_DIGITS, ProseNumber
 
 MAX_CROWDING = 0.1
 MAX_CROWDING_WITHOUT_SUPPORT = 0.05

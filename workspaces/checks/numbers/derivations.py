@@ -1,18 +1,19 @@
 """Numbers that no file holds, but that follow in one step from values which files do hold."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations, permutations
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from workspaces.checks.numbers import chance
 from workspaces.checks.numbers.mentions import Mention
 from workspaces.checks.numbers.pool import ValuePool
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber
 from workspaces.checks.numbers.results import NumberSource
-from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.support import MAX_ROW_VALUES, Search
 from workspaces.checks.numbers.words import Words, word_set
+from workspaces.checks.statements import Statement
+from workspaces.checks.written_numbers import MIN_DIGITS, ProseNumber
 from workspaces.text.patterns import lazy_pattern
 
 MAX_OPERANDS = 6
@@ -59,8 +60,8 @@ def as_complement(search: Search) -> Derivation | None:
     if number.value >= whole or bool(mention.name & _RIGHT) == bool(mention.name & _WRONG):
         return None
     opposite = _WRONG if mention.name & _RIGHT else _RIGHT
-    complement = replace(mention, number=replace(number, value=whole - number.value), name=opposite)
-    search = replace(search, mention=complement)
+    complement = replace(mention, number=number.with_value(whole - number.value), name=opposite)
+    search = search.for_other(complement)
     for entry, _ in search.matches[:1]:
         if search.pool.describe(entry).name & opposite and chance.is_beyond_chance(search, entry):
             source = search.pool.source(entry)

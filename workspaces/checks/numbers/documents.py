@@ -10,9 +10,10 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import accumulate, islice, repeat
 from typing import Any, NamedTuple, Protocol
+
+from msgspec.structs import replace
 
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.evidence.locators import at_cell, at_lines, at_pointer

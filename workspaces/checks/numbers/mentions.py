@@ -1,14 +1,16 @@
 """What the write-up calls each of its numbers."""
 
 import re
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.quotations import is_quoted
-from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.words import Words, word_set, words_in
-from workspaces.checks.numbers.written_tables import name_of_row
+from workspaces.checks.statements import Statement
+from workspaces.checks.written_numbers import ProseNumber
+from workspaces.checks.written_tables import name_of_row
 from workspaces.text.patterns import lazy_pattern
 
 MAX_NAME_DISTANCE = 60  # how far from a number the words that name it are looked for
@@ -32,8 +34,7 @@ _IN_PERCENT = lazy_pattern(
 _NO_WORDS: Words = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(Struct, frozen=True):
     """A number in its statement, with the words by which its source can be told."""
 
     number: ProseNumber

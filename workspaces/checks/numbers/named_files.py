@@ -4,7 +4,7 @@ import posixpath
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.pool import ValuePool
-from workspaces.checks.numbers.statements import Section, Statement
+from workspaces.checks.statements import Section, Statement
 from workspaces.checks.write_up.paths import named_paths
 
 MAX_NAMED_DOCUMENTS = 20  # a claim that rests on more singles out none
@@ -26,15 +26,17 @@ class NamedFiles:
         for path in self._documents_by_path:
             self._paths_by_name.setdefault(posixpath.basename(path), []).append(path)
         self._by_section: dict[Section, dict[int, float]] = {}
+        self._sorted_by_section: dict[Section, dict[int, float]] = {}
 
     def points_by_document(self, statement: Statement) -> dict[int, float]:
         """Return the points of each document that is named, the highest first."""
         section = statement.section
         if section not in self._by_section:
-            self._by_section[section] = self._named_for_section(statement)
-        in_sentence = self._points(self._paths_in(statement.text), POINTS_IN_SENTENCE)
-        points = self._by_section[section] | in_sentence
-        return dict(sorted(points.items(), key=lambda pair: -pair[1]))
+            self._by_section[section] = self._named_for_section(statement) if self._paths_by_name else {}
+            self._sorted_by_section[section] = _highest_first(self._by_section[section])
+        if paths := self._paths_in(statement.text):
+            return _highest_first(self._by_section[section] | self._points(paths, POINTS_IN_SENTENCE))
+        return self._sorted_by_section[section]
 
     def _named_for_section(self, statement: Statement) -> dict[int, float]:
         linkable = self._workspace.evidence.linkable
@@ -62,3 +64,7 @@ class NamedFiles:
             index for path in dict.fromkeys(paths) for index in self._documents_by_path.get(path, ())
         ]
         return dict.fromkeys(documents, points) if len(documents) <= MAX_NAMED_DOCUMENTS else {}
+
+
+def _highest_first(points: dict[int, float]) -> dict[int, float]:
+    return dict(sorted(points.items(), key=lambda pair: -pair[1]))

@@ -1,9 +1,11 @@
 """The value that stands where a number's source should, when it is another value."""
 
-from workspaces.checks.numbers.prose import MIN_DIGITS
+from collections.abc import Iterator
+
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.checks.numbers.support import POINTS_OF_LONG_NUMBER, Search, Support
 from workspaces.checks.numbers.words import word_set
+from workspaces.checks.written_numbers import MIN_DIGITS
 
 # Between a number and its near value, by how much else is known of that value.
 MAX_FACTOR_IN_TABLE = 2.5
@@ -33,8 +35,11 @@ def find_near_value(search: Search, points_of_match: float) -> NumberSource | No
     if not search.mention.is_own_and_exact or points_of_match >= POINTS_BEYOND_DOUBT:
         return None
     value = search.pool.value
-    ranked = search.rank(_like_entries(search))
-    if not ranked or number.is_rounded_from(value(ranked[0][0])):
+    like = _like_entries(search)
+    if all(number.is_rounded_from(value(entry)) for entry in like):
+        return None
+    ranked = search.rank(like)
+    if number.is_rounded_from(value(ranked[0][0])):
         return None
     entry, support = ranked[0]
     if support.total < points_of_match + MIN_LEAD_OVER_MATCH:
@@ -51,14 +56,20 @@ def _like_entries(search: Search) -> list[int]:
     number = search.mention.number
     values = search.values_beside_company | search.namesakes
     if number.significant_digits >= MIN_DIGITS and not search.matches:
-        for steps in range(-MAX_UNITS_IF_UNNAMED, MAX_UNITS_IF_UNNAMED + 1):
-            entries = search.pool.summaries.find_if_few(search.sought.moved(steps), 3) or ()
-            values |= {entry: search.pool.value(entry) for entry in entries}
+        values |= {entry: search.pool.value(entry) for entry in _entries_next_to(search)}
     reach = MAX_FACTOR_IN_TABLE if search.mention.column else MAX_FACTOR_IF_NAMED
     is_fraction = number.unit < 1 or number.is_percentage  # and so no count or setting
-    like = [entry for entry, value in values.items() if number.factor_from(value) <= reach]
-    like = [entry for entry in like if not (is_fraction and values[entry].is_integer())]
+    like = [entry for entry, value in values.items() if not (is_fraction and value.is_integer())]
+    like = [entry for entry in like if number.factor_from(values[entry]) <= reach]
     return [entry for entry in like if not search.is_spoken_for(values[entry])]
+
+
+def _entries_next_to(search: Search) -> Iterator[int]:
+    """Yield the summaries' values within a few units of a number's last digit, where those are not crowded."""
+    summaries = search.pool.summaries
+    if summaries.has_any_within(search.sought, MAX_UNITS_IF_UNNAMED + 1):
+        for steps in range(-MAX_UNITS_IF_UNNAMED, MAX_UNITS_IF_UNNAMED + 1):
+            yield from summaries.find_if_few(search.sought.moved(steps), 3) or ()
 
 
 def _is_singled_out(search: Search, entry: int, support: Support) -> bool:

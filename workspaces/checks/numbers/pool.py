@@ -4,15 +4,18 @@ import posixpath
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.documents import DataDocument, span_of_row
-from workspaces.checks.numbers.prose import ProseNumber
 from workspaces.checks.numbers.results import NumberSource
 from workspaces.checks.numbers.sources import source_documents
 from workspaces.checks.numbers.words import Words, label_words, without_numbers, word_set
+from workspaces.checks.written_numbers import ProseNumber
 
 MAX_VALUES = 10_000_000
 MIN_VALUES_FOR_NUMPY = 50_000  # fewer are sorted in less time than NumPy takes to load
@@ -34,11 +37,9 @@ class Sought:
         reaches = [(value, unit / 2 + abs(value) * _SLACK) for value, unit in forms]
         self.ranges = [(value - reach, value + reach) for value, reach in reaches]  # of what rounds to it
 
-    @classmethod
-    def of(cls, number: ProseNumber) -> "Sought":
-        return cls(
-            [(float(number.value.scaleb(shift)), number.unit * 10.0**shift) for shift in number.shifts]
-        )
+    @staticmethod
+    def of(number: ProseNumber) -> "Sought":
+        return _sought(number.value, number.unit, number.shifts)
 
     def moved(self, steps: int) -> "Sought":
         """Return the number that lies so many units of the last digit away."""
@@ -49,6 +50,11 @@ class Sought:
         return [entry for low, high in self.ranges for entry, value in values.items() if low <= value <= high]
 
 
+@lru_cache(maxsize=2000)
+def _sought(value: Decimal, unit: float, shifts: tuple[int, ...]) -> Sought:
+    return Sought([(float(value.scaleb(shift)), unit * 10.0**shift) for shift in shifts])
+
+
 class Row(NamedTuple):
     """A line or a JSON object of one of a pool's documents."""
 
@@ -56,7 +62,7 @@ class Row(NamedTuple):
     number: int
 
 
-class Described(NamedTuple):
+class Described(Struct, frozen=True, gc=False):
     """A value's context, ready to be compared. Its row, block and field are its document's alone."""
 
     name: Words
@@ -77,17 +83,26 @@ class ValueIndex:
 
     def find_if_few(self, sought: Sought, limit: int) -> list[int] | None:
         """Return the entries whose values round to a number, or None if there are more than `limit`."""
-        if not self._values:
-            return []
-        spans = [self._span(*ends) for ends in sought.ranges]
-        if sum(map(len, spans)) > limit:
-            return None
-        return [self._entries[self._order[position]] for span in spans for position in span]
+        values = self._values
+        entries: list[int] = []
+        for low, high in sought.ranges:
+            start = bisect_left(values, low)
+            end = bisect_right(values, high, start)
+            if len(entries) + end - start > limit:
+                return None
+            if start < end:
+                entries += map(self._entries.__getitem__, self._order[start:end])
+        return entries
 
     def find(self, sought: Sought, limit: int) -> list[int]:
         """Return up to `limit` entries on each scale whose values round to a number."""
         spans = [self._span(*ends)[:limit] for ends in sought.ranges]
         return [self._entries[self._order[position]] for span in spans for position in span]
+
+    def has_any_within(self, sought: Sought, units: int) -> bool:
+        """Return whether a value lies within so many units of a number's last digit."""
+        reaches = [(value, units * unit + 2 * abs(value) * _SLACK) for value, unit in sought.forms]
+        return any(self._span(value - reach, value + reach) for value, reach in reaches)
 
     def crowding(self, sought: Sought) -> float:
         """Return the share of a number's neighbours in the last digit that some value rounds to."""
@@ -122,6 +137,8 @@ class ValuePool:
         self._indexes_by_document: dict[int, ValueIndex] = {}
         self.lookups = 0  # of values' contexts, as a measure of the work done
         self._descriptions: dict[int, Described] = {}
+        self._rows: dict[int, Row] = {}
+        self._sources: dict[int, NumberSource] = {}
 
     @cached_property
     def summary_entries(self) -> list[int]:
@@ -140,11 +157,9 @@ class ValuePool:
     def summary_names_with(self, words: Words) -> list[tuple[Words, list[int]]]:
         """Return each name in the summaries that has one of some words, with the entries that bear it."""
         by_word = self._summary_names_by_word
-        names = {
-            name: entries
-            for word in sorted(words)
-            for name, entries in by_word.get(word, [])[:MAX_NAMES_PER_WORD]
-        }
+        names: dict[Words, list[int]] = {}
+        for word in sorted(by_word.keys() & words):
+            names.update(by_word[word][:MAX_NAMES_PER_WORD])
         return list(names.items())
 
     @cached_property
@@ -184,8 +199,15 @@ class ValuePool:
         return bisect_right(self._first_entries, entry) - 1
 
     def row_of(self, entry: int) -> Row:
-        index = bisect_right(self._first_entries, entry) - 1
-        return Row(index, self.documents[index].rows[entry - self._first_entries[index]])
+        if entry not in self._rows:
+            index = self.document_index(entry)
+            self._rows[entry] = Row(index, self.documents[index].rows[entry - self._first_entries[index]])
+        return self._rows[entry]
+
+    def values_of(self, entries: range) -> dict[int, float]:
+        """Return the values of some entries of one document."""
+        document, first = self._find(entries.start)
+        return dict(zip(entries, document.values[first : first + len(entries)], strict=True))
 
     def value(self, entry: int) -> float:
         document, position = self._find(entry)
@@ -193,8 +215,10 @@ class ValuePool:
 
     def source(self, entry: int) -> NumberSource:
         """Return the place, the name and the spelling of an entry."""
-        document, position = self._find(entry)
-        return document.source(position)
+        if entry not in self._sources:
+            document, position = self._find(entry)
+            self._sources[entry] = document.source(position)
+        return self._sources[entry]
 
     def describe(self, entry: int) -> Described:
         """Return the words and the neighbours of an entry."""
@@ -218,7 +242,7 @@ class ValuePool:
         )
 
     def _find(self, entry: int) -> tuple[DataDocument, int]:
-        index = self.document_index(entry)
+        index = bisect_right(self._first_entries, entry) - 1
         return self.documents[index], entry - self._first_entries[index]
 
 

@@ -1,10 +1,11 @@
 """Whether a write-up gives a number as the paper's, and not as its own result."""
 
 import re
+from functools import lru_cache
 
-from workspaces.checks.numbers.prose import ProseNumber
-from workspaces.checks.numbers.statements import Statement
-from workspaces.text.patterns import lazy_pattern
+from workspaces.checks.statements import Statement
+from workspaces.checks.written_numbers import ProseNumber
+from workspaces.text.patterns import has_any, lazy_pattern
 
 MAX_LABEL_WORDS = 5
 MAX_CUE_DISTANCE = 160  # from the words that name the paper to the number
@@ -61,11 +62,10 @@ def is_quoted(statement: Statement, number: ProseNumber) -> bool:
             return True
         start = statement.row[column].start
     text = statement.prose.text
-    before = " ".join(text[max(start, number.start - MAX_CUE_DISTANCE) : number.start].split("\n"))
+    before = text[max(start, number.start - MAX_CUE_DISTANCE) : number.start].replace("\n", " ")
     if _JUST_AFTER.match(text, number.end, statement.end):
         return True
-    lowered = before.lower()
-    if not any(cue in lowered for cue in _CUES):  # which is much quicker than the patterns
+    if not has_any(before.lower(), _CUES):  # which is much quicker than the patterns
         return False
     if _JUST_BEFORE.search(before[-60:]):
         return True
@@ -76,6 +76,7 @@ def is_quoted(statement: Statement, number: ProseNumber) -> bool:
     return not _CLOSES_QUOTATION.search(since) and not _OURS.search(since)
 
 
+@lru_cache(maxsize=1000)
 def _names_the_paper(label: str) -> bool:
     is_label = len(label.split()) <= MAX_LABEL_WORDS
     return is_label and bool(_PAPERS_LABEL.search(label)) and not _COMPARING_LABEL.search(label)

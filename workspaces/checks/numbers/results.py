@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
+
 TracingResult = Literal["traced", "too_short", "no_source"]
 TRACING_LABELS: dict[TracingResult, str] = {
     "traced": "source found",
@@ -11,8 +13,7 @@ TRACING_LABELS: dict[TracingResult, str] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class NumberSource:
+class NumberSource(Struct, frozen=True, gc=False):
     """A value in a data file or output from which a number may have come."""
 
     at: str
@@ -25,8 +26,7 @@ class NumberSource:
         return abs(float(self.value.replace(",", "").rstrip("%")))
 
 
-@dataclass(frozen=True, slots=True)
-class TracedNumber:
+class TracedNumber(Struct, frozen=True, gc=False):
     """A number of the write-up, with what the search for its source found."""
 
     text: str

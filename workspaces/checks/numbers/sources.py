@@ -156,8 +156,9 @@ def _looks_like_csv(text: str) -> bool:
 
 def _reads_as_prose(text: str) -> bool:
     words = text.lower().split()
-    joining_words = [word for word in words if word in _JOINING_WORDS]
-    return len(words) >= MIN_PROSE_WORDS and len(joining_words) >= MIN_JOINING_SHARE * len(words)
+    if len(words) < MIN_PROSE_WORDS:
+        return False
+    return sum(map(_JOINING_WORDS.__contains__, words)) >= MIN_JOINING_SHARE * len(words)
 
 
 def _remove_sentences(text: str, sentences: set[str]) -> str:

@@ -6,18 +6,17 @@ the numbers next to it in the last digit can be weighed alike, and show what cha
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from decimal import Decimal
-from functools import cached_property
-from heapq import nlargest
 from itertools import islice
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from workspaces.checks.numbers.mentions import Mention
 from workspaces.checks.numbers.pool import Described, Row, Sought, ValueIndex, ValuePool
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber
 from workspaces.checks.numbers.words import Words, without_numbers
+from workspaces.checks.written_numbers import MIN_DIGITS, ProseNumber
+from workspaces.once import once
 
 # How many matches are still worth looking at: for their rows, in the summaries, and anywhere else.
 MAX_MATCHES_FOR_ROWS = 40
@@ -38,7 +37,7 @@ POINTS_OF_LONG_NUMBER = 3  # as company
 POINTS_OF_SHORT_NUMBER = 1.5
 
 
-class Support(NamedTuple):
+class Support(Struct, frozen=True, gc=False):
     """The points that one value has, by where they come from."""
 
     name: float
@@ -82,22 +81,43 @@ class Company:
         return points
 
 
-@dataclass(frozen=True)
+NO_COMPANY = Company()
+
+
 class Search:
-    """The search for one number's source in one pool."""
+    """The search for one number's source in one pool.
 
-    pool: ValuePool
-    mention: Mention
-    named_documents: dict[int, float]  # the points of those that the sentence, its section or its claim names
-    others: list[ProseNumber] = field(default_factory=list)  # in its statement
-    company: Company = field(default_factory=Company)  # of its statement
-    column_points: dict[Hashable, float] = field(default_factory=dict)  # from the other cells of its column
+    A write-up has thousands, most of which end at once. So a search works out each part when it needs it.
+    """
 
-    @cached_property
-    def sought(self) -> Sought:
-        return Sought.of(self.mention.number)
+    def __init__(
+        self,
+        pool: ValuePool,
+        mention: Mention,
+        named_documents: Mapping[int, float],
+        fellows: Sequence[Mention] = (),
+        company: Company = NO_COMPANY,
+        column: Company = NO_COMPANY,
+    ) -> None:
+        self.pool = pool
+        self.mention = mention
+        self.named_documents = (
+            named_documents  # the points of those that its sentence, section or claim names
+        )
+        self.sought = Sought.of(mention.number)
+        self._fellows = fellows  # the numbers of its statement
+        self._company = company  # of its statement
+        self._column = column
+        self._weighed: dict[int, Support] = {}
 
-    @cached_property
+    def for_other(self, mention: Mention) -> "Search":
+        """Return the search for another number, as if that stood in this one's place."""
+        others = [other for other in self._fellows if other is not self.mention]
+        search = Search(self.pool, mention, self.named_documents, others, self._company, self._column)
+        search._column_points = self._column_points
+        return search
+
+    @once
     def matches(self) -> list[tuple[int, Support]]:
         """The entries that round to the number with their support, the best first."""
         return self.rank(self.candidates(self.sought))
@@ -107,7 +127,7 @@ class Search:
         """The points of the best match."""
         return self.matches[0][1].total if self.matches else 0
 
-    @cached_property
+    @once
     def points_of_other_value(self) -> float:
         """The most points of a like value beside the number's company that its statement does not give."""
         number = self.mention.number
@@ -120,24 +140,27 @@ class Search:
 
     def is_spoken_for(self, value: float) -> bool:
         """Return whether another number of the statement gives a value."""
-        return any(other.is_rounded_from(value) for other in self.others)
+        return any(
+            other.number.is_rounded_from(value) for other in self._fellows if other is not self.mention
+        )
 
     def rank(self, entries: Iterable[int]) -> list[tuple[int, Support]]:
         """Return entries with their support, the best first, and of equals the first in the pool."""
         weighed = [(entry, self.weigh(entry)) for entry in sorted(entries)]
-        return sorted(weighed, key=lambda pair: -pair[1].total)
+        return sorted(weighed, key=lambda pair: -pair[1].total) if len(weighed) > 1 else weighed
 
     def weigh(self, entry: int) -> Support:
         """Return the support that a value has as this number's source."""
         described = self.pool.describe(entry)
-        name, file = self._points_for_name_and_file(described)
-        labels = self._points_for_labels(described)
-        company = self._points_for_company(described)
-        column = 0.0
-        if in_column := self.column_points:
-            most = max(in_column.get(place, 0) for place in (described.row, described.block, described.field))
-            column = min(MAX_POINTS_FOR_COLUMN, most / 2)
-        return Support(name, labels, file, company, column, name + labels + file + company + column)
+        if entry not in self._weighed:
+            name = self._points_for_name(described)
+            labels = self._points_for_labels(described)
+            file = self._points_for_file(described)
+            company = self._points_for_company(described)
+            column = self._points_for_column(described)
+            total = name + labels + file + company + column
+            self._weighed[entry] = Support(name, labels, file, company, column, total)
+        return self._weighed[entry]
 
     def points_for_place(self, entry: int) -> float:
         """Return the points for a value's row and for its file being named, which need none of its words."""
@@ -150,17 +173,17 @@ class Search:
         labels = self.pool.describe(entry).labels
         return 2 * len(labels & (self._words | self._topic)) >= len(labels)
 
-    def _points_for_name_and_file(self, described: Described) -> tuple[float, float]:
+    def _points_for_name(self, described: Described) -> float:
         """Give a name up to three points, by how much of it the number's name and statement have."""
-        key = (described.name, described.document)
-        if key not in self._known_points:
-            said = described.name & self._words
-            name = 0.0
-            if named := without_numbers(said):
-                name = (1.5 if named & self.mention.name else 0.5) + 1.5 * len(said) / len(described.name)
-            file = min(1, len(described.file & self._words) + len(described.file & self._topic) / 2)
-            self._known_points[key] = name, file + self.named_documents.get(described.document, 0)
-        return self._known_points[key]
+        said = described.name & self._words
+        named = without_numbers(said) if said else said
+        if not named:
+            return 0
+        return (1.5 if named & self.mention.name else 0.5) + 1.5 * len(said) / len(described.name)
+
+    def _points_for_file(self, described: Described) -> float:
+        by_words = len(described.file & self._words) + len(described.file & self._topic) / 2
+        return min(1, by_words) + self.named_documents.get(described.document, 0)
 
     def _points_for_labels(self, described: Described) -> float:
         """Give a point for each word of the labels that is said, and half for a number or a topic's word."""
@@ -171,25 +194,37 @@ class Search:
 
     def _points_for_company(self, described: Described) -> float:
         points = self._company_points
+        if not points:
+            return 0
         in_row = min(MAX_POINTS_FOR_COMPANY, points.get(described.row, 0))
         loosely = max(points.get(described.block, 0), points.get(described.field, 0) / 2)
         return max(in_row, min(MAX_POINTS_FOR_LOOSE_COMPANY, loosely))
 
-    @cached_property
-    def _known_points(self) -> dict[tuple[Words, int], tuple[float, float]]:
-        return {}
+    def _points_for_column(self, described: Described) -> float:
+        points = self._column_points
+        if not points:
+            return 0
+        most = max(
+            points.get(described.row, 0), points.get(described.block, 0), points.get(described.field, 0)
+        )
+        return min(MAX_POINTS_FOR_COLUMN, most / 2)
 
-    @cached_property
+    @once
+    def _column_points(self) -> dict[Hashable, float]:
+        """The points from the other cells of its column."""
+        return self._column.points_without(self.mention.number.value)
+
+    @once
     def _words(self) -> Words:
         return self.mention.name | self.mention.subject
 
-    @cached_property
+    @once
     def _topic(self) -> Words:
         return self.mention.topic - self._words
 
-    @cached_property
+    @once
     def _company_points(self) -> dict[Hashable, float]:
-        return self.company.points_without(self.mention.number.value)
+        return self._company.points_without(self.mention.number.value)
 
     def candidates(self, sought: Sought) -> list[int]:
         """Return the entries that round to a number. Of too many, return those in the likeliest places."""
@@ -211,42 +246,38 @@ class Search:
             entry for index in indexes for entry in index.find_if_few(self.sought, MAX_MATCHES_FOR_ROWS) or ()
         ]
 
-    @cached_property
+    @once
     def namesakes(self) -> dict[int, float]:
         """The summaries' values, by entry, whose whole name is said, at least in part next to the number."""
         entries: list[int] = []
+        said = self._words | self._topic
         for name, named in self.pool.summary_names_with(self.mention.name):
-            if len(named) <= MAX_NAMESAKES and name <= self._words | self._topic:
+            if len(named) <= MAX_NAMESAKES and name <= said:
                 entries += named
         return {entry: self.pool.value(entry) for entry in entries[: 2 * MAX_NAMESAKES]}
 
-    @cached_property
+    @once
     def _likely_indexes(self) -> list[ValueIndex]:
         """The documents that are named for this number, and the one that holds most of its column."""
         documents = list(islice(self.named_documents, MAX_DOCUMENTS_SEARCHED))
-        in_column = Counter(
-            place.document
-            for place, points in self.column_points.items()
-            if points and isinstance(place, Row)
-        )
-        documents += [index for index, _ in in_column.most_common(1)]
+        in_column = self._column_points.items()
+        if holders := [place.document for place, points in in_column if points and isinstance(place, Row)]:
+            documents.append(Counter(holders).most_common(1)[0][0])
         return [self.pool.index_of_document(index) for index in dict.fromkeys(documents)]
 
-    @cached_property
+    @once
     def values_beside_company(self) -> dict[int, float]:
         """The values, by entry, of the few short rows that hold most of the statement's other numbers."""
         points, named = self._company_points, self.named_documents
         merits = {
             row: points[row] + named.get(row.document, 0)
-            for row in self.company.entries_by_row
+            for row in self._company.entries_by_row
             if points[row]
         }
-        rows = nlargest(MAX_ROWS_SEARCHED, merits, key=merits.__getitem__)
-        spans = [
-            self.pool.entries_beside(self.company.entries_by_row[row])
-            for row in rows
-            if merits[row] > merits[rows[0]] - 1
-        ]
-        return {
-            entry: self.pool.value(entry) for span in spans if len(span) <= MAX_ROW_VALUES for entry in span
-        }
+        rows = sorted(merits, key=merits.__getitem__, reverse=True)[:MAX_ROWS_SEARCHED]
+        values: dict[int, float] = {}
+        for row in rows:
+            span = self.pool.entries_beside(self._company.entries_by_row[row])
+            if merits[row] > merits[rows[0]] - 1 and len(span) <= MAX_ROW_VALUES:
+                values |= self.pool.values_of(span)
+        return values

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
+
+from msgspec.structs import replace
 
 from workspaces import outages
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.mentions import mentions_of
 from workspaces.checks.numbers.results import NumberTracing, TracedNumber
-from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.numbers.tracer import NumberTracer
+from workspaces.checks.statements import Statement, statements_of
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
 

@@ -1,7 +1,8 @@
 """Decide for each number of a statement whether it has a source, follows from one, or just misses one."""
 
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import chance, derivations
@@ -10,16 +11,16 @@ from workspaces.checks.numbers.means import MeansPool
 from workspaces.checks.numbers.mentions import Mention
 from workspaces.checks.numbers.near_misses import find_near_value
 from workspaces.checks.numbers.pool import Sought, pool_of
-from workspaces.checks.numbers.prose import MIN_DIGITS
 from workspaces.checks.numbers.results import TracedNumber
 from workspaces.checks.numbers.searches import PoolSearches
-from workspaces.checks.numbers.statements import Statement
 from workspaces.checks.numbers.support import (
     MAX_MATCHES_ELSEWHERE,
     MAX_MATCHES_FOR_ROWS,
     MAX_POINTS_FOR_LOOSE_COMPANY,
     Search,
 )
+from workspaces.checks.statements import Statement
+from workspaces.checks.written_numbers import MIN_DIGITS
 
 MAX_OTHER_SOURCES = 3
 MAX_LOOKUPS = 600_000  # of values' contexts, after which only digits count

@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import has_any, lazy_pattern
+from workspaces.text.words import Stemmer, Tokeniser
 
 Words = frozenset[str]
 
-STEM_LENGTH = 5  # "improv" and "improvement" are one word
+# Keys are short and cut short: "improv" and "improvement" are one word, and so are "gpus" and "gpu".
+_OF_KEYS = Stemmer(length=5, min_plural_length=4, singular_endings=("ss",))
 
 _TOKEN = lazy_pattern(r"\d++(?:\.\d++)?+|[A-Z]{2,}+(?![a-z]{2})|[A-Z]?[a-z]++|[A-Z]|[Α-ω]")
 _LONG_FRACTION = lazy_pattern(r"(?<![\d.])(?!0\.0*+\d0*+\b|\d++\.0++\b)\d++\.\d++(?:e[-+]?\d++)?")
@@ -16,6 +19,7 @@ _MARKUP = lazy_pattern(
     r"\\(?:text|math|multi|cell|row)[a-z]*+|\\(?:emph|bf|it|[a-z]{1,8}rule|hline|times|pm|sim|approx|item|para)\b"
     r"|</?[a-z]++[^<>]{0,200}+>|&#?\w++;|\]\([^()\s]*+|['’]s\b"
 )
+_SIGNS_OF_MARKUP = "\\<&]'’"
 _NO_MEANING = frozenset(
     re.findall(
         r"\w+",
@@ -51,8 +55,9 @@ _STEMS = {spelling: stem for stem, spellings in _SPELLINGS.items() for spelling 
 
 def words_in(text: str) -> list[str]:
     """Return the stems of a text's words and its numbers in order, without markup and joining words."""
-    tokens = _TOKEN.findall(_MARKUP.sub(" ", text).replace("²", "2"))
-    return [stem for token in tokens if (stem := _stem(token))]
+    if has_any(text, _SIGNS_OF_MARKUP):
+        text = _MARKUP.sub(" ", text)
+    return list(_OF_TEXTS.words(text.replace("²", "2")))
 
 
 @lru_cache(maxsize=20_000)
@@ -64,11 +69,20 @@ def word_set(text: str) -> Words:
 @lru_cache(maxsize=2000)
 def label_words(row: str) -> Words:
     """Return the words of a row of results and its settings, but no long number: that is company."""
-    return frozenset(map(_stem, _TOKEN.findall(_LONG_FRACTION.sub(" ", row)))) - {""}
+    return frozenset(_OF_LABELS.words(row))
 
 
+@lru_cache(maxsize=20_000)
 def without_numbers(words: Words) -> Words:
     return frozenset(word for word in words if not word[0].isdigit())
+
+
+def _stems_in(chunk: str) -> Iterable[str]:
+    return filter(None, map(_stem, _TOKEN.findall(chunk)))
+
+
+_OF_TEXTS = Tokeniser(_stems_in)
+_OF_LABELS = Tokeniser(lambda chunk: _stems_in(_LONG_FRACTION.sub(" ", chunk)))
 
 
 @lru_cache(maxsize=20_000)
@@ -81,6 +95,4 @@ def _stem(token: str) -> str:
     word = token.lower()
     if word in _NO_MEANING:
         return ""
-    if word not in _STEMS and len(word) > 3 and not word.endswith("ss"):
-        word = word.removesuffix("s")
-    return _STEMS.get(word, word[:STEM_LENGTH])
+    return _STEMS.get(word) or _STEMS.get(_OF_KEYS.singular(word)) or _OF_KEYS.stem(word)

@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Literal
 
-from workspaces.checks.numbers.statements import Statement
+from workspaces.checks.statements import Statement
 from workspaces.evidence.model import Remark
 from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import one_line

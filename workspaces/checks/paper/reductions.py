@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import statements_with
 from workspaces.checks.paper.omissions import OMISSION_CUES, may_state_an_omission, states_an_omission
 from workspaces.checks.scripts.other_languages import other_code
+from workspaces.checks.statements import statements_with
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Remark
 from workspaces.text.patterns import lazy_pattern

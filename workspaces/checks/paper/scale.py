@@ -7,11 +7,12 @@ from decimal import Decimal
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_in, statements_of
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
+from workspaces.checks.statements import Statement, statements_in, statements_of
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.evidence.model import Remark
 from workspaces.text.patterns import lazy_pattern
+from workspaces.text.words import NUMBER_WORDS
 
 MAX_SIZES = 1000
 _MAX_SCOPE_ROWS = 40
@@ -23,13 +24,12 @@ DIMENSIONS = {
     "Seeds": "seeds?|runs?|trials?|repetitions|repeats|replicates|replications",
     "Steps": "epochs?|steps|iterations|episodes|updates|rounds",
 }
-_SMALL_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _MULTIPLES = {"k": 1000, "K": 1000, "M": 10**6, "B": 10**9, " million": 10**6}
 _DIGITS = r"\d{1,3}(?:,\d{3}){1,4}|\d{1,12}(?:\.\d{1,3}(?=[kKMB]| million))?"
 # "20,000", "1.5M" or "five", but no part of a longer number, a share or a power.
 _COUNT = (
     rf"(?P<count>(?P<digits>{_DIGITS})(?P<multiple>{'|'.join(_MULTIPLES)})?"
-    rf"|(?i:a single|single|{'|'.join(_SMALL_NUMBERS)}))(?![\w%^×]|[.,]\d)"
+    rf"|(?i:a single|single|{'|'.join(NUMBER_WORDS)}))(?![\w%^×]|[.,]\d)"
 )
 _STARTS_A_NUMBER = r"(?<![\w.,/^=–-])"
 _NOUNS = "|".join(f"(?P<{name}>{nouns})" for name, nouns in DIMENSIONS.items())
@@ -42,7 +42,8 @@ _COUNTED = lazy_pattern(
 _N_EQUALS = lazy_pattern(rf"(?<![\w/])[nN] ?= ?(?=\d[\d,kKM]){_COUNT}")
 _BARE_COUNT = lazy_pattern(rf"{_STARTS_A_NUMBER}{_COUNT}$")
 _ENDS_IN_A_LABEL = lazy_pattern(r"(?:table|fig\w*|section|theorem|appendix|eq\w*|§)\.? ?$", re.IGNORECASE)
-_MAY_STATE_A_SIZE = lazy_pattern(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b|\b[nN] ?=")
+_MAY_STATE_A_SIZE = lazy_pattern(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b")
+_MAY_STATE_N = lazy_pattern(r"=(?:(?<=\b[nN]=)|(?<=\b[nN] =))")
 _CONTRAST = r"instead of|rather than|down from|in place of"
 _CLAUSE_BREAK = lazy_pattern(
     rf"[;()·—]|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
@@ -111,13 +112,18 @@ def _find_sizes(workspace: CheckedWorkspace) -> list[Size]:
     for statement in statements_of(workspace):
         if len(sizes) >= MAX_SIZES:
             break
-        if _MAY_STATE_A_SIZE.search(statement.text) and statement.at not in in_scope_rows:
+        text = statement.text
+        if (
+            _MAY_STATE_N.search(text) or _MAY_STATE_A_SIZE.search(text)
+        ) and statement.at not in in_scope_rows:
             sizes += _sizes_of_statement(statement)
     return sizes[:MAX_SIZES]
 
 
 def _sizes_of_statement(statement: Statement) -> list[Size]:
     sizes = list(sizes_in(statement.words, statement.at))
+    if not sizes:
+        return []
     is_under_set_up = any(map(_SET_UP_HEADING.search, statement.section.headings))
     is_of_the_set_up = is_under_set_up or any(size.is_the_papers for size in sizes)
     return [replace(size, is_of_the_set_up=is_of_the_set_up) for size in sizes]
@@ -127,8 +133,10 @@ def sizes_in(sentence: str, at: str) -> Iterator[Size]:
     """Yield the sizes in a sentence. In "5 seeds instead of 20", the 20 is the paper's number of seeds."""
     previous: Size | None = None
     for clause in _CLAUSE_BREAK.split(sentence):
+        matches = [*_COUNTED.finditer(clause), *(_N_EQUALS.finditer(clause) if "=" in clause else ())]
+        if not matches and not previous:
+            continue
         is_the_papers = bool(_OF_THE_PAPER.search(clause)) and not _AS_IN_THE_PAPER.search(clause)
-        matches = [*_COUNTED.finditer(clause), *_N_EQUALS.finditer(clause)]
         for match in matches:
             dimension = next((name for name in DIMENSIONS if match.groupdict().get(name)), "n")
             count = _parse_count(match)
@@ -146,4 +154,4 @@ def _parse_count(match: re.Match[str]) -> int:
     if match["digits"]:
         return int(Decimal(match["digits"].replace(",", "")) * _MULTIPLES.get(match["multiple"], 1))
     word = match["count"].lower()
-    return _SMALL_NUMBERS.index(word) + 1 if word in _SMALL_NUMBERS else 1
+    return NUMBER_WORDS.get(word, 1)

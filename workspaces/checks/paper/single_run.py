@@ -6,11 +6,12 @@ from itertools import islice
 
 from workspaces.checks.agreement.readings import finding_at, is_in_working_note, quote
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_of, statements_with, tables_of
-from workspaces.checks.numbers.written_tables import WrittenTable
 from workspaces.checks.scripts.seeds import runs_once_by_chance
+from workspaces.checks.statements import Statement, statements_of, statements_with, tables_of
+from workspaces.checks.written_tables import WrittenTable
 from workspaces.evidence.model import Finding
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import CuedPattern, lazy_pattern
+from workspaces.text.words import SEVERAL_IN_WORDS
 
 MAX_SENTENCES = 3
 MAX_TABLES = 3
@@ -33,7 +34,7 @@ _CUES = (
     "= 1",
     "| 1",
 )
-_ADMITS_ONE_RUN = lazy_pattern(
+_ADMITS_ONE_RUN = CuedPattern(
     r"\b(?:single|one|(?<![\w.,/-])1)[ -](?:(?:random|fixed|training|experimental|evaluation) ){0,2}"
     r"(?:seed|run|trial|repetition)\b"
     r"(?![ -](?:of the|achieved|reached|failed|diverged|takes|took|costs?|is about|time))"
@@ -43,6 +44,7 @@ _ADMITS_ONE_RUN = lazy_pattern(
     r"|\b(?:no|without) (?:error bars|repeated (?:runs|trials)|multiple (?:runs|seeds))"
     r"|\b(?:did not|didn't|could not|unable to) (?:\w+ ){1,4}multiple (?:random )?(?:seeds|runs)",
     re.IGNORECASE,
+    cues=("seed", "run", "trial", "repetition", "once", "error bars"),
 )
 _OF_SOMETHING_ELSE = lazy_pattern(
     r"\b(?:if|would|should|than|instead of|(?:not|beyond) (?:\w+ ){0,2}(?:a single|one)"
@@ -51,8 +53,8 @@ _OF_SOMETHING_ELSE = lazy_pattern(
     r"|smoke|percentiles?|spread of|intervals?)\b",
     re.IGNORECASE,
 )
-_SAYS_REPEATED = lazy_pattern(
-    r"(?<![\w.])(?:[2-9]|\d{2,4}|two|three|four|five|ten|multiple|several)[ -](?:[a-z]+ ){0,2}"
+_HINTS_AT_REPEATS = lazy_pattern(
+    rf"(?<![\w.])(?:[2-9]|\d{{2,4}}|{SEVERAL_IN_WORDS}|multiple|several)[ -](?:[a-z]+ ){{0,2}}"
     r"(?:seeds?|runs|trials|repetitions|repeats|replicat\w+|folds?)\b"
     r"|\b(?:over|across) (?:seeds|runs|trials|folds)\b|\b(?:repeated|run|ran) (?:\w+ ){1,4}times\b",
     re.IGNORECASE,
@@ -96,7 +98,7 @@ def _admits_one_run(statement: Statement) -> bool:
     words = statement.words
     if not _ADMITS_ONE_RUN.search(words) or _OF_SOMETHING_ELSE.search(words):
         return False
-    return not _SAYS_REPEATED.search(words) or bool(_NOT_OF_OWN_RUNS.search(words))
+    return not _HINTS_AT_REPEATS.search(words) or bool(_NOT_OF_OWN_RUNS.search(words))
 
 
 def _compares_without_spread(table: WrittenTable, rows: list[Statement]) -> bool:
@@ -115,4 +117,4 @@ def _shows_repeats(workspace: CheckedWorkspace, statements: list[Statement]) -> 
     if len(numbered_runs) > 1 or not runs_once_by_chance(workspace):
         return True
     texts = (statement.text for statement in statements)
-    return any(_SAYS_REPEATED.search(text) and not _NOT_OF_OWN_RUNS.search(text) for text in texts)
+    return any(_HINTS_AT_REPEATS.search(text) and not _NOT_OF_OWN_RUNS.search(text) for text in texts)

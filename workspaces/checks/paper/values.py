@@ -7,10 +7,10 @@ from itertools import islice, pairwise
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import TracedNumber
-from workspaces.checks.numbers.statements import statements_of
 from workspaces.checks.numbers.trace import traced_statements
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
 from workspaces.checks.paper.scale import is_about_scale
+from workspaces.checks.statements import statements_of
 from workspaces.evidence.model import Remark
 from workspaces.text.numbers import NUMBER, format_rounded, parse_finite
 from workspaces.text.patterns import lazy_pattern

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from workspaces.checks.agreement.readings import quote
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.needs.upload import UploadNames
-from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.results.notebook_state import code_cells, own_notebooks
+from workspaces.checks.statements import Statement, statements_of
 from workspaces.evidence.fences import OUTPUT_LANGUAGES
 from workspaces.evidence.locators import Locator, at_lines, path_of
 from workspaces.evidence.model import Finding, Severity

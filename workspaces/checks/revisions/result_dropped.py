@@ -5,8 +5,8 @@ from decimal import ROUND_HALF_DOWN, ROUND_HALF_UP, Context, Decimal
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckContext, CheckedWorkspace, first_few, is_stated_at
-from workspaces.checks.numbers.prose import MIN_DIGITS, ProseNumber, lines_with_numbers
 from workspaces.checks.revisions.successors import find_successions
+from workspaces.checks.written_numbers import MIN_DIGITS, ProseNumber, lines_with_numbers
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Finding, Target

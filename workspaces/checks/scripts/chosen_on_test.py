@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from workspaces.checks.agreement.readings import finding_at, quote
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.scripts.metric_names import is_metric
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
 from workspaces.checks.scripts.syntax import in_words, inner_nodes, keyword_value, short_name, words_within
+from workspaces.checks.statements import Statement, statements_of
 from workspaces.evidence.model import Finding
 from workspaces.text.patterns import lazy_pattern
 

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.statements import Statement, statements_of
 from workspaces.checks.scripts.notebook_code import magic_lines
 from workspaces.checks.scripts.other_languages import other_code
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.reporting import quoted
+from workspaces.checks.statements import Statement, statements_with
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import suffix
 from workspaces.text.notebooks import is_notebook
@@ -75,6 +75,26 @@ _MEASURES = (
         r"(?<![a-z])ci(?![a-z])|confid|conf.?int|1\.96|ppf|percentile|quantile|interval|wilson|sem\b",
     ),
 )
+# Each spelling in prose has one of these.
+_CUES = (
+    *(
+        "fid",
+        "bleu",
+        "rouge",
+        "lpips",
+        "psnr",
+        "ssim",
+        "perplexity",
+        "auc",
+        "auroc",
+        "f1",
+        "iou",
+        "dcg",
+        "wer",
+    ),
+    *("variance", "pearson", "spearman", "kendall", "correlation", "cohen", "<", "≤", "p=", "p =", "p$"),
+    *("p-value", "t-test", "wilcoxon", "whitney", "anova", "bootstrap", "% c"),
+)
 _EACH_MEASURE = "|".join(f"({measure.in_prose})" for measure in _MEASURES)
 _ANY_MEASURE = lazy_pattern(rf"(?<![\w-])(?:{_EACH_MEASURE})(?!\w)")
 _STATES_A_RESULT = lazy_pattern(
@@ -130,7 +150,7 @@ def _has_unknown_code(workspace: CheckedWorkspace) -> bool:
 def _reported_measures(workspace: CheckedWorkspace) -> dict[_Measure, tuple[Statement, str]]:
     """Return each measure with the first sentence that gives the author's own result for it."""
     reported: dict[_Measure, tuple[Statement, str]] = {}
-    for statement in statements_of(workspace):
+    for statement in statements_with(workspace, *_CUES):
         if statement.is_heading or not _ANY_MEASURE.search(statement.text):
             continue
         names_above = " ".join([posixpath.basename(statement.path), *statement.section.headings])

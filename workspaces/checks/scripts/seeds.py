@@ -7,16 +7,17 @@ from functools import partial
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace, first_few
-from workspaces.checks.numbers.statements import statements_with
 from workspaces.checks.scripts.other_languages import SHELL_SUFFIXES, other_code
 from workspaces.checks.scripts.program import Program
 from workspaces.checks.scripts.randomness import OWN_GENERATOR, randomness_of
 from workspaces.checks.scripts.reporting import Sighting, quoted, report
+from workspaces.checks.statements import statements_with
 from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.text.patterns import lazy_pattern
 from workspaces.text.strings import line_at
+from workspaces.text.words import SEVERAL_IN_WORDS
 
 MAX_FINDINGS = 4
 MAX_SETTINGS_FILES = 40
@@ -29,8 +30,8 @@ _SAYS_SEEDED = lazy_pattern(
     r"|seed ?[=:] ?\d+|(?:fully|runs are|results are) deterministic)\b",
     re.IGNORECASE,
 )
-_SAYS_REPEATED = lazy_pattern(
-    r"\b(?:over|across) (?:[2-9]|\d\d|three|five|ten) (?:\w+ )?(?:seeds|runs)\b", re.IGNORECASE
+_COUNTS_ITS_SEEDS = lazy_pattern(
+    rf"\b(?:over|across) (?:[2-9]|\d\d|{SEVERAL_IN_WORDS}) (?:\w+ )?(?:seeds|runs)\b", re.IGNORECASE
 )
 _DENIAL = lazy_pattern(r"\b(?:no|not|never|without|original|authors?|paper)\b|n't", re.IGNORECASE)
 _SEED_IN_COMMAND = lazy_pattern(r"seed[ =]+(\$|\d+)|\bfor +(\w*seed)", re.IGNORECASE)
@@ -147,7 +148,7 @@ def check_one_seed(workspace: CheckedWorkspace) -> Iterator[Finding]:
     may_repeat = (
         repeating or workspace.unread_code or any("--seed" in program.source for program in chance.own)
     )
-    statement = "" if may_repeat else _statement(workspace, _SAYS_REPEATED)
+    statement = "" if may_repeat else _statement(workspace, _COUNTS_ITS_SEEDS)
     rule = partial(_only_seed, chance, run_repeatedly, statement)
     yield from report(workspace, "one-seed", rule, _ONE_SEED_CAVEAT, MAX_FINDINGS, chance.training)
     if chance.training:

@@ -25,6 +25,7 @@ from workspaces.evidence.model import Finding
 from workspaces.text.patterns import lazy_pattern
 
 MAX_LINES_APART = 12
+_MAX_PARTS_COMPARED = 10 * MAX_NODES_SEARCHED  # nodes, and their names, values and lists
 
 _CAVEAT = "This does not show that the claim is false, or that no other test bears on it."
 _COMPARERS = ("allclose", "isclose", "array_equal", "equal", "assert_allclose", "assert_close", "corrcoef")
@@ -104,13 +105,18 @@ def _shared_expression(program: Program, pair: ast.expr, left: ast.expr, right: 
 
 
 def _are_spelled_alike(first: ast.expr, second: ast.expr) -> bool:
-    if type(first) is not type(second) or short_name(first) != short_name(second):
-        return False
-    if isinstance(first, ast.Call) and short_name(first.func) != short_name(getattr(second, "func", None)):
-        return False
-    kinds = [type(node) for node in inner_nodes(first)]
-    is_same_shape = len(kinds) < MAX_NODES_SEARCHED and kinds == [type(node) for node in inner_nodes(second)]
-    return is_same_shape and ast.dump(first) == ast.dump(second)
+    """Return whether two expressions, of a size that is searched, differ at most in where they stand."""
+    pairs: list[tuple[object, object]] = [(first, second)]
+    for one, other in pairs:  # the list grows as it is walked
+        if type(one) is not type(other) or len(pairs) > _MAX_PARTS_COMPARED:
+            return False
+        if isinstance(one, ast.AST):
+            pairs += [(getattr(one, name), getattr(other, name)) for name in one._fields]
+        elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
+            pairs += zip(one, other, strict=True)
+        elif one != other:
+            return False
+    return len(inner_nodes(first)) < MAX_NODES_SEARCHED
 
 
 def _nothing_changes_between(program: Program, first: ast.expr, second: ast.expr) -> bool:

@@ -19,5 +19,5 @@ def named_paths(text: str) -> list[str]:
     """Return each file name or path in a text once, in order. `github.com/a/b.py` is none."""
     if not _ENDING.search(text):  # which is much quicker to rule out
         return []
-    paths = dict.fromkeys(_PATH.findall(text))
+    paths = dict.fromkeys(_PATH.findall(" ".join(filter(_ENDING.search, text.split()))))
     return [path for path in paths if not _WEB_HOST.match(path)]

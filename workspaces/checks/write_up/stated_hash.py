@@ -23,6 +23,7 @@ from workspaces.text.strings import make_storable
 MAX_LINE_LENGTH = 2000
 
 _HASH_DIGITS_SHOWN = 12
+_SHA256_LENGTH = 64
 _SHA256 = lazy_pattern(r"(?<![\w/])[0-9a-fA-F]{64}(?![\w/])")
 _SHA256SUM_LINE = lazy_pattern(r"\s*[0-9a-fA-F]{64} [ *]?(?P<name>\S.*)")
 _MENTIONS_SHA256 = lazy_pattern(r"sha-?256|checksum", re.IGNORECASE)
@@ -117,9 +118,14 @@ def _find_statements(workspace: CheckedWorkspace) -> Iterator[_HashStatement]:
             yield from _statements_in_text(MarkdownBlock(workspace.read_text(path), first_line=1), path)
 
 
+def _has_a_long_word(text: str) -> bool:
+    """Return whether a text could hold a hash, which is much quicker to tell than whether it does."""
+    return max(map(len, text.split()), default=0) >= _SHA256_LENGTH
+
+
 def _statements_in_text(block: MarkdownBlock, path: str) -> Iterator[_HashStatement]:
     """Yield a statement for each line that has exactly one hash and says which file's it is."""
-    if not _SHA256.search(block.text):
+    if not _has_a_long_word(block.text) or not _SHA256.search(block.text):
         return
     previous_line = ""
     in_table_of_hashes = False

@@ -5,7 +5,7 @@ import pytest
 from tests.workspaces.checks.helpers import read_revision, repository
 from workspaces.checks import CheckedWorkspace, check_workspace
 from workspaces.checks.numbers import trace_numbers, tracer, tracing_of
-from workspaces.checks.numbers.written_tables import find_written_tables
+from workspaces.checks.written_tables import find_written_tables
 
 
 def traced(says, **results):

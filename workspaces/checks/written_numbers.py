@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.records import tex
@@ -64,7 +66,8 @@ _LABEL = r"\d++(?:\.\d++)*+(?!%|e-?\d)"
 _LABEL_LIST = lazy_pattern(
     rf"{_LABEL}(?:\)?(?:, |,? and |[-–/]| to | & )\(?[A-Z]?{_LABEL})*+"
 )  # "1.1 and 1.2"
-_FIRST_DIGIT = lazy_pattern(r"\d(?<![\d.]\d)")
+# The first digit of a number that may follow such a word, as most in a table cannot.
+_POSSIBLE_LABEL = lazy_pattern(r"\d(?<![\d.=\-]\d)(?<![^a-zA-Z.:§] \d)")
 _NUMBERS_AND_COMMAS = lazy_pattern(r"\d(?<!\d\d)\d*+(?:[-–.,]\d++)++")
 _DASH = lazy_pattern("[-–]")
 _WITH_THOUSANDS = lazy_pattern(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
@@ -88,26 +91,21 @@ _TO_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹−", "-01234567
 _POWERS_OF_MULTIPLES = {"k": 3, "K": 3, "M": 6, "B": 9}
 
 
-@dataclass(frozen=True)
-class ProseNumber:
+class ProseNumber(Struct, frozen=True, gc=False):
     """A number as the author wrote it, with its span in the text."""
 
     text: str
     start: int
     end: int
     value: Decimal  # without its sign; its exponent is that of the last digit written
+    size: float  # the same as a float
+    unit: float  # the worth of its last digit
     significant_digits: int  # once trailing zeros are dropped
     shifts: tuple[int, ...] = (0,)  # powers of ten by which a file may differ: 5% may be stored as 0.05
 
-    @cached_property
-    def size(self) -> float:
-        """Its value without its sign."""
-        return float(self.value)
-
-    @cached_property
-    def unit(self) -> float:
-        """The worth of its last digit."""
-        return 10.0 ** int(self.value.as_tuple().exponent)
+    def with_value(self, value: Decimal) -> "ProseNumber":
+        """Return a number in the same place that has another value."""
+        return replace(self, value=value, size=float(value), unit=_worth_of_last_digit(value))
 
     @property
     def signed_value(self) -> float:
@@ -122,12 +120,19 @@ class ProseNumber:
         own, other = self.size, abs(value)
         if not own or not 0 < other < math.inf:
             return math.inf
-        return min(max(own * 10.0**shift / other, other / own / 10.0**shift) for shift in self.shifts)
+        least = math.inf
+        for shift in self.shifts:
+            scale = 10.0**shift
+            least = min(least, max(own * scale / other, other / own / scale))
+        return least
 
     def is_rounded_from(self, value: float, units: float = 0.5) -> bool:
         """Return whether a value is within so many units of the last digit, on any scale, ignoring sign."""
         reach = self.unit * (units + 1e-9)
-        return any(abs(abs(value) / 10.0**shift - self.size) <= reach for shift in self.shifts)
+        for shift in self.shifts:  # noqa: SIM110 - a loop takes half the time of `any`
+            if abs(abs(value) / 10.0**shift - self.size) <= reach:
+                return True
+        return False
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +194,7 @@ def _blank_labels(text: str) -> str:
     """Blank out the numbers that follow such words as "Table"."""
     pieces = []
     copied_up_to = 0
-    for digit in _FIRST_DIGIT.finditer(text):
+    for digit in _POSSIBLE_LABEL.finditer(text):
         start = digit.start()
         before = text[max(copied_up_to, start - MAX_WORD_DISTANCE) : start]
         if not _ends_with_labelling_word(before):
@@ -227,7 +232,15 @@ def _parse_number(match: re.Match[str]) -> ProseNumber | None:
     if abs(value.adjusted()) > MAX_POWER_OF_TEN:
         return None
     significant_digits = digits.translate(_TO_PLAIN_DIGITS).replace(".", "").strip("0")
-    return ProseNumber(match[0], match.start(), match.end(), value, len(significant_digits), _shifts(match))
+    unit = _worth_of_last_digit(value)
+    start, end = match.span()
+    return ProseNumber(
+        match[0], start, end, value, float(value), unit, len(significant_digits), _shifts(match)
+    )
+
+
+def _worth_of_last_digit(value: Decimal) -> float:
+    return 10.0 ** int(value.as_tuple().exponent)
 
 
 def _shifts(match: re.Match[str]) -> tuple[int, ...]:

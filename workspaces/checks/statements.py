@@ -4,20 +4,22 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate
 
+from msgspec import Struct
+
 from workspaces.checks.base import CheckedWorkspace
-from workspaces.checks.numbers.prose import ProseNumber, blank_non_results, parse_numbers
-from workspaces.checks.numbers.written_tables import (
+from workspaces.checks.records import tex
+from workspaces.checks.written_numbers import ProseNumber, blank_non_results, parse_numbers
+from workspaces.checks.written_tables import (
     WrittenRow,
     WrittenTable,
     as_plain_text,
     find_written_tables,
 )
-from workspaces.checks.records import tex
 from workspaces.evidence.fences import MarkdownBlock
 from workspaces.files.trees import suffix
+from workspaces.once import once
 from workspaces.readers.prose import plain_sentences
 from workspaces.text.patterns import lazy_pattern
 
@@ -49,7 +51,7 @@ class Section:
     level: int = 0  # 1 for a title, and 0 before any heading
     outer: "Section | None" = None
 
-    @cached_property
+    @once
     def headings(self) -> tuple[str, ...]:
         """Its heading and those above it, the nearest first. A title is left out."""
         return (self.heading, *self.outer.headings) if self.level > 1 and self.outer else ()
@@ -61,10 +63,11 @@ class _Prose:
     def __init__(self, path: str, block: MarkdownBlock) -> None:
         self.path = path
         self.block = block
-        self.text = tex.without_comments(block.text) if suffix(path) == ".tex" else block.text
+        self.is_tex = suffix(path) == ".tex"
+        self.text = tex.without_comments(block.text) if self.is_tex else block.text
         self.results_only = blank_non_results(self.text)
 
-    @cached_property
+    @once
     def _line_starts(self) -> list[int]:
         return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
 
@@ -73,8 +76,7 @@ class _Prose:
         return self.block.at_line(self.path, self.block.first_line + line), offset - self._line_starts[line]
 
 
-@dataclass(frozen=True, eq=False)
-class Statement:
+class Statement(Struct, frozen=True, eq=False, dict=True):
     """A sentence or a table's row. All offsets count from the start of the block that holds it."""
 
     prose: _Prose
@@ -84,7 +86,7 @@ class Statement:
     numbers: list[ProseNumber]
     lead_in: str = ""  # a table's caption, or the statement before a table or a list
     table: WrittenTable | None = None
-    row: WrittenRow = field(default_factory=list)
+    row: WrittenRow = []
 
     @property
     def path(self) -> str:
@@ -94,17 +96,17 @@ class Statement:
     def text(self) -> str:
         return self.prose.text[self.start : self.end]
 
-    @cached_property
+    @once
     def plain_text(self) -> str:
         return as_plain_text(self.text)
 
-    @cached_property
+    @once
     def words(self) -> str:
         """Its start as it would be quoted, without markup. A row's cells are joined by dots."""
         if self.row:
             return " · ".join(cell.text for cell in self.row if cell.text)[:MAX_WORDS_LENGTH]
         text = " ".join(self.text[:MAX_WORDS_LENGTH].split())
-        if suffix(self.path) == ".tex":
+        if self.prose.is_tex:
             return " ".join(_TEX_COMMAND.sub(" ", as_plain_text(_TEX_REFERENCE.sub("", text))).split())
         return " ".join(plain_sentences(text))
 
@@ -112,14 +114,16 @@ class Statement:
     def is_heading(self) -> bool:
         return bool(_HEADING.match(self.prose.text, self.start))
 
-    @property
+    @once
     def at(self) -> str:
         return self.prose.place(self.start)[0]
 
     def column_of(self, number: ProseNumber) -> int | None:
         """Return the position in `row` of the cell that holds a number."""
-        cells = enumerate(self.row)
-        return next((column for column, cell in cells if cell.start <= number.start < cell.end), None)
+        for column, cell in enumerate(self.row):
+            if cell.start <= number.start < cell.end:
+                return column
+        return None
 
 
 def statements_of(workspace: CheckedWorkspace) -> list[Statement]:
