@@ -37,7 +37,7 @@ def speed(megabytes: list[int] = typer.Option([6, 18, 60]), repeats: int = 3) ->
             tracing = tracing_of(checked)
             traced = time.perf_counter()
             findings = check_workspace(checked)
-            findings += run_context_checks(workspace.tree, evidence, CheckContext(claims=["A claim"] * 6))
+            findings += run_context_checks(checked, CheckContext(claims=["A claim"] * 6))
             ended = time.perf_counter()
             timings.append((ended - started, read - started, ended - traced, traced - read))
         total, *steps = sorted(timings)[repeats // 2]

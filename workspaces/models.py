@@ -115,9 +115,14 @@ class Workspace(models.Model):
         return MetricIndex(self.tree, self.evidence)
 
     @cached_property
+    def checked(self) -> checks.CheckedWorkspace:
+        """Its files as the checks take them, with all that those have worked out so far."""
+        return checks.CheckedWorkspace(self.tree, self.evidence)
+
+    @cached_property
     def shingles(self) -> set[int]:
         """The hashes of short runs of its words, by which similar workspaces are found."""
-        return similarity.workspace_shingles(self.tree, self.evidence)
+        return similarity.workspace_shingles(self.checked)
 
     @property
     def analysis(self) -> Analysis | None:
@@ -129,7 +134,7 @@ class Workspace(models.Model):
     def analyse(self) -> Analysis:
         """Return the analysis, after running the checks and storing it if this release has not done so."""
         if self.analysis_version != checks.VERSION:
-            self.analysis_sha256 = analyse_and_store(self.tree, self.evidence)
+            self.analysis_sha256 = analyse_and_store(self.checked)
             self.analysis_version = checks.VERSION
             self.save(update_fields=["analysis_sha256", "analysis_version"])
         return load_analysis(self.analysis_sha256)

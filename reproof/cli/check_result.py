@@ -100,7 +100,7 @@ class _WorkspaceDescriber:
         its_anchors = chooser.choose_anchors(anchor_rows)
         self.findings += chooser.findings
         self.findings += checks.check_workspace(self.checked)
-        self.findings += checks.run_context_checks(self.tree, evidence, replace(context, claims=claims))
+        self.findings += checks.run_context_checks(self.checked, replace(context, claims=claims))
         number_rows = self._trace_numbers()
         trace_sources = find_traces(self.tree)
         trace_rows, origin_rows = self._read_traces(trace_sources)

@@ -14,6 +14,7 @@ from reviews.models import (
     ClaimEntry,
     LinkChoice,
     MadeClaim,
+    Observation,
     Pick,
     Revision,
     SetAside,
@@ -48,13 +49,24 @@ def take_paper_and_gate(revision: Revision) -> None:
     revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
 
 
+def make_first_cases(
+    revision: Revision, words: alignment.TargetWordIndex, observed: list[Observation]
+) -> None:
+    """Save the cases of a new submission with their signals. It has no chosen links or findings yet."""
+    cases = _wanted_cases(revision, words)
+    signals.set_signals(revision, cases, {}, observed)
+    opinions.set_case_opinions(revision, cases)
+    Case.objects.bulk_create(cases)
+    if observed:
+        _save_anchor_counts(revision, observed)
+
+
 def match_cases_to_claims(revision: Revision, words: alignment.TargetWordIndex | None) -> None:
     """Give the revision a case for each official claim or, with none, each target and made claim.
 
     Any other case that it has is retired.
     """
-    entries = signals.claim_entries(revision)
-    wanted = _cases_for_claims(revision, entries, words) if entries else _self_declared_cases(revision)
+    wanted = _wanted_cases(revision, words)
     revision.cases.exclude(key__in=[case.key for case in wanted]).update(retired=True, set_aside=None)
     Case.objects.bulk_create(
         wanted,
@@ -75,9 +87,18 @@ def update_links_and_signals(revision: Revision) -> list[Case]:
     findings.mark_problems(revision, cases)
     # They all exist. This is many times as fast as bulk_update.
     Case.objects.bulk_create(cases, update_conflicts=True, unique_fields=["pk"], update_fields=_SIGNAL_FIELDS)
+    _save_anchor_counts(revision, observed)
+    return cases
+
+
+def _save_anchor_counts(revision: Revision, observed: list[Observation]) -> None:
     revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
     revision.save(update_fields=["anchor_counts"])
-    return cases
+
+
+def _wanted_cases(revision: Revision, words: alignment.TargetWordIndex | None) -> list[Case]:
+    entries = signals.claim_entries(revision)
+    return _cases_for_claims(revision, entries, words) if entries else _self_declared_cases(revision)
 
 
 def _self_declared_cases(revision: Revision) -> list[Case]:

@@ -15,6 +15,14 @@ from reviews.models import Case, Challenge, Revision, Submission
 
 
 @dataclass(frozen=True)
+class SubmissionMade:
+    """A submission was made in this very transaction, so nobody has worked on it and nothing is derived."""
+
+    revision: Revision
+    words: alignment.TargetWordIndex  # of its files
+
+
+@dataclass(frozen=True)
 class ClaimsOrFilesChanged:
     """A revision is new, or its paper, claims or anchors changed, or its files were read again."""
 
@@ -125,7 +133,8 @@ class SiteMigrated:
 
 
 Change = (
-    ClaimsOrFilesChanged
+    SubmissionMade
+    | ClaimsOrFilesChanged
     | CasesCorrected
     | EarlierRevisionReread
     | TraceAttached

@@ -29,7 +29,7 @@ def check_revision(revision: Revision) -> None:
     noticed = [
         *workspace.evidence.findings,
         *workspace.analyse().findings,
-        *checks.run_context_checks(workspace.tree, workspace.evidence, context),
+        *checks.run_context_checks(workspace.checked, context),
         *_findings_against_older_revisions(revision),
         *traces.findings_in_traces(revision_traces),
         *about_origins,
@@ -93,7 +93,7 @@ def _findings_against_older_revisions(revision: Revision) -> Iterator[model.Find
     chosen = {*earlier.order_by("-number")[:MAX_REVISIONS_COMPARED], *earlier.filter(number=1)}
     for older in sorted(chosen, key=lambda other: -other.number):
         context = checks.CheckContext(previous=_contents_to_compare(older, revision))
-        for finding in checks.run_context_checks(workspace.tree, workspace.evidence, context):
+        for finding in checks.run_context_checks(workspace.checked, context):
             yield replace(finding, message=f"Against revision {older.number}: {finding.message}")
 
 

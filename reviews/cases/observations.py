@@ -35,6 +35,15 @@ def rebuild_observations(revision: Revision) -> None:
     Observation.objects.bulk_create(observations)
 
 
+def make_first_observations(revision: Revision) -> list[Observation]:
+    """Save and return the observations of a new submission, in which nobody has yet chosen a value."""
+    paper = revision.submission.paper
+    current_anchors = paper.current_anchors if paper else []
+    return Observation.objects.bulk_create(
+        make_observation(revision, anchor, None) for anchor in current_anchors
+    )
+
+
 def observations_of_revision(revision: Revision) -> list[Observation]:
     return list(revision.observations.select_related("anchor__author", "binding__author"))
 

@@ -8,7 +8,6 @@ from functools import lru_cache
 import msgspec
 
 from reviews.models import Revision
-from workspaces.checks import CheckedWorkspace
 from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Finding
 from workspaces.models import Trace
@@ -24,8 +23,7 @@ def find_and_store_origins(revision: Revision, traces: list[Trace]) -> tuple[str
     workspace = revision.workspace
     headlines = workspace.analyse().chain_index.headlines
     on_chains = [path_of(headline.result.at) for headline in headlines if headline.result.at]
-    checked = CheckedWorkspace(workspace.tree, workspace.evidence)
-    search = OriginSearch(checked, [trace.source for trace in traces], also=on_chains)
+    search = OriginSearch(workspace.checked, [trace.source for trace in traces], also=on_chains)
     if not search.has_work:
         return "", []
     for trace in earliest_first(traces, lambda trace: trace.summary.started if trace.summary else None):

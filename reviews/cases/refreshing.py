@@ -35,6 +35,8 @@ _SUBMISSIONS_AT_ONCE = 400
 def refresh_derived(change: changes.Change) -> None:
     """Rebuild all that depends on a change, within the transaction that made it."""
     match change:
+        case changes.SubmissionMade(revision, words):
+            _derive_first_revision(revision, words)
         case changes.ClaimsOrFilesChanged(revision, words):
             _refresh_from_cases(revision, words)
         case changes.CasesCorrected(revision):
@@ -78,6 +80,14 @@ def refresh_derived(change: changes.Change) -> None:
             _list_the_unlisted()
         case _:
             assert_never(change)
+
+
+def _derive_first_revision(revision: Revision, words: alignment.TargetWordIndex) -> None:
+    """Derive what `_refresh_from_cases` would, without looking for people's work or for rows to replace."""
+    case_rows.take_paper_and_gate(revision)
+    traces.update_trace_account(revision)
+    case_rows.make_first_cases(revision, words, observations.make_first_observations(revision))
+    listing.rebuild_rows(revision.submission.challenge, [revision.submission_id])
 
 
 def _refresh_from_cases(revision: Revision, words: alignment.TargetWordIndex | None) -> None:

@@ -10,7 +10,7 @@ from itertools import islice
 from reviews.cases import alignment
 from reviews.submissions.quotas import JobStorage
 from workspaces import ingest, parallel
-from workspaces.checks import similarity
+from workspaces.checks import CheckedWorkspace, similarity
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Evidence
 from workspaces.files.trees import FileTree
@@ -92,10 +92,11 @@ def _prepare_here(storage: JobStorage, workspace: FoundWorkspace, progress: Prog
 def _prepare_in_worker(workspace: FoundWorkspace) -> PreparedWorkspace:
     """Prepare a workspace without the database, and also do the slow part of its checks."""
     prepared = _read_and_store(workspace, no_progress, ingest.store_files, indexing.index_all_traces)
+    checked = CheckedWorkspace(workspace.tree, prepared.evidence)
     return replace(
         prepared,
-        analysis_sha256=analysis.analyse_and_store(workspace.tree, prepared.evidence),
-        shingles=similarity.workspace_shingles(workspace.tree, prepared.evidence),
+        analysis_sha256=analysis.analyse_and_store(checked),
+        shingles=similarity.workspace_shingles(checked),
     )
 
 

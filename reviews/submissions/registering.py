@@ -11,7 +11,6 @@ from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
 from reviews.jobs import running
 from reviews.jobs.kinds import kind_of
-from reviews.leads.carrying import carry_leads_to
 from reviews.models import AuditEntry, Job, Revision, Submission
 from reviews.papers import papers
 from reviews.rubrics import carrying
@@ -59,35 +58,37 @@ class ImportRegistrar:
             filer = filing.WorkspaceFiler(self.job, self.payload, place, evidence)
             snapshot = ingest.record_traces(workspace.tree, prepared.traces)
             self._refuse_if_being_purged(snapshot)
-            submission, remark = self._find_or_make_submission(filer)
+            found = self._find_submission(filer)
+            submission, remark = (found, "") if found else self._make_submission(filer)
+            if not (self.payload.by_submitter or self.payload.revises):
+                submission.space_id = submission.space_id or self._free_space_id(evidence)
             learns_paper = bool(filer.paper_ids) and submission.paper is None
             if learns_paper:
                 submission.paper = filer.find_or_create_paper()
             elif corrected := filer.corrected_paper(submission):
                 refiling.move_to_paper(self.job.author, submission, corrected)
                 remark = f"It was moved to paper {corrected.public_id}."
-            revision = self._known_revision(submission, snapshot, place)
-            if revision is None:
-                revision = self._add_revision(submission, filer, snapshot, prepared)
-            elif self.payload.revises:
-                self._note_repeat_of_latest()
+            if found:
+                revision = self._repeat_or_revise(found, filer, snapshot, prepared)
+            else:
+                revision = self._add_revision(submission, filer, snapshot, prepared, number=1)
             self._note_origin(submission, revision, place)
             submission.save()
 
-            if revision.is_latest and not revision.workspace.chosen_write_up:
+            is_as_prepared = revision.is_latest and not revision.workspace.chosen_write_up
+            latest = revision if is_as_prepared else submission.latest
+            if is_as_prepared:
                 prepared.fill_caches_of(revision.workspace, metrics)
-                change = changes.ClaimsOrFilesChanged(revision, prepared.words)
-            else:
-                change = changes.ClaimsOrFilesChanged(submission.latest)
-            is_from_this_job = revision.job_id == self.job.pk
-            if is_from_this_job or learns_paper or prepared.traces:
-                refresh_derived(change)
-            if is_from_this_job and revision.is_latest:
-                carry_leads_to(revision)
+            if not found:
+                refresh_derived(changes.SubmissionMade(revision, prepared.words))
+            elif revision.job_id == self.job.pk or learns_paper or prepared.traces:
+                refresh_derived(
+                    changes.ClaimsOrFilesChanged(latest, prepared.words if is_as_prepared else None)
+                )
 
             advice = WITHDRAWN if submission.withdrawn_at else paper_advice.advice_on_paper(submission, filer)
             result = self._make_result(filer, revision, submission, f"{remark} {advice}".strip())
-            return result, change.revision
+            return result, latest
 
     def _metrics_with_anchors_read(self, workspace: FoundWorkspace, evidence: Evidence) -> MetricIndex:
         """Parse the files that the paper's anchors name now, while no lock is held."""
@@ -116,26 +117,44 @@ class ImportRegistrar:
         if self.job.challenge_id in holders.values_list("submission__challenge", flat=True):
             raise ActionError(PURGED)
 
-    def _find_or_make_submission(self, filer: filing.WorkspaceFiler) -> tuple[Submission, str]:
-        """Return the submission, locked or new, and anything that the uploader should know of that."""
-        remark = ""
+    def _find_submission(self, filer: filing.WorkspaceFiler) -> Submission | None:
+        """Return the submission that the work revises or repeats, locked, if there is one."""
         if submission := filer.find_submission():
             submission.lock()
         elif self.payload.revises:
             raise ActionError(
                 "The submission that this was to revise has been purged, or is no longer yours."
             )
-        else:
-            if self.after_purges and filer.find_submission(purged=True):
-                remark = "An earlier submission of this was withdrawn and purged, so this is a new one."
-            if filer.participant.pk is None:
-                filer.participant.save()
-            submission = self.job.challenge.submissions.create(participant=filer.participant)
-            if self.found.is_alone:  # of two on one paper the earlier counts, however long each took to read
-                submission.created_at = self.job.created_at
-        if not (self.payload.by_submitter or self.payload.revises):
-            submission.space_id = submission.space_id or self._free_space_id(filer.evidence)
+        return submission
+
+    def _make_submission(self, filer: filing.WorkspaceFiler) -> tuple[Submission, str]:
+        """Return a new submission, and anything that the uploader should know of that."""
+        remark = ""
+        if self.after_purges and filer.find_submission(purged=True):
+            remark = "An earlier submission of this was withdrawn and purged, so this is a new one."
+        if filer.participant.pk is None:
+            filer.participant.save()
+        submission = self.job.challenge.submissions.create(participant=filer.participant)
+        if self.found.is_alone:  # of two on one paper the earlier counts, however long each took to read
+            submission.created_at = self.job.created_at
         return submission, remark
+
+    def _repeat_or_revise(
+        self,
+        submission: Submission,
+        filer: filing.WorkspaceFiler,
+        snapshot: Snapshot,
+        prepared: PreparedWorkspace,
+    ) -> Revision:
+        """Return the submission's revision that has these files, adding one if there is none."""
+        if known := self._known_revision(submission, snapshot, filer.place):
+            if self.payload.revises:
+                self._note_repeat_of_latest()
+            return known
+        if self._is_overtaken(submission):
+            raise ActionError(OVERTAKEN)
+        earlier_revisions = submission.revisions.update(is_latest=False)
+        return self._add_revision(submission, filer, snapshot, prepared, number=earlier_revisions + 1)
 
     def _free_space_id(self, evidence: Evidence) -> str:
         """Return the Space's id, unless another work of a repository has claimed the same one."""
@@ -168,20 +187,18 @@ class ImportRegistrar:
         filer: filing.WorkspaceFiler,
         snapshot: Snapshot,
         prepared: PreparedWorkspace,
+        number: int,
     ) -> Revision:
         """Make the workspace the submission's latest revision. The caller saves the submission."""
         job = self.job
         workspace = filer.workspace
-        if self._is_overtaken(submission):
-            raise ActionError(OVERTAKEN)
         submission.title = workspace.title(filer.evidence)
         if workspace.filing:
             submission.domain = workspace.filing.domain
-        earlier_revisions = submission.revisions.update(is_latest=False)
         stored = ingest.record_workspace(workspace, prepared.evidence, snapshot, prepared.analysis_sha256)
-        if earlier_revisions:
+        if number > 1:
             stored = write_ups.apply_chosen_write_up(submission, stored)
-        revision = submission.revisions.create(number=earlier_revisions + 1, workspace=stored, job=job)
+        revision = submission.revisions.create(number=number, workspace=stored, job=job)
         AuditEntry.write(job.author, job.challenge, "revision.imported", revision, digest=snapshot.digest)
         carrying.carry_grades_to(revision)
         return revision

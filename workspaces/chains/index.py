@@ -17,12 +17,16 @@ from workspaces.checks.paper.reductions import stated_reductions
 from workspaces.checks.paper.scale import Size, scope_rows, stated_sizes
 from workspaces.checks.paper.values import measure_gap, value_pairs
 from workspaces.evidence.locators import path_of
-from workspaces.evidence.model import Remark
+from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.readers import prose
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
+from workspaces.text.patterns import lazy_pattern
 
 MAX_FILES_FOLLOWED = 500
+
+# The word "test" in a path, but not "latest" or "contest".
+_OF_A_TEST = lazy_pattern(r"(?<![a-z])(?:unit|py|conf)?test(?:s|ing)?(?![a-z])")
 
 logger = logging.getLogger(__name__)
 
@@ -45,15 +49,22 @@ class ChainIndex:
     passages: dict[str, tuple[Passage, ...]] = field(default_factory=dict)  # by the id of a target
 
 
-def build_chain_index(workspace: CheckedWorkspace) -> ChainIndex:
-    """Gather a workspace's index. If that fails the index is empty, and only an outage is raised."""
+def build_chain_index(workspace: CheckedWorkspace) -> tuple[ChainIndex, list[Finding]]:
+    """Gather a workspace's index. If that fails it is empty, and comes with a finding that says so.
+
+    Only an outage is raised.
+    """
     try:
-        return _gather(workspace)
+        return _gather(workspace), []
     except Exception as error:
         if outages.describe_outage(error):  # no fault of these files, so it must not be kept as their result
             raise
         logger.exception("The chains of evidence could not be gathered")
-        return ChainIndex()
+        message = (
+            f"The chains of evidence could not be gathered ({type(error).__name__}). "
+            "So an empty chain does not mean that a claim has no results, scripts or runs."
+        )
+        return ChainIndex(), [Finding("check-failed", "warning", message, subject="chains of evidence")]
 
 
 def _gather(workspace: CheckedWorkspace) -> ChainIndex:
@@ -84,7 +95,11 @@ def _gather(workspace: CheckedWorkspace) -> ChainIndex:
 
 
 def _claims_of_scripts(workspace: CheckedWorkspace) -> dict[str, tuple[int, ...]]:
-    scripts = [path for path in workspace.own_files if suffix(path) in SCRIPT_SUFFIXES and "test" not in path]
+    scripts = [
+        path
+        for path in workspace.own_files
+        if suffix(path) in SCRIPT_SUFFIXES and not _OF_A_TEST.search(path)
+    ]
     numbers = {path: prose.claim_numbers("", slug=re.sub("[/_]", "-", path)) for path in scripts}
     numbered = [path for path in scripts if numbers[path]]
     return {path: numbers[path] for path in numbered[:MAX_FILES_FOLLOWED]}

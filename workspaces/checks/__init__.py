@@ -2,7 +2,7 @@
 
 from workspaces.checks.base import CheckContext, CheckedWorkspace, RevisionContents
 from workspaces.checks.ordering import sort_by_usefulness
-from workspaces.checks.runner import check_workspace, run_checks, run_context_checks, run_workspace_checks
+from workspaces.checks.runner import check_workspace, run_checks, run_context_checks
 
 # Raise this when checks change what they produce: stored findings are then worked out again.
 VERSION = 4
@@ -15,6 +15,5 @@ __all__ = [
     "check_workspace",
     "run_checks",
     "run_context_checks",
-    "run_workspace_checks",
     "sort_by_usefulness",
 ]

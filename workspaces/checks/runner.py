@@ -130,25 +130,20 @@ def run_checks(tree: FileTree, evidence: Evidence, context: CheckContext = NO_CO
 
     The readers' own findings are not among the results: they stay in `evidence.findings`.
     """
-    return run_workspace_checks(tree, evidence) + run_context_checks(tree, evidence, context)
-
-
-def run_workspace_checks(tree: FileTree, evidence: Evidence) -> tuple[Finding, ...]:
-    """Run the checks that depend on the files alone, whose findings hold as long as the digest does."""
-    return check_workspace(CheckedWorkspace(tree, evidence))
+    workspace = CheckedWorkspace(tree, evidence)
+    return check_workspace(workspace) + run_context_checks(workspace, context)
 
 
 def check_workspace(workspace: CheckedWorkspace) -> tuple[Finding, ...]:
-    """Run the workspace checks for a caller who also wants what they share, such as the traced numbers."""
+    """Run the checks that depend on the files alone, whose findings hold as long as the digest does."""
     findings = []
     for name, check in WORKSPACE_CHECKS.items():
         findings += _run_check(name, partial(check, workspace), workspace)
     return tuple(findings)
 
 
-def run_context_checks(tree: FileTree, evidence: Evidence, context: CheckContext) -> tuple[Finding, ...]:
+def run_context_checks(workspace: CheckedWorkspace, context: CheckContext) -> tuple[Finding, ...]:
     """Run the checks that need the official claims, the paper or the previous revision."""
-    workspace = CheckedWorkspace(tree, evidence)
     findings = []
     for name, check in CONTEXT_CHECKS.items():
         findings += _run_check(name, partial(check, workspace, context), workspace)

@@ -14,8 +14,6 @@ from collections.abc import Iterable, Iterator
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.write_up.template_text import TEMPLATE_LINE
-from workspaces.evidence.model import Evidence
-from workspaces.files.trees import FileTree
 from workspaces.text.patterns import lazy_pattern
 
 NEAR_IDENTICAL = 0.8
@@ -35,9 +33,9 @@ _WORD = lazy_pattern(r"\w+(?:\.\d+)?")  # a decimal number is one word
 _NOT_BY_THE_AUTHOR = lazy_pattern(r"base64,[\w+/=]*|https?://\S+|exit(?<![^\n]exit) -?\d+.*")
 
 
-def workspace_shingles(tree: FileTree, evidence: Evidence) -> set[int]:
+def workspace_shingles(workspace: CheckedWorkspace) -> set[int]:
     """Return a hash of each run of words that the workspace's author wrote."""
-    return _shingles_in_texts(_authored_texts(CheckedWorkspace(tree, evidence)))
+    return _shingles_in_texts(_authored_texts(workspace))
 
 
 def minhash_signature(written: set[int], shared_texts: Iterable[str] = ()) -> bytes:

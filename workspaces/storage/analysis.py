@@ -9,8 +9,7 @@ from workspaces import checks
 from workspaces.chains.index import ChainIndex, build_chain_index
 from workspaces.checks.numbers import NumberTracing, TracedNumber, tracing_of
 from workspaces.evidence.locators import path_of
-from workspaces.evidence.model import Evidence, Finding
-from workspaces.files.trees import FileTree
+from workspaces.evidence.model import Finding
 from workspaces.storage import store
 
 
@@ -36,15 +35,16 @@ class Analysis:
         return numbers_by_path
 
 
-def analyse(tree: FileTree, evidence: Evidence) -> Analysis:
+def analyse(workspace: checks.CheckedWorkspace) -> Analysis:
     """Run the checks, trace the numbers and index the chains of evidence."""
-    workspace = checks.CheckedWorkspace(tree, evidence)
-    return Analysis(checks.check_workspace(workspace), tracing_of(workspace), build_chain_index(workspace))
+    findings = checks.check_workspace(workspace)
+    chain_index, about_chains = build_chain_index(workspace)
+    return Analysis((*findings, *about_chains), tracing_of(workspace), chain_index)
 
 
-def analyse_and_store(tree: FileTree, evidence: Evidence) -> str:
+def analyse_and_store(workspace: checks.CheckedWorkspace) -> str:
     """Store a workspace's `Analysis`, and return its blob's hash."""
-    return store.put_bytes(msgspec.json.encode(analyse(tree, evidence))).sha256
+    return store.put_bytes(msgspec.json.encode(analyse(workspace))).sha256
 
 
 @lru_cache(maxsize=32)

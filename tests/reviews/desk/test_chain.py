@@ -57,6 +57,12 @@ def test_a_chain_that_is_not_read_yet_is_not_called_empty(owner, challenge, page
     assert ("have not been read yet" in page, "No number" in page) == (True, False)
 
 
+def test_a_chain_that_could_not_be_gathered_says_so(owner, challenge, page_of, monkeypatch):
+    monkeypatch.setattr("workspaces.chains.index.find_headlines", lambda workspace: 1 / 0)
+    page = page_of(submit(owner, challenge, followed()))
+    assert "The chains of evidence could not be gathered (ZeroDivisionError)." in showing.words(page.text)
+
+
 def ran(command="python train.py", **result):
     return b.assistant("m1", b.tool_use("t", command=command)), b.tool_result("t", "done", **result)
 

@@ -7,6 +7,7 @@ from reproof.demo.builders import cell, run_cell
 from tests.support import notebooks
 from tests.workspaces.checks.helpers import line_at, logbook, logbook_with_pages, read_revision
 from workspaces.chains import chain_for, index
+from workspaces.checks import CheckedWorkspace
 from workspaces.storage.analysis import Analysis, analyse
 
 FIT = """\
@@ -26,7 +27,7 @@ WORK = {
 
 def chain(files, target=0):
     revision = read_revision(files)
-    stored = msgspec.json.encode(analyse(revision.tree, revision.evidence))
+    stored = msgspec.json.encode(analyse(CheckedWorkspace(revision.tree, revision.evidence)))
     analysis = msgspec.json.decode(stored, type=Analysis)
     return chain_for([revision.evidence.targets[target]], revision.evidence, analysis)
 
@@ -196,3 +197,18 @@ def test_the_number_that_the_verdict_repeats_is_followed_first():
 
 def test_with_no_number_the_pane_opens_at_the_line_that_writes_the_result():
     assert chain(readme("It fits, as `results/fit.json` shows.") | WORK).opens_first == "fit.py#L4"
+
+
+@pytest.mark.parametrize(
+    ("path", "claims"),
+    [
+        ("latest/claim2.py", (2,)),
+        ("claim2_contest.py", (2,)),
+        ("tests/claim2.py", None),
+        ("test_claim2.py", None),
+    ],
+)
+def test_a_script_is_numbered_by_its_path_unless_it_is_a_test(path, claims):
+    revision = read_revision(readme("The error is 0.04127.") | {path: "print(1)"})
+    analysis = analyse(CheckedWorkspace(revision.tree, revision.evidence))
+    assert analysis.chain_index.claims_of_scripts.get(path) == claims

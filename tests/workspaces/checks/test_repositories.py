@@ -8,7 +8,7 @@ from reproof.demo.builders.pdfs import paper_pdf
 from tests.support import making
 from tests.support.notebooks import code, markdown, notebook, printed, raised
 from tests.support.showing import repository
-from workspaces.checks import CheckContext, RevisionContents, run_checks
+from workspaces.checks import CheckContext, CheckedWorkspace, RevisionContents, run_checks
 from workspaces.checks.numbers import trace_numbers
 from workspaces.checks.similarity import workspace_shingles
 from workspaces.evidence.model import Target
@@ -130,7 +130,8 @@ def test_the_same_words_are_similar_in_any_kind_of_write_up():
         "a.pdf": paper_pdf([text]),
     }
     first, *others = (
-        workspace_shingles(*repository({path: content}, path)) for path, content in forms.items()
+        workspace_shingles(CheckedWorkspace(*repository({path: content}, path)))
+        for path, content in forms.items()
     )
     assert len(first) == 5
     assert others == [first] * 3

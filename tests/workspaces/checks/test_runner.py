@@ -5,9 +5,10 @@ from pathlib import Path
 from tests.workspaces.checks.helpers import findings, logbook, read_revision, replication
 from workspaces.checks import (
     CheckContext,
+    CheckedWorkspace,
+    check_workspace,
     run_checks,
     run_context_checks,
-    run_workspace_checks,
     runner,
     sort_by_usefulness,
 )
@@ -35,8 +36,12 @@ def test_a_flood_of_findings_is_cut_and_says_so():
 def test_the_halves_run_apart():
     revision = read_revision(logbook("TODO: write this"))
     tree, evidence, context = revision.tree, revision.evidence, CheckContext(claims=["a", "b"])
-    assert [finding.code for finding in run_workspace_checks(tree, evidence)] == ["template-text"]
-    assert [finding.code for finding in run_context_checks(tree, evidence, context)] == ["fewer-claims"]
+    assert [finding.code for finding in check_workspace(CheckedWorkspace(tree, evidence))] == [
+        "template-text"
+    ]
+    assert [finding.code for finding in run_context_checks(CheckedWorkspace(tree, evidence), context)] == [
+        "fewer-claims"
+    ]
 
 
 def test_the_best_three_for_a_case_are_serious_its_own_and_varied():

@@ -9,6 +9,7 @@ import pytest
 from benchmarks import fakes
 from benchmarks.samples import GROUPS, SAMPLES, load_group, load_sample
 from tests.workspaces.checks.helpers import findings, read_revision
+from workspaces.checks import CheckedWorkspace
 from workspaces.checks.numbers import trace_numbers
 from workspaces.checks.similarity import (
     NEAR_IDENTICAL,
@@ -53,7 +54,7 @@ def test_the_rewrite_drops_the_adverse_figures():
 
 def test_no_two_logbooks_are_near_identical_though_many_share_an_author():
     signatures = [
-        minhash_signature(workspace_shingles(sample.tree, sample.evidence))
+        minhash_signature(workspace_shingles(CheckedWorkspace(sample.tree, sample.evidence)))
         for sample in load_group("logbooks")
     ]
     assert all(signatures)

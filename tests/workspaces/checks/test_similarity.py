@@ -2,6 +2,7 @@ import random
 
 from reproof.demo.builders import figure_cell
 from tests.workspaces.checks.helpers import logbook, read_revision
+from workspaces.checks import CheckedWorkspace
 from workspaces.checks.similarity import (
     BANDS,
     NEAR_IDENTICAL,
@@ -19,7 +20,7 @@ def random_words(seed, length=600):
 
 def signature_of(files, shared=()):
     revision = read_revision(files)
-    return minhash_signature(workspace_shingles(revision.tree, revision.evidence), shared)
+    return minhash_signature(workspace_shingles(CheckedWorkspace(revision.tree, revision.evidence)), shared)
 
 
 def test_a_lightly_edited_copy_shares_a_key_and_is_near_identical():

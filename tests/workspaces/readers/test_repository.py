@@ -288,3 +288,13 @@ def test_where_to_find_a_paper_is_no_part_of_its_title(line, title):
         read({"README.md": f"# Ours\n\n**Paper:** {line}\n\nWe tried it once more here."}).paper_title
         == title
     )
+
+
+def test_code_under_a_bare_title_is_a_work():
+    evidence = read({"README.md": "# Sparse attention", "train.py": "print(1)"})
+    assert (evidence.format, evidence.title) == ("repository", "Sparse attention")
+
+
+def test_a_lone_repositorys_documents_are_not_ranked_to_recognise_it(monkeypatch):
+    monkeypatch.delattr("workspaces.readers.repository.recognising.rank_write_ups")
+    assert read({"REPORT.md": REPORT, "results/scores.csv": "acc\n0.9"}).write_up == "REPORT.md"

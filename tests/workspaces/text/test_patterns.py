@@ -5,7 +5,7 @@ import pytest
 
 from workspaces import checks  # noqa: F401 - which makes every pattern that the last test looks for
 from workspaces.text import patterns
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import CuedPattern, lazy_pattern
 
 
 def test_a_pattern_is_compiled_only_when_it_is_used():
@@ -24,3 +24,9 @@ def test_every_pattern_of_the_checks_compiles():
     in_use = [found for found in made if found.pattern != "("]
     assert len(in_use) > 100
     assert all(found.groups >= 0 for found in in_use)
+
+
+def test_a_cued_pattern_is_tried_only_on_a_text_that_has_a_cue():
+    claims = CuedPattern(r"\bclaim (\d)", re.IGNORECASE, cues=["claim"])
+    assert (claims.findall("CLAIM 1, disclaim 2"), claims.search("Claim 3")[1]) == (["1"], "3")
+    assert CuedPattern("(", cues=["claim"]).search("no cue") is None

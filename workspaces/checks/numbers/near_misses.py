@@ -65,7 +65,7 @@ def _like_entries(search: Search) -> list[int]:
 
 
 def _entries_next_to(search: Search) -> Iterator[int]:
-    """Yield the summaries' values within a few units of a number's last digit, where those are not crowded."""
+    """Yield the summaries' values within a few units of a number's last digit, unless they are crowded."""
     summaries = search.pool.summaries
     if summaries.has_any_within(search.sought, MAX_UNITS_IF_UNNAMED + 1):
         for steps in range(-MAX_UNITS_IF_UNNAMED, MAX_UNITS_IF_UNNAMED + 1):

@@ -3,13 +3,40 @@
 import ast
 import posixpath
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from workspaces.checks.scripts.program import Program
 from workspaces.files.trees import ancestors
 from workspaces.text.patterns import lazy_pattern
 
-# The module in a command such as `python3 -u -m lab.cli`.
-_MODULE_RUN = lazy_pattern(r"\bpython[\d.]{0,5}(?: -[a-zA-Z]){0,4} -m ([\w.]{1,200})")
+# The module in a command such as `python3 -u -m lab.cli` or `uv run -m lab.cli`.
+_MODULE_RUN = lazy_pattern(r"(?:python[\d.]{0,5}|run)(?: -[A-Za-z]| --[\w-]++){0,10} -m ([\w.]{1,200})")
+
+
+class ImportedName(NamedTuple):
+    """What an import statement names. In `from ..a import b`, the module is "a" and the member "b"."""
+
+    module: str
+    member: str = ""
+    level: int = 0  # the dots before it
+
+    @property
+    def dotted(self) -> str:
+        return ".".join(filter(None, [self.module, self.member]))
+
+
+def modules_run_by(command: str) -> list[str]:
+    """Return the modules that a command starts with `-m`."""
+    return _MODULE_RUN.findall(command)
+
+
+def names_imported_by(nodes: Iterable[ast.AST]) -> Iterator[ImportedName]:
+    """Yield each name in the import statements among some nodes."""
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (ImportedName(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (ImportedName(node.module or "", alias.name, node.level) for alias in node.names)
 
 
 class ModuleFiles:
@@ -41,7 +68,7 @@ class ModuleFiles:
 
     def started_by(self, command: str, folder: str) -> list[str]:
         """Return the files that a command in `folder` starts with `python -m`."""
-        modules = _MODULE_RUN.findall(command)
+        modules = modules_run_by(command)
         paths = [self.find(f"{module}.__main__", folder) or self.find(module, folder) for module in modules]
         return [path for path in paths if path]
 
@@ -52,10 +79,6 @@ class ModuleFiles:
 
     def _imports(self, program: Program) -> Iterator[str | None]:
         folder = posixpath.dirname(program.path)
-        for plain in program.nodes(ast.Import):
-            yield from (self.find(alias.name, folder) for alias in plain.names)
-        for statement in program.nodes(ast.ImportFrom):
-            package = statement.module or ""
-            start = ancestors(folder)[: max(statement.level, 1)][-1]
-            for alias in statement.names:
-                yield self.find(f"{package}.{alias.name}".lstrip("."), start) or self.find(package, start)
+        for name in names_imported_by([*program.nodes(ast.Import), *program.nodes(ast.ImportFrom)]):
+            start = ancestors(folder)[: max(name.level, 1)][-1]
+            yield self.find(name.dotted, start) or self.find(name.module, start)

@@ -18,7 +18,7 @@ from workspaces.traces.discovery import find_traces
 
 
 def holds_a_work(tree: FileTree) -> bool:
-    """Return whether a tree has a write-up or a result.
+    """Return whether a tree has a write-up, a result, or code with a README.
 
     Beside a trace, a README that states no result is too little: that upload is a traced run.
     """
@@ -26,17 +26,19 @@ def holds_a_work(tree: FileTree) -> bool:
     if find_codecheck(tree):
         return True
     results = set(inventory.result_files)
+    has_code = any(suffix(path) in SCRIPT_SUFFIXES for path in inventory.own_files)
+    trace_folders = {posixpath.dirname(path) for trace in find_traces(tree) for path in trace.files}
+    if not trace_folders and (results or (has_code and find_readme(inventory.own_files))):
+        return True  # as most do, whose documents are then ranked only once, by the reader
     ranking = rank_write_ups(Documents(TolerantFiles(tree)), inventory.own_files)
     if any(write_up.cutting.strength > Strength.NONE for write_up in ranking.write_ups):
         return True
     if not results and not ranking.write_ups:
         return any(suffix(path) == ".ipynb" for path in inventory.own_files)  # broken, which is a finding
-    trace_folders = {posixpath.dirname(path) for trace in find_traces(tree) for path in trace.files}
     if not trace_folders:
         return True
     # A harness writes its own results beside a trace, or in the folder above.
     harness_folders = {folder for inner in trace_folders for folder in ancestors(inner)}
-    has_code = any(suffix(path) in SCRIPT_SUFFIXES for path in inventory.own_files)
     return has_code and any(posixpath.dirname(path) not in harness_folders for path in results)
 
 

@@ -1,15 +1,20 @@
-"""The Python that a command reaches, as far as can be told without running it."""
+"""The Python that a command reaches, as far as can be told without running it.
+
+A rerun must lack nothing, so a name that several files could have leads to the likeliest, with its packages.
+The checks' `ModuleFiles` must be sure, and leads to none.
+"""
 
 import ast
 import posixpath
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
+from workspaces.checks.scripts.imports import modules_run_by, names_imported_by
+from workspaces.checks.scripts.program import UnparsableError, parse_python
 from workspaces.files.limits import MAX_PATH_LENGTH
 from workspaces.files.trees import FileTree, ancestors
 from workspaces.reruns import commands
@@ -21,7 +26,6 @@ _MAX_NAMES_FOLLOWED = 300  # in one program
 _MAX_PROGRAM_BYTES = 200_000
 _MAX_BYTES_PARSED = 600_000
 _MAGIC = re.compile(r"^([ \t]*)[%!].*", re.MULTILINE)
-_MODULE_RUN = re.compile(r"(?:python[\d.]*|run)(?: -[A-Za-z]| --[\w-]++)* -m ([\w.]++)")
 
 
 @dataclass
@@ -56,7 +60,7 @@ class CodeReader:
             *commands.files_named(text, folders, tree),
         ]
         reached.entries = [path for path in named if path.endswith(".py") or is_notebook(path)]
-        for module in _MODULE_RUN.findall(text)[:_MAX_PROGRAMS]:
+        for module in modules_run_by(text)[:_MAX_PROGRAMS]:
             reached.entries += self._resolve(f"{module}.__main__", folders, reached)
 
         unread = list(reached.entries)
@@ -76,11 +80,11 @@ class CodeReader:
         here = posixpath.dirname(path)
         folders = [*ancestors(here), *reached.folders]
         used = []
-        for dotted, level in islice(_imports_in(module), _MAX_NAMES_FOLLOWED):
-            if level:
-                used += self._resolve(dotted, ancestors(here)[level - 1 : level], None)
+        for imported in islice(names_imported_by(ast.walk(module)), _MAX_NAMES_FOLLOWED):
+            if level := imported.level:
+                used += self._resolve(imported.dotted, ancestors(here)[level - 1 : level], None)
             else:
-                used += self._resolve(dotted, folders, reached)
+                used += self._resolve(imported.dotted, folders, reached)
         for name in islice(_scripts_named_in(module), _MAX_NAMES_FOLLOWED):  # perhaps started as processes
             used += filter(None, [self._tree.find(name, *folders)])
         return used
@@ -124,9 +128,8 @@ class CodeReader:
                 source = self._source_of(path)
                 if len(source) < min(_MAX_PROGRAM_BYTES, self._room):
                     self._room -= len(source)
-                    with warnings.catch_warnings(action="ignore"):
-                        self._parsed[path] = ast.parse(source)
-            except (SyntaxError, ValueError, RecursionError, MemoryError, NotebookError):
+                    self._parsed[path] = parse_python(source)
+            except (UnparsableError, NotebookError):
                 self._parsed[path] = _imports_alone(self._tree.text(path, _MAX_PROGRAM_BYTES))
         return self._parsed[path]
 
@@ -135,16 +138,6 @@ class CodeReader:
             return self._tree.text(path, _MAX_PROGRAM_BYTES)
         cells = [cell.source for cell in read_notebook(self._tree.text(path)).cells if cell.kind == "code"]
         return _MAGIC.sub(r"\1pass", "\n".join(cells))
-
-
-def _imports_in(module: ast.Module) -> Iterator[tuple[str, int]]:
-    """Yield each name that a module imports, with the number of dots before it."""
-    for node in ast.walk(module):
-        if isinstance(node, ast.Import):
-            yield from ((alias.name, 0) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            package = f"{node.module}." if node.module else ""
-            yield from ((package + alias.name, node.level) for alias in node.names)
 
 
 def _scripts_named_in(module: ast.Module) -> Iterator[str]:
