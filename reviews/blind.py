@@ -16,6 +16,8 @@ from reviews.models import (
     CaseState,
     Challenge,
     Grade,
+    Lead,
+    LeadFiling,
     MachineGrading,
     Membership,
     Reading,
@@ -129,13 +131,14 @@ def sees_model_scores(member: Membership, revision: Revision, rubric: Rubric) ->
     return {item.key for item in rubric.items} <= graded_keys
 
 
-# Reports, which print every verdict and opinion.
+# Reports, which print every verdict, opinion and confirmed lead.
 
 
 def reportable_by(user: User) -> QuerySet[Submission]:
     """Return the submissions on which a person may issue and read reports."""
-    has_verdict_or_opinion = Q(decision__isnull=False) | Q(opinion__isnull=False)
-    its_cases = Case.objects.present().filter(has_verdict_or_opinion, revision__submission=OuterRef("pk"))
+    confirmed = LeadFiling.objects.filter(case=OuterRef("pk"), lead__state=Lead.State.CONFIRMED)
+    is_spoken_of = Q(decision__isnull=False) | Q(opinion__isnull=False) | Q(Exists(confirmed))
+    its_cases = Case.objects.present().filter(is_spoken_of, revision__submission=OuterRef("pk"))
     hidden_cases = its_cases.exclude(judged_or_released(user))
     hides_something = Q(Exists(hidden_cases) | Exists(_hidden_model_scores(user)))
     strictly_blind = access.challenges_for(user, (Role.REVIEWER,)).filter(blind=True)

@@ -87,6 +87,8 @@ def _show_account(account: model_runs.RunAccount) -> None:
             parts.append(f"{count:,} {label.lower()}")
     cost = "" if account.spending.cost is None else f", {dollars(account.spending.cost)}"
     say(f"{', '.join(parts)}. Spent {account.spending.tokens:,} tokens{cost}.")
+    if account.leads:
+        say(f"Leads: {account.leads}.")
 
 
 def _show_why_incomplete(account: model_runs.RunAccount) -> None:

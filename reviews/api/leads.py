@@ -13,7 +13,7 @@ from reviews.api.operations import operation
 from reviews.api.paging import Pageable
 from reviews.api.quotations import NewQuotation, Quotation
 from reviews.assistant import checked_quotations, lead_filing
-from reviews.leads import answers, shown
+from reviews.leads import answers, shares, shown
 
 _STATES = models.Lead.State.values
 
@@ -38,6 +38,15 @@ class Lead(LeadWording):
 
 class FiledLead(Lead):
     was_merged = serializers.BooleanField(help_text="It repeats a lead, and this is that one.")
+
+
+class LeadShare(OutputSerializer):
+    model = serializers.CharField()
+    leads = serializers.IntegerField()
+    open = serializers.IntegerField()
+    confirmed = serializers.IntegerField()
+    dismissed = serializers.IntegerField()
+    share = serializers.FloatField(allow_null=True, help_text="Of the answered ones. Null if there is none.")
 
 
 class NewLead(JsonInputSerializer):
@@ -84,3 +93,13 @@ class LeadAnswersEndpoint(Endpoint):
         A verdict that you then give without `citations` cites the leads that you confirmed.
         """
         return answers.answer_lead(self.user, get_visible_case(self.user, id), lead, body["value"])
+
+
+class LeadSharesEndpoint(Endpoint):
+    @operation("list_lead_shares", LeadShare, many=True)
+    def get(self, slug: str) -> Pageable:
+        """For each model, the share of its leads that people confirmed.
+
+        For organizers. A merged lead counts for each model that made its point.
+        """
+        return shares.shares_by_model(self.get_member(slug, models.Role.ORGANIZER))

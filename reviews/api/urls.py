@@ -64,6 +64,7 @@ ENDPOINTS = {
     "cases/<int:id>/verdicts/withdraw/": verdicts.WithdrawalsEndpoint,
     "cases/<int:id>/leads/": leads.LeadsEndpoint,
     "cases/<int:id>/leads/<uuid:lead>/answer/": leads.LeadAnswersEndpoint,
+    "challenges/<str:slug>/lead-shares/": leads.LeadSharesEndpoint,
     "submissions/<int:id>/results/": verdicts.ResultsEndpoint,
     "submissions/<int:id>/messages/": feedback.MessagesEndpoint,
     "submissions/<int:id>/sheet/": feedback.SheetEndpoint,

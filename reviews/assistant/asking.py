@@ -52,6 +52,8 @@ class RunTally(msgspec.Struct):
     stopped: Literal["", "budget", "asked"] = ""
     reached: QuestionOrder = (0, 0, 0)  # the questions up to this one have been dealt with
     unread: list[int] = []  # submissions whose evidence could not be read
+    leads: int = 0  # that were filed, or merged with one that they repeat
+    refused_leads: int = 0
 
 
 Payload = TypeVar("Payload", bound=ModelPayload)

@@ -36,7 +36,7 @@ class Briefing:
         trace_files = {path for trace in revision_traces for path in trace.source.files}
         self.chooser = SourceChooser(revision.workspace.tree, self.evidence, index_openers, trace_files)
 
-    def prompt_for_case(self, case: Case) -> Prompt:
+    def prompt_for_case(self, case: Case, task: model_tasks.ModelTask = model_tasks.JUDGE_CLAIM) -> Prompt:
         targets = case.targets
         runs = [run for run in self.evidence.runs if _is_run_for_any(run, targets)]
         notes = [] if targets else ["No page or target is linked to this claim. The sources are a guess."]
@@ -52,9 +52,7 @@ class Briefing:
 
         question = f"The claim: {visible_in_markup(case.text)}"
         choice = self.chooser.choose_for_claim(case.text, targets)
-        return prompts.judging_prompt(
-            model_tasks.JUDGE_CLAIM, self.endpoint, question, _clean_notes(notes), choice
-        )
+        return prompts.judging_prompt(task, self.endpoint, question, _clean_notes(notes), choice)
 
     def prompt_for_item(self, rubric: Rubric, item: Item) -> Prompt:
         headings = " > ".join(one_line(heading, _MAX_HEADING_LENGTH) for heading in rubric.ancestors(item))

@@ -23,14 +23,16 @@ from reviews.cases import traces
 from reviews.cases.citations import Citation, quote_citation
 from reviews.errors import ActionError
 from reviews.models import Revision
-from workspaces.evidence.locators import Locator, at_cell, at_page
+from workspaces.evidence.locators import Locator, at_cell, at_page, path_of
 from workspaces.files import documents
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, suffix
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
 from workspaces.text.strings import byte_size, make_storable, one_line
-from workspaces.traces.events import EventTextField
+from workspaces.traces.events import EventTextField, TraceEvent
+from workspaces.traces.filters import MAX_SEARCH_LENGTH, EventFilter
+from workspaces.traces.index import TraceIndex
 
 MAX_QUOTATIONS = 6
 MAX_QUOTE_LENGTH = 1000  # characters
@@ -43,6 +45,7 @@ _MAX_WORDS_COUNTED = 12
 _MAX_OTHER_FILES = 300  # in which to look for words that are not in the named file
 _MAX_OTHER_FILE_BYTES = 100_000
 _MAX_OTHER_FILES_COMPARED = 10
+_MAX_EVENTS_COMPARED = 5
 _MAX_NAMES_COMPARED = 2000
 _WORD = re.compile(r"\w+")
 
@@ -89,7 +92,10 @@ def _cite(revision: Revision, at: str, quote: str) -> Citation:
     if locator.path not in tree:
         raise QuotationError(_advice_on_path(tree, locator.path))
 
-    found = _find_in_event(revision, at, quote) if locator.event else _find_in_file(revision, tree, at, quote)
+    if locator.event:
+        found = _find_in_event(revision, at, quote)
+    else:
+        found = _find_in_trace(revision, at, quote) or _find_in_file(revision, tree, at, quote)
     is_cut = len(found.text) > _MAX_KEPT_LENGTH
     return Citation(at=found.at, text=found.text[:_MAX_KEPT_LENGTH] + ("…" if is_cut else ""))
 
@@ -101,11 +107,33 @@ def _find_in_event(revision: Revision, at: str, quote: str) -> FoundQuotation:
         raise QuotationError(f"“{one_line(at)}” is no event of this revision's traces. Copy an event's `at`.")
     _, event = located
     with index:
-        texts = [index.text(event.sequence, field) for field in get_args(EventTextField)]
-    sources = [Source(event.at, "", remove_noise(text), has_lines=False) for text in (*texts, event.title)]
-    if found := _search(sources, quote):
-        return found
+        if found := _search(_sources_in_event(index, event), quote):
+            return found
+    if found := _find_in_trace(revision, path_of(at), quote):
+        raise QuotationError(f"The words are not in that event. They stand at “{found.at}”.")
     raise QuotationError(f"The words are not in that event. {_what_stands_at(revision, at)}")
+
+
+def _find_in_trace(revision: Revision, path: str, quote: str) -> FoundQuotation | None:
+    """Return the first event that has the words, if `path` is a trace's file.
+
+    Only the first few events that have the quotation's longest line are compared.
+    """
+    longest_line = max(quote.splitlines(), key=len).strip()
+    with_that_line = EventFilter(search=longest_line[:MAX_SEARCH_LENGTH])
+    in_file = [trace for trace in traces.traces_of_revision(revision) if path in trace.source.files]
+    for trace in in_file[: traces.MAX_SEARCHED_FOR_A_FILE]:
+        if index := trace.open_index():
+            with index:
+                for event in index.page(1, limit=_MAX_EVENTS_COMPARED, where=with_that_line).events:
+                    if found := _search(_sources_in_event(index, event), quote):
+                        return found
+    return None
+
+
+def _sources_in_event(index: TraceIndex, event: TraceEvent) -> list[Source]:
+    texts = [index.text(event.sequence, field) for field in get_args(EventTextField)]
+    return [Source(event.at, "", remove_noise(text), has_lines=False) for text in (*texts, event.title)]
 
 
 def _find_in_file(revision: Revision, tree: FileTree, at: str, quote: str) -> FoundQuotation:

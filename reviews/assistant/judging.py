@@ -1,7 +1,8 @@
-"""The run that asks the model for its opinions on cases and rubric items."""
+"""The run that asks the model for its opinions on cases and rubric items, and for leads."""
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ from itertools import groupby
 from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews import access
-from reviews.assistant import asking, checked_opinions, turns
+from reviews.assistant import asked_leads, asking, checked_opinions, turns
 from reviews.assistant.briefing import Briefing
 from reviews.assistant.llm import answers, model_tasks
 from reviews.assistant.turns import Question
@@ -21,6 +22,7 @@ from reviews.models import (
     Case,
     CaseState,
     Challenge,
+    Exchange,
     Grade,
     ItemOpinion,
     Job,
@@ -53,12 +55,13 @@ class JudgingScope:
     paper: int | None = None
     decided: bool = False  # only what people have decided or graded, to measure the model by
     again: bool = False  # also what has an opinion, which costs only where the evidence has changed
+    leads: bool = False  # a second question on each case
 
     @classmethod
     def from_choices(
         cls, challenge: Challenge, what: Sequence[str], paper_id: str, decided: bool, again: bool
     ) -> "JudgingScope":
-        """Return the scope that a person chose. `what` holds "claims", "rubrics" or both."""
+        """Return the chosen scope. `what` has any of "claims", "rubrics" and "leads"."""
         paper = papers.find_paper(challenge, [paper_ids.normalise_paper_id(paper_id)]) if paper_id else None
         if paper_id and paper is None:
             raise ActionError(f"The challenge has no paper “{paper_id}”.", "paper")
@@ -68,6 +71,7 @@ class JudgingScope:
             paper=paper.pk if paper else None,
             decided=decided,
             again=again,
+            leads="leads" in what,
         )
 
 
@@ -75,7 +79,7 @@ class JudgePayload(asking.ModelPayload):
     scope: JudgingScope
 
 
-# A run goes from revision to revision, and asks about the cases of each before its rubric items.
+# A run goes from revision to revision, and asks about its cases, then its rubric items, then for leads.
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,17 @@ class _ItemSubject:
         return self.revision_id, 1, self.position
 
 
-_Subject = _CaseSubject | _ItemSubject
+@dataclass(frozen=True)
+class _LeadsSubject:
+    revision_id: int
+    case_id: int
+
+    @property
+    def order(self) -> asking.QuestionOrder:
+        return self.revision_id, 2, self.case_id
+
+
+_Subject = _CaseSubject | _ItemSubject | _LeadsSubject
 
 
 def estimate_judging(user: User, challenge: Challenge, scope: JudgingScope) -> asking.RunEstimate:
@@ -108,7 +122,7 @@ def estimate_judging(user: User, challenge: Challenge, scope: JudgingScope) -> a
     member = access.require_member(user, challenge, Role.ORGANIZER)
     subjects = _subjects_in_scope(member, scope)
     step = max(1, math.ceil(len(subjects) / _MAX_SAMPLED_PROMPTS))
-    sample = [question.prompt for question in _questions(member, subjects[::step], unread=[])]
+    sample = [question.prompt for question in _questions(member, subjects[::step], asking.RunTally())]
     return asking.RunEstimate.from_sample(asking.require_endpoint(), len(subjects), sample)
 
 
@@ -137,7 +151,7 @@ def run_judging(job: Job, progress: Progress, turn: float | None = None) -> aski
     tally = asking.tally_of_run(job)
     scope = JUDGE_JOB.payload_of(job).scope
     remaining = [subject for subject in _subjects_in_scope(member, scope) if subject.order > tally.reached]
-    questions = _questions(member, remaining, tally.unread)
+    questions = _questions(member, remaining, tally)
     paused_revision_id = 0
     try:
         return turns.take_turn(job, tally, progress, questions, turn or asking.TURN_SECONDS)
@@ -149,10 +163,13 @@ def run_judging(job: Job, progress: Progress, turn: float | None = None) -> aski
 
 
 def _title_of_run(subjects: Sequence[_Subject]) -> str:
-    case_count = sum(1 for subject in subjects if isinstance(subject, _CaseSubject))
-    counts = {"case": case_count, "rubric item": len(subjects) - case_count}
-    parts = [format_count(count, noun) for noun, count in counts.items() if count]
-    return f"Opinions on {' and '.join(parts)}"
+    counts = Counter[type](type(subject) for subject in subjects)
+    nouns = {_CaseSubject: "case", _ItemSubject: "rubric item"}
+    judged = [format_count(counts[kind], noun) for kind, noun in nouns.items() if counts[kind]]
+    parts = [f"opinions on {' and '.join(judged)}"] if judged else []
+    if counts[_LeadsSubject]:
+        parts.append(f"leads on {format_count(counts[_LeadsSubject], 'case')}")
+    return ", and ".join(parts).capitalize()
 
 
 def _latest_revisions(member: Membership) -> QuerySet[Revision]:
@@ -170,13 +187,18 @@ def _subjects_in_scope(member: Membership, scope: JudgingScope) -> list[_Subject
         subjects += _case_subjects(revisions, scope, model)
     if scope.items:
         subjects += _item_subjects(revisions, scope, model)
+    if scope.leads:
+        subjects += _leads_subjects(revisions, scope, model)
     return sorted(subjects, key=lambda subject: subject.order)
 
 
-def _case_subjects(revisions: QuerySet[Revision], scope: JudgingScope, model: str) -> list[_CaseSubject]:
+def _cases_in_scope(revisions: QuerySet[Revision], scope: JudgingScope) -> QuerySet[Case]:
     cases = Case.objects.active().filter(revision__in=revisions)
-    if scope.decided:
-        cases = cases.in_state(CaseState.DECIDED)
+    return cases.in_state(CaseState.DECIDED) if scope.decided else cases
+
+
+def _case_subjects(revisions: QuerySet[Revision], scope: JudgingScope, model: str) -> list[_CaseSubject]:
+    cases = _cases_in_scope(revisions, scope)
     if not scope.again:
         opinions_on_case = Opinion.objects.filter(
             assessment__model=model,
@@ -186,6 +208,20 @@ def _case_subjects(revisions: QuerySet[Revision], scope: JudgingScope, model: st
         )
         cases = cases.exclude(Exists(opinions_on_case))
     return [_CaseSubject(revision_id, pk) for revision_id, pk in cases.values_list("revision", "pk")]
+
+
+def _leads_subjects(revisions: QuerySet[Revision], scope: JudgingScope, model: str) -> list[_LeadsSubject]:
+    cases = _cases_in_scope(revisions, scope)
+    if not scope.again:
+        answers_on_case = Exchange.objects.filter(  # an answer may hold no lead
+            model=model,
+            prompt_version=model_tasks.FIND_LEADS.version,
+            revision=OuterRef("revision"),
+            subject=OuterRef("key"),
+            outcome=Exchange.Outcome.ANSWERED,
+        )
+        cases = cases.exclude(Exists(answers_on_case))
+    return [_LeadsSubject(revision_id, pk) for revision_id, pk in cases.values_list("revision", "pk")]
 
 
 def _item_subjects(revisions: QuerySet[Revision], scope: JudgingScope, model: str) -> Iterator[_ItemSubject]:
@@ -215,11 +251,13 @@ def _item_subjects_of_rubric(
             yield _ItemSubject(revision_id, rubric, item, position)
 
 
-def _questions(member: Membership, subjects: Sequence[_Subject], unread: list[int]) -> Iterator[Question]:
+def _questions(
+    member: Membership, subjects: Sequence[_Subject], tally: asking.RunTally
+) -> Iterator[Question]:
     """Yield the question for each subject, putting it together only when it is due.
 
     A submission that is withdrawn or revised by then is skipped. So is one whose files cannot be read, since
-    it must not hold up all that come after it; its id is added to `unread`.
+    it must not hold up all that come after it; its id is added to the tally's `unread`.
     """
     revisions = _latest_revisions(member).select_related("submission", "workspace__snapshot")
     for revision_id, its_subjects in groupby(subjects, key=lambda subject: subject.revision_id):
@@ -227,21 +265,26 @@ def _questions(member: Membership, subjects: Sequence[_Subject], unread: list[in
         if revision is None:
             continue
         try:
-            yield from _questions_on_revision(revision, its_subjects)
+            yield from _questions_on_revision(member.user, revision, its_subjects, tally)
         except Exception as error:
             if outages.describe_outage(error):
                 raise
             logger.exception("The evidence of revision %s could not be put together.", revision_id)
-            unread.append(revision.submission_id)
+            tally.unread.append(revision.submission_id)
 
 
-def _questions_on_revision(revision: Revision, subjects: Iterable[_Subject]) -> Iterator[Question]:
+def _questions_on_revision(
+    user: User, revision: Revision, subjects: Iterable[_Subject], tally: asking.RunTally
+) -> Iterator[Question]:
     briefing = Briefing(revision, asking.require_endpoint())
     for subject in subjects:
         if isinstance(subject, _ItemSubject):
             yield _question_on_item(briefing, subject)
         elif case := revision.cases.active().filter(pk=subject.case_id).first():
-            yield _question_on_case(briefing, subject, case)
+            if isinstance(subject, _LeadsSubject):
+                yield _question_for_leads(briefing, subject, case, user, tally)
+            else:
+                yield _question_on_case(briefing, subject, case)
 
 
 def _question_on_case(briefing: Briefing, subject: _CaseSubject, case: Case) -> Question:
@@ -252,6 +295,21 @@ def _question_on_case(briefing: Briefing, subject: _CaseSubject, case: Case) -> 
         prompt=prompt,
         answer_type=answers.ClaimJudgement,
         save_answer=partial(checked_opinions.save_case_opinion, case, prompt),
+        subject=case.key,
+        revision=briefing.revision,
+    )
+
+
+def _question_for_leads(
+    briefing: Briefing, subject: _LeadsSubject, case: Case, user: User, tally: asking.RunTally
+) -> Question:
+    prompt = briefing.prompt_for_case(case, model_tasks.FIND_LEADS)
+    return Question(
+        order=subject.order,
+        title=f"Leads on {str(case).lower()}",
+        prompt=prompt,
+        answer_type=answers.ProposedLeads,
+        save_answer=partial(asked_leads.file_proposed_leads, user, case, prompt, tally),
         subject=case.key,
         revision=briefing.revision,
     )

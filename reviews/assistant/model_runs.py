@@ -48,6 +48,15 @@ class RunAccount:
         return self.tally.reused
 
     @property
+    def leads(self) -> str:
+        """What became of the leads in its answers, in words. It is empty unless it asked for leads."""
+        if not self.job.payload.get("scope", {}).get("leads"):
+            return ""
+        filed = f"{self.tally.leads:,} filed"
+        refused = self.tally.refused_leads
+        return f"{filed}, {refused:,} refused for a false quotation or a limit" if refused else filed
+
+    @property
     def unasked(self) -> int:
         failed = sum(count for _, count in self.outcomes)
         dealt_with = self.answered + self.reused + failed

@@ -7,7 +7,9 @@ from reviews import blind
 from reviews.cases import decisions, observations
 from reviews.desk.frame import Desk
 from reviews.errors import ActionError
-from reviews.models import Assignment, Case, CaseState, Tag, Verdict
+from reviews.leads import shown
+from reviews.leads.shown import ShownLead
+from reviews.models import Assignment, Case, CaseState, Lead, Tag, Verdict
 from reviews.reviewing import verdicts, work
 from reviews.reviewing.need import Need, need_for
 from reviews.reviewing.verdicts import Judgement, SeenOnPage
@@ -69,14 +71,19 @@ class CaseReview:
 
     @cached_property
     def judgement(self) -> Judgement | None:
-        """What the form is filled with: what was just refused, or else the visitor's verdict."""
+        """What the form is filled with: what was just refused, or else the visitor's verdict.
+
+        It also cites the leads that they have confirmed since that verdict.
+        """
         if self.refusal:
             return self.refusal.judgement
         if self.own_verdict is None:
-            return None
+            confirmed = shown.locators_confirmed_by_reader(self.leads)
+            return Judgement("", "", citations=confirmed) if confirmed else None
         given = Judgement.from_verdict(self.own_verdict)
         cited = [(self.own_verdict.case.revision, at) for at in given.citations]
-        return replace(given, citations=[]).citing_also(cited, self.desk.revision)
+        confirmed = shown.locators_confirmed_by_reader(self.leads, since=self.own_verdict.created_at)
+        return replace(given, citations=confirmed).citing_also(cited, self.desk.revision)
 
     @cached_property
     def seen_now(self) -> SeenOnPage:
@@ -176,6 +183,23 @@ class CaseReview:
             if verdict.author_id in decision.decided_by and verdict is not self.own_verdict:
                 return verdict
         return None
+
+    # A model's leads.
+
+    @cached_property
+    def leads(self) -> list[ShownLead]:
+        member = self.desk.member
+        if not member.challenge.has_leads:
+            return []
+        is_open = blind.is_open(member, self.case, has_judged=self.desk.has_judged(self.case))
+        return shown.leads_for(member, self.case, is_open=is_open)
+
+    @property
+    def first_lead(self) -> ShownLead | None:
+        """The lead that is in view when the page opens: the one just answered, or the first unanswered."""
+        named = [lead for lead in self.leads if str(lead.id) == self.desk.request.GET.get("lead")]
+        unanswered = [lead for lead in self.leads if lead.own_answer == Lead.State.OPEN]
+        return next(iter([*named, *unanswered, *self.leads]), None)
 
     # The visitor's hold on the case.
 

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import F, QuerySet
 
 from reviews import access, blind
 from reviews.cases.citations import Citation
-from reviews.models import Case, Lead, LeadFiling, Membership
+from reviews.models import Case, Lead, LeadFiling, Membership, Revision
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Answer:
 
     person: str
     value: str
+    given_at: datetime
 
 
 @dataclass
@@ -27,7 +29,7 @@ class ShownLead:
     id: UUID
     filings: list[LeadFiling] = field(default_factory=list)  # the first gives its words
     answers: dict[int, Answer] = field(default_factory=dict)  # by the person's id
-    reader_id: int | None = None
+    reader_id: int = 0
 
     @property
     def text(self) -> str:
@@ -38,9 +40,8 @@ class ShownLead:
         return self.filings[0].model
 
     @property
-    def models(self) -> list[str]:
-        """All the models that made this point, the first first."""
-        return list(dict.fromkeys(filing.model for filing in self.filings))
+    def carried_from(self) -> int | None:
+        return self.filings[0].carried_from
 
     @property
     def citations(self) -> list[Citation]:
@@ -56,13 +57,18 @@ class ShownLead:
         return self.filings[1:]
 
     @property
+    def repeaters(self) -> list[str]:
+        """The models that made the point again."""
+        return list(dict.fromkeys(filing.model for filing in self.repeats))
+
+    @property
     def state(self) -> Lead.State:
         return state_after([answer.value for answer in self.answers.values()])
 
     @property
     def own_answer(self) -> str:
         """What its reader has answered, or `open`."""
-        answer = self.answers.get(self.reader_id or 0)
+        answer = self.answers.get(self.reader_id)
         return answer.value if answer else Lead.State.OPEN.value
 
     @property
@@ -101,14 +107,17 @@ def leads_for(member: Membership, case: Case, *, is_open: bool | None = None) ->
     return leads
 
 
-def confirmed_leads(cases: Iterable[Case]) -> defaultdict[int, list[ShownLead]]:
+def confirmed_leads(revision: Revision) -> defaultdict[int, list[ShownLead]]:
     """Return the leads that somebody confirmed, by case id. Only for a reader to whom the cases are open."""
-    return _leads_by_case(LeadFiling.objects.filter(case__in=cases, lead__state=Lead.State.CONFIRMED))
+    filings = LeadFiling.objects.filter(case__revision=revision, lead__state=Lead.State.CONFIRMED)
+    return _leads_by_case(filings)
 
 
-def locators_confirmed_by_reader(leads: Iterable[ShownLead]) -> list[str]:
-    """Return the places that a person has cited by confirming leads."""
+def locators_confirmed_by_reader(leads: Iterable[ShownLead], since: datetime | None = None) -> list[str]:
+    """Return the places that a person has cited by confirming leads, ever or since some moment."""
     confirmed = [lead for lead in leads if lead.own_answer == Lead.State.CONFIRMED]
+    if since:
+        confirmed = [lead for lead in confirmed if lead.answers[lead.reader_id].given_at > since]
     return list(dict.fromkeys(at for lead in confirmed for at in lead.locators))
 
 
@@ -119,6 +128,7 @@ def _leads_by_case(filings: QuerySet[LeadFiling]) -> defaultdict[int, list[Shown
         answerer_id=F("lead__answers__author"),
         answerer_name=F("lead__answers__author__name"),
         answerer_username=F("lead__answers__author__username"),
+        answered_at=F("lead__answers__created_at"),
         answer_id=F("lead__answers"),
     )
     leads: dict[tuple[int, UUID], ShownLead] = {}
@@ -129,7 +139,8 @@ def _leads_by_case(filings: QuerySet[LeadFiling]) -> defaultdict[int, list[Shown
         if row.answer == Lead.State.OPEN:
             lead.answers.pop(row.answerer_id, None)
         elif row.answer:
-            lead.answers[row.answerer_id] = Answer(row.answerer_name or row.answerer_username, row.answer)
+            person = row.answerer_name or row.answerer_username
+            lead.answers[row.answerer_id] = Answer(person, row.answer, row.answered_at)
 
     by_case = defaultdict(list)
     for (case_id, _), lead in leads.items():

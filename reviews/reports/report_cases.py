@@ -5,6 +5,7 @@ from msgspec import UNSET, convert
 from msgspec.structs import asdict, replace
 
 from reviews.cases import chains, decisions, extra_targets
+from reviews.leads import shown
 from reviews.models import Case, CaseState, Message, Observation, Result, Revision, Verdict
 from reviews.reports import report_evidence
 from reviews.reports.review_json.chain import ChainData
@@ -14,6 +15,7 @@ from reviews.reports.review_json.report import (
     ActiveCaseData,
     AnswerData,
     CaseData,
+    LeadData,
     MakingData,
     OpinionData,
     ResultData,
@@ -46,6 +48,7 @@ def describe_cases(
     results = results_in_force(revision).select_related("case", "release")
     results_by_key = {result.case.key: result for result in results}
     all_answers = list(answers_to_notices(revision).select_related("case"))
+    leads_by_case = shown.confirmed_leads(revision)
     active = []
     retired = []
     for case in cases:
@@ -54,7 +57,9 @@ def describe_cases(
             answers = [answer for answer in all_answers if answer.case.key == case.key]
             chain = chains.chain_of_case(case) if case.target_ids else None
             result = results_by_key.get(case.key)
-            active.append(_describe_active_case(case, verdicts, observed, result, answers, chain))
+            described = _describe_active_case(case, verdicts, observed, result, answers, chain)
+            leads = [_describe_lead(lead) for lead in leads_by_case[case.pk]]
+            active.append(replace(described, leads=leads or UNSET))
         elif verdicts or case.set_aside:
             retired.append(_describe_retired_case(case, verdicts, observed))
     return active, retired
@@ -192,6 +197,16 @@ def _describe_verdict(verdict: Verdict, case: Case, observed: list[Observation])
 def _describe_result(result: Result) -> ResultData:
     release = result.release
     return ResultData(number=release.number, at=format_moment(release.created_at), decision=result.value)
+
+
+def _describe_lead(lead: shown.ShownLead) -> LeadData:
+    """Describe a lead as it was first worded, so that no later repeat of it outdates a signed report."""
+    return LeadData(
+        model=lead.model,
+        text=lead.text,
+        citations=[CitationData(**citation) for citation in lead.citations],
+        confirmed_by=lead.confirmed_by,
+    )
 
 
 def _describe_opinion(case: Case) -> OpinionData | None:

@@ -94,6 +94,8 @@ def report_has_changed(report: Report) -> bool:
     today = json.loads(to_json(data))
     if printed is None or _dismissals_in(printed) != _dismissals_in(today):
         return True
+    if _cases_with_leads(printed) != _cases_with_leads(today):
+        return True
     return _Comparison.for_issued(report, _OWN_PARTS_OF_REPORT).differ(printed, today)
 
 
@@ -147,6 +149,11 @@ def _dismissals_in(data: Json) -> set[tuple[str, ...]]:
         for finding in data["findings"]
         if finding.get("dismissed")
     }
+
+
+def _cases_with_leads(data: Json) -> list[int]:
+    """Return the positions of the cases with a confirmed lead. A key that appears is otherwise no change."""
+    return [case["position"] for case in data["cases"] if "leads" in case]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A challenge's cases, leaderboard and grades as rows, for scripts and spreadsheets."""
+"""A challenge's cases, leaderboard, grades and leads as rows, for scripts and spreadsheets."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from reviews import access
 from reviews.cases.claim_keys import ClaimKey
 from reviews.models import Case, CaseState, Challenge, Observation, Result, Role, Submission, User
-from reviews.results import grade_exports, leaderboard
+from reviews.results import grade_exports, lead_exports, leaderboard
 from reviews.results.submission_exports import tags_by_submission
 from reviews.scoring.reasons import reasons_in_rank
 from reviews.triage import triage
@@ -229,6 +229,7 @@ EXPORT_TABLES = {
     "cases": ExportTable(CASE_COLUMNS, case_rows),
     "leaderboard": ExportTable(LEADERBOARD_COLUMNS, leaderboard_rows),
     "grades": ExportTable(grade_exports.GRADE_COLUMNS, grade_exports.grade_rows),
+    "leads": ExportTable(lead_exports.LEAD_COLUMNS, lead_exports.lead_rows),
 }
 
 
@@ -249,7 +250,7 @@ class WithheldRows:
         elif self.kind == "leaderboard":
             what = f"Pending points in {rows} are withheld (column “withheld”)"
         else:
-            what = f"{rows} of grades {'is' if self.rows == 1 else 'are'} withheld"
+            what = f"{rows} of {self.kind} {'is' if self.rows == 1 else 'are'} withheld"
         return f"{what}: they are about your own work, or work with which you have a conflict."
 
 
@@ -260,6 +261,8 @@ def count_withheld_rows(user: User, challenge: Challenge, kind: str) -> Withheld
         number = Case.objects.present_in(close_submissions).count()
     elif kind == "leaderboard":
         number = close_submissions.exclude(paper=None).values("participant").distinct().count()
+    elif kind == "leads":
+        number = lead_exports.filings_on(close_submissions).count() if challenge.has_leads else 0
     else:
         number = sum(1 for _ in grade_exports.grade_rows_of(close_submissions))
     return WithheldRows(kind, number)

@@ -9,6 +9,7 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.cases.citations import Citation
 from reviews.models import Finding, Tag
 from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
@@ -318,6 +319,12 @@ def finding_url(links: WorkspaceLinks, finding: Finding) -> str:
     """Return the address of a finding's place. In a notebook's cell that is the last line that it quotes."""
     quotations = _QUOTATION.findall(finding.message)
     return links.line_url(finding.at, quotations[-1] if quotations else "")
+
+
+@register.filter
+def quotation_url(links: WorkspaceLinks, citation: Citation) -> str:
+    """Return the address of a quotation's place. In a notebook's cell that is its first line."""
+    return links.line_url(citation["at"], citation["text"].partition("\n")[0])
 
 
 @register.filter

@@ -10,7 +10,7 @@ from reviews.results.views import agreement, comparison, exports, hiding, leader
 def _export_routes() -> list[URLPattern]:
     """Return a route for each table in each format: "cases.csv", "cases.json" and so on."""
     routes = []
-    for kind in ("cases", "leaderboard", "grades"):
+    for kind in ("cases", "leaderboard", "grades", "leads"):
         for file_format, name in (("csv", f"export-{kind}"), ("json", f"export-{kind}-json")):
             arguments = {"kind": kind, "file_format": file_format}
             routes.append(path(f"{kind}.{file_format}", exports.download_table, arguments, name=name))

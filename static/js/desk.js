@@ -2,6 +2,7 @@
 
 import * as claims from "./claims.js";
 import * as leads from "./leads.js";
+import * as modelLeads from "./model-leads.js";
 import * as pane from "./pane.js";
 import * as verdict from "./verdict.js";
 
@@ -29,6 +30,10 @@ const keys = {
   "/": pane.findFile,
   ".": () => leads.followNext(1),
   ",": () => leads.followNext(-1),
+  z: modelLeads.openNext,
+  "=": () => modelLeads.answer("confirmed"),
+  x: () => modelLeads.answer("dismissed"),
+  Z: () => modelLeads.answer("open"),
   e: verdict.write,
   v: () => verdict.choose("verified"),
   f: () => verdict.choose("falsified"),
@@ -90,6 +95,7 @@ pane.start({ canCite: Boolean(citationBox || gradeForm || document.getElementByI
 verdict.start();
 claims.start();
 leads.start();
+modelLeads.start();
 begin();
 document.addEventListener("turned", () => {
   scrollTo(0, 0);

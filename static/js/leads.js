@@ -1,5 +1,7 @@
 // A case's warnings and chain, over the second pane.
 
+import { isBeingRead } from "./model-leads.js";
+
 const leads = () => document.getElementById("leads");
 const numbers = () => [...document.querySelectorAll("[data-strand]")];
 const strands = () => [...document.querySelectorAll(".strand")];
@@ -39,6 +41,7 @@ function onClick(event) {
   const part = target.closest(".case-parts a");
   const number = target.closest("[data-strand]");
   const row = target.closest("li");
+  if (target.closest("#leads > summary")) leads().classList.remove("only-model");
   if (part) goToPart(event, part.hash.slice(1));
   else if (number) follow(numbers().indexOf(number));
   else if (target.closest("#leads > summary")) localStorage.setItem("leads-hidden", leads().open ? "1" : "");
@@ -51,7 +54,9 @@ function fitToPane() {
   const view = document.querySelector(".pane-view")?.dataset.view;
   if (!leads() || view === fittedView) return;
   fittedView = view;
-  leads().open = !localStorage.getItem("leads-hidden") && !["paper", "trace"].includes(view);
+  const needsRoom = ["paper", "trace"].includes(view);
+  leads().classList.toggle("only-model", needsRoom && isBeingRead()); // a model's lead stays in view, to be answered
+  leads().open = isBeingRead() || (!localStorage.getItem("leads-hidden") && !needsRoom);
 }
 
 export function start() {

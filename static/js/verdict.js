@@ -164,6 +164,11 @@ export function cite(at) {
   keep();
 }
 
+export function uncite(at) {
+  const inputs = [...(form()?.querySelectorAll('[name="citations"]') ?? [])];
+  inputs.find((input) => input.value === at)?.closest(".citation").querySelector("button").click();
+}
+
 export function save() {
   if (!form()?.inert) form()?.requestSubmit();
 }

@@ -1,5 +1,7 @@
 """Every route, for each role and an outsider."""
 
+from uuid import uuid4
+
 import pytest
 from django.test import Client
 from django.urls import get_resolver, reverse
@@ -82,6 +84,8 @@ def routes(challenge, submission, job, report):
         "trace-remove": ([submission.pk, 0], ""),
         "rubric-load": (paper, ORGANIZER),
         **dict.fromkeys(("export-grades", "export-grades-json"), (slug, ORGANIZER)),
+        **dict.fromkeys(("export-leads", "export-leads-json"), (slug, ORGANIZER)),
+        "lead-answer": ([*case, uuid4()], REVIEWERS),
         **dict.fromkeys(("leaderboard", "results", "results-papers"), (slug, EVERYONE)),
         **dict.fromkeys(("exports", "export-cases-json"), (slug, ORGANIZER)),
         **dict.fromkeys(("export-leaderboard", "export-leaderboard-json"), (slug, ORGANIZER)),

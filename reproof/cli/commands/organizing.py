@@ -108,8 +108,11 @@ def judge(
     ] = None,
     paper: Annotated[str, typer.Option(metavar="ID", help="Only this paper's submissions.")] = "",
     only: Annotated[
-        Literal["claims", "rubrics"] | None, typer.Option(help="Only one kind of question.")
+        Literal["claims", "rubrics", "leads"] | None, typer.Option(help="Only one kind of question.")
     ] = None,
+    leads: Annotated[
+        bool, typer.Option("--leads", help="Also ask for leads, in a second question on each case.")
+    ] = False,
     decided: Annotated[
         bool, typer.Option("--decided", help="Only what people have decided or graded.")
     ] = False,
@@ -124,9 +127,10 @@ def judge(
     with open_existing_site(demo=demo):
         from reproof.cli.judge import ask_for_opinions  # noqa: PLC0415 - needs Django set up
 
+        kinds: list[str] = [only] if only else ["claims", "rubrics"]
         ask_for_opinions(
             name,
-            kinds=[only] if only else ["claims", "rubrics"],
+            kinds=[*kinds, "leads"] if leads else kinds,
             paper_id=paper,
             only_decided=decided,
             again=again,
@@ -139,13 +143,13 @@ def judge(
 def export(
     name: ChallengeName,
     kind: Annotated[
-        Literal["cases", "leaderboard", "grades"],
-        typer.Argument(metavar="KIND", help="cases, leaderboard or grades."),
+        Literal["cases", "leaderboard", "grades", "leads"],
+        typer.Argument(metavar="KIND", help="cases, leaderboard, grades or leads."),
     ],
     file_format: Annotated[Literal["csv", "json"], typer.Option("--format")] = "csv",
     demo: UseDemo = False,
 ) -> None:
-    """Write a challenge's cases, leaderboard or rubric grades to standard output, in UTF-8."""
+    """Write a challenge's cases, leaderboard, rubric grades or leads to standard output, in UTF-8."""
     with open_existing_site(demo=demo):
         from reproof.cli.export import print_export  # noqa: PLC0415 - needs Django set up
 

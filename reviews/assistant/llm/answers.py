@@ -53,6 +53,17 @@ class ItemJudgement(Judgement):
         self.verdict = _allowed_word("verdict", self.verdict, GRADES)
 
 
+class ProposedLead(msgspec.Struct):
+    text: str
+    quotations: list[Quotation] = []
+
+
+class ProposedLeads(msgspec.Struct):
+    """The answer to a request for leads on a claim."""
+
+    leads: list[ProposedLead]
+
+
 class ProposedAnchor(msgspec.Struct):
     """A threshold for a proposed claim. Its rule is checked only when an organizer accepts it."""
 

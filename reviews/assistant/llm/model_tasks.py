@@ -14,6 +14,7 @@ CLAIM_KINDS = ("numeric", "distributional", "structural", "visual")
 STAGES = ("Paper Observation", "Plan Writing", "Code Implementation", "Command Execution", "Result Matching")
 ITEM_WEIGHTS = (1, 2, 3, 4, 5)
 MAX_QUOTATIONS = 4
+MAX_LEADS = 3
 
 Schema = dict[str, Any]
 
@@ -48,16 +49,19 @@ def _one_of(*words: str) -> Schema:
     return {"type": "string", "enum": list(words)}
 
 
+_QUOTATION = _object(source={"type": "integer"}, text=_string(max_length=300))
+
+
 def _judgement_schema(verdicts: Sequence[str]) -> Schema:
     """Return the schema of an opinion. The evidence comes first, so that the verdict is written after it."""
-    quotation = _object(source={"type": "integer"}, text=_string(max_length=300))
     return _object(
-        quotations=_array(quotation, max_items=MAX_QUOTATIONS),
+        quotations=_array(_QUOTATION, max_items=MAX_QUOTATIONS),
         reasons=_string(max_length=900),
         verdict=_one_of(*verdicts),
     )
 
 
+_PROPOSED_LEAD = _object(quotations=_array(_QUOTATION, max_items=2), text=_string(max_length=300))
 _PROPOSED_ANCHOR = _object(
     label=_string(max_length=100),
     measure=_one_of("value", "absolute_error", "relative_error"),
@@ -101,6 +105,20 @@ inconclusive: it was not tried, or crashed, or the evidence is absent or too thi
 Distrust the author's own assessment, and go by code, outputs and exit codes. {_ABOUT_SOURCES}
 {_HOW_TO_ANSWER}""",
     schema=_judgement_schema(VERDICTS),
+)
+
+FIND_LEADS = ModelTask(
+    version="leads-1",
+    instructions=f"""\
+You read an attempt to reproduce one claim of a paper, and tell a human reviewer where to look. Look for \
+a proxy that is measured in place of the claim, a confound, a bug in the scoring, a result that holds by \
+construction, an unfair baseline, a reduced setting, or words that the outputs do not bear out. \
+{_ABOUT_SOURCES}
+Answer in JSON, with up to three "leads", the weightiest first, or none if you see nothing. For each, \
+copy one or two short "quotations" exactly from the numbered sources, each with its source's number. \
+They are checked, and a lead with a false one is discarded. Then, as "text", state in one sentence the \
+fact that they show. Give no verdict, say nothing of intent, and do not repeat Reproof's notes.""",
+    schema=_object(leads=_array(_PROPOSED_LEAD, max_items=MAX_LEADS)),
 )
 
 GRADE_ITEM = ModelTask(

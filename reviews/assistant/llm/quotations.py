@@ -101,7 +101,8 @@ def _is_most_of_question(quotation: str, question: str) -> bool:
 
 def _is_long_enough(text: str) -> bool:
     spaces_between_words = len(text.split()) - 1
-    return len(_search_text(text)) + spaces_between_words >= MIN_QUOTATION_LENGTH
+    searched_length = len(_search_text(text))  # 0 if it is all layout, such as a row of asterisks
+    return searched_length > 0 and searched_length + spaces_between_words >= MIN_QUOTATION_LENGTH
 
 
 def _search_text(quotation: str) -> str:

@@ -13,7 +13,7 @@ class ScopeForm(Form):
 
     what = forms.MultipleChoiceField(
         label="Ask about",
-        choices=[("claims", "Claims"), ("rubrics", "Rubric items")],
+        choices=[("claims", "Claims"), ("rubrics", "Rubric items"), ("leads", "Leads on each claim")],
         initial=["claims", "rubrics"],
         widget=forms.CheckboxSelectMultiple,
         error_messages={"required": "Choose claims, rubric items or both."},

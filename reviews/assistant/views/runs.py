@@ -12,6 +12,7 @@ from reviews.assistant import asking, drafting, judging, model_measures, model_r
 from reviews.assistant.views.forms import BudgetForm, ScopeForm
 from reviews.errors import ActionError
 from reviews.jobs.visibility import visible_jobs
+from reviews.leads import shares
 from reviews.models import Challenge, Job, Paper, Role
 from reviews.web.base import Request, errors_in_form, get_challenge_or_404, render_page
 from reviews.web.job_pages import render_job_page
@@ -28,6 +29,7 @@ def model_overview(request: Request, slug: str) -> HttpResponse:
 
 
 def _render_overview(request: Request, challenge: Challenge, form: ScopeForm) -> HttpResponse:
+    member = access.require_member(request.user, challenge)
     runs = asking.runs_of_challenge(challenge).select_related("author").order_by("-pk")[:_MAX_RUNS_LISTED]
     return render_page(
         request,
@@ -36,7 +38,8 @@ def _render_overview(request: Request, challenge: Challenge, form: ScopeForm) ->
         form=form,
         endpoint=settings.MODEL_ENDPOINT,
         runs=[(job, asking.payload_of_run(job), asking.tally_of_run(job)) for job in runs],
-        measures=model_measures.measure_models(access.require_member(request.user, challenge)),
+        measures=model_measures.measure_models(member),
+        lead_shares=shares.shares_by_model(member),
     )
 
 
@@ -116,6 +119,8 @@ def _query_for_scope(challenge: Challenge, scope: judging.JudgingScope) -> Query
         query.appendlist("what", "claims")
     if scope.items:
         query.appendlist("what", "rubrics")
+    if scope.leads:
+        query.appendlist("what", "leads")
     if scope.decided:
         query["decided"] = "on"
     if scope.again:

@@ -147,6 +147,15 @@ class OpinionData(Struct, frozen=True, kw_only=True):
     unsupported: bool  # it gave no true quotation
 
 
+class LeadData(Struct, frozen=True, kw_only=True):
+    """A model's lead that a person confirmed."""
+
+    model: str  # the first that made the point
+    text: str
+    citations: list[CitationData]
+    confirmed_by: list[str]
+
+
 class ActiveCaseData(CaseData, frozen=True, kw_only=True):
     """A case that is not retired. These keys follow the others, and a retired case has only `made`."""
 
@@ -156,6 +165,7 @@ class ActiveCaseData(CaseData, frozen=True, kw_only=True):
     model_opinion: OpinionData | None
     made: MakingData | UnsetType = UNSET  # only if a reviewer made the claim
     chain: ChainData | UnsetType = UNSET  # only if it has targets, and the checks have run
+    leads: list[LeadData] | UnsetType = UNSET  # only if any is confirmed
 
 
 class RetiredCaseData(CaseData, frozen=True, kw_only=True):

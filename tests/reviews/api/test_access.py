@@ -39,6 +39,7 @@ READ = {
     "cases/<int:id>/leads/": REVIEWERS,
     "cases/<int:id>/overview/": REVIEWERS,
     REVISION + "passage/": OWN,
+    CHALLENGE + "lead-shares/": ORGANIZER,
 }
 # Each with a valid body that changes nothing that the other rows rest on.
 WRITE = {

@@ -1,0 +1,43 @@
+"""One key opens a model's lead at its lines, and one more confirms or dismisses it."""
+
+from playwright.sync_api import expect
+
+from reviews.models import Lead
+from tests.browser.accessibility import assert_accessible
+from tests.reviews.leads.scoring_bug import DROPPED, EMPTY, FILES, FILTER, file_lead
+from tests.support import acting
+
+
+def test_keys_open_confirm_dismiss_and_undo(owner, challenge, reviewer, page_of):
+    case = acting.case_of(acting.submit(owner, challenge, FILES))
+    page = page_of(reviewer)
+    page.goto(case.get_absolute_url())
+    evidence_top = page.locator("#evidence").bounding_box()["y"]
+    confirmed, dismissed = file_lead(owner, case), file_lead(owner, case, DROPPED, FILTER)
+    page.reload()
+    assert page.locator("#evidence").bounding_box()["y"] == evidence_top
+    lead, cited = page.locator(".model-lead:visible"), page.locator("#verdict .citation a")
+    expect(lead).to_contain_text(f"Model · reader-1 {EMPTY}")
+    assert_accessible(page)
+
+    page.keyboard.press("x")  # its lines have not been opened, so this does nothing
+    page.keyboard.press("z")
+    expect(page.locator("#pane .marked")).to_contain_text("correct = sum(")
+    for key, words, citations in [("=", "You confirmed it", 1), ("Z", "Dismiss", 0), ("=", "Undo", 1)]:
+        page.keyboard.press(key)
+        expect(lead).to_contain_text(words)
+        expect(cited).to_have_count(citations)
+    page.keyboard.press("z")
+    expect(page.locator("#pane .marked")).to_contain_text('row["finished"]')
+    page.keyboard.press("x")
+    expect(lead).to_contain_text("You dismissed it")
+
+    page.keyboard.press("i")
+    page.keyboard.type("The scorer is wrong.")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#main .notice.good")).to_be_visible()
+    assert [citation["at"] for citation in case.verdicts.get().citations] == ["code/score.py#L4"]
+    assert dict(Lead.objects.values_list("pk", "state")) == {
+        confirmed.id: "confirmed",
+        dismissed.id: "dismissed",
+    }
