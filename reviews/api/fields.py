@@ -69,6 +69,14 @@ class IdField(serializers.IntegerField):
         super().__init__(min_value=1, max_value=_MAX_ID, **options)
 
 
+class NumberField(serializers.FloatField):
+    """A number as an input. JSON has one type for 4 and 4.0, so a whole one is left whole."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        number = super().to_internal_value(data)
+        return data if type(data) is int else number
+
+
 class MaskedField(serializers.CharField):
     """Text from a submission, with anything that looks like a secret masked."""
 

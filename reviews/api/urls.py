@@ -24,6 +24,7 @@ from reviews.api import (
     traces,
     verdicts,
 )
+from reviews.api.organizing import assignments, invitations, members, policy, releases
 from reviews.api.reading import overviews, passages
 
 app_name = "api"
@@ -73,6 +74,8 @@ ENDPOINTS = {
     "cases/<int:id>/wording/": corrections.WordingEndpoint,
     "cases/<int:id>/targets/": corrections.TargetsEndpoint,
     "cases/<int:id>/links/": corrections.LinksEndpoint,
+    "revisions/<int:id>/metrics/": corrections.MetricsEndpoint,
+    "revisions/<int:id>/bindings/": corrections.BindingsEndpoint,
     "cases/<int:id>/set-aside/": corrections.SetAsideEndpoint,
     "cases/<int:id>/bring-back/": corrections.BringBackEndpoint,
     "revisions/<int:id>/write-up/": corrections.WriteUpEndpoint,
@@ -89,6 +92,28 @@ ENDPOINTS = {
     "reports/<uuid:id>/": reports.ReportEndpoint,
     "reports/<uuid:id>/pdf/": reports.ReportPdfEndpoint,
     "challenges/<str:slug>/leaderboard/": leaderboard.LeaderboardEndpoint,
+    "challenges/<str:slug>/policy/": policy.PolicyEndpoint,
+    "challenges/<str:slug>/members/": members.MembersEndpoint,
+    "members/<int:id>/": members.MemberEndpoint,
+    "members/<int:id>/role/": members.RoleEndpoint,
+    "members/<int:id>/remove/": members.RemovalEndpoint,
+    "challenges/<str:slug>/conflicts/": members.ConflictsEndpoint,
+    "conflicts/<int:id>/lift/": members.LiftingEndpoint,
+    "challenges/<str:slug>/invitations/": invitations.InvitationsEndpoint,
+    "challenges/<str:slug>/people/": invitations.PeopleEndpoint,
+    "invitations/<int:id>/send/": invitations.InvitationSendingEndpoint,
+    "invitations/<int:id>/revoke/": invitations.RevocationEndpoint,
+    "challenges/<str:slug>/assignments/": assignments.AssignmentsEndpoint,
+    "challenges/<str:slug>/assignments/return/": assignments.ReturnsEndpoint,
+    "challenges/<str:slug>/picks/": assignments.PicksEndpoint,
+    "challenges/<str:slug>/plans/preview/": assignments.PlanPreviewEndpoint,
+    "challenges/<str:slug>/plans/": assignments.PlansEndpoint,
+    "challenges/<str:slug>/batches/": assignments.BatchesEndpoint,
+    "batches/<int:id>/undo/": assignments.UndoingEndpoint,
+    "challenges/<str:slug>/releases/preview/": releases.ReleasePreviewEndpoint,
+    "challenges/<str:slug>/releases/preview/sheets/": releases.PreviewedSheetsEndpoint,
+    "challenges/<str:slug>/notices/": releases.NoticesEndpoint,
+    "challenges/<str:slug>/releases/": releases.ReleasesEndpoint,
 }
 RUNNER_ENDPOINTS = {
     "runner/leases/": runner.LeasesEndpoint,

@@ -38,6 +38,19 @@ POLICY_FIELDS = (
     "allows_reruns",
 )
 MAX_CHALLENGE_NAME_LENGTH = 200
+_POINTS_LIMITS = {"min_value": 0, "max_value": 1000}
+# What the settings page and the API accept, as arguments for the fields of either.
+POLICY_LIMITS: dict[str, dict[str, Any]] = {
+    "guidance": {"max_length": 10_000},
+    "quota_megabytes": {"min_value": 1, "max_value": 1_000_000_000},
+    "reviews_needed": {"min_value": 1, "max_value": 5},
+    "lease_minutes": {"min_value": 1, "max_value": 7 * 24 * 60},
+    "points_verified": _POINTS_LIMITS,
+    "points_falsified": _POINTS_LIMITS,
+    "points_toy": _POINTS_LIMITS,
+    "points_inconclusive": _POINTS_LIMITS,
+    "reply_days": {"min_value": 0, "max_value": 90},
+}
 _MAX_SLUG_LENGTH = 100
 _OUTDATED_POLICY = "Not saved: the settings changed while this page was open. Check them, then save again."
 _OUTDATED_KEY = "Not changed: another key was chosen while this page was open. Check it, then try again."

@@ -30,7 +30,11 @@ class InviteResult(msgspec.Struct):
 
 def invitation_link(site: str, invitation: Invitation, *, mailed: bool = False) -> str:
     """Return the full link of an invitation that has a nonce. `site` is the address that links begin with."""
-    return site + reverse("join", args=[invitation_token(invitation, mailed=mailed)])
+    return link_for_token(site, invitation_token(invitation, mailed=mailed))
+
+
+def link_for_token(site: str, token: str) -> str:
+    return site + reverse("join", args=[token])
 
 
 @transaction.atomic

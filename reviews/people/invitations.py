@@ -19,6 +19,7 @@ from django.utils.crypto import constant_time_compare
 from reviews import access
 from reviews.models import AuditEntry, Challenge, Invitation, Role, User
 
+MAX_NOTE_LENGTH = 200
 INVITATION_LIFE = timedelta(days=14)
 _SIGNATURE_LENGTH = 27
 

@@ -32,6 +32,7 @@ from reviews.submissions import withdrawals
 from workspaces.text.strings import format_count, one_line
 
 MAX_TAG_LENGTH = 60
+MAX_REVIEWS_OF_A_PICK = 5
 _IDS_PER_QUERY = 5000
 
 

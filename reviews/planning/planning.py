@@ -4,6 +4,7 @@ Time is counted in *readings*: one person's review of one case. An organizer is 
 changes until they adopt it.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -20,6 +21,16 @@ from reviews.planning import assigning, batches, intervals
 from reviews.scoring.reasons import reasons_in_rank
 from reviews.triage import triage
 from workspaces.text.strings import format_count
+
+# What the plan's page and the API accept, as arguments for the fields of either.
+TERM_LIMITS: dict[str, dict[str, Any]] = {
+    "minutes": {"min_value": 0.5, "max_value": 600},
+    "sample_percent": {"min_value": 0, "max_value": 100},
+    "reserve_percent": {"min_value": 0, "max_value": 90},
+    "seed": {"min_value": 0, "max_value": 2**31},
+    "hours": {"min_value": 0, "max_value": 10_000},
+}
+_MAX_SUGGESTED_SEED = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -132,6 +143,13 @@ class _Sample(NamedTuple):
     submissions: int
     unread_cases: int
     unread_submissions: int
+
+
+def suggested_terms(challenge: Challenge) -> PlanTerms:
+    """Return the terms of a first proposal: a new seed, and the last plan's minutes for a case."""
+    return PlanTerms(
+        seed=secrets.randbelow(_MAX_SUGGESTED_SEED), minutes=assigning.minutes_per_case(challenge)
+    )
 
 
 def propose_plan(

@@ -24,10 +24,17 @@ from reviews.models import (
     Submission,
 )
 from reviews.outdated import fingerprint_of
-from reviews.results import hiding, pending, sheet_drafts
+from reviews.results import hiding, pending, published, sheet_drafts
 from reviews.results.pending import PendingDecision
 from reviews.scoring.released_words import SheetLine
 
+# The figures of a sheet that a preview adds up, with their labels.
+TOTALS = {
+    "released": "Verdicts on official claims",
+    "released_points": "People's points",
+    "judge_points": "The model's points",
+    "claims": "Official claims in all",
+}
 _MOMENT_FORMAT = "%Y%m%dT%H%M%S%f"
 
 _heading_of = attrgetter("participant_name", "title", "paper_public_id", "paper_title")
@@ -91,6 +98,12 @@ class ReleasePreview:
         return [decision for decision in self.pending if decision.is_ready]
 
     @property
+    def changes_to_read(self) -> list[SheetChange]:
+        """The changes that anyone would read, with those to people's words first."""
+        with_words = [change for change in self.changes if change.has_words]
+        return sorted(with_words, key=lambda change: not change.changes_peoples_words)
+
+    @property
     def changes_rules(self) -> bool:
         """Whether the points, or which opinions are shown, differ from the last release's."""
         last = self.last_release
@@ -117,6 +130,18 @@ class ReleasePreview:
     def fingerprint(self) -> str:
         """Its moment and its digest, from which `release_decisions` draws it up again and checks it."""
         return f"{self.as_of.astimezone(UTC):{_MOMENT_FORMAT}}-{self.digest}"
+
+
+def totals_before_and_after(preview: ReleasePreview) -> dict[str, tuple[int, int]]:
+    """Return each of the `TOTALS` as it is released now, and as it would be."""
+    board = published.PublicLeaderboard(preview.challenge)
+    before = board.total
+    before.claims = board.claims
+    counted = [sheet for sheet in preview.sheets if sheet.counts]
+    return {
+        figure: (getattr(before, figure), sum(getattr(sheet, figure) for sheet in counted))
+        for figure in TOTALS
+    }
 
 
 def moment_of_fingerprint(fingerprint: str) -> datetime | None:

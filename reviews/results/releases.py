@@ -31,6 +31,7 @@ from reviews.results.previews import ReleasePreview
 from reviews.reviewing import notices
 from workspaces.text.strings import make_storable
 
+MAX_NOTE_LENGTH = 2000
 _BATCH_SIZE = 500
 _PREVIEW_CHANGED = "Nothing was released, because the preview has changed since you opened it. Read it again."
 

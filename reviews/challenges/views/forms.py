@@ -2,13 +2,9 @@
 
 from django import forms
 
-from reviews.challenges.challenges import MAX_CHALLENGE_NAME_LENGTH
+from reviews.challenges.challenges import MAX_CHALLENGE_NAME_LENGTH, POLICY_LIMITS
 from reviews.web.base import Form
 from reviews.web.edit_forms import EditForm
-
-_MAX_POINTS = 1000
-_MAX_QUOTA_MEGABYTES = 1_000_000_000
-_MINUTES_IN_A_WEEK = 7 * 24 * 60
 
 
 class ChallengeForm(Form):
@@ -19,8 +15,8 @@ def _checkbox(label: str, help_text: str = "") -> forms.BooleanField:
     return forms.BooleanField(required=False, label=label, help_text=help_text)
 
 
-def _whole_number(label: str, *, least: int, most: int, help_text: str = "") -> forms.IntegerField:
-    return forms.IntegerField(label=label, min_value=least, max_value=most, help_text=help_text)
+def _whole_number(name: str, label: str, help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, **POLICY_LIMITS[name])
 
 
 class PolicyForm(ChallengeForm, EditForm):
@@ -28,7 +24,7 @@ class PolicyForm(ChallengeForm, EditForm):
 
     guidance = forms.CharField(
         required=False,
-        max_length=10_000,
+        **POLICY_LIMITS["guidance"],
         widget=forms.Textarea({"rows": 3}),
         help_text="What the verdicts mean here, and anything else that every member should know.",
     )
@@ -36,14 +32,12 @@ class PolicyForm(ChallengeForm, EditForm):
     quota_megabytes = forms.IntegerField(
         label="Megabytes that each submitter may store",
         required=False,
-        min_value=1,
-        max_value=_MAX_QUOTA_MEGABYTES,
+        **POLICY_LIMITS["quota_megabytes"],
         help_text="Unpacked, over all their revisions. A file that several share counts once.",
     )
     reviews_needed = _whole_number(
+        "reviews_needed",
         "Reviews needed for a decision",
-        least=1,
-        most=5,
         help_text="An organizer's ruling can stand in for the rest.",
     )
     confirm_falsified = _checkbox(
@@ -58,17 +52,14 @@ class PolicyForm(ChallengeForm, EditForm):
         "Reviewers see a model's leads only after their own verdict",
         "A lead saves time, but may steer. A reviewer always sees their own agent's.",
     )
-    lease_minutes = _whole_number(
-        "Minutes for which “Next case” reserves a case", least=1, most=_MINUTES_IN_A_WEEK
-    )
-    points_verified = _whole_number("Verified", least=0, most=_MAX_POINTS)
-    points_falsified = _whole_number("Falsified", least=0, most=_MAX_POINTS)
-    points_toy = _whole_number("Toy", least=0, most=_MAX_POINTS)
-    points_inconclusive = _whole_number("Inconclusive", least=0, most=_MAX_POINTS)
+    lease_minutes = _whole_number("lease_minutes", "Minutes for which “Next case” reserves a case")
+    points_verified = _whole_number("points_verified", "Verified")
+    points_falsified = _whole_number("points_falsified", "Falsified")
+    points_toy = _whole_number("points_toy", "Toy")
+    points_inconclusive = _whole_number("points_inconclusive", "Inconclusive")
     reply_days = _whole_number(
+        "reply_days",
         "Days for a submitter to answer a Falsified",
-        least=0,
-        most=90,
         help_text="With 0, it is released without notice.",
     )
     public = _checkbox(

@@ -7,6 +7,7 @@ from typing import TypeVar
 from django import forms
 
 from reviews.models import Role
+from reviews.people.invitations import MAX_NOTE_LENGTH
 from reviews.people.person import (
     MAX_EMAIL_LENGTH,
     MAX_PARTICIPANT_LENGTH,
@@ -24,7 +25,10 @@ class InvitationForm(Form):
     """A one-off invitation."""
 
     note = forms.CharField(
-        label="Who it is for", max_length=200, required=False, help_text="Only organizers see this."
+        label="Who it is for",
+        max_length=MAX_NOTE_LENGTH,
+        required=False,
+        help_text="Only organizers see this.",
     )
     role = forms.ChoiceField(choices=Role.choices, initial=Role.REVIEWER)
 

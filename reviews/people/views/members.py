@@ -12,7 +12,6 @@ from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from reviews.models import Challenge, Conflict, Invitation, Membership, Reading, Role
@@ -69,7 +68,7 @@ def list_members(request: Request, slug: str) -> HttpResponse:
     form = InvitationForm.for_request(request)
     if form.is_valid():
         token = invitations.make_one_off_invitation(request.user, challenge, **form.cleaned_data)
-        new_link = site_base_url(request) + reverse("join", args=[token])
+        new_link = invitation_mail.link_for_token(site_base_url(request), token)
         form = InvitationForm()
 
     query = one_line(request.GET.get("q", ""))

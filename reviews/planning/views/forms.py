@@ -7,12 +7,14 @@ from django import forms
 
 from reviews.models import Membership
 from reviews.planning import batches
-from reviews.planning.planning import PlanTerms, PlanToAdopt
+from reviews.planning.planning import TERM_LIMITS, PlanTerms, PlanToAdopt
 from reviews.web.base import Form
 
 
 class PickForm(Form):
-    reviews = forms.IntegerField(label="Reviews for each case", min_value=1, max_value=5, initial=1)
+    reviews = forms.IntegerField(
+        label="Reviews for each case", min_value=1, max_value=batches.MAX_REVIEWS_OF_A_PICK, initial=1
+    )
 
 
 class TagForm(Form):
@@ -30,10 +32,10 @@ def hours_field_name(member: Membership) -> str:
 class TermsForm(Form):
     """The terms of a plan, with a field for each reviewer's hours."""
 
-    minutes = forms.FloatField(label="Minutes a case", min_value=0.5, max_value=600)
-    sample_percent = forms.IntegerField(label="Random sample, %", min_value=0, max_value=100)
-    reserve_percent = forms.IntegerField(label="Kept for disputes, %", min_value=0, max_value=90)
-    seed = forms.IntegerField(label="Seed of the draw", min_value=0, max_value=2**31)
+    minutes = forms.FloatField(label="Minutes a case", **TERM_LIMITS["minutes"])
+    sample_percent = forms.IntegerField(label="Random sample, %", **TERM_LIMITS["sample_percent"])
+    reserve_percent = forms.IntegerField(label="Kept for disputes, %", **TERM_LIMITS["reserve_percent"])
+    seed = forms.IntegerField(label="Seed of the draw", **TERM_LIMITS["seed"])
     serious_twice = forms.BooleanField(label="Review the serious cases twice", required=False)
     assigns = forms.BooleanField(
         label="Assign the cases now, instead of leaving them unassigned", required=False
@@ -44,7 +46,7 @@ class TermsForm(Form):
         self.reviewers = reviewers
         for member in reviewers:
             self.fields[hours_field_name(member)] = forms.FloatField(
-                label=str(member.user), min_value=0, max_value=10_000
+                label=str(member.user), **TERM_LIMITS["hours"]
             )
 
     @property

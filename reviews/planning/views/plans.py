@@ -1,6 +1,5 @@
 """Propose a review plan from the reviewers' hours, and adopt it."""
 
-import secrets
 from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlencode
@@ -16,8 +15,6 @@ from reviews.planning.views.bulk import announce_batch
 from reviews.planning.views.forms import TermsForm, hours_field_name
 from reviews.web import previews
 from reviews.web.base import Request, errors_as_messages, get_member_or_404, render_page
-
-_MAX_SUGGESTED_SEED = 1_000_000
 
 
 def plan_page(request: Request, slug: str) -> HttpResponse:
@@ -87,9 +84,9 @@ def _adopt(request: Request, organizer: Membership, proposed: planning.PlanToAdo
 
 
 def _default_terms(challenge: Challenge) -> dict[str, Any]:
-    """Return the form's data for a first proposal: a new seed, and the last plan's minutes for a case."""
-    terms = planning.PlanTerms(seed=secrets.randbelow(_MAX_SUGGESTED_SEED))
-    return asdict(terms) | {"minutes": f"{assigning.minutes_per_case(challenge):g}"}
+    """Return the form's data for a first proposal."""
+    terms = planning.suggested_terms(challenge)
+    return asdict(terms) | {"minutes": f"{terms.minutes:g}"}
 
 
 def _default_hours(reviewers: list[Membership]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from reviews.models import Membership, Role
-from reviews.results import previews, published, releases
+from reviews.results import previews, releases
 from reviews.results.pending import PendingDecision, ReplyState
 from reviews.results.previews import ReleasePreview
 from reviews.results.views.leaderboard import SHEETS_PER_PAGE
@@ -20,17 +20,14 @@ from reviews.triage import triage
 from reviews.web.base import Form, Request, errors_in_form, get_member_or_404, int_or_zero, render_page
 
 _MAX_FALSIFIED_LISTED = 200
-_TOTALS = {
-    "released": "Verdicts on official claims",
-    "released_points": "People's points",
-    "judge_points": "The model's points",
-    "claims": "Official claims in all",
-}
 
 
 class ReleaseForm(Form):
     note = forms.CharField(
-        label="A note to go with it", help_text="Only organizers read it.", max_length=2000, required=False
+        label="A note to go with it",
+        help_text="Only organizers read it.",
+        max_length=releases.MAX_NOTE_LENGTH,
+        required=False,
     )
     previewed = forms.CharField(required=False)  # the page always has that of the preview that it shows
 
@@ -84,26 +81,15 @@ def _checklist_context(member: Membership, preview: ReleasePreview) -> dict[str,
 
 def _preview_context(request: Request, preview: ReleasePreview, *, from_start: bool) -> dict[str, Any]:
     """Return one page of the sheets that would change, with people's words first, and the totals."""
-    with_words = [change for change in preview.changes if change.has_words]
-    with_words.sort(key=lambda change: not change.changes_peoples_words)
+    with_words = preview.changes_to_read
+    totals = previews.totals_before_and_after(preview)
     paginator = Paginator(with_words, SHEETS_PER_PAGE)
     return {
         "preview": preview,
         "rows": paginator.get_page(1 if from_start else request.GET.get("page")),
         "with_peoples_words": sum(1 for change in with_words if change.changes_peoples_words),
-        "totals": _totals_before_and_after(preview),
+        "totals": [(label, *totals[figure]) for figure, label in previews.TOTALS.items()],
     }
-
-
-def _totals_before_and_after(preview: ReleasePreview) -> list[tuple[str, int, int]]:
-    board = published.PublicLeaderboard(preview.challenge)
-    before = board.total
-    before.claims = board.claims
-    counted = [sheet for sheet in preview.sheets if sheet.counts]
-    return [
-        (label, getattr(before, figure), sum(getattr(sheet, figure) for sheet in counted))
-        for figure, label in _TOTALS.items()
-    ]
 
 
 def _answerable_decisions(pending_decisions: list[PendingDecision]) -> list[PendingDecision]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from reviews.api.urls import ENDPOINTS
 from reviews.assistant import lead_filing
+from reviews.people import conflicts, invitations
+from reviews.planning import batches
 from tests.support import acting, grading, making, releasing, tracing
 from tests.support.reruns import rerunning
 
@@ -30,6 +32,10 @@ class Populated:
             "sequence": 1,
         }.items():
             route = re.sub(rf"<\w+:{name}>", str(value), route)
+        if route.endswith("preview/sheets/"):
+            challenge = self.submission.challenge
+            organizer = challenge.memberships.filter(role="organizer").earliest("pk").user
+            return f"/api/v1/{route}?previewed={releasing.preview(organizer, challenge).fingerprint}"
         query = next((query for ending, query in QUERIES.items() if route.endswith(ending)), "")
         return f"/api/v1/{route}{query}"
 
@@ -54,9 +60,14 @@ def populate(owner, challenge, submitter):
     rerunning.turn_on(owner, challenge)
     produced = {rerunning.RESULT: rerunning.result()}
     quotation = {"at": "notes.md", "quote": f"key {tracing.SECRET}"}
+    member = challenge.memberships.get(user=submitter)
     ids = {
         "reruns": rerunning.StandInRunner().finish(owner, case, produced, log=tracing.SECRET).pk,
         "leads": lead_filing.file_lead(owner, case, "a-model", "It holds a key.", [quotation]).id,
+        "members": member.pk,
+        "conflicts": conflicts.declare_conflict(owner, member, participant="Nobody yet").pk,
+        "invitations": invitations.open_join_link(owner, challenge, "submitter").pk,
+        "batches": batches.tag_submissions(owner, challenge, [submission.pk], "held-out").pk,
         "papers": submission.paper_id,
         "jobs": revision.job_id,
         "submissions": submission.pk,

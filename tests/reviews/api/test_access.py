@@ -19,13 +19,20 @@ ORGANIZER = "organizer"
 
 CHALLENGE, SUBMISSION, REVISION = "challenges/<str:slug>/", "submissions/<int:id>/", "revisions/<int:id>/"
 EVENTS = "traces/<int:number>/events/"
+RELEASE_PREVIEW = ("releases/preview/", "releases/preview/sheets/")
 READ = {
     **dict.fromkeys(("me/", "challenges/"), ANYONE),
     **{
         CHALLENGE + end: MEMBERS
         for end in ("", "papers/", "claims/", "anchors/", "jobs/", "submissions/", "cases/")
     },
-    CHALLENGE + "leaderboard/": ORGANIZER,
+    **{
+        CHALLENGE + end: ORGANIZER
+        for end in ("leaderboard/", "policy/", "members/", "conflicts/", "invitations/", "assignments/")
+    },
+    **{CHALLENGE + end: ORGANIZER for end in ("batches/", "releases/", *RELEASE_PREVIEW)},
+    "members/<int:id>/": ORGANIZER,
+    **dict.fromkeys((REVISION + "metrics/", REVISION + "bindings/"), REVIEWERS),
     "papers/<int:id>/": MEMBERS,
     **dict.fromkeys(("jobs/<int:id>/", "jobs/<int:id>/works/", "cases/<int:id>/"), OWN),
     **{SUBMISSION + end: OWN for end in ("", "revisions/", "results/", "reports/", "messages/", "sheet/")},
@@ -79,6 +86,25 @@ WRITE = {
     SUBMISSION + "reports/": (REVIEWERS, dict),
     "cases/<int:id>/reruns/": (REVIEWERS, lambda: {"command": "true", "folder": "absent"}),
     "reruns/<int:id>/cancel/": (ORGANIZER, dict),
+    REVISION + "bindings/": (REVIEWERS, lambda: {"seen": "old", "anchor": "absent"}),
+    CHALLENGE + "policy/": (ORGANIZER, lambda: {"seen": "old"}),
+    "members/<int:id>/": (ORGANIZER, lambda: {"seen": "old"}),
+    "members/<int:id>/role/": (ORGANIZER, lambda: {"seen": "old", "role": "organizer"}),
+    "members/<int:id>/remove/": (ORGANIZER, lambda: {"seen": "old"}),
+    CHALLENGE + "conflicts/": (ORGANIZER, lambda: {"member": 10**9, "participant": "Nobody"}),
+    "conflicts/<int:id>/lift/": (ORGANIZER, dict),
+    CHALLENGE + "invitations/": (ORGANIZER, lambda: {"role": "organizer"}),
+    CHALLENGE + "people/": (ORGANIZER, lambda: {"file": file("ada@example.org", "people.txt")}),
+    "invitations/<int:id>/send/": (ORGANIZER, dict),
+    "invitations/<int:id>/revoke/": (ORGANIZER, dict),
+    CHALLENGE + "assignments/": (ORGANIZER, lambda: {"cases": [10**9]}),
+    CHALLENGE + "assignments/return/": (ORGANIZER, lambda: {"assignments": [10**9]}),
+    CHALLENGE + "picks/": (ORGANIZER, lambda: {"cases": [10**9]}),
+    CHALLENGE + "plans/preview/": (ORGANIZER, dict),
+    CHALLENGE + "plans/": (ORGANIZER, lambda: {"previewed": "old"}),
+    "batches/<int:id>/undo/": (ORGANIZER, dict),
+    CHALLENGE + "notices/": (ORGANIZER, dict),
+    CHALLENGE + "releases/": (ORGANIZER, lambda: {"previewed": "old"}),
 }
 
 
@@ -117,7 +143,7 @@ def test_each_operation_admits_exactly_its_roles(populated, owner, challenge, re
             200 if method == "GET" else 403,
         )
         for role, client in clients.items():
-            admitted = (200,) if method == "GET" else (200, 202, 409, 422)
+            admitted = (200,) if method == "GET" else (200, 201, 202, 409, 422)
             refused = (404,) if role == "outsider" else (403, 404)
             assert status_of(client, *call) in (admitted if role in allowed.split() else refused), (
                 call,
@@ -159,8 +185,9 @@ def test_query_counts_do_not_grow_with_the_rows(populated, api, owner, challenge
     def counts():
         found = {}
         for route in READ:
+            path = populated.path(route)
             with CaptureQueriesContext(connection) as queries:
-                api.get(populated.path(route))
+                api.get(path)
             found[route] = len(queries)
         return found
 
@@ -186,4 +213,5 @@ def test_query_counts_do_not_grow_with_the_rows(populated, api, owner, challenge
     assert counts() == few
     acting.upload(submitter, challenge, FILES | {"more.md": b"More."}, revises=submission)
     assert counts()[SUBMISSION + "revisions/"] == few[SUBMISSION + "revisions/"]
-    assert max(few.values()) <= 20, few
+    limits = {route: 40 if route.endswith(RELEASE_PREVIEW) else 20 for route in few}
+    assert {route: count for route, count in few.items() if count > limits[route]} == {}
