@@ -4,7 +4,7 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.context import Context
-from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult
 from pydantic import ValidationError
 
@@ -35,6 +35,12 @@ class StrictServer(MCPServer[Any]):
                 raise ToolError(f"{name} has no argument “{shown_name}”. {what_it_takes}")
         try:
             return await super().call_tool(name, arguments, context)
+        except UnexpectedToolError as error:
+            fault = type(error.__cause__).__name__
+            advice = "Tell the user, who will find more in this server's log."
+            raise UnexpectedToolError(
+                f"{name} met a fault in Reproof ({fault}). {advice}"
+            ) from error.__cause__
         except ToolError as error:
             if not isinstance(error.__cause__, ValidationError):
                 raise

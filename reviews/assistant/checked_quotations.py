@@ -90,7 +90,7 @@ def _cite(revision: Revision, at: str, quote: str) -> Citation:
     tree = traces.tree_for_locator(revision, at)
     locator = parse_locator(tree, at)
     if locator.path not in tree:
-        raise QuotationError(_advice_on_path(tree, locator.path))
+        raise QuotationError(advice_on_path(tree, locator.path))
 
     if locator.event:
         found = _find_in_event(revision, at, quote)
@@ -264,7 +264,7 @@ def _search_other_files(tree: FileTree, named_path: str, quote: str) -> FoundQuo
     return _search(sources, quote)
 
 
-def _advice_on_path(tree: FileTree, path: str) -> str:
+def advice_on_path(tree: FileTree, path: str) -> str:
     """Say that there is no such file, and name the one that may be meant."""
     name = posixpath.basename(path)
     alike = [other for other in tree if posixpath.basename(other) == name]

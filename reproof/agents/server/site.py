@@ -62,13 +62,13 @@ class AgentSite:
             advice = "It may be down. Try once more in a minute, and then tell the user."
             raise ToolError(f"{error} {advice}") from error
 
-    def get(self, path: str, *, missing: str = "", refused: str = "", **query: object) -> Json:
+    def get(self, path: str, /, *, missing: str = "", refused: str = "", **query: object) -> Json:
         """Send a GET with the parameters that are neither None nor empty, and return its answer."""
         given = {name: value for name, value in query.items() if value not in (None, "")}
         with self.explaining(missing, refused):
             return self.client.send("GET", path, params=given)
 
-    def get_page(self, path: str, *, missing: str = "", **query: Any) -> ApiPage:
+    def get_page(self, path: str, /, *, missing: str = "", **query: Any) -> ApiPage:
         return page_in(self.get(path, missing=missing, **query))
 
     def post(self, path: str, body: Json, *, missing: str = "", refused: str = "") -> Json:
@@ -112,7 +112,7 @@ class AgentSite:
         if error.status in BUSY_STATUSES:
             seconds = error.retry_after if error.retry_after.isdecimal() else "60"
             return f"{error} Wait {seconds} seconds, and call again."
-        if error.status in (httpx2.codes.BAD_REQUEST, httpx2.codes.UNPROCESSABLE_ENTITY):
+        if error.status in (httpx2.codes.BAD_REQUEST, httpx2.codes.UNPROCESSABLE_CONTENT):
             # The site's reason may quote a submission.
             return reply(
                 "The site refused this:", fenced([str(error)]), refused or "Mend it, and call again."

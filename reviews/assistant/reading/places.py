@@ -1,9 +1,9 @@
 """Find what a locator or a folder's path names in a revision, and read it."""
 
-import posixpath
 from contextlib import suppress
 from dataclasses import replace
 
+from reviews.assistant.checked_quotations import advice_on_path
 from reviews.assistant.llm.file_sources import FileSources
 from reviews.assistant.llm.visible import visible_in_markup
 from reviews.assistant.reading import documents, folders
@@ -18,13 +18,11 @@ from workspaces.files.trees import FileTree, suffix
 from workspaces.rendering.events import describe_ending
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.text.notebooks import NotebookError, is_notebook
-from workspaces.text.spelling import nearest_spelling
 from workspaces.text.strings import byte_size, format_count, line_at, one_line
 from workspaces.traces.events import EventTextField
 
 CONTEXT_LINES = 10  # on each side of the lines that were asked for
 _CONTEXT_IN_A_LONG_LINE = 200  # characters before a value
-_MAX_PATHS_COMPARED = 2000
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _EVENT_FIELDS: tuple[EventTextField, ...] = ("input", "diff", "output")
 
@@ -46,7 +44,7 @@ def _read_whole(revision: Revision, at: str) -> Passage:
     if place.path not in tree:
         folder = "" if at == "." else at.rstrip("/")
         if not tree.under(folder):
-            raise ActionError(_why_absent(tree, place.path), "at")
+            raise ActionError(advice_on_path(tree, place.path), "at")
         return folders.read_folder(tree, folder)
 
     if place.event:
@@ -59,20 +57,6 @@ def _read_whole(revision: Revision, at: str) -> Passage:
         with suppress(NotebookError):  # a damaged one is read as text
             return documents.read_notebook(notebook_in(tree, place.path), place)
     return _read_lines(tree, place, revision.workspace.evidence)
-
-
-def _why_absent(tree: FileTree, path: str) -> str:
-    """Say that there is no such file, and name the one that may have been meant."""
-    whole_file, has_fragment, _ = path.rpartition("#")
-    if has_fragment and whole_file in tree:
-        return (
-            "That is not a place in the file. Write #L3-L9, #/json/pointer, #cell=2, #page=2 or #event=12.1."
-        )
-    name = posixpath.basename(path).casefold()
-    namesakes = [known for known in tree if posixpath.basename(known).casefold() == name]
-    meant = namesakes[0] if namesakes else nearest_spelling(path, list(tree)[:_MAX_PATHS_COMPARED])
-    advice = f" There is “{one_line(meant)}”." if meant else ""
-    return f"“{one_line(path)}” is not a file or folder of this revision.{advice}"
 
 
 def _read_event(revision: Revision, at: str) -> Passage:

@@ -99,3 +99,10 @@ def test_what_the_site_would_refuse_is_not_sent(agent_of, submitter, tmp_path, m
     folder = making.write_folder(tmp_path / "waves", making.replication())
     assert "the limit is 1 kB" in agent.refused("submit", path=str(folder))
     assert not Job.objects.exists()
+
+
+def test_a_fault_of_our_own_is_named_without_its_text(monkeypatch):
+    monkeypatch.setattr(AgentSite, "challenge_path", lambda *_, **__: {}["a secret"])
+    with connected(build_server(AgentSite("", ""))) as agent:
+        refusal = agent.refused("list_claims")
+    assert ("a fault in Reproof (KeyError)" in refusal, "secret" in refusal) == (True, False)

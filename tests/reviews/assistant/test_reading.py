@@ -119,12 +119,12 @@ def test_pictures_and_pages_are_drawn_again_at_a_size_that_models_take(reader):
 
 
 def test_a_folder_keeps_its_largest_folders_closed():
-    files = {f"logs/{number}.log": b"" for number in range(400)} | {"src/a/b.py": b"x", "README.md": b"xy"}
+    files = {f"logs/{number}.log": b"" for number in range(400)} | {"src/a/b.py": b"xyz", "README.md": b"xy"}
     tree = FileTree.from_contents(files)
     top = read_folder(tree, "")
     assert (top.extent, top.blocks[0].text.split("\n")) == (
         "402 files",
-        ["logs/  400 files", "README.md  2 bytes", "src/a/b.py  1 byte"],
+        ["README.md  2 bytes", "logs/  400 files", "src/a/b.py  3 bytes"],
     )
     assert len(read_folder(tree, "logs").blocks[0].text.split("\n")) == 400
 
