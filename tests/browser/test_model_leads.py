@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from reviews.models import Lead
 from tests.browser.accessibility import assert_accessible
 from tests.reviews.leads.scoring_bug import DROPPED, EMPTY, FILES, FILTER, file_lead
-from tests.support import acting
+from tests.support import acting, tracing
 
 
 def test_keys_open_confirm_dismiss_and_undo(owner, challenge, reviewer, page_of):
@@ -41,3 +41,16 @@ def test_keys_open_confirm_dismiss_and_undo(owner, challenge, reviewer, page_of)
         confirmed.id: "confirmed",
         dismissed.id: "dismissed",
     }
+
+
+def test_a_lead_that_quotes_a_trace_stays_in_view_at_its_event(owner, challenge, page_of):
+    case = acting.case_of(acting.submit(owner, challenge, FILES | {"run.jsonl": tracing.session()}))
+    file_lead(owner, case)
+    file_lead(owner, case, "The steps were cut.", {"at": "run.jsonl", "quote": "steps = 900"})
+    page = page_of(owner)
+    page.goto(case.get_absolute_url())
+    page.keyboard.type("zz")
+    expect(page.locator('[data-tab="trace"]')).to_have_attribute("aria-current", "true")
+    expect(page.locator("#pane").get_by_text("steps = 900")).to_be_in_viewport()
+    page.keyboard.press("x")
+    expect(page.locator(".model-lead:visible")).to_contain_text("You dismissed it")

@@ -7,8 +7,10 @@ from django.core.files.base import ContentFile
 
 from reproof.demo.builders import one_page_pdf
 from reviews.accounts import tokens
+from reviews.assistant import lead_filing
 from reviews.cases import bindings, dismissals, linking
 from reviews.challenges import challenges
+from reviews.leads import answers
 from reviews.models import Anchor, Finding, Invitation, User
 from reviews.papers import papers
 from reviews.people import invitations, memberships
@@ -68,6 +70,9 @@ def furnish_further(owner, challenge):
     batches.pick_cases(owner, challenge, [acting.case_of(space, 2).pk], reviews=2)
     batches.assign_cases(owner, challenge, [(acting.case_of(space, 2).pk, reviewer.pk)])
     acting.judge(reviewer, acting.case_of(space), citations=[making.page_path() + "#L1"])
+    quotation = {"at": making.page_path(), "quote": "The wave equation error is 0.4%"}
+    lead = lead_filing.file_lead(owner, acting.case_of(space), "a-model", "No run gives this.", [quotation])
+    answers.answer_lead(reviewer, acting.case_of(space), lead.id, "confirmed")
     question = correspondence.ask_submitter(reviewer, acting.case_of(book), "Which grid did you use?")
     correspondence.answer_message(submitter, question, "The paper's.")
     releasing.release(owner, challenge, note="The first results")

@@ -16,7 +16,7 @@ class ScopeForm(Form):
         choices=[("claims", "Claims"), ("rubrics", "Rubric items"), ("leads", "Leads on each claim")],
         initial=["claims", "rubrics"],
         widget=forms.CheckboxSelectMultiple,
-        error_messages={"required": "Choose claims, rubric items or both."},
+        error_messages={"required": "Choose claims, rubric items or leads."},
     )
     paper = forms.CharField(
         max_length=200, required=False, help_text="An id, to ask about one paper's submissions alone."

@@ -1,12 +1,14 @@
 """What comes of people's answers: the report, each model's share, the export, and a purge."""
 
+import io
 import json
 
 from reviews import blind
+from reviews.leads import shown
 from reviews.models import Lead, LeadAnswer, LeadFiling
 from reviews.reports import staleness
 from reviews.submissions import withdrawals
-from reviews.upkeep import purging
+from reviews.upkeep import purging, tables
 from tests.reviews.leads.scoring_bug import DROPPED, EMPTY, EMPTY_AGAIN, FILTER, SUBSTRING, answer, file_lead
 from tests.support import acting
 from tests.support.calling import Caller
@@ -34,6 +36,18 @@ def test_a_report_prints_only_confirmed_leads(submission, case, owner, reviewer)
     assert not any(words in printed + json.dumps(data) for words in (DROPPED, "Nobody has read"))
     file_lead(owner, case, EMPTY_AGAIN, model="reader-2")
     assert not staleness.report_has_changed(second)
+
+
+def test_leads_come_through_a_backups_tables(case, reviewer):
+    before = answer(reviewer, case, file_lead(reviewer, case), "confirmed")
+    dumps = {model: io.BytesIO() for model in (Lead, LeadFiling, LeadAnswer)}
+    for model, file in dumps.items():
+        tables.dump_table(model, file)
+        file.seek(0)
+    Lead.objects.all().delete()
+    tables.replace_tables(dumps.items())
+    (after,) = shown.confirmed_leads(case.revision)[case.pk]
+    assert (after.id, after.citations, after.answers) == (before.id, before.citations, before.answers)
 
 
 def test_each_model_has_its_share_and_its_rows_until_a_purge(submission, case, owner, reviewer, as_user):
