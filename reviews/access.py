@@ -9,6 +9,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from reviews.compiled_queries import compiled_query
 from reviews.models import (
     Case,
     Challenge,
@@ -119,7 +120,12 @@ def reviewable_cases(member: Membership) -> CaseQuerySet:
 
 def user_may_review(user: User, submission: Submission) -> bool:
     """Ask the database whether a submission is `reviewable_by` a person."""
-    return reviewable_by(user).filter(pk=submission.pk).exists()
+    return bool(_id_if_reviewable(user.pk, submission.pk))
+
+
+@compiled_query
+def _id_if_reviewable(user_id: int, submission_id: int) -> QuerySet[Any]:
+    return reviewable_by(User(pk=user_id)).filter(pk=submission_id).values_list("pk")
 
 
 def member_may_review(member: Membership, submission: Submission) -> bool:
@@ -160,11 +166,17 @@ def case_is_among(cases: QuerySet[ListedCase]) -> Exists:
 
 def membership_in(user: User, challenge: Challenge) -> Membership | None:
     """Return a person's membership, if any. It refers to this very user and challenge, to save queries."""
-    for membership in Membership.objects.filter(user=user, challenge=challenge):  # there is one at most
+    membership: Membership
+    for membership in _memberships_of(user.pk, challenge.pk):  # there is one at most
         membership.user = user
         membership.challenge = challenge
         return membership
     return None
+
+
+@compiled_query
+def _memberships_of(user_id: int, challenge_id: int) -> QuerySet[Membership]:
+    return Membership.objects.filter(user=user_id, challenge=challenge_id)
 
 
 def require_member(user: User, challenge: Challenge, *roles: Role) -> Membership:

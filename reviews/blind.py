@@ -7,10 +7,13 @@ they are not even told how far its review is, and no total, report or message ma
 Every page, count, job and API route asks this module. `access` says who may review a submission at all.
 """
 
+from typing import Any
+
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from reviews import access
+from reviews.compiled_queries import compiled_query
 from reviews.models import (
     Case,
     CaseState,
@@ -76,7 +79,17 @@ def is_open(member: Membership, case: Case, *, has_judged: bool | None = None) -
         return False
     if member.organizes or case.is_released:
         return True
-    return case.readings.filter(user=member.user_id).exists() if has_judged is None else has_judged
+    return has_reading(member, case) if has_judged is None else has_judged
+
+
+def has_reading(member: Membership, case: Case) -> bool:
+    """Ask the database whether a member has given a verdict on a case, in its revision or an earlier one."""
+    return bool(_id_of_reading(member.user_id, case.pk))
+
+
+@compiled_query
+def _id_of_reading(user_id: int, case_id: int) -> QuerySet[Any]:
+    return Reading.objects.filter(user=user_id, case=case_id).values_list("pk")
 
 
 def state_on_desk(member: Membership, case: Case, *, has_judged: bool) -> CaseState:

@@ -7,10 +7,11 @@ So nothing is copied, and a decision can always be worked out again.
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviews.access import REVIEWING_ROLES
 from reviews.cases import released_grounds, verdict_basis
+from reviews.compiled_queries import compiled_query
 from reviews.models import Case, CaseState, Decision, Observation, Pick, Reading, Result, Revision, Verdict
 from reviews.models.cases import is_active
 from reviews.outdated import fingerprint_of
@@ -18,22 +19,35 @@ from reviews.outdated import fingerprint_of
 
 def on_cases_up_to(revision: Revision) -> Q:
     """Select what people did on the cases of this revision and of the submission's earlier ones."""
-    return Q(case__revision__submission=revision.submission_id, case__revision__number__lte=revision.number)
+    return _on_cases_up_to_number(revision.submission_id, revision.number)
+
+
+def _on_cases_up_to_number(submission_id: int, number: int) -> Q:
+    return Q(case__revision__submission=submission_id, case__revision__number__lte=number)
 
 
 def on_same_claim(case: Case) -> Q:
     """Select what people did on this case's claim, in any revision of its submission."""
-    return Q(case__key=case.key, case__revision__submission=case.revision.submission_id)
+    return on_claim(case.revision.submission_id, case.key)
+
+
+def on_claim(submission_id: int, key: str) -> Q:
+    """Select what people did on the cases that have this key, in any revision of a submission."""
+    return Q(case__key=key, case__revision__submission=submission_id)
 
 
 def verdict_history(revision: Revision, keys: Iterable[str]) -> dict[str, list[Verdict]]:
     """Return, for each of these case keys, every verdict up to this revision, the oldest first."""
     by_key: dict[str, list[Verdict]] = {key: [] for key in keys}
-    verdicts = Verdict.objects.filter(on_cases_up_to(revision), case__key__in=list(by_key))
-    oldest_first = verdicts.order_by("case__revision__number", "pk")
-    for verdict in oldest_first.select_related("author", "case__revision"):
+    for verdict in _verdicts_oldest_first(revision.submission_id, revision.number, list(by_key)):
         by_key[verdict.case.key].append(verdict)
     return by_key
+
+
+@compiled_query
+def _verdicts_oldest_first(submission_id: int, last_number: int, keys: list[str]) -> QuerySet[Verdict]:
+    verdicts = Verdict.objects.filter(_on_cases_up_to_number(submission_id, last_number), case__key__in=keys)
+    return verdicts.order_by("case__revision__number", "pk").select_related("author", "case__revision")
 
 
 def verdicts_on_case(case: Case) -> list[Verdict]:

@@ -5,6 +5,9 @@ import json
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
+from reviews.compiled_queries import compiled_query
 from reviews.models import Case, Dismissal, Finding, Revision
 from workspaces import checks
 from workspaces.evidence.locators import path_of
@@ -85,13 +88,20 @@ def visible_findings(revision: Revision, *, to_reviewer: bool) -> list[Finding]:
 
     A submitter learns nothing of other submissions, or of what reviewers made of a finding.
     """
-    findings = list(revision.findings.select_related("dismissal__author"))
+    findings = _findings_with_dismissals(revision.pk)
+    for finding in findings:
+        finding.revision = revision
     if to_reviewer:
         return findings
     about_own_work = [finding for finding in findings if finding.other_id is None]
     for finding in about_own_work:
         finding.dismissal = None
     return about_own_work
+
+
+@compiled_query
+def _findings_with_dismissals(revision_id: int) -> QuerySet[Finding]:
+    return Finding.objects.filter(revision=revision_id).select_related("dismissal__author")
 
 
 def digest_of_parts(parts: Sequence[str | None]) -> str:

@@ -5,13 +5,14 @@ submission's lock, and `refreshing` calls `end_needless_holds` whenever the need
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import Case as Switch
 from django.db.models import Count, Exists, F, IntegerField, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Coalesce, Greatest
-from django.utils import timezone
 
+from reviews.compiled_queries import compiled_query, current_time
 from reviews.models import Assignment, Case, CaseState, Challenge, Conflict, ListedCase, Pick, Reading
 
 # Who keeps a case that has too many holders: whoever is reading it, then whoever has asked about it.
@@ -25,7 +26,7 @@ def current_holds() -> QuerySet[Assignment]:
     A lease that has run out holds nothing, so no job is needed to end it.
     """
     is_lasting = Q(state__in=(Assignment.State.ASSIGNED, Assignment.State.PARKED))
-    is_running_lease = Q(state=Assignment.State.LEASED, expires_at__gt=timezone.now())
+    is_running_lease = Q(state=Assignment.State.LEASED, expires_at__gt=current_time())
     return Assignment.objects.filter(is_lasting | is_running_lease)
 
 
@@ -69,12 +70,30 @@ def end_needless_holds(cases: QuerySet[Case]) -> None:
 
     The listing must be up to date. Holds on a case that it leaves out are kept for when the case returns.
     """
+    _end_the_needless(_holds_with_need(cases))
+
+
+def end_needless_holds_on_case(case: Case) -> None:
+    """Do as `end_needless_holds` does, for one case."""
+    _end_the_needless(_holds_with_need_on_case(case.pk))
+
+
+@compiled_query
+def _holds_with_need_on_case(case_id: int) -> QuerySet[Any]:
+    return _holds_with_need(Case.objects.filter(pk=case_id))
+
+
+def _holds_with_need(cases: QuerySet[Case]) -> QuerySet[Any]:
+    """Return a row for each current hold on these cases, with the verdicts that its case is `lacking`."""
     listed = ListedCase.objects.filter(pk=OuterRef("case")).annotate(lacking=verdicts_lacking())
     held = current_holds().filter(case__in=cases.values("pk"))
     annotated = held.annotate(
         lacking=Subquery(listed.values("lacking")), is_void=_holder_cannot_add_verdict()
     )
-    rows = annotated.values_list("pk", "case", "state", "lacking", "is_void", named=True)
+    return annotated.values_list("pk", "case", "state", "lacking", "is_void", named=True)
+
+
+def _end_the_needless(rows: Iterable[Any]) -> None:
     kept = Counter[int]()
     ended_ids = []
     for hold in sorted(rows, key=lambda row: (_FIRST_TO_KEEP.index(row.state), row.pk)):

@@ -120,7 +120,7 @@ def _refresh_after_verdict(case: Case) -> None:
     revision, *later_revisions = case.revision.with_later_ones()
     decisions.rebuild_decisions(revision, [case])
     listing.update_review_columns(revision)
-    holds.end_needless_holds(revision.cases.filter(pk=case.pk))
+    holds.end_needless_holds_on_case(case)
     for later in later_revisions:
         _refresh_from_signals(later)
 

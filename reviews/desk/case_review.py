@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
 
 from reviews import blind
 from reviews.cases import decisions, observations
+from reviews.compiled_queries import compiled_query
 from reviews.desk.frame import Desk
 from reviews.errors import ActionError
 from reviews.leads import shown
 from reviews.leads.shown import ShownLead
-from reviews.models import Assignment, Case, CaseState, Lead, Tag, Verdict
+from reviews.models import Assignment, Case, CaseState, Lead, Membership, Tag, Verdict
 from reviews.reviewing import verdicts, work
 from reviews.reviewing.need import Need, need_for
 from reviews.reviewing.verdicts import Judgement, SeenOnPage
@@ -214,6 +218,10 @@ class CaseReview:
     @property
     def reasons_for_review(self) -> str:
         """Why the case deserves a look, in the words that triage has for someone yet to judge it."""
-        listed = triage.ranked_cases_to_judge(self.desk.member).filter(pk=self.case.pk)
-        rank = listed.values_list("rank", flat=True).first() or 0
+        rank = next(iter(_rank_of_case(self.desk.member, self.case.pk)), 0)
         return "; ".join(reason.label for reason in reasons_in_rank(rank).values())
+
+
+@compiled_query
+def _rank_of_case(member: Membership, case_id: int) -> QuerySet[Any]:
+    return triage.ranked_cases_to_judge(member).filter(pk=case_id).values_list("rank", flat=True)

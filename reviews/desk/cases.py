@@ -3,11 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from reviews.cases import chains, correcting, extra_targets, linking, observations
+from reviews.compiled_queries import compiled_query
 from reviews.desk import panes, paper_places, shown_chain
 from reviews.desk.case_review import CaseReview
 from reviews.desk.exhibits import make_exhibit
@@ -42,12 +44,17 @@ def save_links(request: Request, pk: int) -> HttpResponse:
 
 def open_case(request: Request, pk: int) -> tuple[Desk, Case]:
     """Return a case and the visitor's desk for its revision. Raise `Http404` unless they may see it."""
-    case = Case.objects.select_related("decision", "link__author", "set_aside__author").filter(pk=pk).first()
+    case = next(iter(_case_for_desk(pk)), None)
     if case is None:
         raise Http404
     desk = open_desk(request, case.revision_id)  # which decides whether they may see it
     case.revision = desk.revision
     return desk, case
+
+
+@compiled_query
+def _case_for_desk(pk: int) -> QuerySet[Case]:
+    return Case.objects.select_related("decision", "link__author", "set_aside__author").filter(pk=pk)
 
 
 def render_case(

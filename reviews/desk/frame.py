@@ -12,6 +12,7 @@ from django.urls import reverse
 from reviews import access, blind
 from reviews.cases import findings, observations
 from reviews.cases.unreleased import ReleasedView
+from reviews.compiled_queries import compiled_query
 from reviews.errors import ActionError, OutdatedError
 from reviews.models import Case, CaseState, Finding, Membership, Observation, Reading, Result, Revision
 from reviews.results import releases
@@ -172,10 +173,10 @@ class Desk:
     @cached_property
     def _has_judged_by_case(self) -> dict[Case, bool]:
         """All of the revision's cases, in order, each with whether the visitor has judged it."""
-        own_readings = Reading.objects.filter(case=OuterRef("pk"), user=self.request.user)
-        cases = self.revision.cases.select_related("decision", "set_aside__author")
-        annotated: QuerySet[Any] = cases.annotate(has_judged=Exists(own_readings))
-        return {case: case.has_judged for case in annotated}
+        cases = _cases_with_reviews(self.revision.pk, self.request.user.pk)
+        for case in cases:
+            case.revision = self.revision
+        return {case: case.has_judged for case in cases}
 
     def _inventory_row(self, case: Case) -> InventoryRow:
         if self.may_review:
@@ -205,16 +206,28 @@ def open_desk(request: Request, pk: int) -> Desk:
 
     A revision that is not theirs to see is as absent as one that does not exist: both raise `Http404`.
     """
-    revisions = Revision.objects.select_related(
-        "submission__challenge", "submission__participant", "submission__paper", "workspace__snapshot"
-    )
-    revision = revisions.filter(pk=pk).first()
+    revision = next(iter(_revision_for_desk(pk)), None)
     if revision is None:
         raise Http404
     member = access.membership_in(request.user, revision.submission.challenge)
     if member is None or not access.member_may_see(member, revision.submission):
         raise Http404
     return Desk(member, request, revision)
+
+
+@compiled_query
+def _revision_for_desk(pk: int) -> QuerySet[Revision]:
+    return Revision.objects.filter(pk=pk).select_related(
+        "submission__challenge", "submission__participant", "submission__paper", "workspace__snapshot"
+    )
+
+
+@compiled_query
+def _cases_with_reviews(revision_id: int, user_id: int) -> QuerySet[Any]:
+    """Return a revision's cases with their decisions. Each says whether the person `has_judged` it."""
+    own_readings = Reading.objects.filter(case=OuterRef("pk"), user=user_id)
+    cases = Case.objects.filter(revision=revision_id).select_related("decision", "set_aside__author")
+    return cases.annotate(has_judged=Exists(own_readings))
 
 
 def redirect_to_origin(revision: Revision, case_id: str | None, *, fallback_route: str) -> HttpResponse:

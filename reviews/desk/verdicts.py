@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from reviews.cases.citations import MAX_CITATIONS
+from reviews.compiled_queries import compiled_query
 from reviews.desk.case_review import CaseReview, RefusedVerdict
 from reviews.desk.cases import open_case, render_case
 from reviews.desk.frame import Desk, status_of_refusal
@@ -109,5 +111,10 @@ def _render_refusal(desk: Desk, case: Case, refusal: RefusedVerdict) -> HttpResp
 
 def _changed_in_latest_revision(desk: Desk, case: Case) -> Case | None:
     """Return the same claim in the latest revision, if the visitor's verdict does not stand there."""
-    newest = Case.objects.filter(revision__submission=desk.submission, revision__is_latest=True, key=case.key)
-    return newest.filter(readings__user=desk.request.user, readings__stands=False).first()
+    return next(iter(_latest_case_if_stale(desk.request.user.pk, desk.submission.pk, case.key)), None)
+
+
+@compiled_query
+def _latest_case_if_stale(user_id: int, submission_id: int, key: str) -> QuerySet[Case]:
+    newest = Case.objects.filter(revision__submission=submission_id, revision__is_latest=True, key=key)
+    return newest.filter(readings__user=user_id, readings__stands=False)

@@ -1,11 +1,15 @@
 """Accounts, challenges, and who belongs to which challenge in what role."""
 
+from collections.abc import Hashable
 from functools import cached_property
+from typing import Any
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
+
+from reviews.compiled_queries import compiled_query
 
 DEMO_SLUG = "demo"
 
@@ -148,13 +152,27 @@ class Membership(models.Model):
         This is `access.own_or_conflicted` as a list, without the withdrawn ones. There are few, and mostly
         none.
         """
-        conflicts = self.challenge.conflicts.filter(user=self.user_id)
-        named_in_conflict = Q(name_key__in=conflicts.filter(paper=None).values("name_key"))
-        participants = self.challenge.participants.filter(Q(user=self.user_id) | named_in_conflict)
-        by_participant = participants.values_list("submissions", "submissions__withdrawn_at")
-        by_paper = conflicts.values_list("paper__submissions", "paper__submissions__withdrawn_at")
+        rows = _own_or_conflicted_submissions(self.challenge_id, self.user_id)
         # The id is None where a participant or paper has no submission.
-        return [pk for pk, withdrawn_at in by_participant.union(by_paper) if pk and not withdrawn_at]
+        return [pk for pk, withdrawn_at in rows if pk and not withdrawn_at]
+
+    @property
+    def query_key(self) -> Hashable:
+        """All that a `compiled_query` can learn from the membership without asking the database."""
+        challenge = [getattr(self.challenge, field.attname) for field in Challenge._meta.fields]
+        return self.pk, self.user_id, self.role, tuple(self.withheld), repr(challenge)
+
+
+@compiled_query
+def _own_or_conflicted_submissions(challenge_id: int, user_id: int) -> models.QuerySet[Any]:
+    """Return the id of each such submission, and when it was withdrawn."""
+    challenge = Challenge(pk=challenge_id)
+    conflicts = challenge.conflicts.filter(user=user_id)
+    named_in_conflict = Q(name_key__in=conflicts.filter(paper=None).values("name_key"))
+    participants = challenge.participants.filter(Q(user=user_id) | named_in_conflict)
+    by_participant = participants.values_list("submissions", "submissions__withdrawn_at")
+    by_paper = conflicts.values_list("paper__submissions", "paper__submissions__withdrawn_at")
+    return by_participant.union(by_paper)
 
 
 class Invitation(models.Model):

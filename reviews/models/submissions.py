@@ -7,6 +7,7 @@ import msgspec
 from django.db import models
 from django.urls import reverse
 
+from reviews.compiled_queries import compiled_query
 from reviews.models.challenges import Challenge, User
 from reviews.models.jobs import Job
 from reviews.models.papers import ClaimList, Paper
@@ -87,10 +88,7 @@ class Submission(models.Model):
     @cached_property
     def conflicted_user_ids(self) -> set[int]:
         """The ids of the people who have a conflict with it."""
-        with_participant = models.Q(paper=None, name_key=self.participant.name_key)
-        with_paper = models.Q(paper=self.paper_id, paper__isnull=False)
-        conflicts = self.challenge.conflicts.filter(with_participant | with_paper)
-        return set(conflicts.values_list("user", flat=True))
+        return set(_conflicted_user_ids(self.challenge_id, self.participant.name_key, self.paper_id))
 
     def lock(self) -> None:
         """Lock its row until the transaction ends, and read it again.
@@ -99,6 +97,14 @@ class Submission(models.Model):
         """
         self.refresh_from_db(from_queryset=Submission.objects.select_for_update(no_key=True))
         vars(self).pop("conflicted_user_ids", None)
+
+
+@compiled_query
+def _conflicted_user_ids(challenge_id: int, name_key: str, paper_id: int | None) -> models.QuerySet[Any]:
+    with_participant = models.Q(paper=None, name_key=name_key)
+    with_paper = models.Q(paper=paper_id, paper__isnull=False)
+    conflicts = Challenge(pk=challenge_id).conflicts.filter(with_participant | with_paper)
+    return conflicts.values_list("user", flat=True)
 
 
 class SubmissionTag(models.Model):

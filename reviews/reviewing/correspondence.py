@@ -10,6 +10,7 @@ from django.utils import timezone
 from reviews import access, blind
 from reviews.cases import decisions
 from reviews.cases.claim_keys import present_case_id
+from reviews.compiled_queries import compiled_query
 from reviews.errors import ActionError
 from reviews.models import (
     Assignment,
@@ -49,10 +50,9 @@ def thread_on_claim(member: Membership, case: Case) -> list[Message]:
 
     Each says whether it `has_ended`, as a notice does that is no longer true.
     """
-    on_claim = decisions.on_same_claim(case)
-    if not Message.objects.filter(on_claim).exists():  # as for most cases, and far quicker to find out
+    if not _id_of_any_message(case.revision.submission_id, case.key):  # as for most cases, and far quicker
         return []
-    readable = messages_for(member).filter(on_claim)
+    readable = messages_for(member).filter(decisions.on_same_claim(case))
     thread: list[Any] = list(readable.select_related("author", "case__revision").prefetch_related("replies"))
     ended_ids = notices.ended_notice_ids(thread)
     for message in thread:
@@ -60,6 +60,11 @@ def thread_on_claim(member: Membership, case: Case) -> list[Message]:
         if message.kind == Message.Kind.NOTICE:
             _compare_with_release(message, case)
     return thread
+
+
+@compiled_query
+def _id_of_any_message(submission_id: int, key: str) -> QuerySet[Any]:
+    return Message.objects.filter(decisions.on_claim(submission_id, key)).order_by().values_list("pk")[:1]
 
 
 def thread_on_submission(member: Membership, submission: Submission) -> list[Message]:

@@ -4,6 +4,7 @@ The desk's sign, "Save and next", the API and the check on saving all ask this m
 many places a case has.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import models
@@ -11,6 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from reviews import blind
 from reviews.cases import holds
+from reviews.compiled_queries import compiled_query
 from reviews.errors import OutdatedError
 from reviews.models import Case, CaseState, ListedCase, Membership, Reading
 
@@ -42,13 +44,28 @@ class NeedlessError(OutdatedError):
 
 def need_for(member: Membership, case: Case) -> Need:
     """Return what a case's claim, in the latest revision, wants of a member who may review it."""
-    same_claim = ListedCase.objects.filter(submission=case.revision.submission_id, case__key=case.key)
-    return next(iter(needs_among(member, same_claim).values()), Need.PAST)
+    rows = _facts_of_claim(member.user_id, case.revision.submission_id, case.key)
+    return _need_of_row(member, rows[0]) if rows else Need.PAST
+
+
+@compiled_query
+def _facts_of_claim(user_id: int, submission_id: int, key: str) -> QuerySet[Any]:
+    return facts_of_need(user_id, ListedCase.objects.filter(submission=submission_id, case__key=key))
 
 
 def needs_among(member: Membership, cases: QuerySet[ListedCase]) -> dict[int, Need]:
     """Return what each of these listed cases wants of a member, by id and in the same order."""
-    theirs = {"case": OuterRef("pk"), "user": member.user_id}
+    return needs_from_facts(member, facts_of_need(member.user_id, cases))
+
+
+def needs_from_facts(member: Membership, rows: Iterable[Any]) -> dict[int, Need]:
+    """Return what the case of each row of `facts_of_need` wants of a member, by id and in the same order."""
+    return {row.pk: _need_of_row(member, row) for row in rows}
+
+
+def facts_of_need(user_id: int, cases: QuerySet[ListedCase]) -> QuerySet[Any]:
+    """Return a row for each of these listed cases, with all that its need of one person depends on."""
+    theirs = {"case": OuterRef("pk"), "user": user_id}
     rows = holds.annotate_room(cases).annotate(
         wanted=holds.reviews_wanted(),
         counting=holds.counting_verdicts(),
@@ -57,8 +74,7 @@ def needs_among(member: Membership, cases: QuerySet[ListedCase]) -> dict[int, Ne
         has_verdict_that_counts=Exists(Reading.objects.filter(**theirs, stands=True)),
     )
     of_case = ("pk", "state", "released", "lacking", "room", "wanted", "counting")
-    named_rows = rows.values_list(*of_case, "is_holder", "has_judged", "has_verdict_that_counts", named=True)
-    return {row.pk: _need_of_row(member, row) for row in named_rows}
+    return rows.values_list(*of_case, "is_holder", "has_judged", "has_verdict_that_counts", named=True)
 
 
 def _need_of_row(member: Membership, row: Any) -> Need:

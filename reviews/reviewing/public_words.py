@@ -1,9 +1,13 @@
 """Notice when words that may be released would give away who reviewed."""
 
 import re
+from typing import Any
+
+from django.db.models import QuerySet
 
 from reviews.access import REVIEWING_ROLES
-from reviews.models import Challenge, Role
+from reviews.compiled_queries import compiled_query
+from reviews.models import Challenge, Membership, Role
 
 _WORD = re.compile(r"\w+")
 _MIN_NAME_LENGTH = 3  # shorter ones are initials, or the names of variables
@@ -18,12 +22,11 @@ def warning_of_names(challenge: Challenge, *texts: str) -> str:
     All who may review are looked for, so the answer does not tell who has judged a case.
     """
     words = _WORD.findall(" ".join(texts))
-    members = challenge.memberships.filter(role__in=REVIEWING_ROLES).order_by("pk")
     as_typed = set(words)
     folded = f" {' '.join(words).casefold()} "
     named = [
         name or username
-        for name, username in members.values_list("user__name", "user__username")
+        for name, username in _names_of_reviewers(challenge.pk)
         if _has_part_of_name(as_typed, name)
         or _has_whole_name(folded, name)
         or _has_whole_name(folded, username)
@@ -32,6 +35,12 @@ def warning_of_names(challenge: Challenge, *texts: str) -> str:
         return ""
     listed = ", ".join(named[:_MAX_NAMES_LISTED])
     return f"Your reasons name {listed}. The submitter and perhaps the public will read them."
+
+
+@compiled_query
+def _names_of_reviewers(challenge_id: int) -> QuerySet[Any]:
+    members = Membership.objects.filter(challenge=challenge_id, role__in=REVIEWING_ROLES).order_by("pk")
+    return members.values_list("user__name", "user__username")
 
 
 def _has_part_of_name(words: set[str], name: str) -> bool:

@@ -1,5 +1,9 @@
 """Recognise a verdict that is sent again because its author was never told that it was saved."""
 
+from django.db.models import QuerySet
+
+from reviews.cases import decisions
+from reviews.compiled_queries import compiled_query
 from reviews.models import Case, User, Verdict
 from reviews.reviewing import verdicts
 from reviews.reviewing.verdicts import Judgement, SeenOnPage
@@ -15,19 +19,22 @@ def give_verdict_once(user: User, case: Case, judgement: Judgement, seen: SeenOn
 
 def _saved_from_same_form(user: User, case: Case, judgement: Judgement, seen: SeenOnPage) -> Verdict | None:
     """Return the person's only verdict on the claim since the page was drawn, if it says the same."""
-    since_the_page = Verdict.objects.filter(
-        author=user,
-        case__key=case.key,
-        case__revision__submission=case.revision.submission,
-        pk__gt=seen.verdict,
-    )
-    saved = list(since_the_page[:2])
+    saved = _first_two_verdicts_after(seen.verdict, user.pk, case.revision.submission_id, case.key)
     if len(saved) != 1 or saved[0].case_id != case.pk:
         return None
     if _as_saved(Judgement.from_verdict(saved[0])) != _as_saved(judgement):
         return None
     is_on_same_evidence = verdicts.seen_now(user, case).fingerprint == seen.fingerprint
     return saved[0] if is_on_same_evidence else None
+
+
+@compiled_query
+def _first_two_verdicts_after(
+    verdict_id: int, user_id: int, submission_id: int, key: str
+) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(decisions.on_claim(submission_id, key), author=user_id, pk__gt=verdict_id)[
+        :2
+    ]
 
 
 def _as_saved(judgement: Judgement) -> Judgement:

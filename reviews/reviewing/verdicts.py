@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviews import access, blind
 from reviews.cases import changes, citations, decisions, following, observations, verdict_basis
 from reviews.cases.citations import MAX_CITATIONS
 from reviews.cases.refreshing import refresh_derived
+from reviews.compiled_queries import compiled_query
 from reviews.errors import ActionError, OutdatedError
 from reviews.models import AuditEntry, Case, Challenge, Revision, Tag, User, Verdict
 from reviews.outdated import refuse_if_outdated
@@ -78,10 +80,17 @@ def refuse_if_sides_changed(seen: SeenOnPage, sides: Sequence[Verdict]) -> None:
 
 def own_verdict_in_later_revision(user: User, case: Case) -> Verdict | None:
     """Return a person's last verdict on this claim in a later revision, which outranks any given here."""
-    later = Verdict.objects.filter(
-        decisions.on_same_claim(case), author=user, case__revision__number__gt=case.revision.number
-    )
-    return later.select_related("case__revision").order_by("case__revision__number", "pk").last()
+    later = _verdicts_in_later_revisions(user.pk, case.revision.submission_id, case.key, case.revision.number)
+    return later[-1] if later else None
+
+
+@compiled_query
+def _verdicts_in_later_revisions(
+    user_id: int, submission_id: int, key: str, number: int
+) -> QuerySet[Verdict]:
+    own = Verdict.objects.filter(decisions.on_claim(submission_id, key), author=user_id)
+    later = own.filter(case__revision__number__gt=number)
+    return later.select_related("case__revision").order_by("case__revision__number", "pk")
 
 
 def seen_now(user: User, case: Case) -> SeenOnPage:

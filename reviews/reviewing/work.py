@@ -3,8 +3,9 @@
 The *pool* is the cases that have room for another reviewer. Taking one from it gives a lease, which runs out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -14,6 +15,7 @@ from django.utils import timezone
 
 from reviews import access
 from reviews.cases import decisions, holds
+from reviews.compiled_queries import compiled_query
 from reviews.models import (
     Assignment,
     AuditEntry,
@@ -28,11 +30,23 @@ from reviews.models import (
     User,
     Verdict,
 )
-from reviews.reviewing.need import Need, needs_among
+from reviews.reviewing.need import Need, facts_of_need, needs_from_facts
 from reviews.triage import triage
 
 # Selects the listed cases that someone has reviewed, and that need another verdict.
 _IS_BEGUN = Q(state__in=(CaseState.AWAITING, CaseState.STALE))
+
+
+class _Source(Enum):
+    """Where a reviewer's next case may come from."""
+
+    HELD = auto()
+    BEGUN_OR_PLANNED = auto()
+    OF_THE_PAPER = auto()  # on which they gave their last verdict
+    ALL_OTHERS = auto()
+
+
+_POOL = (_Source.BEGUN_OR_PLANNED, _Source.OF_THE_PAPER, _Source.ALL_OTHERS)  # as it is handed out
 
 
 class _LastJudged(NamedTuple):
@@ -68,85 +82,132 @@ def take_next_case(user: User, challenge: Challenge) -> Case | None:
     """
     member = access.require_member(user, challenge, *access.REVIEWING_ROLES)
     access.lock_challenge(challenge)  # so that two people never take a case's last place
-    cases = triage.ranked_cases_to_judge(member)
     last_judged = _last_judged(member)
-    case_id = _resume_held_case(member, cases, last_judged) or _lease_from_pool(member, cases, last_judged)
-    return Case.objects.get(pk=case_id) if case_id else None
+    case_id = _resume_held_case(member, last_judged) or _lease_from_pool(member, last_judged)
+    return _case_with_id(case_id)[0] if case_id else None
+
+
+def foresee_next_case_id(member: Membership, case: Case) -> int | None:
+    """Return the id of the case to which a verdict on this one would lead the member, if it were given now.
+
+    This is only a guess. It takes nothing and changes nothing.
+    """
+    if hold_on_claim(member.user, case) is None:
+        return _first_needed_id(member, case.revision.submission_id, case.position, apart_from=case.pk)
+    last_judged = _LastJudged(case.revision.submission_id, case.revision.submission.paper_id)
+    return _best_id(member, [_Source.HELD, *_POOL], last_judged, passed_over=[case.pk])
+
+
+@compiled_query
+def _case_with_id(case_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(pk=case_id)
 
 
 def _last_judged(member: Membership) -> _LastJudged:
-    verdicts = Verdict.objects.filter(
-        author=member.user_id, case__revision__submission__challenge=member.challenge_id
-    )
+    places = _place_of_last_verdict(member.user_id, member.challenge_id)
+    return _LastJudged(*places[0]) if places else _LastJudged()
+
+
+@compiled_query
+def _place_of_last_verdict(user_id: int, challenge_id: int) -> QuerySet[Any]:
+    verdicts = Verdict.objects.filter(author=user_id, case__revision__submission__challenge=challenge_id)
     places = verdicts.values_list("case__revision__submission", "case__revision__submission__paper")
-    last_place = places.order_by("pk").last()
-    return _LastJudged(*last_place) if last_place else _LastJudged()
+    return places.order_by("-pk")[:1]
 
 
-def _resume_held_case(member: Membership, cases: QuerySet[Any], last_judged: _LastJudged) -> int | None:
+def _resume_held_case(member: Membership, last_judged: _LastJudged) -> int | None:
     """Return the id of the best case that the member holds, unless it is parked. A lease is renewed."""
-    own_holds = holds.current_holds().filter(user=member.user_id).exclude(state=Assignment.State.PARKED)
-    hold_states = dict(own_holds.values_list("case", "state"))
-    if not hold_states:
-        return None
-    leased_ids = [case_id for case_id, state in hold_states.items() if state == Assignment.State.LEASED]
-    case_id = _best_case_id(
-        cases.filter(pk__in=hold_states), Q(pk__in=leased_ids), *last_judged.preferences()
-    )
-    if case_id in leased_ids:
-        lease = Assignment.objects.filter(user=member.user_id, case=case_id)
+    case_id = _best_id(member, [_Source.HELD], last_judged, passed_over=[])
+    if case_id:
+        lease = Assignment.objects.filter(user=member.user_id, case=case_id, state=Assignment.State.LEASED)
         lease.update(expires_at=_lease_end(member.challenge))
     return case_id
 
 
-def _lease_from_pool(member: Membership, cases: QuerySet[Any], last_judged: _LastJudged) -> int | None:
+def _lease_from_pool(member: Membership, last_judged: _LastJudged) -> int | None:
     """Lease the best case in the pool to the member, and return its id."""
-    for candidates in _pool_in_tiers(member, cases, last_judged.paper_id):
-        while case_id := _best_case_id(candidates, *last_judged.preferences(), _IS_BEGUN):
-            if not _has_room_once_locked(member, case_id):
-                candidates = candidates.exclude(pk=case_id)
-                continue
-            lease = {"state": Assignment.State.LEASED, "expires_at": _lease_end(member.challenge)}
-            Assignment.objects.update_or_create(case_id=case_id, user=member.user, defaults=lease)
+    full_ids: list[int] = []
+    while case_id := _best_id(member, _POOL, last_judged, passed_over=full_ids):
+        if _has_room_once_locked(member, case_id):
+            _save_lease(member, case_id)
             return case_id
+        full_ids.append(case_id)
     return None
+
+
+def _save_lease(member: Membership, case_id: int) -> None:
+    """Lease a case to the member, in place of any lease of theirs on it that has run out."""
+    ends_at = _lease_end(member.challenge)
+    lease = Assignment(case_id=case_id, user=member.user, state=Assignment.State.LEASED, expires_at=ends_at)
+    Assignment.objects.bulk_create(
+        [lease], update_conflicts=True, unique_fields=["case", "user"], update_fields=["state", "expires_at"]
+    )
 
 
 def _has_room_once_locked(member: Membership, case_id: int) -> bool:
     """Lock a case's submission, so as to wait for any verdict being saved, and say whether it has room."""
     listed = ListedCase.objects.filter(pk=case_id)
     access.lock_submissions(member.challenge.submissions.filter(pk__in=listed.values("submission")))
-    return holds.annotate_room(listed).filter(room__gt=0).exists()
+    return bool(_id_if_it_has_room(case_id))
 
 
-def _pool_in_tiers(member: Membership, cases: QuerySet[Any], paper_id: int | None) -> Iterator[QuerySet[Any]]:
-    """Yield what has room for this member: begun or planned cases, the paper's others, then all others."""
+@compiled_query
+def _id_if_it_has_room(case_id: int) -> QuerySet[Any]:
+    return holds.annotate_room(ListedCase.objects.filter(pk=case_id)).filter(room__gt=0).values_list("pk")
+
+
+def _best_id(
+    member: Membership, sources: Iterable[_Source], last_judged: _LastJudged, passed_over: list[int]
+) -> int | None:
+    """Return the id of the best case in the first of these sources that has one for the member."""
+    for source in sources:
+        if source is _Source.OF_THE_PAPER and not last_judged.paper_id:
+            continue
+        if best_ids := _best_from_source(member, source, passed_over, *last_judged):
+            return int(best_ids[0])
+    return None
+
+
+@compiled_query
+def _best_from_source(
+    member: Membership, source: _Source, passed_over: list[int], submission: int | None, paper: int | None
+) -> QuerySet[Any]:
+    """Select the id of the case that meets the earliest preferences and, among equals, ranks highest."""
+    cases = triage.ranked_cases_to_judge(member).exclude(pk__in=passed_over)
+    staying = _LastJudged(submission, paper).preferences()
+    if source is _Source.HELD:
+        held = holds.current_holds().filter(user=member.user_id).exclude(state=Assignment.State.PARKED)
+        cases = cases.filter(pk__in=held.values("case"))
+        preferences = [Q(pk__in=held.filter(state=Assignment.State.LEASED).values("case")), *staying]
+    else:
+        cases = _part_of_pool(member, cases, source, paper)
+        preferences = [*staying, _IS_BEGUN]
+    preferred_first = [
+        Switch(When(preference, then=Value(0)), default=Value(1)) for preference in preferences
+    ]
+    best_first = cases.order_by(*preferred_first, "-rank", "submission", "position")
+    return best_first.values_list("pk", flat=True)[:1]
+
+
+def _part_of_pool(
+    member: Membership, cases: QuerySet[Any], source: _Source, paper_id: int | None
+) -> QuerySet[Any]:
+    """Keep those of the cases that have room for this member, and lie in one part of the pool."""
     # A lease that has run out does not keep them from taking the case again.
     taken_or_passed = Assignment.objects.filter(user=member.user_id).exclude(state=Assignment.State.LEASED)
     judged = Reading.objects.filter(user=member.user_id, stands=True)
     cases = cases.exclude(pk__in=taken_or_passed.values("case")).exclude(pk__in=judged.values("case"))
 
     is_unreviewed = Q(state=CaseState.UNREVIEWED)
-    is_picked = Q(pk__in=Pick.objects.values("case"))
-    begun_or_planned = cases.filter(_IS_BEGUN | (is_unreviewed & is_picked))
-    yield holds.annotate_room(begun_or_planned).filter(room__gt=0)
+    if source is _Source.BEGUN_OR_PLANNED:
+        is_picked = Q(pk__in=Pick.objects.values("case"))
+        begun_or_planned = cases.filter(_IS_BEGUN | (is_unreviewed & is_picked))
+        return holds.annotate_room(begun_or_planned).filter(room__gt=0)
 
     holders_by_case = holds.current_holds().values("case").alias(n=Count("*"))
     fully_held = holders_by_case.filter(n__gte=member.challenge.reviews_needed)
     others = cases.filter(is_unreviewed).exclude(pk__in=fully_held)
-    if paper_id:
-        yield others.filter(paper=paper_id)
-    yield others
-
-
-def _best_case_id(cases: QuerySet[Any], *preferences: Q) -> int | None:
-    """Return the id of the case that meets the earliest preferences and, among equals, ranks highest."""
-    preferred_first = [
-        Switch(When(preference, then=Value(0)), default=Value(1)) for preference in preferences
-    ]
-    best_first = cases.order_by(*preferred_first, "-rank", "submission", "position")
-    case_id: int | None = best_first.values_list("pk", flat=True).first()
-    return case_id
+    return others.filter(paper=paper_id) if source is _Source.OF_THE_PAPER else others
 
 
 def _lease_end(challenge: Challenge) -> datetime:
@@ -164,20 +225,38 @@ def first_needed_case(member: Membership, submission: Submission, after_position
     What they have skipped or parked is left out. It takes no lease. The caller has checked that they
     may review the submission.
     """
-    is_set_aside = Q(state__in=(Assignment.State.PASSED, Assignment.State.PARKED))
-    set_aside = Assignment.objects.filter(is_set_aside, user=member.user_id)
-    of_submission = ListedCase.objects.filter(submission=submission).exclude(pk__in=set_aside.values("case"))
-    later_first = Switch(When(position__gt=after_position, then=Value(0)), default=Value(1))
-    for case_id, need in needs_among(member, of_submission.order_by(later_first, "position")).items():
-        if need == Need.NEEDED:
-            return Case.objects.get(pk=case_id)
+    case_id = _first_needed_id(member, submission.pk, after_position)
+    return _case_with_id(case_id)[0] if case_id else None
+
+
+def _first_needed_id(
+    member: Membership, submission_id: int, after_position: int, apart_from: int | None = None
+) -> int | None:
+    rows = _facts_of_open_claims(member.user_id, submission_id, after_position)
+    for case_id, need in needs_from_facts(member, rows).items():
+        if need == Need.NEEDED and case_id != apart_from:
+            return case_id
     return None
+
+
+@compiled_query
+def _facts_of_open_claims(user_id: int, submission_id: int, after_position: int) -> QuerySet[Any]:
+    is_set_aside = Q(state__in=(Assignment.State.PASSED, Assignment.State.PARKED))
+    set_aside = Assignment.objects.filter(is_set_aside, user=user_id)
+    claims = ListedCase.objects.filter(submission=submission_id).exclude(pk__in=set_aside.values("case"))
+    later_first = Switch(When(position__gt=after_position, then=Value(0)), default=Value(1))
+    return facts_of_need(user_id, claims.order_by(later_first, "position"))
 
 
 def hold_on_claim(user: User, case: Case) -> Assignment | None:
     """Return a person's hold on a case's claim, even if it has run out or moved on to a later revision."""
-    on_claim = Assignment.objects.filter(decisions.on_same_claim(case), user=user)
-    return on_claim.exclude(state=Assignment.State.PASSED).first()
+    return next(iter(_holds_on_claim(user.pk, case.revision.submission_id, case.key)), None)
+
+
+@compiled_query
+def _holds_on_claim(user_id: int, submission_id: int, key: str) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(decisions.on_claim(submission_id, key), user=user_id)
+    return own.exclude(state=Assignment.State.PASSED).order_by("pk")
 
 
 def end_hold(user: User, case: Case) -> None:
