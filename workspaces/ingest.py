@@ -6,24 +6,12 @@ from django.db import transaction
 from workspaces import checks
 from workspaces.evidence import model
 from workspaces.evidence.model import Evidence
-from workspaces.files.limits import RefusedError
 from workspaces.files.trees import FileTree
 from workspaces.models import Snapshot, Trace, Workspace
 from workspaces.progress import Progress, no_progress
 from workspaces.readers.discovery import FoundWorkspace
-from workspaces.storage import indexing, store
+from workspaces.storage import indexing
 from workspaces.traces.discovery import find_traces
-
-
-def store_files(tree: FileTree, progress: Progress) -> None:
-    """Put each file into the store, and refuse one that no longer has the hash that the tree lists."""
-    for done, (path, blob) in enumerate(tree.files.items()):
-        progress("Storing files", done, len(tree))
-        with tree.open(path) as file:
-            if store.hash_file(file) != blob.sha256:  # a folder is read where it lies
-                raise RefusedError(f"“{path}” changed while it was being imported. Import it again.")
-            file.seek(0)
-            store.put_blob(blob.sha256, file)
 
 
 def record_snapshot(tree: FileTree) -> Snapshot:

@@ -6,7 +6,8 @@ import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
 
-import django
+from django.conf import settings
+from django.utils.log import configure_logging
 
 from workspaces.garbage import collect_garbage_seldom
 
@@ -22,7 +23,7 @@ def worker_process_count() -> int:
 
 
 def make_process_pool(processes: int) -> ProcessPoolExecutor:
-    """Return a pool of low-priority worker processes, each with Django set up."""
+    """Return a pool of low-priority worker processes, which have Django's settings but not its models."""
     # Python would otherwise import from the current folder, which may be a submission's.
     os.environ["PYTHONSAFEPATH"] = "1"
     context = multiprocessing.get_context("spawn")
@@ -34,8 +35,8 @@ def _set_up_worker() -> None:
         os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    django.setup()
     collect_garbage_seldom()
+    configure_logging(settings.LOGGING_CONFIG, settings.LOGGING)
 
 
 def _exit_with_parent() -> None:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from workspaces.evidence.excerpts import ExcerptReader
 from workspaces.evidence.model import Evidence, Target
 from workspaces.files.trees import FileTree
+from workspaces.text.strings import has_a_word_of
 from workspaces.text.words import index_words, spellings_by_stem
 
 # BM25's two parameters: how soon repeating a word stops counting, and how much a long document is damped.
@@ -28,9 +29,11 @@ _MIN_SHARED_WORDS = 2
 _MAX_SUGGESTED = 4
 _MAX_WORDS_NAMED = 4
 _MAX_PAGE_CHARACTERS = 200_000
+_MIN_INLINED_LENGTH = 120
 
-# An HTML comment, or a long run without a space, such as an inlined image.
-_NOT_PROSE = re.compile(r"<!--.{0,2000}?-->|(?:(?<!\S)|(?<=-->))\S{120,}", re.DOTALL)
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
+# That, or a long run without a space, such as an inlined image.
+_NOT_PROSE = re.compile(rf"{_COMMENT.pattern}|\S{{{_MIN_INLINED_LENGTH},}}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -158,7 +161,7 @@ def _target_words(target: Target, evidence: Evidence, tree: FileTree, excerpts: 
     texts += [passage.text for passage in target.passages]
     if target.excerpts:
         stated = "\n".join(excerpts.text_at(at) for at in target.excerpts)
-        texts.append(_NOT_PROSE.sub(" ", stated[:_MAX_PAGE_CHARACTERS]))
+        texts.append(_only_prose(stated))
     else:
         texts += [_page_prose(path, evidence, tree) for path in target.shown if path.endswith(".md")]
     title_words = index_words(f"{target.id} {target.title}")
@@ -173,4 +176,10 @@ def _page_prose(path: str, evidence: Evidence, tree: FileTree) -> str:
     for figure in figures:
         height = figure.last_line - figure.first_line + 1
         lines[figure.first_line - 1 : figure.last_line] = [""] * height
-    return _NOT_PROSE.sub(" ", "\n".join(lines)[:_MAX_PAGE_CHARACTERS])
+    return _only_prose("\n".join(lines))
+
+
+def _only_prose(text: str) -> str:
+    start = text[:_MAX_PAGE_CHARACTERS]
+    pattern = _NOT_PROSE if has_a_word_of(_MIN_INLINED_LENGTH, start) else _COMMENT  # which is much quicker
+    return pattern.sub(" ", start)

@@ -5,8 +5,9 @@ Only `refreshing` calls this.
 
 import hashlib
 from collections import Counter
+from dataclasses import asdict
 
-from reviews.cases import alignment, decisions, findings, observations, opinions, signals
+from reviews.cases import alignment, decisions, findings, observations, opinions, signals, traces
 from reviews.cases.extra_targets import on_revisions_up_to
 from reviews.models import (
     Assignment,
@@ -24,6 +25,7 @@ from workspaces.evidence.model import Target
 
 _MAX_KEY_BYTES = 1100  # it fits the column, and PostgreSQL's index, which takes about 2,700
 _SHORTENED_KEY_LENGTH = 200
+_PAPER_AND_GATE_FIELDS = ["claim_list", "gate_recorded", "gate_result", "checked"]
 _SIGNAL_FIELDS = [
     "link",
     "target_ids",
@@ -40,25 +42,34 @@ _SIGNAL_FIELDS = [
 
 def take_paper_and_gate(revision: Revision) -> None:
     """Copy the paper's present claim list and the workspace's completion gate to the revision."""
+    _set_paper_and_gate(revision)
+    revision.save(update_fields=_PAPER_AND_GATE_FIELDS)
+
+
+def _set_paper_and_gate(revision: Revision) -> None:
     paper = revision.submission.paper
     completion = revision.workspace.evidence.completion
     revision.claim_list = paper.claim_list if paper else None
     revision.gate_recorded = completion.recorded if completion else None
     revision.gate_result = completion.result.value if completion else ""
     revision.checked = False  # until the checks have seen it with these claims
-    revision.save(update_fields=["claim_list", "gate_recorded", "gate_result", "checked"])
 
 
-def make_first_cases(
-    revision: Revision, words: alignment.TargetWordIndex, observed: list[Observation]
-) -> None:
-    """Save the cases of a new submission with their signals. It has no chosen links or findings yet."""
+def make_first_cases(revision: Revision, words: alignment.TargetWordIndex) -> None:
+    """Save all that a new submission's cases rest on, and then the cases with their signals.
+
+    It has no attached traces, chosen links or findings yet.
+    """
+    _set_paper_and_gate(revision)
+    own_traces = list(revision.workspace.snapshot.traces.order_by("position"))
+    revision.trace_account = asdict(traces.add_up_traces(revision, own_traces))
+    observed = observations.make_first_observations(revision)
+    revision.anchor_counts = _count_outcomes(observed)
+    revision.save(update_fields=[*_PAPER_AND_GATE_FIELDS, "trace_account", "anchor_counts"])
     cases = _wanted_cases(revision, words)
     signals.set_signals(revision, cases, {}, observed)
     opinions.set_case_opinions(revision, cases)
     Case.objects.bulk_create(cases)
-    if observed:
-        _save_anchor_counts(revision, observed)
 
 
 def match_cases_to_claims(revision: Revision, words: alignment.TargetWordIndex | None) -> None:
@@ -87,13 +98,13 @@ def update_links_and_signals(revision: Revision) -> list[Case]:
     findings.mark_problems(revision, cases)
     # They all exist. This is many times as fast as bulk_update.
     Case.objects.bulk_create(cases, update_conflicts=True, unique_fields=["pk"], update_fields=_SIGNAL_FIELDS)
-    _save_anchor_counts(revision, observed)
+    revision.anchor_counts = _count_outcomes(observed)
+    revision.save(update_fields=["anchor_counts"])
     return cases
 
 
-def _save_anchor_counts(revision: Revision, observed: list[Observation]) -> None:
-    revision.anchor_counts = dict(Counter(observation.outcome for observation in observed))
-    revision.save(update_fields=["anchor_counts"])
+def _count_outcomes(observed: list[Observation]) -> dict[str, int]:
+    return dict(Counter(observation.outcome for observation in observed))
 
 
 def _wanted_cases(revision: Revision, words: alignment.TargetWordIndex | None) -> list[Case]:

@@ -36,7 +36,8 @@ def refresh_derived(change: changes.Change) -> None:
     """Rebuild all that depends on a change, within the transaction that made it."""
     match change:
         case changes.SubmissionMade(revision, words):
-            _derive_first_revision(revision, words)
+            case_rows.make_first_cases(revision, words)
+            listing.rebuild_rows(revision.submission.challenge, [revision.submission_id])
         case changes.ClaimsOrFilesChanged(revision, words):
             _refresh_from_cases(revision, words)
         case changes.CasesCorrected(revision):
@@ -80,14 +81,6 @@ def refresh_derived(change: changes.Change) -> None:
             _list_the_unlisted()
         case _:
             assert_never(change)
-
-
-def _derive_first_revision(revision: Revision, words: alignment.TargetWordIndex) -> None:
-    """Derive what `_refresh_from_cases` would, without looking for people's work or for rows to replace."""
-    case_rows.take_paper_and_gate(revision)
-    traces.update_trace_account(revision)
-    case_rows.make_first_cases(revision, words, observations.make_first_observations(revision))
-    listing.rebuild_rows(revision.submission.challenge, [revision.submission_id])
 
 
 def _refresh_from_cases(revision: Revision, words: alignment.TargetWordIndex | None) -> None:

@@ -3,48 +3,22 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from reviews.cases import alignment
+from reviews.submissions.prepared import PreparedWorkspace, prepare_in_worker, read_and_store
 from reviews.submissions.quotas import JobStorage
-from workspaces import ingest, parallel
-from workspaces.checks import CheckedWorkspace, similarity
-from workspaces.evidence.metrics import MetricIndex
-from workspaces.evidence.model import Evidence
-from workspaces.files.trees import FileTree
-from workspaces.models import Snapshot, Workspace
-from workspaces.progress import Progress, no_progress
+from workspaces import parallel
+from workspaces.models import Snapshot
+from workspaces.progress import Progress
 from workspaces.readers.discovery import FoundWorkspace
-from workspaces.storage import analysis, indexing
 
 MIN_WORKSPACES_FOR_PROCESSES = 12  # they take a second to start
 _MAX_PREPARED_AHEAD = 12
 
 
-@dataclass(frozen=True)
-class PreparedWorkspace:
-    """What was read from a workspace, whose files are in the store by now."""
-
-    evidence: Evidence
-    traces: list[indexing.TraceColumns]
-    words: alignment.TargetWordIndex
-
-    # Only another process works these out ahead. Otherwise that waits until the checks need them.
-    analysis_sha256: str = ""
-    shingles: set[int] | None = None
-
-    def fill_caches_of(self, workspace: Workspace, metrics: MetricIndex) -> None:
-        """Hand what is worked out already to the stored workspace, so that it is not done again."""
-        workspace.metrics = metrics
-        if self.shingles is not None:
-            workspace.shingles = self.shingles
-
-
 Preparer = Callable[[FoundWorkspace, Progress], PreparedWorkspace]
-_FileStorer = Callable[[FileTree, Progress], None]
-_TraceIndexer = Callable[[FileTree, Progress], list[indexing.TraceColumns]]
 
 
 @contextmanager
@@ -68,7 +42,7 @@ def preparing_ahead(
             if not Snapshot.objects.filter(digest=workspace.tree.digest).exists():
                 with suppress(BrokenExecutor):
                     portable = replace(workspace, tree=workspace.tree.portable())
-                    futures_by_folder[workspace.folder] = pool.submit(_prepare_in_worker, portable)
+                    futures_by_folder[workspace.folder] = pool.submit(prepare_in_worker, portable)
 
     def prepare(workspace: FoundWorkspace, progress: Progress) -> PreparedWorkspace:
         start_next(1)
@@ -86,24 +60,4 @@ def preparing_ahead(
 
 
 def _prepare_here(storage: JobStorage, workspace: FoundWorkspace, progress: Progress) -> PreparedWorkspace:
-    return _read_and_store(workspace, progress, storage.store_files, storage.index_traces)
-
-
-def _prepare_in_worker(workspace: FoundWorkspace) -> PreparedWorkspace:
-    """Prepare a workspace without the database, and also do the slow part of its checks."""
-    prepared = _read_and_store(workspace, no_progress, ingest.store_files, indexing.index_all_traces)
-    checked = CheckedWorkspace(workspace.tree, prepared.evidence)
-    return replace(
-        prepared,
-        analysis_sha256=analysis.analyse_and_store(checked),
-        shingles=similarity.workspace_shingles(checked),
-    )
-
-
-def _read_and_store(
-    workspace: FoundWorkspace, progress: Progress, store_files: _FileStorer, index_traces: _TraceIndexer
-) -> PreparedWorkspace:
-    evidence = workspace.read()
-    store_files(workspace.tree, progress)
-    traces = index_traces(workspace.tree, progress)
-    return PreparedWorkspace(evidence, traces, alignment.TargetWordIndex(workspace.tree, evidence))
+    return read_and_store(workspace, progress, storage.store_files, storage.index_traces)

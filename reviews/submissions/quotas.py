@@ -85,7 +85,7 @@ class JobStorage:
     def store_files(self, tree: FileTree, progress: Progress) -> None:
         """Store all these files or, if they do not fit, none."""
         if not self.has_quota:
-            ingest.store_files(tree, progress)
+            store.put_files(tree, progress)
             return
         new_sizes = _sizes_of_new_files(tree, progress)
         listing_bytes = _size_of_new_listing(tree)
@@ -94,7 +94,7 @@ class JobStorage:
         for paths in _batches(new_sizes):
             progress("Storing files", done, len(new_sizes))
             self._count(sum(new_sizes[path] for path in paths))
-            ingest.store_files(tree.only(paths), no_progress)
+            store.put_files(tree.only(paths), no_progress)
             done += len(paths)
         self._count(listing_bytes)
 

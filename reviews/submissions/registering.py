@@ -18,13 +18,13 @@ from reviews.scoring import anchors
 from reviews.submissions import filing, paper_advice, refiling, write_ups
 from reviews.submissions.import_records import ImportOutcome, ImportPayload, ReadingWarning, WorkspaceResult
 from reviews.submissions.origins import WorkPlace
-from reviews.submissions.preparing import PreparedWorkspace
+from reviews.submissions.prepared import PreparedWorkspace
 from reviews.submissions.sources import OpenSource
 from reviews.submissions.works import FoundWorks, Work
 from workspaces import ingest
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Evidence
-from workspaces.models import Snapshot
+from workspaces.models import Snapshot, Workspace
 from workspaces.readers.discovery import FoundWorkspace
 from workspaces.text.masking import mask
 from workspaces.text.strings import one_line
@@ -78,7 +78,7 @@ class ImportRegistrar:
             is_as_prepared = revision.is_latest and not revision.workspace.chosen_write_up
             latest = revision if is_as_prepared else submission.latest
             if is_as_prepared:
-                prepared.fill_caches_of(revision.workspace, metrics)
+                _fill_caches(revision.workspace, prepared, metrics)
             if not found:
                 refresh_derived(changes.SubmissionMade(revision, prepared.words))
             elif revision.job_id == self.job.pk or learns_paper or prepared.traces:
@@ -247,6 +247,13 @@ class ImportRegistrar:
             participant=submission.participant.name,
             warnings=[] if outcome == "duplicate" else _reading_warnings(filer.evidence),
         )
+
+
+def _fill_caches(workspace: Workspace, prepared: PreparedWorkspace, metrics: MetricIndex) -> None:
+    """Hand what is worked out already to the stored workspace, so that it is not done again."""
+    workspace.metrics = metrics
+    if prepared.shingles is not None:
+        workspace.shingles = prepared.shingles
 
 
 def _reading_warnings(evidence: Evidence) -> list[ReadingWarning]:

@@ -32,14 +32,14 @@ def run_until_killed(site, function, *arguments):
 
 
 def test_the_next_import_removes_the_temporary_files_of_a_killed_one(site, temporary):
-    run_until_killed(site, "workspaces.ingest.store_files", "import", "spring", "book.zip")
+    run_until_killed(site, "workspaces.storage.store.put_files", "import", "spring", "book.zip")
     assert any(temporary.iterdir())
     site.run("import", "spring", "book.zip")
     assert list(temporary.iterdir()) == []
 
 
 def test_a_running_site_removes_the_temporary_files_of_a_killed_import(site, temporary):
-    run_until_killed(site, "workspaces.ingest.store_files", "import", "spring", "book.zip")
+    run_until_killed(site, "workspaces.storage.store.put_files", "import", "spring", "book.zip")
     with site.serving():
         wait_for(lambda: not any(temporary.iterdir()), 60)
 

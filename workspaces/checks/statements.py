@@ -92,7 +92,7 @@ class Statement(Struct, frozen=True, eq=False, dict=True):
     def path(self) -> str:
         return self.prose.path
 
-    @property
+    @once
     def text(self) -> str:
         return self.prose.text[self.start : self.end]
 

@@ -105,7 +105,8 @@ class ProseNumber(Struct, frozen=True, gc=False):
 
     def with_value(self, value: Decimal) -> "ProseNumber":
         """Return a number in the same place that has another value."""
-        return replace(self, value=value, size=float(value), unit=_worth_of_last_digit(value))
+        unit = 10.0 ** int(value.as_tuple().exponent)
+        return replace(self, value=value, size=float(value), unit=unit)
 
     @property
     def signed_value(self) -> float:
@@ -228,19 +229,16 @@ def _parse_number(match: re.Match[str]) -> ProseNumber | None:
     is_plain_whole_number = digits.isdecimal() and not power and not match["percent"]
     if is_plain_whole_number and not _could_be_a_count(digits):
         return None
-    value = Decimal(f"{digits}e{power or 0}".translate(_TO_PLAIN_DIGITS))
+    plain_digits = digits.translate(_TO_PLAIN_DIGITS) if "," in digits else digits
+    exponent = int(power.translate(_TO_PLAIN_DIGITS)) if power else 0
+    value = Decimal(f"{plain_digits}e{exponent}")
     if abs(value.adjusted()) > MAX_POWER_OF_TEN:
         return None
-    significant_digits = digits.translate(_TO_PLAIN_DIGITS).replace(".", "").strip("0")
-    unit = _worth_of_last_digit(value)
+    whole, _, fraction = plain_digits.partition(".")
+    unit = 10.0 ** (exponent - len(fraction))
+    significant_digits = len(f"{whole}{fraction}".strip("0"))
     start, end = match.span()
-    return ProseNumber(
-        match[0], start, end, value, float(value), unit, len(significant_digits), _shifts(match)
-    )
-
-
-def _worth_of_last_digit(value: Decimal) -> float:
-    return 10.0 ** int(value.as_tuple().exponent)
+    return ProseNumber(match[0], start, end, value, float(value), unit, significant_digits, _shifts(match))
 
 
 def _shifts(match: re.Match[str]) -> tuple[int, ...]:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from msgspec import Struct
+
 from workspaces.text.patterns import lazy_pattern
 
 MAX_HEAD_ROWS = 3
@@ -46,8 +48,7 @@ _FRACTION = lazy_pattern(r"\d\.\d|\d ?%")
 _PDF_VALUE = lazy_pattern(r"(?<!\S)[-+−]?\d[\d.,]*+%?(?: ?± ?[\d.]++%?| \([±\d.]++%?\))?(?!\S)")
 
 
-@dataclass(frozen=True, slots=True)
-class WrittenCell:
+class WrittenCell(Struct, frozen=True, gc=False):
     """A cell, and where it stands in the text that holds its table."""
 
     text: str  # without markup

@@ -83,20 +83,20 @@ def _list_folder(top: Path, limits: Limits) -> MemberListing:
 
 def _folder_members(top: Path) -> Iterator[UploadMember]:
     """Yield the files and links under `top`. A folder that cannot be read raises `OSError`."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    for folder, subfolders, file_names in os.walk(top, onerror=fail):
-        subfolders[:] = [name for name in subfolders if name not in IGNORED_FOLDERS]
-        for entry_name in (*subfolders, *file_names):  # a link to a folder is among the subfolders
-            path = Path(folder, entry_name)
-            name = path.relative_to(top).as_posix()
-            if path.is_symlink():
-                target = os.path.relpath(os.path.realpath(path), path.parent)
-                yield UploadMember(name, link=target)
-            elif path.is_file():
-                yield UploadMember(name, path.stat().st_size, on_disk=str(path))
+    folders = [(str(top), "")]  # each with the start of its files' names
+    while folders:
+        folder, prefix = folders.pop()
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                name = prefix + entry.name
+                if entry.name in IGNORED_FOLDERS and os.path.isdir(entry):  # noqa: PTH112 - it never raises
+                    continue
+                if entry.is_symlink():
+                    yield UploadMember(name, link=os.path.relpath(os.path.realpath(entry), folder))
+                elif entry.is_dir():
+                    folders.append((entry.path, f"{name}/"))
+                elif entry.is_file():
+                    yield UploadMember(name, entry.stat().st_size, on_disk=entry.path)
 
 
 def _list_zip(source: Path, packed_size: int, limits: Limits) -> MemberListing:

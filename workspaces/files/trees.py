@@ -92,6 +92,8 @@ class FileTree:
 
     def subtree(self, folder: str) -> "FileTree":
         """Return the files within `folder`, with their paths starting there."""
+        if not folder:
+            return self
         files = {relative_to_folder(path, folder): self.files[path] for path in self.under(folder)}
         return FileTree(files, self._opener)
 

@@ -23,7 +23,9 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils import timezone
 
-from workspaces.files.trees import Blob
+from workspaces.files.limits import RefusedError
+from workspaces.files.trees import Blob, FileTree
+from workspaces.progress import Progress
 
 SHA256_PATTERN = re.compile(r"[0-9a-f]{64}")
 MAX_COPY_IDLE_SECONDS = 600
@@ -77,6 +79,17 @@ def put_bytes(data: bytes) -> Blob:
     blob = Blob(hashlib.sha256(data).hexdigest(), len(data))
     put_blob(blob.sha256, io.BytesIO(data))
     return blob
+
+
+def put_files(tree: FileTree, progress: Progress) -> None:
+    """Put each file into the store, and refuse one that no longer has the hash that the tree lists."""
+    for done, (path, blob) in enumerate(tree.files.items()):
+        progress("Storing files", done, len(tree))
+        with tree.open(path) as file:
+            if hash_file(file) != blob.sha256:  # a folder is read where it lies
+                raise RefusedError(f"“{path}” changed while it was being imported. Import it again.")
+            file.seek(0)
+            put_blob(blob.sha256, file)
 
 
 def overwrite_blob(sha256: str, file: IO[bytes]) -> None:

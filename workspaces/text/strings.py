@@ -133,3 +133,8 @@ def duration(seconds: float | None) -> str:
 def in_natural_order(text: str) -> str:
     """Return a key that sorts "claim-2" before "claim-10"."""
     return re.sub(r"\d+", lambda number: number[0].zfill(9), text)
+
+
+def has_a_word_of(length: int, text: str) -> bool:
+    """Return whether a text has so many characters in a row without white space. A pattern is far slower."""
+    return max(map(len, text.split()), default=0) >= length

@@ -43,7 +43,7 @@ _SAYS_IT_FAILS = lazy_pattern(
     r"\b(?:not|no|false|fail\w*+|violat\w++|contradict\w*+|falsif\w++|wrong|requir\w++|needs?|if|would|claim\w*+)\b|[✗❌]",
     re.IGNORECASE,
 )
-_WORTH_READING = lazy_pattern(r"[<>≤≥%]|from |decimal|dp\b")
+_CUES = ("<", ">", "≤", "≥", "%", "from ", "decimal", "dp")
 
 
 def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
@@ -51,7 +51,7 @@ def check(workspace: CheckedWorkspace) -> Iterator[Finding]:
     reported: set[object] = set()
     for statement in statements_of(workspace):
         passage = statement.table or statement.section
-        if statement.end - statement.start > MAX_SENTENCE_LENGTH or not _WORTH_READING.search(statement.text):
+        if statement.end - statement.start > MAX_SENTENCE_LENGTH or not has_any(statement.text, _CUES):
             continue
         for words, fact in _slips(statement):
             if reported.isdisjoint([fact, passage]) and not is_in_working_note(statement):

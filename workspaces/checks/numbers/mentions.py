@@ -1,6 +1,7 @@
 """What the write-up calls each of its numbers."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -103,19 +104,29 @@ def _words_next_to(statement: Statement, number: ProseNumber, before: str) -> Wo
 def _is_rough(statement: Statement, number: ProseNumber, before: str, previous: Mention | None) -> bool:
     if previous and previous.is_rough and _WITHIN_RANGE.fullmatch(before):
         return True
-    is_marked_before = _BEFORE_ROUGH.search(_TAG_OR_ARROW.sub(" ", before))
-    return bool(is_marked_before or _AFTER_ROUGH.match(statement.prose.text, number.end))
+    return _ends_with_rough_mark(before) or bool(_AFTER_ROUGH.match(statement.prose.text, number.end))
+
+
+@lru_cache(maxsize=1000)
+def _ends_with_rough_mark(text: str) -> bool:
+    without_tags = _TAG_OR_ARROW.sub(" ", text) if ">" in text else text
+    return bool(_BEFORE_ROUGH.search(without_tags))
 
 
 def _in_cell(mention: Mention, statement: Statement, column: int, previous: Mention | None) -> Mention:
     """Add what a table tells of a number: its heading, its place, and whether it may be a percentage."""
     number = mention.number
     heading = statement.table.heading(statement.row, column) if statement.table else ""
-    labels = f"{heading} {name_of_row(statement.row) if column else ''} {statement.lead_in}"
-    if number.shifts == (0,) and 1 < number.value <= 100 and _IN_PERCENT.search(labels):
+    labels = (heading, name_of_row(statement.row) if column else "", statement.lead_in)
+    if number.shifts == (0,) and 1 < number.value <= 100 and any(map(_speaks_of_percent, labels)):
         number = replace(number, shifts=(0, -2))
     position = previous.column[1] + 1 if previous and previous.column else 0
     return replace(mention, number=number, name=mention.name | word_set(heading), column=(column, position))
+
+
+@lru_cache(maxsize=1000)
+def _speaks_of_percent(label: str) -> bool:
+    return bool(_IN_PERCENT.search(label))
 
 
 def _subject(statement: Statement, number: ProseNumber) -> Words:

@@ -141,18 +141,18 @@ class ValuePool:
         self._sources: dict[int, NumberSource] = {}
 
     @cached_property
-    def summary_entries(self) -> list[int]:
-        """The entries of the small documents, in which results are summed up."""
-        entries: list[int] = []
+    def summary_values(self) -> dict[int, float]:
+        """The values, by entry, of the small documents, in which results are summed up."""
+        values: dict[int, float] = {}
         for index, document in enumerate(self.documents):
             size = len(document.values)
-            if size <= MAX_SUMMARY_VALUES and len(entries) + size <= MAX_VALUES_IN_SUMMARIES:
-                entries += self.entries_of(index)
-        return entries
+            if size <= MAX_SUMMARY_VALUES and len(values) + size <= MAX_VALUES_IN_SUMMARIES:
+                values.update(zip(self.entries_of(index), document.values, strict=True))
+        return values
 
     @cached_property
     def summaries(self) -> ValueIndex:
-        return self._index(self.summary_entries, map(self.value, self.summary_entries))
+        return self._index(list(self.summary_values), self.summary_values.values())
 
     def summary_names_with(self, words: Words) -> list[tuple[Words, list[int]]]:
         """Return each name in the summaries that has one of some words, with the entries that bear it."""
@@ -165,7 +165,7 @@ class ValuePool:
     @cached_property
     def _summary_names_by_word(self) -> dict[str, list[tuple[Words, list[int]]]]:
         entries_by_name: dict[Words, list[int]] = {}
-        for entry in self.summary_entries:
+        for entry in self.summary_values:
             document, position = self._find(entry)
             entries_by_name.setdefault(word_set(document.name(position)), []).append(entry)
         names_by_word: dict[str, list[tuple[Words, list[int]]]] = {}

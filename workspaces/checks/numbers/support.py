@@ -108,6 +108,7 @@ class Search:
         self._fellows = fellows  # the numbers of its statement
         self._company = company  # of its statement
         self._column = column
+        self._words = mention.name | mention.subject
         self._weighed: dict[int, Support] = {}
 
     def for_other(self, mention: Mention) -> "Search":
@@ -182,8 +183,10 @@ class Search:
         return (1.5 if named & self.mention.name else 0.5) + 1.5 * len(said) / len(described.name)
 
     def _points_for_file(self, described: Described) -> float:
-        by_words = len(described.file & self._words) + len(described.file & self._topic) / 2
-        return min(1, by_words) + self.named_documents.get(described.document, 0)
+        by_words = (
+            min(1, len(described.file & self._topic) / 2) if self._words.isdisjoint(described.file) else 1
+        )
+        return by_words + self.named_documents.get(described.document, 0)
 
     def _points_for_labels(self, described: Described) -> float:
         """Give a point for each word of the labels that is said, and half for a number or a topic's word."""
@@ -213,10 +216,6 @@ class Search:
     def _column_points(self) -> dict[Hashable, float]:
         """The points from the other cells of its column."""
         return self._column.points_without(self.mention.number.value)
-
-    @once
-    def _words(self) -> Words:
-        return self.mention.name | self.mention.subject
 
     @once
     def _topic(self) -> Words:
@@ -254,7 +253,8 @@ class Search:
         for name, named in self.pool.summary_names_with(self.mention.name):
             if len(named) <= MAX_NAMESAKES and name <= said:
                 entries += named
-        return {entry: self.pool.value(entry) for entry in entries[: 2 * MAX_NAMESAKES]}
+        values = self.pool.summary_values if entries else {}
+        return {entry: values[entry] for entry in entries[: 2 * MAX_NAMESAKES]}
 
     @once
     def _likely_indexes(self) -> list[ValueIndex]:

@@ -4,6 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Literal
@@ -66,6 +67,7 @@ def pairs_in_tables(statements: Iterable[Statement]) -> Iterator[Pair]:
             yield from list(_pairs_of_columns(header, rows)) or _pairs_of_rows(header, rows)
 
 
+@lru_cache(maxsize=2000)
 def _side_of(heading: str) -> Side | None:
     if _NEITHER.search(heading) and not heading.lower().startswith("our "):
         return None
@@ -75,6 +77,7 @@ def _side_of(heading: str) -> Side | None:
     return "paper" if papers else None
 
 
+@lru_cache(maxsize=2000)
 def _without_side(heading: str) -> str:
     """Return what a heading says beside whose it is: "mae" for "MAE (ours)"."""
     return _FILLER.sub(" ", _OURS.sub("", _PAPERS.sub("", heading))).strip().casefold()
@@ -83,6 +86,8 @@ def _without_side(heading: str) -> str:
 def _match_sides(headings: list[str]) -> Iterator[tuple[int, int]]:
     """Yield the positions of each heading of ours and of the paper's that goes with it."""
     sides = [_side_of(heading) for heading in headings]
+    if "paper" not in sides:
+        return
     topics = [" ".join(_without_side(heading).split()) for heading in headings]
     papers = {topics[index]: index for index, side in enumerate(sides) if side == "paper"}
     ours = [index for index, side in enumerate(sides) if side == "ours"]

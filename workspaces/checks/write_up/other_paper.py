@@ -7,7 +7,7 @@ from workspaces.evidence.locators import at_lines
 from workspaces.evidence.model import Finding, Remark
 from workspaces.files.trees import suffix
 from workspaces.text.paper_ids import is_placeholder, looks_like_paper_id, normalise_paper_id, scheme_of
-from workspaces.text.patterns import lazy_pattern
+from workspaces.text.patterns import has_any, lazy_pattern
 from workspaces.text.strings import line_at
 
 _MAX_FILES = 200
@@ -48,7 +48,7 @@ def _declared_ids(workspace: CheckedWorkspace) -> Iterator[Remark]:
         if path not in workspace.tree or workspace.tree.files[path].size > _MAX_BYTES:
             continue
         text = workspace.tree.text(path)
-        if not any(cue in text.lower() for cue in ("- paper-", "paper_id", "paper id", "openreview")):
+        if not has_any(text.lower(), ("- paper-", "paper_id", "paper id", "openreview")):
             continue
         offsets = {match["id"]: match.start() for match in reversed(list(_DECLARED_ID.finditer(text)))}
         ids = [found for found in offsets if looks_like_paper_id(found) and not is_placeholder(found)]

@@ -18,7 +18,7 @@ from workspaces.evidence.locators import at_pointer, path_of
 from workspaces.evidence.model import Finding
 from workspaces.files.trees import FileTree, suffix
 from workspaces.text.patterns import lazy_pattern
-from workspaces.text.strings import make_storable
+from workspaces.text.strings import has_a_word_of, make_storable
 
 MAX_LINE_LENGTH = 2000
 
@@ -118,14 +118,9 @@ def _find_statements(workspace: CheckedWorkspace) -> Iterator[_HashStatement]:
             yield from _statements_in_text(MarkdownBlock(workspace.read_text(path), first_line=1), path)
 
 
-def _has_a_long_word(text: str) -> bool:
-    """Return whether a text could hold a hash, which is much quicker to tell than whether it does."""
-    return max(map(len, text.split()), default=0) >= _SHA256_LENGTH
-
-
 def _statements_in_text(block: MarkdownBlock, path: str) -> Iterator[_HashStatement]:
     """Yield a statement for each line that has exactly one hash and says which file's it is."""
-    if not _has_a_long_word(block.text) or not _SHA256.search(block.text):
+    if not has_a_word_of(_SHA256_LENGTH, block.text) or not _SHA256.search(block.text):
         return
     previous_line = ""
     in_table_of_hashes = False
