@@ -65,23 +65,28 @@ def _with_events(chain: Chain, origins: Origins, evidence: Evidence) -> Chain:
     """Put the traces' events first among a chain's runs, and in each strand that lacks one."""
     strands = []
     events = []
+    scripts = {path_of(script.at): script for script in chain.scripts}
     for strand in chain.strands:
         origin = _origin_of_strand(strand, origins) if _lacks_a_run(strand, evidence) else None
         if origin is None:
             strands.append(strand)
             continue
         link = _link_to(origin, path_of(strand.result.at))
-        strands.append(replace(strand, run=link))
+        script = strand.script
+        if script.is_missing and origin.is_recorded and origin.script:
+            script = Link(origin.script, origin.script, "run by the command that wrote the result")
+            scripts.setdefault(origin.script, script)
+        strands.append(replace(strand, script=script, run=link))
         if origin.how != "mentioned":
             events.append(link)
     has_result = any(strand.result.at for strand in chain.strands)
     if not has_result and not any(_is_recorded(run, evidence) for run in chain.runs):
-        scripts = [path_of(script.at) for script in chain.scripts[:_MAX_SCRIPTS_SOUGHT]]
-        events = [_link_to(origins.last_runs[path], path) for path in scripts if path in origins.last_runs]
+        sought = list(scripts)[:_MAX_SCRIPTS_SOUGHT]
+        events = [_link_to(origins.last_runs[path], path) for path in sought if path in origins.last_runs]
     commands_run = {event.text for event in events}
     others = [run for run in chain.runs if run.text not in commands_run or _is_recorded(run, evidence)]
     runs = {run.at: run for run in (*events, *others)}
-    return replace(chain, strands=tuple(strands), runs=tuple(runs.values()))
+    return replace(chain, strands=tuple(strands), scripts=tuple(scripts.values()), runs=tuple(runs.values()))
 
 
 def _origin_of_strand(strand: Strand, origins: Origins) -> Origin | None:
@@ -91,4 +96,4 @@ def _origin_of_strand(strand: Strand, origins: Origins) -> Origin | None:
 
 
 def _link_to(origin: Origin, path: str) -> Link:
-    return Link(origin.words, origin.at, origin.describe(path), doubtful=origin.failed)
+    return Link(origin.words, origin.at, origin.describe(path), doubtful=origin.failed or origin.is_outdated)

@@ -53,8 +53,7 @@ class RecorderLog:
         self._upload = upload
         self._index = index
         self._files = source.files
-        own_source = source.parts[0] if source.parts else source
-        self._recorded = read_changes(log_tree, own_source, set(map(posixpath.basename, upload)))
+        self._recorded = read_changes(log_tree, source.main_record, set(map(posixpath.basename, upload)))
         last_hashes = {path: changes[-1].sha256 for path, changes in self._recorded.of_files.items()}
         self._layout = find_layout(upload, last_hashes)
         self._event_of = lru_cache(_EVENTS_KEPT_AT_HAND)(self._find_event)
@@ -124,7 +123,7 @@ class RecorderLog:
             event = self._event_of(action_id)
             if event is None or event.activity not in ("writing", "executing"):
                 continue
-            if event.outcome in ("interrupted", "running"):
+            if action_id not in self._recorded.seen_to_end:
                 reason = "did not finish"
             elif action_id in self._recorded.with_unlisted_files:
                 reason = "changed more files than the log lists"
@@ -135,24 +134,13 @@ class RecorderLog:
             self._last_blind_spot = (event.sequence, sentence)
 
     def _attribute(self, changes: list[FileChange], guessed: dict[str, Making]) -> list[_Deed]:
-        """Return who made each change. Of several commands at work, it is the one whose words say so.
-
-        A change that only an unrelated background job could have made is left out, if the file had a record.
-        """
+        """Return who made each change of a file, less the changes that no action is likely to have made."""
         deeds: list[_Deed] = []
         for change in changes:
             at_work = {action_id: event for action_id in change.by if (event := self._event_of(action_id))}
-            in_front = [action_id for action_id in at_work if action_id not in change.in_background]
             suggested = [action_id for action_id, event in at_work.items() if event.at in guessed]
-            earlier = deeds[-1] if deeds else None
-            as_before = [action_id for action_id in at_work if earlier and action_id in earlier.change.by]
-            suspects = suggested or as_before or in_front or ([] if earlier else list(at_work))
-            if not suspects:
-                continue
-            is_alone = len(at_work) == len(in_front) == 1
-            goes_on = earlier is not None and suspects == [earlier.action_id] and not earlier.is_shared
-            is_sure = is_alone or goes_on or len(suggested) == 1
-            deeds.append(_Deed(change, at_work[suspects[-1]], suspects[-1], is_shared=not is_sure))
+            if deed := _likeliest_deed(change, at_work, suggested, deeds[-1] if deeds else None):
+                deeds.append(deed)
         return deeds
 
     def _differs(self, path: str, change: FileChange) -> bool:
@@ -176,7 +164,10 @@ class RecorderLog:
             at: making for at, making in guessed.items() if at not in self._whole_events or not making.is_done
         }
         for deed in writes:
-            unguessed = Making(origin_at(deed.event, "wrote", failed=deed.event.outcome == "failed"))
+            has_failed = deed.event.outcome == "failed"
+            unguessed = Making(
+                origin_at(deed.event, "wrote", self._only_script(deed.event), failed=has_failed)
+            )
             making = guessed.get(deed.event.at, unguessed)
             origin = replace(
                 making.origin,
@@ -190,6 +181,11 @@ class RecorderLog:
         for making in sorted(makings.values(), key=lambda making: making.origin.sequence):
             history.add(making)
 
+    def _only_script(self, event: TraceEvent) -> str:
+        """Return the uploaded script that a command ran from the work folder, if it ran no other."""
+        script = self._layout.in_upload(event.ran[0]) if len(event.ran) == 1 else ""
+        return script if script in self._upload and "cd " not in event.command else ""
+
     def _note_writer(self, path: str, writes: list[_Deed]) -> None:
         """Note the command that a rerun should expect to write a file: a script, rather than a later edit."""
         by_commands = [
@@ -202,3 +198,24 @@ class RecorderLog:
         if by_commands:
             writer = max(by_commands, key=lambda deed: (bool(deed.event.ran), deed.change.seen_at))
             self._writers.setdefault(writer.action_id, []).append(path)
+
+
+def _likeliest_deed(
+    change: FileChange, at_work: dict[int, TraceEvent], suggested: list[int], earlier: _Deed | None
+) -> _Deed | None:
+    """Choose among the actions at work: one whose words suggest the file, one that wrote it before, or any.
+
+    A background job with nothing to speak for it is chosen only if the file has no `earlier` record.
+    """
+    in_front = [action_id for action_id in at_work if action_id not in change.in_background]
+    if earlier:
+        as_before = [action_id for action_id in at_work if action_id in earlier.change.by]
+        suspects = suggested or as_before or in_front
+    else:
+        suspects = suggested or in_front or list(at_work)
+    if not suspects:
+        return None
+    is_alone = len(at_work) == len(in_front) == 1
+    goes_on = earlier is not None and suspects == [earlier.action_id] and not earlier.is_shared
+    is_sure = is_alone or goes_on or len(suggested) == 1
+    return _Deed(change, at_work[suspects[-1]], suspects[-1], is_shared=not is_sure)

@@ -51,7 +51,8 @@ def read_evidence(
     `write_up` is the file that a person chose, for a format whose reader can only guess it. With
     `whole_pages`, a logbook's page that has several claims stays one target.
     """
-    return traces.name_unread_traces(tree, _read_in_format(tree, format_name, root, write_up, whole_pages))
+    evidence = _read_in_format(tree, format_name, root, write_up, whole_pages)
+    return traces.name_unread_traces(tree, traces.set_recorders_log_apart(tree, evidence))
 
 
 def _read_in_format(

@@ -43,15 +43,41 @@ def as_recorded_work(tree: FileTree, root: WorkspaceRoot) -> WorkspaceRoot:
 
     With the benchmark's own recorder, or with no write-up and no results, it stays a traced run.
     """
-    # It loads every reader, and most uploads have no trace.
-    from workspaces.traces.readers.action_recorder.files import is_from_reproof  # noqa: PLC0415
-
     folder = tree.subtree(root.home)
-    logs = [name.lstrip("/") for name in BENCHMARK_LOGS if name.lstrip("/") in folder]
-    if not any(is_from_reproof(folder, log) for log in logs):
-        return root
-    work = folder.only([path for path in folder if path not in logs])
-    return repository.root_at(root.home) if work and repository.holds_a_work(work) else root
+    log_files = _files_of_reproofs_recorder(folder)
+    work = folder.only([path for path in folder if path not in log_files])
+    return repository.root_at(root.home) if log_files and work and repository.holds_a_work(work) else root
+
+
+def set_recorders_log_apart(tree: FileTree, evidence: Evidence) -> Evidence:
+    """Return any format's evidence with the files of `reproof record` among its bookkeeping.
+
+    They repeat the write-up and state the hashes of earlier versions, so no check may take them for results.
+    """
+    log_files = _files_of_reproofs_recorder(tree)
+    if not log_files:
+        return evidence
+    return replace(
+        evidence,
+        records=(*evidence.records, *log_files),
+        result_files=tuple(path for path in evidence.result_files if path not in log_files),
+        logs=tuple(path for path in evidence.logs if path not in log_files),
+    )
+
+
+def _files_of_reproofs_recorder(tree: FileTree) -> list[str]:
+    traces = find_traces(tree)
+    if not traces:
+        return []
+    from workspaces.traces.readers import action_recorder  # noqa: PLC0415 - it loads every reader
+
+    own_records = [trace.main_record for trace in traces]
+    return [
+        path
+        for record in own_records
+        if action_recorder.is_from_reproof(tree, record)
+        for path in record.files
+    ]
 
 
 def find_paper_folders(tree: FileTree) -> list[str]:

@@ -19,8 +19,9 @@ KIND_KEY = "action-recorder"
 JOURNAL_START = rb'\A(?:\xef\xbb\xbf)?\s*\{\s*"action-recorder"\s*:\s*"start"'
 
 LineKind = Literal["start", "output", "changes", "end"]
-# Why an action has no ending of its own. One that is `unfinished` had not ended when the export was written.
-StopReason = Literal["time-limit", "interrupted", "unfinished"]
+# Why an action has no ending of its own. The recorder itself ended one that is `cancelled`, and crashed
+# during one that is `interrupted`. One that is `unfinished` had not ended when the export was written.
+StopReason = Literal["time-limit", "cancelled", "interrupted", "unfinished"]
 
 
 class RecordedCommand(NamedTuple):

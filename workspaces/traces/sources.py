@@ -28,6 +28,11 @@ class TraceSource:
         return self.files[0]
 
     @property
+    def main_record(self) -> "TraceSource":
+        """The run's leading record, without the files of any others."""
+        return self.parts[0] if self.parts else self
+
+    @property
     def key(self) -> str:
         """A name that tells this run from the others in its upload."""
         return f"{self.path}!{self.member}" if self.member else self.path

@@ -23,7 +23,7 @@ NO_EXIT_CODE = -1  # as AgentActionBench's recorder has it
 _LOCK_NAME = ".~journal.lock"
 _DRAFT_NAME = ".~journal.draft"
 _SECONDS_FOR_LAST_RECORDER = 5  # a client may start a recorder while the one before is still stopping
-_INTERRUPTED = "The recorder stopped before this action ended."
+_INTERRUPTED = "This action was interrupted: the recorder stopped before it ended."
 _UNFINISHED = "This action had not ended when the log was exported."
 
 
@@ -72,6 +72,11 @@ class Journal:
             raise LogFolderError(message) from None
         except OSError as error:
             raise LogFolderError(f"The log cannot be kept in {folder}: {error.strerror}.") from error
+        except (LookupError, TypeError) as error:
+            message = (
+                f"The log in {folder} is not as a recorder wrote it. Move it, or give another --log-dir."
+            )
+            raise LogFolderError(message) from error
 
     def start(self, tool: str, arguments: Json, cwd: Path) -> int:
         """Note that an action is about to be done, and return its id."""

@@ -167,7 +167,7 @@ class Recorder:
         last_printed = {"stdout": "", "stderr": ""}
         while (exit_code := command.wait(_POLL_SECONDS)) is None:
             if cancelled.is_set() or self._is_closing:
-                action.stopped = "interrupted"
+                action.stopped = "cancelled"
                 break
             if time.monotonic() > deadline:
                 action.stopped = "time-limit"

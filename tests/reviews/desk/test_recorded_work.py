@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.cases.chains import chain_of_case
 from reviews.reruns.proposals import proposals_for_case
 from tests.reproof.agents.recorder.recording import RESULT, RUN, files_in, recorder_in, reproduce
 from tests.support import acting, making, tracing
@@ -33,6 +34,8 @@ def test_the_desk_says_which_command_wrote_a_file_and_what_that_is_worth(
     source = tracing.words(client.get(f"/revisions/{case.revision_id}/open/", {"at": RESULT}).text)
     assert ("event 2 of the trace wrote metrics.json" in source, CAVEAT in source) == (True, True)
     assert "weights.bin differs from the hash" in client.get(f"/cases/{case.pk}/").text
+    (strand,) = chain_of_case(acting.case_of(submission)).strands
+    assert (strand.script.at, strand.run.note) == ("train.sh", "event 2 of the trace wrote metrics.json")
     best = proposals_for_case(case)[0]
     assert (best.source, best.plan.command) == ("The recorder's log", RUN)
     assert best.plan.outputs == (RESULT, "weights.bin")

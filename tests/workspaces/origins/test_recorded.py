@@ -2,6 +2,8 @@
 
 import json
 import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -19,6 +21,7 @@ from tests.reproof.agents.recorder.recording import (
 from tests.support import making
 from workspaces import readers
 from workspaces.checks import CheckedWorkspace
+from workspaces.checks.write_up import stated_hash
 from workspaces.files.trees import FileTree
 from workspaces.reruns.proposing import propose_plans
 from workspaces.traces.discovery import find_traces
@@ -108,6 +111,30 @@ def test_a_file_that_changed_outside_the_recorder_is_flagged(tmp_path, recorder)
     assert upload.origin().describe(RESULT) == "event 2 of the trace wrote another version of metrics.json"
 
 
+def test_the_log_is_neither_a_result_nor_a_list_of_stated_hashes(tmp_path):
+    with recorder_in(tmp_path, tmp_path / "outputs") as recorder:
+        reproduce(recorder)
+        recorder.execute(f"date > {RESULT}")
+    upload = Upload(files_in(tmp_path))
+    workspace = CheckedWorkspace(upload.tree, upload.evidence)
+    assert (workspace.result_paths, upload.evidence.result_files) == ([RESULT], (RESULT,))
+    assert list(stated_hash.check(workspace)) == []
+
+
+@pytest.mark.parametrize(("has_crashed", "severity"), [(True, "warning"), (False, "problem")])
+def test_only_a_command_that_a_crash_cut_off_may_have_changed_a_file_unseen(
+    tmp_path, recorder, has_crashed, severity
+):
+    cancelled = threading.Event()
+    cancelled.set()
+    recorder.execute("sleep 60", cancelled)
+    files = files_in(tmp_path) | {RESULT: b"other"}
+    if has_crashed:
+        files["log/journal.jsonl"] = b"".join(files["log/journal.jsonl"].splitlines(keepends=True)[:-1])
+    upload = Upload(files)
+    assert (upload.changed[RESULT].severity, "trace-interrupted" in upload.codes) == (severity, True)
+
+
 def test_other_line_endings_and_a_file_that_was_left_out_are_no_change(tmp_path, recorder):
     files = files_in(tmp_path)
     del files["weights.bin"]
@@ -151,6 +178,18 @@ def test_a_background_job_is_credited_only_with_what_it_could_have_made(tmp_path
     assert {path: each.severity for path, each in upload.changed.items()} == {RESULT: "warning"}
     assert "Event 5 left a job running" in upload.changed[RESULT].message
     assert ("", "bash slow.sh > results/slow.txt", ("results/slow.txt",)) in upload.plans()
+
+
+def test_of_commands_at_once_the_one_that_names_a_file_wrote_it_or_else_it_is_in_doubt(tmp_path, recorder):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(recorder.execute, "echo 1 > results/a.txt; until [ -e go ]; do sleep 0.05; done")
+        wait_until((tmp_path / "results/a.txt").exists)
+        recorder.execute("sh train.sh erfhygf/o.gkg")
+        recorder.write_file("go", "")
+    upload = Upload(files_in(tmp_path))
+    assert upload.origin("results/a.txt").describe("a.txt") == "event 4 of the trace wrote a.txt"
+    doubt = "event 5 of the trace wrote b.txt, unless something else did at that time"
+    assert upload.origin("results/b.txt").describe("b.txt") == doubt
 
 
 def test_a_change_that_the_log_could_not_hold_is_only_a_warning(tmp_path, recorder, monkeypatch):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from workspaces.evidence.model import Evidence, Remark, Target
 from workspaces.files.trees import FileTree, is_within, suffix
+from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
 from workspaces.reruns import commands
 from workspaces.reruns.model import MAX_DECLARED_PATHS
 from workspaces.reruns.plans import PROGRAM_SUFFIXES
@@ -176,7 +177,7 @@ def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) 
     """Find the folder from which a command's program is found, or return None if the work lacks it."""
     if commands.lone_notebook(candidate.command, "", tree):
         return candidate
-    if not _RUNS_SOMETHING.search(candidate.command) or _NOT_THE_WORK.search(candidate.command):
+    if not _does_the_work(candidate):
         return None
     command = _within_workspace(
         candidate.command, tree.subtree(candidate.folder) if candidate.folder else tree
@@ -196,6 +197,15 @@ def _place(candidate: Candidate, tree: FileTree, by_name: dict[str, list[str]]) 
         return _after_a_move(candidate, programs[0], namesakes)
     beside = [path for path in homes if candidate.at.startswith(path.removesuffix(program))]
     return replace(candidate, folder=min(beside or homes, key=len).removesuffix(f"/{program}"))
+
+
+def _does_the_work(candidate: Candidate) -> bool:
+    """Say whether a command runs a program. Where its outputs are known, any code will do, even inline."""
+    if not candidate.outputs:
+        return bool(_RUNS_SOMETHING.search(candidate.command)) and not _NOT_THE_WORK.search(candidate.command)
+    call, _, _ = candidate.command.partition("<<")
+    names_code = any(suffix(word) in SCRIPT_SUFFIXES for word in commands.words_of(call))
+    return (names_code or bool(_RUNS_SOMETHING.search(call))) and not _NOT_THE_WORK.search(call)
 
 
 def _after_a_move(candidate: Candidate, program: str, namesakes: Sequence[str]) -> Candidate | None:

@@ -113,6 +113,12 @@ def test_another_programs_file_is_not_overwritten(tmp_path, name):
     assert (tmp_path / name).read_text() == '{"mine": 1}'
 
 
+def test_a_journal_that_was_edited_is_refused_in_words(tmp_path):
+    (tmp_path / "journal.jsonl").write_text('{"action-recorder": "start"}\n')
+    with pytest.raises(LogFolderError, match="not as a recorder wrote it"):
+        recorder_in(tmp_path, log=tmp_path)
+
+
 def test_a_log_folder_that_was_removed_comes_back(tmp_path):
     with recorder_in(tmp_path) as recorder:
         recorder.write_file("a", "1")

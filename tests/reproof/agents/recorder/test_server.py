@@ -90,7 +90,7 @@ def test_a_killed_recorder_loses_nothing_and_leaves_no_command_running(tmp_path,
     actions = exported(tmp_path)
     assert [(action["id"], action.get("stopped")) for action in actions] == [
         (1, None),
-        (2, "interrupted"),
+        (2, "interrupted" if sent == signal.SIGKILL else "cancelled"),
         (3, None),
     ]
     assert (actions[1]["result"]["stdout"], actions[1]["result"]["exit_code"]) == ("epoch 1\n", -1)

@@ -6,6 +6,7 @@ from tests.support import making, notebooks
 from tests.support.reruns.sandbox import tree_of
 from workspaces.evidence.model import Evidence, Remark, Run, Target
 from workspaces.reruns.proposing import plan_for_command, propose_plans
+from workspaces.traces.journal import RecordedCommand
 
 LOCK = """
 requires-python = ">=3.12"
@@ -224,3 +225,21 @@ def test_a_replication_workspace_offers_its_recorded_run():
 )
 def test_odd_files_still_give_a_plan(files):
     assert proposed(files).plan.command == "python run.py"
+
+
+@pytest.mark.parametrize(
+    ("command", "is_proposed"),
+    [
+        ("g++ sim.cpp && ./a.out", True),
+        ("python - <<E\nsimulate()\nE", True),
+        ("cat > out.csv <<E\npython 0.9\nE", False),
+        ("cp /tmp/out.csv .", False),
+    ],
+)
+def test_a_recorded_command_is_proposed_if_it_runs_code(command, is_proposed):
+    recorded = [RecordedCommand("log#event=1.1", command, "", ("out.csv", "made.py"), 1)]
+    tree = tree_of({"sim.cpp": "", "out.csv": "1", "made.py": ""})
+    proposals = propose_plans(tree, Evidence("repository", "", ""), [], recorded=recorded)
+    assert [(one.plan.command, one.plan.outputs) for one in proposals] == [
+        (command, ("out.csv",))
+    ] * is_proposed

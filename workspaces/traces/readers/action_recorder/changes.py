@@ -41,6 +41,7 @@ class RecordedChanges:
     of_files: dict[str, list[FileChange]] = field(default_factory=dict)  # the earliest first
     locators: dict[int, str] = field(default_factory=dict)  # of each action, by its id
     folders: dict[int, str] = field(default_factory=dict)  # the work folder of each command, by its id
+    seen_to_end: set[int] = field(default_factory=set)  # the folder was surveyed after these actions
     with_unlisted_files: set[int] = field(default_factory=set)
 
 
@@ -54,10 +55,17 @@ def read_changes(tree: FileTree, source: TraceSource, file_names: Container[str]
                 recorded.locators[action_id] = at_event(path, position)
                 if record.get("tool") == "Execute":
                     recorded.folders[action_id] = as_string(record["cwd"])[:MAX_PATH_LENGTH]
+            if action_id is not None and action_id in recorded.locators and _is_orderly_ending(record):
+                recorded.seen_to_end.add(action_id)
             is_line_of_changes = record.get(KIND_KEY) == "changes"
             for changes in [record] if is_line_of_changes else as_list(record.get("changes")):
                 _add_changes(recorded, as_object(changes), file_names)
     return recorded
+
+
+def _is_orderly_ending(record: Record) -> bool:
+    is_ending = record.get(KIND_KEY, "end") == "end"
+    return is_ending and record.get("stopped") not in ("interrupted", "unfinished")
 
 
 def _records_of(tree: FileTree, path: str) -> Iterator[tuple[int, Record]]:

@@ -45,9 +45,13 @@ def is_journal(tree: FileTree, path: str) -> bool:
     return bool(re.match(JOURNAL_START, _first_bytes(tree, path, _JOURNAL_START_BYTES)))
 
 
-def is_from_reproof(tree: FileTree, path: str) -> bool:
-    """Return whether `reproof record` wrote a log, which then says where each action was done."""
-    return any("cwd" in record for record in opening_records(tree, path))
+def is_from_reproof(tree: FileTree, source: TraceSource) -> bool:
+    """Return whether `reproof record` wrote a trace: its log has a journal, or says where it worked."""
+    if source.format != FORMAT:
+        return False
+    return is_journal(tree, source.files[-1]) or any(
+        "cwd" in record for record in opening_records(tree, source.path)
+    )
 
 
 def _is_export(tree: FileTree, path: str) -> bool:

@@ -28,6 +28,7 @@ _ACTION_BY_ID = "action"  # the memo's topic
 _MAX_CHANGES_SHOWN = 5  # surveys of the folder, for one command
 _OUTCOMES_OF_STOPS: dict[str, EventOutcome] = {
     "time-limit": "failed",
+    "cancelled": "interrupted",
     "interrupted": "interrupted",
     "unfinished": "running",
 }
