@@ -67,9 +67,10 @@ class SearchEndpoint(Endpoint):
         """
         revision = self.get_revision(id)
         tree = _get_files_under(revision, query["path"])
-        pdf_paths = {page.path for page in revision.workspace.evidence.pages if page.kind == "pdf"}
         hits_per_file = max(searching.MAX_HITS_PER_FILE, searching.MAX_HITS // len(tree))
-        search = searching.search_files(tree, query["q"], pdf_paths, hits_per_file=hits_per_file)
+        search = searching.search_files(
+            tree, query["q"], revision.workspace.evidence, hits_per_file=hits_per_file
+        )
         notes = {
             "is_cut_short": search.has_more or bool(search.not_searched),
             "not_searched": search.not_searched,

@@ -46,8 +46,7 @@ def search_tab(request: Request, pk: int) -> HttpResponse:
     desk = open_desk(request, pk)
     query = make_storable(request.GET.get("q", "")).strip()[: searching.MAX_QUERY_LENGTH]
     is_long_enough = len(query) >= searching.MIN_QUERY_LENGTH
-    pdf_paths = {page.path for page in desk.evidence.pages if page.kind == "pdf"}
-    search = searching.search_files(desk.links.tree, query, pdf_paths) if is_long_enough else None
+    search = searching.search_files(desk.links.tree, query, desk.evidence) if is_long_enough else None
     return render_pane(desk, SearchPane(tab="search", query=query, search=search))
 
 

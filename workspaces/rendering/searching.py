@@ -1,13 +1,14 @@
 """Search inside all of a workspace's files."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from workspaces.evidence.locators import at_cell, at_lines, at_page
+from workspaces.evidence.model import Evidence
 from workspaces.files import documents
-from workspaces.files.trees import MAX_PARSED_BYTES, FileTree
+from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors
 from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
 
@@ -60,16 +61,23 @@ class FileSearch:
 
 
 def search_files(
-    tree: FileTree, query: str, pdf_paths: Collection[str] = (), *, hits_per_file: int = MAX_HITS_PER_FILE
+    tree: FileTree, query: str, evidence: Evidence | None = None, *, hits_per_file: int = MAX_HITS_PER_FILE
 ) -> FileSearch:
-    """Search the text files of `tree`, and the PDFs at `pdf_paths`, for `query`, without regard to case.
+    """Search the text files of `tree`, and the PDFs that are its write-up, without regard to case.
 
-    Small files come first, so that one large log cannot hide the rest.
+    The author's own files come first, and of those the small ones, so that neither vendored code nor one
+    large log can hide the rest.
     """
+    pdf_paths = {page.path for page in evidence.pages if page.kind == "pdf"} if evidence else set()
+    of_others = {path.rstrip("/") for path in evidence.not_the_authors} if evidence else set()
+
+    def place_in_order(path: str) -> tuple[bool, bool]:
+        is_someone_elses = not of_others.isdisjoint(ancestors(path))
+        return is_someone_elses, tree.files[path].size > _MAX_SMALL_FILE_BYTES
+
     file_search = FileSearch()
     bytes_left = MAX_BYTES_SEARCHED
-    small_files_first = sorted(tree, key=lambda path: tree.files[path].size > _MAX_SMALL_FILE_BYTES)
-    for path in small_files_first:
+    for path in sorted(tree, key=place_in_order):
         if len(file_search.hits) >= MAX_HITS:
             file_search.has_more = True
             break

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from reproof.agents.server.replies import joined, placed, section
 from reproof.agents.server.site import Json
+from reviews.scoring.reasons import REASONS
 from workspaces.text.strings import duration, format_count, one_line
 
 OUTCOME_WORDS = {
@@ -44,7 +45,7 @@ def case_list_lines(cases: list[Json]) -> Iterator[str]:
             one_line(case["text"], _MAX_CLAIM_IN_A_LIST),
             case["state"],
             case["anchor"] and f"anchor: {OUTCOME_WORDS[case['anchor']]}",
-            ", ".join(case["reasons"]),
+            ", ".join(REASONS[name].label if name in REASONS else name for name in case["reasons"]),
         )
 
 
@@ -164,7 +165,15 @@ def finding_line(finding: Json) -> str:
 
 
 def _finding_lines(overview: Json) -> Iterator[str]:
-    yield from map(finding_line, overview["findings"])
+    """Yield each finding. One that is the same kind of mere fact as an earlier one only adds its place."""
+    kinds: dict[object, list[Json]] = {}
+    for position, finding in enumerate(overview["findings"]):
+        is_minor = finding["severity"] == "info" or finding["code"].startswith("trace-")
+        kinds.setdefault(finding["code"] if is_minor else position, []).append(finding)
+    for first, *alike in kinds.values():
+        yield finding_line(first)
+        if alike:
+            yield f"  More of this kind: {', '.join(finding['at'] or 'the whole work' for finding in alike)}"
     if left_out := overview["finding_count"] - len(overview["findings"]):
         yield f"- and {left_out:,} lesser ones"
 
