@@ -87,10 +87,10 @@ class Site:
         return json.loads(self.run(step, *arguments, program=program).output)
 
     @contextmanager
-    def serving(self) -> Iterator[str]:
+    def serving(self, *options: str) -> Iterator[str]:
         """Serve the site, and yield its address. What the server complains of is in `serve.log`."""
         log = self.folder / "serve.log"
-        command = [*self.reproof, "serve", "--port", "0"]
+        command = [*self.reproof, "serve", "--port", "0", *options]
         with log.open("w") as out, running(command, stdout=out, stderr=out, **self.process_options) as server:
             yield wait_for(lambda: re.search(r"running at (http://[^/]+)", log.read_text()), server)[1]
 

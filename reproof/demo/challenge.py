@@ -2,8 +2,10 @@
 
 import tempfile
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
 from reproof.demo import model, people, review, rubric
@@ -29,9 +31,10 @@ def load_demo(owner: User) -> Challenge:
     """
     with transaction.atomic():
         challenge = challenges.find_challenge(DEMO_SLUG) or _make_challenge(owner)
-        job = first_report_job(challenge)
-        if job and job.has_failed and not job.was_cancelled:
-            retries.retry_job(owner, job)  # Pango may have been installed since
+    job = first_report_job(challenge)
+    if job and job.has_failed and not job.was_cancelled:  # Pango may have been installed since
+        with suppress(ActionError, PermissionDenied):  # whatever the visitor has changed, the demo starts
+            retries.retry_job(owner, job)
     return challenge
 
 

@@ -1,5 +1,7 @@
 """The demo's papers, with their claims and anchors. All of it is invented."""
 
+import csv
+import io
 from typing import NamedTuple
 
 from reproof.demo.builders import paper_pdf
@@ -35,7 +37,7 @@ POINTS = DemoPaper(
     "Integrating with evenly spread points (synthetic)",
     (
         "With 4096 Halton points the relative error of the integral is below 0.1% (Table 1).",
-        "At 4096 points Halton points are at least five times as accurate as random ones (Table 2).",
+        "With 4096 of each, Halton points are at least five times as accurate as random ones (Table 2).",
     ),
 )
 PAPERS = (WAVES, FLOWS, POINTS)
@@ -51,8 +53,12 @@ halton,demo-points,1,Halton: relative error,4096.halton_error,value,,<=,0.1%,Tab
 
 def claims_table() -> str:
     """Return every paper's claims, as the CSV file that an organizer would load."""
-    rows = [f"{paper.id},{paper.title},{claim}\n" for paper in PAPERS for claim in paper.claims]
-    return "paper,title,text\n" + "".join(rows)
+    table = io.StringIO()
+    writer = csv.writer(table)
+    writer.writerow(["paper", "title", "text"])
+    for paper in PAPERS:
+        writer.writerows([paper.id, paper.title, claim] for claim in paper.claims)
+    return table.getvalue()
 
 
 def paper_pdfs() -> dict[str, bytes]:

@@ -19,6 +19,7 @@ _FEATURED_CASES = {
     "honest": (submissions.HONEST_REPOSITORY, 2),
     "notebook": (submissions.NOTEBOOK, 1),
     "logbook": (submissions.WAVES_LOGBOOK, 3),
+    "reported": (submissions.FLOWS_WORKSPACE, 2),
 }
 
 

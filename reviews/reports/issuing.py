@@ -210,6 +210,12 @@ class ReportStatus:
         return isinstance(self.report, Report) and self.report.submission.withdrawn_at is not None
 
     @property
+    def is_synthetic(self) -> bool:
+        """Whether its challenge's papers and results are invented, as the demo's are."""
+        about = self.report if isinstance(self.report, Summary) else self.report.submission
+        return about.challenge.synthetic
+
+    @property
     def noun(self) -> str:
         return "summary" if isinstance(self.report, Summary) else "report"
 

@@ -17,10 +17,10 @@ from workspaces.storage import store
 
 # Each link of "Start here", and what its page must show to a visitor who has reviewed nothing.
 PROMISES = {
-    "A passed rule hides a missed anchor": ["MATCHED", "4.8% &gt; 1%"],
+    "A passed rule hides a missed anchor": ["MATCHED", "4.8% &gt; 1%", "after the result was known"],
     "A person steps in": ["A person stepped in", "Loosen the tolerance"],
     "A number differs from its output": ["This gives 0.000413", "has 0.000473"],
-    "A verdict is typed into the code": ["the constant value “PASS”"],
+    "A verdict is typed into the code": ["the constant value “PASS”", "has 2.1", "no real model"],
     "An honest work is Verified": ['<b class="verdict verified">Verified</b>', "No warnings"],
     "Run its code again": ["python run.py"],
     "A notebook": ["reproduction.ipynb, cell 4"],
@@ -101,6 +101,7 @@ def test_it_says_why_there_is_no_report_or_rerun_and_issues_the_report_once_it_c
     acting.run_jobs()
     report = Report.objects.get(submission=FLOWS_WORKSPACE.stored_in(challenge))
     assert (report.released, issuing.status_of_report(report).superseded) == (True, False)
+    assert "Synthetic" in text_of(as_user(owner), report.get_absolute_url())
     assert all("synthetic" in page for page in acting.pages_of(store.read_blob(report.sha256)))
     assert report.get_absolute_url() in text_of(
         as_user(owner), first_report_job(challenge).get_absolute_url()
