@@ -13,6 +13,7 @@ from django.db import close_old_connections, connection
 from reviews.cases import refresh_jobs
 from reviews.jobs import kept_uploads, queueing
 from reviews.jobs.slots import JobSlots
+from reviews.results import participant_sums
 from workspaces.files import scratch
 from workspaces.storage import store
 
@@ -25,12 +26,13 @@ logger = logging.getLogger(__name__)
 
 
 def start_chores() -> None:
-    """Start threads that drop litter, queue what an upgrade left stale, and send lost jobs again."""
+    """Start threads that drop litter, queue what an upgrade left stale, store sums and resend lost jobs."""
     _start_repeating(store.drop_unused_copies, every=timedelta(minutes=1))
     _start_repeating(scratch.drop_abandoned_folders, every=timedelta(minutes=1))
     _start_repeating(_drop_stray_uploads, every=timedelta(hours=1))
     _start_repeating(_drop_partial_files, every=timedelta(hours=1))
     _start_repeating(refresh_jobs.queue_rereading, every=timedelta(days=1))
+    _start_repeating(participant_sums.store_outdated_sums, every=timedelta(seconds=10))
     if settings.CELERY_BROKER_URL:
         _start_repeating(queueing.resend_lost_jobs, every=_RESEND_INTERVAL)
 

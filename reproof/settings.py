@@ -112,6 +112,7 @@ TEMPLATES = [
                 "reviews.templatetags.forms",
                 "reviews.templatetags.traces",
                 "reviews.templatetags.reproof",
+                "reviews.templatetags.rows",
             ],
         },
     }

@@ -16,7 +16,7 @@ from reviews.challenges import challenges
 from reviews.models import Assignment, Case, Challenge, Job, Paper, Role, Submission, User, Verdict
 from reviews.people import memberships
 from reviews.planning import planning
-from reviews.results import previews, releases
+from reviews.results import participant_sums, previews, releases
 from reviews.reviewing import verdicts
 from reviews.upkeep import reindexing
 from workspaces.models import Trace
@@ -109,6 +109,7 @@ def upgrade_for_desks(case_ids_json: str, saves: str) -> list[int]:
         case_ids += held_ids
     for submission in Submission.objects.filter(revisions__cases__in=case_ids).distinct():
         reindexing.rebuild_submission(submission)
+    participant_sums.store_outdated_sums()
     refresh_jobs.queue_rereading()
     Job.objects.filter(state__in=Job.UNFINISHED).update(state=Job.State.DONE)
     return hold_counts

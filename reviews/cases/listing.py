@@ -39,6 +39,10 @@ _CASE_COLUMNS = (
 # The columns that people's reviewing can change, of a listed case and of a listed submission.
 _CASE_REVIEW_COLUMNS = ("state", "value", "released", "opinion", "lean", "blind_rank", "open_rank")
 _SUBMISSION_REVIEW_COLUMNS = ("cases", "cases_reviewed", "cases_decided", "claims", "decided", "points")
+# A rebuilt row still says whose sums it is in, which are out of date too if it has gone to someone else.
+_REBUILT_SUBMISSION_COLUMNS = [
+    column.name for column in ListedSubmission._meta.fields if column.name not in ("submission", "summed_for")
+]
 
 
 def rebuild_rows(challenge: Challenge, submission_ids: Collection[int]) -> None:
@@ -47,8 +51,12 @@ def rebuild_rows(challenge: Challenge, submission_ids: Collection[int]) -> None:
     for start in range(0, len(ids), _SUBMISSIONS_AT_ONCE):
         chunk = ids[start : start + _SUBMISSIONS_AT_ONCE]
         listed_submissions, listed_cases = derive_rows(challenge, chunk)
-        ListedSubmission.objects.filter(submission__in=chunk).delete()
-        ListedSubmission.objects.bulk_create(listed_submissions)
+        ListedSubmission.objects.bulk_create(
+            listed_submissions,
+            update_conflicts=True,
+            unique_fields=["submission"],
+            update_fields=_REBUILT_SUBMISSION_COLUMNS,
+        )
         ListedCase.objects.filter(submission__in=chunk).delete()
         ListedCase.objects.bulk_create(listed_cases)
 
@@ -62,7 +70,7 @@ def update_review_columns(revision: Revision) -> None:
     row = ListedSubmission(submission_id=revision.submission_id, revision=revision)
     listed_cases = _list_and_count_cases(challenge, {row.pk: row})
     stored_row = ListedSubmission.objects.filter(pk=row.pk, revision=revision, withdrawn=False)
-    is_listed = stored_row.update(**_column_values(row, _SUBMISSION_REVIEW_COLUMNS))
+    is_listed = stored_row.update(**_column_values(row, _SUBMISSION_REVIEW_COLUMNS), is_summed=False)
     if not is_listed:
         return
     stored = set(ListedCase.objects.filter(submission=row.pk).values_list("pk", *_CASE_REVIEW_COLUMNS))

@@ -15,7 +15,7 @@ from reviews.models.exchanges import Exchange
 from reviews.models.findings import Band, Dismissal, Finding
 from reviews.models.jobs import Job
 from reviews.models.leads import Lead, LeadAnswer, LeadFiling
-from reviews.models.listings import ListedCase, ListedSubmission
+from reviews.models.listings import ListedCase, ListedParticipant, ListedSubmission
 from reviews.models.messages import Message
 from reviews.models.observations import Binding, Observation
 from reviews.models.opinions import Assessment, ItemOpinion, Opinion
@@ -64,6 +64,7 @@ __all__ = [
     "LeadFiling",
     "LinkChoice",
     "ListedCase",
+    "ListedParticipant",
     "ListedSubmission",
     "MachineGrading",
     "MadeClaim",

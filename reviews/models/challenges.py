@@ -25,7 +25,11 @@ class User(AbstractUser):
     digest_sent_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return self.name or self.username
+        return self.shown_name(self.name, self.username)
+
+    @staticmethod
+    def shown_name(name: str, username: str) -> str:
+        return name or username
 
 
 class Challenge(models.Model):

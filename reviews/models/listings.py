@@ -12,6 +12,9 @@ from reviews.models.submissions import Participant, Revision, Submission
 # The options of a foreign key that is only a copy: no constraint, no reverse relation and no cascade.
 _COPY: dict[str, Any] = {"on_delete": models.DO_NOTHING, "related_name": "+", "db_constraint": False}
 
+# Has the bit of every reason that any reader may know of. An index on it finds the few cases that have one.
+ANY_RANK = models.F("open_rank").bitor(models.F("blind_rank"))
+
 
 class ListedCase(models.Model):
     """A present case of a submission that is not withdrawn."""
@@ -43,6 +46,7 @@ class ListedCase(models.Model):
                 name="listed_case_by_state",
                 fields=["state", "released", "open_rank", "challenge", "submission"],
             ),
+            models.Index(ANY_RANK, name="listed_case_by_rank"),
             models.Index(name="listed_case_by_paper", fields=["paper", "state"]),
             models.Index(
                 name="listed_case_by_lean",
@@ -88,12 +92,42 @@ class ListedSubmission(models.Model):
     is_judged = models.BooleanField(default=False)
     judged_at = models.DateTimeField(null=True)
 
+    # Whether the row is as it was when it was added to a `ListedParticipant`, and to whose it was added.
+    is_summed = models.BooleanField(default=False)
+    summed_for = models.ForeignKey(Participant, null=True, db_index=False, **_COPY)
+
     class Meta:
         indexes = [
             models.Index(
                 name="listed_submission_by_entrant", fields=["participant", "paper", "challenge", "withdrawn"]
-            )
+            ),
+            models.Index(
+                name="listed_submission_unsummed", fields=["challenge"], condition=models.Q(is_summed=False)
+            ),
         ]
 
     def __str__(self) -> str:
         return str(self.submission)
+
+
+class ListedParticipant(models.Model):
+    """The leaderboard's sums over a participant's submissions that count.
+
+    It holds only while each of their listed submissions `is_summed`: see `results.participant_sums`.
+    """
+
+    participant = models.OneToOneField(Participant, primary_key=True, **_COPY)
+    challenge = models.ForeignKey(Challenge, db_index=False, **_COPY)
+
+    submissions = models.PositiveIntegerField()
+    claims = models.PositiveIntegerField()
+    decided = models.PositiveIntegerField()
+    points = models.IntegerField()
+    released = models.PositiveIntegerField()
+    released_points = models.IntegerField()
+    judged = models.PositiveIntegerField()
+    judge_points = models.IntegerField()
+    judge_points_on_older_claims = models.IntegerField()
+
+    def __str__(self) -> str:
+        return str(self.participant)

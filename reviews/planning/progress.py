@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from math import ceil
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Sum
+from django.db.models import Case as Switch
+from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Sum, When
 from django.utils import timezone
 
 from reviews import access
 from reviews.cases import holds
-from reviews.models import Membership, Reading, Verdict
+from reviews.models import Case, CaseState, Membership, Reading, Verdict
 from reviews.planning import assigning
 from reviews.triage.filter_choices import PLAN_SELECTIONS
 
@@ -67,7 +68,7 @@ def review_progress(organizer: Membership) -> ReviewProgress:
     planned_cases = access.listed_cases(organizer).filter(PLAN_SELECTIONS["all"].condition)
     planned = planned_cases.aggregate(
         all=Count("*"),
-        open=Count("pk", filter=PLAN_SELECTIONS["open"].condition),
+        open=Count("pk", filter=~Q(state=CaseState.DECIDED)),
         random=Count("pk", filter=PLAN_SELECTIONS["random"].condition),
         remaining=Sum(holds.verdicts_lacking(), default=0),
     )
@@ -78,7 +79,13 @@ def review_progress(organizer: Membership) -> ReviewProgress:
 
 def _activities(organizer: Membership, now: datetime) -> list[_Activity]:
     submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
-    verdicts = Verdict.objects.filter(Exists(submissions.filter(pk=OuterRef("case__revision__submission"))))
+    in_any_revision = Case.objects.filter(Exists(submissions.filter(pk=OuterRef("revision__submission"))))
+    # Most verdicts are on a listed case, and one look-up finds that.
+    is_on_reviewable_work = Switch(
+        When(access.case_is_among(access.listed_cases(organizer)), then=True),
+        default=Exists(in_any_revision.filter(pk=OuterRef("case"))),
+    )
+    verdicts = Verdict.objects.filter(is_on_reviewable_work)
     is_recent = Q(created_at__gt=now - timedelta(days=PACE_DAYS))
     by_author = verdicts.values_list("author").annotate(
         Min("created_at"), Max("created_at"), n=Count("case", distinct=True, filter=is_recent)

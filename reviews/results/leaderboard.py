@@ -1,12 +1,12 @@
 """Points on official claims. People's, the released and the model's are three sums that never mix."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from operator import attrgetter
 
-from django.db.models import Aggregate, Count, QuerySet, Sum, Value
+from django.db.models import Aggregate, Count, Exists, OuterRef, QuerySet, Sum, Value
 
 from reviews import access, blind
 from reviews.cases import opinions
@@ -45,7 +45,8 @@ _figures_of = attrgetter(*TALLY_FIGURES)
 _Sums = dict[str, Aggregate]  # how each figure is added up from the listing; one that is left out is 0
 
 
-def _add_tallies(tallies: Iterable[PointsTally]) -> PointsTally:
+def add_tallies(tallies: Iterable[PointsTally]) -> PointsTally:
+    """Return the sum of each figure."""
     columns = zip(*map(_figures_of, tallies), strict=True)
     return PointsTally(*map(sum, columns))
 
@@ -79,19 +80,33 @@ class Ranking(ABC):
     @property
     def total(self) -> PointsTally:
         """The sum of the rows."""
-        return _add_tallies(row.tally for row in self.rows)
+        return add_tallies(row.tally for row in self.rows)
+
+    @property
+    def size(self) -> int:
+        """The number of rows."""
+        return len(self.rows)
 
     def ranked(self, measure: str) -> list[LeaderboardRow]:
-        """Return the rows with their ranks: by this figure, then by more submissions, then by name."""
+        """Return the rows with their ranks by this figure."""
+        return rank_rows(self.rows, measure)
 
-        def best_first(row: LeaderboardRow) -> tuple[int, int, str, int]:
-            points = getattr(row.tally, measure)
-            return -points, -row.tally.submissions, row.participant.casefold(), row.participant_id
+    def leaders(self, measure: str, count: int) -> list[LeaderboardRow]:
+        """Return the first so many of the `ranked` rows."""
+        return self.ranked(measure)[:count]
 
-        return [
-            LeaderboardRow(row.participant_id, row.participant, row.tally, rank)
-            for rank, row in enumerate(sorted(self.rows, key=best_first), start=1)
-        ]
+
+def rank_rows(rows: Iterable[LeaderboardRow], measure: str) -> list[LeaderboardRow]:
+    """Return the rows with their ranks: by this figure, then by more submissions, then by name."""
+
+    def best_first(row: LeaderboardRow) -> tuple[int, int, str, int]:
+        points = getattr(row.tally, measure)
+        return -points, -row.tally.submissions, row.participant.casefold(), row.participant_id
+
+    return [
+        LeaderboardRow(row.participant_id, row.participant, row.tally, rank)
+        for rank, row in enumerate(sorted(rows, key=best_first), start=1)
+    ]
 
 
 @dataclass
@@ -111,11 +126,13 @@ class Leaderboard(Ranking):
     def rows(self) -> list[LeaderboardRow]:
         """A row for every participant, over their submissions that count."""
         part_tallies = list(self._tallies_by("participant", leave_out=_uncounted_ids(self.entered)))
-        names = dict(self.challenge.participants.values_list("pk", "name"))
+        names = dict(
+            Participant.objects.filter(pk__in=[pk for pk, _ in part_tallies]).values_list("pk", "name")
+        )
         tallies: dict[int, PointsTally] = {}
         for participant_id, tally in part_tallies:
             if participant_id in tallies:  # they have submissions in several parts
-                tally = _add_tallies([tallies[participant_id], tally])
+                tally = add_tallies([tallies[participant_id], tally])
             tallies[participant_id] = tally
         return [
             LeaderboardRow(participant_id, names[participant_id], tally)
@@ -141,10 +158,12 @@ def entered_submissions(challenge: Challenge, participant: Participant | None = 
     return submissions.filter(participant=participant) if participant else submissions
 
 
-def _entered_in_listing(challenge: Challenge, participant: Participant | None) -> QuerySet[ListedSubmission]:
+def _entered_in_listing(
+    challenge: Challenge, participant_ids: Collection[int] | None
+) -> QuerySet[ListedSubmission]:
     """Return the listing's rows for `entered_submissions`."""
     listed = ListedSubmission.objects.filter(challenge=challenge, withdrawn=False, paper__isnull=False)
-    return listed.filter(participant=participant) if participant else listed
+    return listed if participant_ids is None else listed.filter(participant__in=participant_ids)
 
 
 def load_entries(submissions: QuerySet[Submission]) -> list[LeaderboardEntry]:
@@ -164,18 +183,24 @@ def official_cases(submissions: QuerySet[Submission]) -> QuerySet[Case]:
     return Case.objects.present_in(submissions).official()
 
 
-def organizer_leaderboard(member: Membership, participant: Participant | None = None) -> Leaderboard:
-    """Return an organizer's leaderboard, which counts pending decisions too.
+def organizer_leaderboard(member: Membership, participant_ids: Collection[int] | None = None) -> Leaderboard:
+    """Return an organizer's leaderboard, of everyone or of some. It counts pending decisions too.
 
     Of work that is too close to them, it counts only what was released.
     """
     access.require_role(member, Role.ORGANIZER)
     challenge = member.challenge
-    entered = _entered_in_listing(challenge, participant)
+    entered = _entered_in_listing(challenge, participant_ids)
     parts = [_BoardPart(entered.exclude(pk__in=member.withheld), _organizer_sums())]
     if member.withheld:
         parts.append(_BoardPart(entered.filter(pk__in=member.withheld), _withheld_sums(challenge)))
     return Leaderboard(challenge, entered, parts)
+
+
+def leaderboard_to_store(challenge: Challenge, participant_ids: Collection[int]) -> Leaderboard:
+    """Return some participants' figures with nothing withheld, over the rows that are marked as summed."""
+    entered = _entered_in_listing(challenge, participant_ids).filter(is_summed=True)
+    return Leaderboard(challenge, entered, [_BoardPart(entered, _organizer_sums())])
 
 
 def _released_sums() -> _Sums:
@@ -224,9 +249,11 @@ def _uncounted_ids(entered: QuerySet[ListedSubmission]) -> list[int]:
     """Return the submissions that do not count, because another by the participant on the paper does."""
     repeats = entered.values_list("participant", "paper").annotate(number=Count("*")).filter(number__gt=1)
     participant_ids = {participant_id for participant_id, _, _ in repeats}
-    paper_ids = {paper_id for _, paper_id, _ in repeats}
-    # This may take in a few submissions that have no rival. They count, so they do no harm.
-    candidates = entered.filter(participant__in=participant_ids, paper__in=paper_ids)
+    if not participant_ids:
+        return []
+    others = ListedSubmission.objects.filter(participant=OuterRef("participant"), paper=OuterRef("paper"))
+    # This may take in a few submissions whose rival is withdrawn. They count, so they do no harm.
+    candidates = entered.filter(Exists(others.exclude(pk=OuterRef("pk"))), participant__in=participant_ids)
     rows = candidates.values_list(
         "pk",
         "participant",

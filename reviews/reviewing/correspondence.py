@@ -112,19 +112,17 @@ def unanswered_messages(member: Membership) -> list[Message]:
 
 def unreleased_answers(member: Membership) -> QuerySet[Message]:
     """Return the answers that wait to stand beside a released Falsified, if this organizer may read them."""
+    # The challenge is asked for in here, or SQLite would start from all its cases and not from the answers.
     released_falsified = Result.objects.filter(
         ended_by=None,
         value=Verdict.Value.FALSIFIED,
         case__claim__isnull=False,
         case__key=OuterRef("case__key"),
         case__revision__submission=OuterRef("case__revision__submission"),
-    )
-    answers = Message.objects.filter(
-        answers__kind=Message.Kind.NOTICE,
-        release=None,
         case__revision__submission__challenge=member.challenge_id,
         case__revision__submission__withdrawn_at=None,
     )
+    answers = Message.objects.filter(answers__kind=Message.Kind.NOTICE, release=None)
     return answers.filter(Exists(released_falsified)).exclude(case__revision__submission__in=member.withheld)
 
 

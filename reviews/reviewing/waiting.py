@@ -81,7 +81,13 @@ def _withdrawal_reminders(member: Membership) -> Iterator[Reminder]:
 
 
 def _reviewer_reminders(member: Membership) -> Iterator[Reminder]:
-    own_work = filter_choices.own_work_selections(member)
+    has_answers = _answers_to(member).exists()
+    touched = _cases_touched_by(member, has_answers=has_answers)
+    if not has_answers and not touched.exists():
+        return iter(())
+
+    def own_work(name: str) -> Q:
+        return filter_choices.select_own_work(member, name)
 
     def cases_table(**filters: str) -> str:
         return table_address(member, "cases", urlencode(filters))
@@ -89,26 +95,24 @@ def _reviewer_reminders(member: Membership) -> Iterator[Reminder]:
     groups = [
         _CaseGroup(
             "for you to review",
-            own_work["waiting"].condition,
+            own_work("waiting"),
             reverse("work", args=[member.challenge.slug]),
         ),
         _CaseGroup(
-            "with an answer to your question",
-            own_work["answered"].condition & (~Q(released=True) | _answered_since_last_release(member)),
-            cases_table(mine="answered"),
-        ),
-        _CaseGroup(
             "that you reviewed went stale",
-            own_work["judged"].condition & Q(state=CaseState.STALE),
+            own_work("judged") & Q(state=CaseState.STALE),
             cases_table(mine="judged", state=CaseState.STALE),
         ),
         _CaseGroup(
             "on which you were overruled, not yet released",
-            own_work["overruled"].condition & Q(released=False),
+            own_work("overruled") & Q(released=False),
             cases_table(mine="overruled", state=CaseState.PENDING),
         ),
     ]
-    return _remind_of_groups(_cases_touched_by(member), groups)
+    if has_answers:  # most people have none, and this query is slow to build
+        is_news = own_work("answered") & (~Q(released=True) | _answered_since_last_release(member))
+        groups.insert(1, _CaseGroup("with an answer to your question", is_news, cases_table(mine="answered")))
+    return _remind_of_groups(touched, groups)
 
 
 def _answers_to(member: Membership) -> QuerySet[Message]:
@@ -122,12 +126,12 @@ def _answered_since_last_release(member: Membership) -> Q:
     return Q(pk__in=answers.order_by().values_list(present_case_id()))
 
 
-def _cases_touched_by(member: Membership) -> QuerySet[ListedCase]:
+def _cases_touched_by(member: Membership, *, has_answers: bool) -> QuerySet[ListedCase]:
     """Return the few cases that a member was answered on, judged or held, so that no other is searched."""
-    answered = _answers_to(member).order_by().values_list(present_case_id())
+    answered = [_answers_to(member).order_by().values_list(present_case_id())] if has_answers else []
     judged = Reading.objects.filter(user=member.user_id).values("case")
     held = Assignment.objects.filter(user=member.user_id).values("case")
-    return access.listed_cases(member).filter(pk__in=answered.union(judged, held, all=True))
+    return access.listed_cases(member).filter(pk__in=judged.union(held, *answered, all=True))
 
 
 def _organizer_reminders(member: Membership) -> Iterator[Reminder]:

@@ -1,8 +1,10 @@
 """The tags behind every form. As a builtin, this library's `csrf_token` takes the place of Django's."""
 
 from django import template
+from django.forms import BoundField
 from django.template.defaulttags import CsrfTokenNode
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from reviews.web import form_keys, unsent_forms
 
@@ -31,3 +33,12 @@ def unsent_forms_to_offer(context: template.Context) -> list[unsent_forms.Unsent
     """Return the forms that the visitor sent while they were signed out."""
     request = getattr(context, "request", None)
     return unsent_forms.unsent_forms_of(request) if request else []
+
+
+@register.filter("options")
+def list_options(field: BoundField) -> SafeString:
+    """Return the options of a choice field that has no groups."""
+    chosen = field.value()
+    choices = field.field.choices  # type: ignore[attr-defined]
+    options = ((value, " selected" if value == chosen else "", label) for value, label in choices)
+    return format_html_join("", '<option value="{}"{}>{}</option>', options)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.contrib.humanize.templatetags import humanize
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -194,6 +195,12 @@ def render_passage(context: dict[str, Any], text: str, at: str) -> SafeString:
 
 
 # Numbers.
+
+
+@register.filter("intcomma", is_safe=True)
+def group_digits(number: Any) -> str:
+    """Do what Django's filter of this name does, but many times quicker for a whole number."""
+    return f"{number:,}" if type(number) is int else humanize.intcomma(number)
 
 
 @register.filter("counted")

@@ -74,18 +74,27 @@ def verdict_selections(column: str) -> Selections:
     return {value: Selection(label, Q((column, value))) for value, label in Verdict.Value.choices}
 
 
-def own_work_selections(member: Membership) -> Selections:
-    """Return the selections of cases that a member holds, asked about or judged."""
-    held = holds.current_holds().filter(user=member.user_id)
+OWN_WORK_LABELS = {
+    "waiting": "Waiting for me",
+    "parked": "Parked by me",
+    "answered": "My question is answered",
+    "judged": "Reviewed by me",
+    "overruled": "Where I was overruled",
+}
+
+
+def select_own_work(member: Membership, name: str) -> Q:
+    """Select the cases that a member holds, asked about or judged. `name` is a key of `OWN_WORK_LABELS`."""
+    match name:
+        case "answered":
+            return _answered_and_not_judged_since(member)
+        case "judged":
+            return Q(pk__in=Reading.objects.filter(user=member.user_id).values("case"))
+        case "overruled":
+            return _decided_against(member)
     is_parked = Q(state=Assignment.State.PARKED)
-    judged = Reading.objects.filter(user=member.user_id)
-    return {
-        "waiting": Selection("Waiting for me", Q(pk__in=held.exclude(is_parked).values("case"))),
-        "parked": Selection("Parked by me", Q(pk__in=held.filter(is_parked).values("case"))),
-        "answered": Selection("My question is answered", _answered_and_not_judged_since(member)),
-        "judged": Selection("Reviewed by me", Q(pk__in=judged.values("case"))),
-        "overruled": Selection("Where I was overruled", _decided_against(member)),
-    }
+    held = holds.current_holds().filter(is_parked if name == "parked" else ~is_parked, user=member.user_id)
+    return Q(pk__in=held.values("case"))
 
 
 def _answered_and_not_judged_since(member: Membership) -> Q:

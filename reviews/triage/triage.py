@@ -24,11 +24,12 @@ from django.db.models import (
     When,
 )
 from django.db.models import Case as Switch
-from django.db.models.lookups import GreaterThan, IsNull
+from django.db.models.lookups import GreaterThan, GreaterThanOrEqual, IsNull
 from django_stubs_ext import WithAnnotations
 
 from reviews import access, blind
 from reviews.models import CaseState, ListedCase, Membership
+from reviews.models.listings import ANY_RANK
 from reviews.scoring.reasons import REASON_WEIGHTS, REASONS, reasons_in_rank
 
 
@@ -44,8 +45,17 @@ class SeenReview(TypedDict):
 TriagedCases = QuerySet[WithAnnotations[ListedCase, SeenReview]]
 _Key = TypeVar("_Key")
 
+
+def _may_rank_at_least(rank: int) -> Q:
+    """Narrow a search, by an index, to the cases whose stored rank may be this high for some reader."""
+    return Q(GreaterThanOrEqual(ANY_RANK, rank))
+
+
 # Selects the `triaged_cases` with any reason. Do not negate it: it is NULL for some that have none.
-IS_FLAGGED = Q(own_rank__gt=0) | Q(is_opposed=True)
+IS_FLAGGED = (_may_rank_at_least(1) & Q(own_rank__gt=0)) | Q(is_opposed=True)
+_LEAST_TOP_RANK = 2 * REASON_WEIGHTS["attempts"]
+# Selects those with a reason above "attempts", which outrank all others whether or not attempts disagree.
+HAS_TOP_RANK = _may_rank_at_least(_LEAST_TOP_RANK) & Q(own_rank__gte=_LEAST_TOP_RANK)
 
 
 class CaseCounts(NamedTuple):
@@ -107,13 +117,21 @@ def has_reason(reason: str) -> Q:
     """Select the `triaged_cases` that have a reason, which is a key of `REASONS`."""
     if reason == "attempts":
         return Q(is_opposed=True)
+    return _may_rank_at_least(REASON_WEIGHTS[reason]) & _has_stored_reason(reason)
+
+
+def _has_stored_reason(reason: str) -> Q:
     return Q(GreaterThan(F("own_rank").bitand(REASON_WEIGHTS[reason]), 0))
+
+
+_IS_DONE = Q(state=CaseState.DECIDED) & Q(seen_state=CaseState.DECIDED) & ~_has_stored_reason("model")
+# Each selects all that `most_urgent_first` puts before some point, the first far fewer than the second.
+MOST_URGENT_PARTS = (HAS_TOP_RANK & ~_IS_DONE, IS_FLAGGED & ~_IS_DONE)
 
 
 def most_urgent_first(triaged: QuerySet[Any]) -> QuerySet[Any]:
     """Order `triaged_cases` by rank. What people have decided comes last, unless the model differs."""
-    is_done = Q(state=CaseState.DECIDED) & Q(seen_state=CaseState.DECIDED) & ~has_reason("model")
-    done_last = _if_else(is_done, Value(1), Value(0))
+    done_last = _if_else(_IS_DONE, Value(1), Value(0))
     return triaged.order_by(done_last, "-rank", "submission", "position")
 
 

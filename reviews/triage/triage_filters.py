@@ -3,20 +3,29 @@
 A filter's `method` is called with the rows, the filter's name and its value, as django-filter has it.
 """
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
 
 import django_filters as filters
 from django import forms
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
-from django.db.models.functions import Lower, StrIndex
-from django.db.models.lookups import GreaterThan
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Lower
 from django.http import QueryDict
 
 from reviews import access
 from reviews.cases import holds
-from reviews.models import Case, CaseState, ClaimEntry, Membership, PaperAlias, Reading, SubmissionTag
-from reviews.triage import filter_choices, triage
+from reviews.models import (
+    Case,
+    CaseState,
+    ListedSubmission,
+    Membership,
+    PaperAlias,
+    Reading,
+    Submission,
+    SubmissionTag,
+)
+from reviews.triage import claim_search, filter_choices, triage
 from reviews.triage.filter_choices import PLAN_SELECTIONS, REASON_SELECTIONS, STATE_SELECTIONS
 from reviews.triage.selections import Selections
 from workspaces.text.strings import make_storable
@@ -32,6 +41,10 @@ class SelectionFilter(filters.ChoiceFilter):  # type: ignore[misc]
         choices = [(name, selection.label) for name, selection in selections.items()]
         super().__init__(choices=choices, label=label, empty_label=f"{label}: all", **options)
         self.selections = selections
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Share the selections, which never change. django-filter copies every filter for each request."""
+        return copy(self)
 
     def filter(self, rows: QuerySet[Any], value: str) -> QuerySet[Any]:
         return rows.filter(self.selections[value].condition) if value else rows
@@ -82,12 +95,15 @@ class TriageTable(filters.FilterSet):  # type: ignore[misc]
 
     def sort_rows(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         """Sort by one of `orders`. Ties, and any order that is not known here, go oldest first."""
-        leading_keys: dict[str, list[Any]] = {
-            "participant": [Lower("participant__name")],
-            "paper": [F("paper__public_id").asc(nulls_last=True)],
-            "newest": ["-submission"],
-        }
-        return rows.order_by(*leading_keys.get(order, ()), "submission", *self.order_within_submission)
+        return _sort_by_submission(rows, order, *self.order_within_submission)
+
+    def leading_parts(self, wanted: int) -> Sequence[Q]:
+        """Return conditions that each select the first so many `rows`, and are quick to meet by an index.
+
+        A page that lies within one is read from it, so that the other rows need not be sorted. `wanted` is
+        how many rows would be enough. The filters must be valid.
+        """
+        return ()
 
     def filter_by_words(self, rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         """Keep the rows that match every word of the text."""
@@ -103,15 +119,13 @@ class TriageTable(filters.FilterSet):  # type: ignore[misc]
         challenge = self.member.challenge
         participants = challenge.participants.filter(name_key__contains=word.casefold())
         papers = challenge.papers.filter(title__icontains=word)
-        aliases = PaperAlias.objects.filter(challenge=challenge, key__contains=word.casefold())
-        submissions = challenge.submissions.filter(
-            Q(title__icontains=word)
-            | Q(domain__icontains=word)
-            | Q(participant__in=participants)
-            | Q(paper__in=papers)
-            | Q(paper__in=aliases.values("paper"))
-        )
-        return Q(submission__in=submissions)
+        aliases = PaperAlias.objects.filter(challenge=challenge, key__contains=word.casefold()).order_by()
+        listed = ListedSubmission.objects.values("pk")
+        # The rows that this is put to are of one challenge, so it need not be asked again for each title.
+        by_title = Submission.objects.filter(Q(title__icontains=word) | Q(domain__icontains=word))
+        by_participant = listed.filter(participant__in=participants)
+        by_paper = listed.filter(paper__in=papers.values("pk").union(aliases.values("paper"), all=True))
+        return Q(submission__in=by_title.values("pk").union(by_participant, by_paper, all=True))
 
     def filter_by_tag(self, rows: QuerySet[Any], name: str, tag: str) -> QuerySet[Any]:
         tags = SubmissionTag.objects.filter(name=tag.casefold())
@@ -140,7 +154,12 @@ class CaseTable(TriageTable):
         if member.organizes:
             del states[CaseState.HIDDEN]
         self.filters["state"] = SelectionFilter(states, "State")
-        self.filters["mine"] = SelectionFilter(filter_choices.own_work_selections(member), "Work")
+        self.filters["mine"] = filters.ChoiceFilter(
+            choices=list(filter_choices.OWN_WORK_LABELS.items()),
+            label="Work",
+            empty_label="Work: all",
+            method=self.filter_by_own_work,
+        )
         if member.challenge.shows_reruns or query.get("rerun"):
             self.filters["rerun"] = SelectionFilter(filter_choices.RERUN_SELECTIONS, "Rerun")
         if member.organizes:  # why a case was picked may give away the model's opinion
@@ -151,10 +170,19 @@ class CaseTable(TriageTable):
     def sort_rows(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         return super().sort_rows(rows, order) if order else triage.most_urgent_first(rows)
 
+    def leading_parts(self, wanted: int) -> Sequence[Q]:
+        order = self.form.cleaned_data["sort"]
+        if not order:
+            return triage.MOST_URGENT_PARTS
+        submissions = _sort_by_submission(access.listed_submissions(self.member), order)
+        return [Q(submission__in=submissions.values("pk")[:wanted])]
+
+    def filter_by_own_work(self, rows: QuerySet[Any], name: str, choice: str) -> QuerySet[Any]:
+        return rows.filter(filter_choices.select_own_work(self.member, choice))
+
     def matching_word(self, word: str) -> Q:
         """Select the cases that have a word in their own text, too."""
-        has_word = GreaterThan(StrIndex("folded", Value(word.casefold())), 0)
-        official = ClaimEntry.objects.filter(has_word).order_by()
+        official = claim_search.entries_containing(word)
         self_declared = Case.objects.active().filter(claim=None, text__icontains=word).order_by()
         return Q(entry__in=official) | Q(pk__in=self_declared) | super().matching_word(word)
 
@@ -190,6 +218,20 @@ class SubmissionTable(TriageTable):
             return super().sort_rows(rows, order)
         ranks = self.cases.filter(submission=OuterRef("pk")).order_by("-rank").values("rank")
         return rows.order_by(Subquery(ranks[:1]).desc(nulls_last=True), "submission")
+
+    def leading_parts(self, wanted: int) -> Sequence[Q]:
+        if self.form.cleaned_data["sort"] != "urgent":
+            return ()
+        return [Q(pk__in=self.cases.filter(triage.HAS_TOP_RANK).values("submission"))]
+
+
+def _sort_by_submission(rows: QuerySet[Any], order: str, *last_keys: str) -> QuerySet[Any]:
+    leading_keys: dict[str, list[Any]] = {
+        "participant": [Lower("participant__name")],
+        "paper": [F("paper__public_id").asc(nulls_last=True)],
+        "newest": ["-submission"],
+    }
+    return rows.order_by(*leading_keys.get(order, ()), "submission", *last_keys)
 
 
 def _keep_all(rows: QuerySet[Any], name: str, value: str) -> QuerySet[Any]:

@@ -6,6 +6,7 @@ from django.forms import model_to_dict
 
 from reviews.cases import listing
 from reviews.models import Case, Challenge, ListedCase, ListedSubmission, Result
+from reviews.results import leaderboard, participant_sums
 
 COUNTED = ("cases", "cases_reviewed", "cases_decided", "claims", "decided", "points")
 COUNTED += ("released", "released_points")
@@ -15,13 +16,30 @@ def assert_in_step():
     for challenge in Challenge.objects.all():
         assert_no_update_was_missed(challenge)
         assert_it_agrees_with_the_decisions(challenge)
+        if challenge.submissions.exists():
+            assert_the_stored_sums_hold(challenge)
 
 
 def assert_no_update_was_missed(challenge):
     wanted = listing.derive_rows(challenge, list(challenge.submissions.values_list("pk", flat=True)))
     for model, rows in zip((ListedSubmission, ListedCase), wanted, strict=True):
         stored = model.objects.filter(challenge=challenge)
-        assert {r.pk: model_to_dict(r) for r in stored} == {r.pk: model_to_dict(r) for r in rows}
+        assert {r.pk: derived_columns(r) for r in stored} == {r.pk: derived_columns(r) for r in rows}
+
+
+def derived_columns(row):
+    return model_to_dict(row, exclude=("is_summed", "summed_for"))
+
+
+def assert_the_stored_sums_hold(challenge):
+    """Compare the leaderboard that uses them with one that adds up every row, before the chore and after."""
+    for organizer in challenge.memberships.filter(role="organizer")[:2]:
+        afresh = leaderboard.organizer_leaderboard(organizer)
+        wanted = (afresh.ranked("points"), afresh.total, afresh.size)
+        for _ in range(2):
+            summed = participant_sums.SummedLeaderboard(organizer)
+            assert (summed.leaders("points", afresh.size + 1), summed.total, summed.size) == wanted
+            participant_sums.store_outdated_sums()
 
 
 def assert_it_agrees_with_the_decisions(challenge):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Page
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -9,6 +10,7 @@ from reviews import access
 from reviews.models import Role
 from reviews.results import leaderboard, leaderboard_claims
 from reviews.results.leaderboard import Ranking
+from reviews.results.participant_sums import SummedLeaderboard
 from reviews.results.views.searching import requested_page, search_text
 from reviews.web.base import Request, get_member_or_404, render_page
 
@@ -25,7 +27,7 @@ def leaderboard_page(request: Request, slug: str) -> HttpResponse:
         request,
         member.challenge,
         "results/leaderboard.html",
-        **ranking_context(request, leaderboard.organizer_leaderboard(member), leaderboard.RANKING_MEASURES),
+        **ranking_context(request, SummedLeaderboard(member), leaderboard.RANKING_MEASURES),
         without_paper=access.listed_submissions(member).filter(paper=None).count(),
     )
 
@@ -39,14 +41,26 @@ def ranking_context(request: HttpRequest, board: Ranking, measures: tuple[str, .
     if measure not in measures:
         measure = measures[0]
     query = search_text(request)
-    matching = [row for row in board.ranked(measure) if query.casefold() in row.participant.casefold()]
+    if query:
+        matching = [row for row in board.ranked(measure) if query.casefold() in row.participant.casefold()]
+        page = requested_page(request, matching, ROWS_PER_PAGE)
+    else:
+        page = _page_of_leaders(request, board, measure)
     return {
-        "rows": requested_page(request, matching, ROWS_PER_PAGE),
+        "rows": page,
         "by": measure,
         "query": query,
         "total": board.total,
-        "participants": len(board.rows),
+        "participants": board.size,
     }
+
+
+def _page_of_leaders(request: HttpRequest, board: Ranking, measure: str) -> "Page[Any]":
+    """Return the page that the address asks for, and rank nobody who comes after it."""
+    places: Page[Any] = requested_page(request, range(board.size), ROWS_PER_PAGE)
+    start = (places.number - 1) * ROWS_PER_PAGE
+    places.object_list = board.leaders(measure, start + ROWS_PER_PAGE)[start:]
+    return places
 
 
 def participant_sheets_page(request: Request, slug: str, pk: int) -> HttpResponse:
@@ -58,7 +72,7 @@ def participant_sheets_page(request: Request, slug: str, pk: int) -> HttpRespons
     submissions = entered.select_related("paper").order_by("paper", "pk")
     submission_page = requested_page(request, submissions, SHEETS_PER_PAGE)
     sheets = leaderboard_claims.organizer_sheets(member, list(submission_page))
-    their_board = leaderboard.organizer_leaderboard(member, entrant)
+    their_board = leaderboard.organizer_leaderboard(member, [entrant.pk])
     return render_page(
         request,
         challenge,

@@ -4,45 +4,27 @@ A page is read in two steps: first the ids of its rows, then all that is shown o
 would cost more than fetching a page of them again.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
-from django.core.paginator import Page, Paginator
-from django.db.models import Count, Exists, F, OuterRef, Subquery, Window
-from django.db.models.functions import Coalesce
-from django.http import HttpResponse
+from django.core.paginator import Page
+from django.http import HttpResponse, QueryDict
 
 from reviews import access, blind
-from reviews.cases import holds, unreleased
-from reviews.models import Assignment, ListedCase, Membership, Role, RubricVersion
-from reviews.results import exports, releases, submission_exports
+from reviews.models import Membership, Role
+from reviews.results import exports, submission_exports
 from reviews.reviewing import waiting
-from reviews.reviewing.need import needs_among
-from reviews.scoring.reasons import REASONS
-from reviews.submissions.paper_advice import paper_is_needed
-from reviews.triage import filter_choices, saved_views, triage
-from reviews.triage.triage_addresses import PAGE_SIZE, filters_in_use, table_address, table_named
+from reviews.triage import saved_views
+from reviews.triage.table_pages import NarrowRow, read_page
+from reviews.triage.triage_addresses import filters_in_use, table_address, table_named
 from reviews.triage.triage_filters import CaseTable, SubmissionTable, TriageTable
+from reviews.triage.views.case_rows import case_rows
+from reviews.triage.views.submission_rows import submission_rows
 from reviews.web.base import Request, get_member_or_404, int_or_zero, render_page
 from reviews.web.downloads import table_as_download
 
-_NarrowRow = dict[str, Any]  # a row's "pk", and any annotations that were read with it
-
-# What the rows' templates read. Any other would cost a query for each row.
-_PAPER_COLUMNS = ("paper__title", "paper__public_id")
-_CASE_COLUMNS = (
-    *(f"case__{name}" for name in ("claim", "position", "text", "drafted_by", "recorded", "pick__why")),
-    *(f"case__decision__{name}" for name in ("state", "value", "released")),
-    *("submission__title", "participant__name", *_PAPER_COLUMNS),
-)
-_SUBMISSION_COLUMNS = (
-    *(f"revision__{name}" for name in ("number", "trace_account", "gate_result", "gate_recorded")),
-    *(f"submission__{name}" for name in ("title", "domain", "withdrawn_at", "purged_at")),
-    *("revision__anchor_counts", "submission__participant__name", "submission__participant__user"),
-    *("cases", "withdrawn", *_PAPER_COLUMNS),
-)
+_FILTERS_THAT_ROWS_SET = ("submission", "participant", "paper", "tag")
 
 
 @dataclass(frozen=True)
@@ -57,30 +39,15 @@ def cases_page(request: Request, slug: str) -> HttpResponse:
     """Show a page of the table of cases."""
     member = get_member_or_404(request, slug, *access.REVIEWING_ROLES)
     table = CaseTable(member, request.GET)
-    narrow_rows = _page_of_ids(table, request, "rank", "seen_state", "seen_value", "seen_judge")
-    ids = [row["pk"] for row in narrow_rows]
-    full_rows = (
-        access.listed_cases(member)
-        .filter(pk__in=ids)
-        .select_related("case__decision", "case__pick", "submission", "participant", "paper")
-        .only(*_CASE_COLUMNS)
-        .annotate(needs_paper=paper_is_needed("case__revision__workspace"))
-    )
-    holds_by_case = _holds_by_case(ids) if member.organizes else {}
-    needs = {} if member.organizes else needs_among(member, ListedCase.objects.filter(pk__in=ids))
-    listed = _merge_rows(full_rows, narrow_rows)
-    for row in listed:
-        row.holders = holds_by_case.get(row.pk, [])
-        row.need = needs.get(row.pk)
-    withheld = len(member.withheld)
+    narrow_rows = read_page(table, _page_number(request), "rank", "seen_state", "seen_value", "seen_judge")
     return _render_table(
         request,
         member,
         "cases",
         table,
         narrow_rows,
-        cases=listed,
-        withheld=withheld,
+        cases=case_rows(member, narrow_rows),
+        withheld=len(member.withheld),
         works_alone=member.works_alone,
     )
 
@@ -89,29 +56,8 @@ def submissions_page(request: Request, slug: str) -> HttpResponse:
     """Show a page of the table of submissions, which is the challenge's front page."""
     member = get_member_or_404(request, slug)
     table = SubmissionTable(member, request.GET)
-    narrow_rows = _page_of_ids(table, request)
-    ids = [row["pk"] for row in narrow_rows]
-    full_rows = (
-        table.queryset.filter(pk__in=ids)
-        .select_related("revision", "submission__participant", "paper")
-        .only(*_SUBMISSION_COLUMNS)
-        .prefetch_related("submission__tags")
-        .annotate(
-            has_twin=Exists(filter_choices.OPEN_LIKENESSES.filter(revision=OuterRef("revision"))),
-            has_problem=Exists(filter_choices.OPEN_PROBLEMS.filter(revision=OuterRef("revision"))),
-            has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("paper"))),
-            done=_cases_done(member),
-            needs_paper=paper_is_needed("revision__workspace"),
-        )
-    )
-    reason_counts = triage.reasons_by_submission(table.cases.filter(submission__in=ids))
-    listed = _merge_rows(full_rows, narrow_rows)
-    withheld = set(member.withheld)
-    anchor_counts = unreleased.released_anchor_counts(member)
-    for row in listed:
-        row.may_review = member.reviews and not (row.withdrawn or row.pk in withheld)
-        row.revision.anchor_counts = anchor_counts.get(row.pk, row.revision.anchor_counts)
-        row.reasons = [(name, REASONS[name], count) for name, count in reason_counts[row.pk].items()]
+    narrow_rows = read_page(table, _page_number(request))
+    listed = submission_rows(table, narrow_rows)
     reminders = waiting.reminders_for(member)
     return _render_table(request, member, "submissions", table, narrow_rows, listed=listed, waiting=reminders)
 
@@ -122,8 +68,8 @@ def export_matching_rows(request: Request, slug: str, table: str) -> HttpRespons
     matching = table_named(member, table, request.GET).rows
     file_name = f"{slug}-matching-{table}"
     if table == "cases":
-        case_rows = exports.case_rows(request.user, member.challenge, matching)
-        return table_as_download(case_rows, exports.CASE_COLUMNS, file_name, "csv")
+        exported = exports.case_rows(request.user, member.challenge, matching)
+        return table_as_download(exported, exports.CASE_COLUMNS, file_name, "csv")
     return table_as_download(
         submission_exports.submission_rows(member, matching),
         submission_exports.SUBMISSION_COLUMNS,
@@ -132,54 +78,8 @@ def export_matching_rows(request: Request, slug: str, table: str) -> HttpRespons
     )
 
 
-def _holds_by_case(case_ids: list[int]) -> dict[int, list[Assignment]]:
-    by_case = defaultdict(list)
-    for hold in holds.current_holds().filter(case__in=case_ids).select_related("user"):
-        by_case[hold.case_id].append(hold)
-    return by_case
-
-
-def _cases_done(member: Membership) -> F | Coalesce:
-    """Return an expression for how many of a submission's cases are done. A submitter sees only results."""
-    if member.reviews:
-        return F(filter_choices.cases_done_column(member))
-    results = releases.released_results_for(member).filter(case__revision__submission=OuterRef("pk"))
-    count = results.values("case__revision__submission").annotate(n=Count("pk")).values("n")
-    return Coalesce(Subquery(count), 0)
-
-
-def _page_of_ids(table: TriageTable, request: Request, *annotations: str) -> "Page[_NarrowRow]":
-    """Return the page that the address asks for, with only each row's id and these annotations."""
-    rows = table.rows.values("pk", *annotations)
-    number = max(1, int_or_zero(request.GET.get("page")))
-    paginator = Paginator(rows, PAGE_SIZE)
-    is_filtered = any(name != "sort" for name in filters_in_use(table))
-    if not is_filtered:
-        return paginator.get_page(number)
-
-    # Each row brings the count with it, so that the filters run once and not again to count.
-    start = (number - 1) * PAGE_SIZE
-    page_rows = list(rows.annotate(total=Window(Count("*")))[start : start + PAGE_SIZE])
-    is_past_the_end = not page_rows and number > 1
-    if is_past_the_end:
-        return paginator.get_page(number)
-    vars(paginator)["count"] = page_rows[0]["total"] if page_rows else 0  # fills its cached property
-    return Page(page_rows, number, paginator)
-
-
-def _merge_rows(full_rows: Iterable[Any], narrow_rows: Iterable[_NarrowRow]) -> list[Any]:
-    """Return the full rows in the order of the narrow ones, and with their annotations.
-
-    A row that has gone since the narrow ones were read is left out.
-    """
-    full_rows_by_id = {row.pk: row for row in full_rows}
-    merged = []
-    for narrow_row in narrow_rows:
-        if full_row := full_rows_by_id.get(narrow_row["pk"]):
-            for name, value in narrow_row.items():
-                setattr(full_row, name, value)
-            merged.append(full_row)
-    return merged
+def _page_number(request: Request) -> int:
+    return max(1, int_or_zero(request.GET.get("page")))
 
 
 def _render_table(
@@ -187,9 +87,10 @@ def _render_table(
     member: Membership,
     table_name: str,
     table: TriageTable,
-    rows: "Page[_NarrowRow]",
+    rows: "Page[NarrowRow]",
     **context: Any,
 ) -> HttpResponse:
+    query = filters_in_use(table)
     return render_page(
         request,
         member.challenge,
@@ -197,12 +98,19 @@ def _render_table(
         name=table_name,
         table=table,
         rows=rows,
-        query=filters_in_use(table),
+        query=query,
+        narrow_to={name: _start_of_address(query, name) for name in _FILTERS_THAT_ROWS_SET},
         linked_filters=_linked_filters(member, table_name, table),
         views=saved_views.saved_views_for(member).filter(table=table_name) if member.reviews else (),
         is_strictly_blind=blind.is_strictly_blind(member),
         **context,
     )
+
+
+def _start_of_address(query: QueryDict, filter_name: str) -> str:
+    """Return the table's address with one more filter, up to where that filter's value goes."""
+    others = {name: value for name, value in query.items() if name != filter_name}
+    return "?" + urlencode(others | {filter_name: ""})
 
 
 def _linked_filters(member: Membership, table_name: str, table: TriageTable) -> list[LinkedFilter]:

@@ -1,14 +1,17 @@
 """The narrow tables behind lists. The `owner` fixture also compares them with the truth after every test."""
 
+import json
+
 import pytest
 
 from reviews import access, blind
 from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
-from reviews.models import Case, ListedCase, ListedSubmission, Membership, Submission
+from reviews.models import Case, ClaimEntry, ListedCase, ListedSubmission, Membership, Submission
 from reviews.people import conflicts, participants
 from reviews.scoring.reasons import reasons_in_rank
 from reviews.submissions import withdrawals
+from reviews.triage import claim_search
 from tests.support import acting, judging, listings, making
 from tests.support.acting import case_of, judge
 from tests.support.releasing import attempt, release
@@ -63,13 +66,13 @@ def test_a_submitter_s_count_of_results_includes_self_declared_ones(owner, chall
     judge(owner, case_of(acting.submit(submitter, challenge, making.replication())), "verified")
     release(owner, challenge)
     (row,) = as_user(submitter).get(challenge.get_absolute_url()).context["listed"]
-    assert (row.done, row.cases, row.claims) == (1, 2, 0)
+    assert (row.done, row.cases, ListedSubmission.objects.get().claims) == (1, 2, 0)
 
 
 def test_search_ignores_case_beyond_ascii_and_follows_a_rewording(owner, challenge, submission, as_user):
     def found(words):
         page = as_user(owner).get("/challenges/spring/cases/", {"q": words})
-        return [row.position for row in page.context["cases"]], page.context["rows"].paginator.count
+        return [row.case.position for row in page.context["cases"]], page.context["rows"].paginator.count
 
     acting.load(owner, challenge, "claims", f"paper,text\n{making.PAPER},The Éclair model is 5% better\n")
     assert (found("éCLAIR 5%"), found("Table"), found("_")) == (([1], 1), ([], 0), ([], 0))
@@ -95,3 +98,16 @@ def test_each_column_holds_the_value_worked_out_beforehand(owner, challenge):
     assert (heat.value, heat.released, heat.opinion, heat.lean) == ("toy", False, "toy", "toy")
     assert (list(reasons_in_rank(wave.open_rank)), wave.blind_rank) == (["falsified", "model"], 0)
     assert (heat.open_rank, heat.blind_rank) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "word", ["éclair", "cla", "5%", 'a"b', "NEAR(x*", "r_2", "r%2", "ß", "clair-", "\\n"]
+)
+def test_the_index_finds_what_reading_every_claim_does(owner, challenge, word):
+    texts = ["The Éclair is 5% better", 'Straße a"b near(x*', "r_2 and \\n", "r 2 rx2"]
+    claims = {"papers": [{"orid": "p1"}], "claims": {"p1": [{"text": text} for text in texts]}}
+    acting.load(owner, challenge, "claims", json.dumps(claims))
+    entries = ClaimEntry.objects.all()
+    assert len(entries) == len(texts)
+    found = entries.filter(pk__in=claim_search.entries_containing(word))
+    assert set(found) == {entry for entry in entries if word.casefold() in entry.text.casefold()}

@@ -82,7 +82,7 @@ def test_the_list_filters_and_searches(owner, challenge, submission, as_user):
         ({"q": "%\0"}, []),
     ):
         listed = as_user(owner).get(challenge.get_absolute_url(), query).context["listed"]
-        assert [revision.submission for revision in listed] == expected
+        assert [row.pk for row in listed] == [submission.pk for submission in expected]
 
 
 def test_exported_text_stays_text_in_a_spreadsheet(owner, challenge, as_user):

@@ -50,9 +50,8 @@ def test_each_row_says_why_it_is_there(owner, challenge, reviewer, submission, a
     assert listed(client) == [case_of(book), case_of(book, 2), case_of(submission, 2), case_of(submission)]
     assert "Reported as falsified (1)" in client.get(challenge.get_absolute_url()).text
     assert [
-        row.submission
-        for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["listed"]
-    ] == [book]
+        row.pk for row in client.get(challenge.get_absolute_url(), {"reason": "model"}).context["listed"]
+    ] == [book.pk]
 
 
 def test_a_serious_finding_flags_its_case_until_it_is_dismissed(owner, challenge):
@@ -79,7 +78,7 @@ def test_the_address_filters_searches_and_sorts(owner, challenge, reviewer, subm
     assert listed(client, q=making.PAPER, sort="participant") == listed(client, sort="newest") == [c, d, a, b]
     assert listed(client, submission=other.pk, sort="paper") == [c, d]
     by_urgency = client.get(challenge.get_absolute_url(), {"sort": "urgent"}).context["listed"]
-    assert [row.submission for row in by_urgency] == [submission, other]
+    assert [row.pk for row in by_urgency] == [submission.pk, other.pk]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,100 @@
+"""All that a page of the table of cases shows, read for its rows alone."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import F
+
+from reviews import access
+from reviews.cases import holds
+from reviews.models import Assignment, Case, ListedCase, Membership, User
+from reviews.reviewing.need import Need, needs_among
+from reviews.submissions.paper_advice import paper_is_needed
+from reviews.triage.table_pages import NarrowRow
+
+# What is read of each case. Any other column would cost a query for each row.
+_CASE_COLUMNS = (
+    *("claim", "made_claim", "position", "text", "drafted_by", "recorded", "pick__why"),
+    *("decision__state", "decision__value", "decision__released"),
+)
+_OTHER_COLUMNS = {
+    "title": F("submission__title"),
+    "participant_name": F("participant__name"),
+    "paper_title": F("paper__title"),
+    "paper_name": F("paper__public_id"),
+}
+
+
+@dataclass(slots=True)
+class CaseRow:
+    """One case, as far as the reader may know it. Its decision may be shown only as `state` allows."""
+
+    case: Case
+    pk: int
+    name: str
+    submission_id: int
+    title: str
+    participant: str
+    paper_id: int | None
+    paper_name: str
+    paper_title: str
+    needs_paper: bool
+    rank: int
+    state: str
+    value: str
+    opinion: str
+    pick: str = ""  # why it is in the plan. This and `holders` are only for an organizer.
+    holders: str = ""
+    is_with_another: bool = False  # only for a reviewer
+
+
+def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[CaseRow]:
+    """Return the full rows for narrow ones that have a `SeenReview`. One that has gone since is left out."""
+    seen_by_id = {row["pk"]: row for row in narrow_rows}
+    listed = (
+        access.listed_cases(member)
+        .filter(pk__in=seen_by_id)
+        .select_related("case__decision", "case__pick")
+        .only("submission", "paper", *(f"case__{name}" for name in _CASE_COLUMNS))
+        .annotate(needs_paper=paper_is_needed("case__revision__workspace"), **_OTHER_COLUMNS)
+        .in_bulk()
+    )
+    rows = [
+        CaseRow(
+            case=found.case,
+            pk=pk,
+            name=str(found.case),
+            submission_id=found.submission_id,
+            title=found.title,
+            participant=found.participant_name,
+            paper_id=found.paper_id,
+            paper_name=found.paper_name,
+            paper_title=found.paper_title or found.paper_name,
+            needs_paper=found.needs_paper,
+            rank=seen["rank"],
+            state=seen["seen_state"],
+            value=seen["seen_value"],
+            opinion=seen["seen_judge"],
+        )
+        for pk, seen in seen_by_id.items()
+        if (found := listed.get(pk))
+    ]
+    if member.organizes:
+        _add_picks_and_holders(rows)
+    else:
+        needs = needs_among(member, ListedCase.objects.filter(pk__in=seen_by_id))
+        for row in rows:
+            row.is_with_another = needs.get(row.pk) == Need.HELD
+    return rows
+
+
+def _add_picks_and_holders(rows: list[CaseRow]) -> None:
+    its_holds = holds.current_holds().filter(case__in=[row.pk for row in rows]).order_by("pk")
+    holders = defaultdict(list)
+    for case_id, state, *names in its_holds.values_list("case", "state", "user__name", "user__username"):
+        name = User.shown_name(*names)
+        holders[case_id].append(f"{name} (parked)" if state == Assignment.State.PARKED else name)
+    for row in rows:
+        row.pick = str(getattr(row.case, "pick", ""))
+        row.holders = ", ".join(holders[row.pk])
