@@ -5,11 +5,13 @@ import os
 import queue
 import sys
 import threading
+from typing import BinaryIO
 
 import django
 from django.db import close_old_connections
 
 import reproof.celery  # noqa: F401  (makes the site's Celery app the current one)
+from reproof.parent_pipe import take_parent_pipe
 
 logger = logging.getLogger("reproof.job_process")
 
@@ -19,7 +21,7 @@ def main() -> None:
     answers = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # so that nothing which a library prints is an answer
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_read_until_parent_ends, args=(requests,), daemon=True).start()
+    threading.Thread(target=_read_until_parent_ends, args=(take_parent_pipe(), requests), daemon=True).start()
     django.setup()
     from reviews.jobs import kinds  # noqa: PLC0415 - needs Django set up
 
@@ -43,11 +45,10 @@ def _perform(job_id: int, attempts: int) -> None:
         running.perform_leased_job(job, in_background=True)
 
 
-def _read_until_parent_ends(requests: "queue.SimpleQueue[bytes]") -> None:
+def _read_until_parent_ends(pipe: BinaryIO, requests: "queue.SimpleQueue[bytes]") -> None:
     """Pass on the parent's lines. Its end of the pipe closes when it ends, and then so does this process."""
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as lines:
-        for line in lines:
-            requests.put(line)
+    for line in pipe:
+        requests.put(line)
     os._exit(0)
 
 

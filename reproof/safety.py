@@ -1,6 +1,7 @@
 """Settings with which the site refuses to serve, and those of which it warns."""
 
 import stat
+import sys
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -67,4 +68,5 @@ def _is_guessable(secret: str) -> bool:
 
 
 def _others_can_read(path: Path) -> bool:
-    return bool(path.stat().st_mode & stat.S_IROTH)
+    """Say whether a path's mode lets everyone read it. On Windows every mode does, and means nothing."""
+    return sys.platform != "win32" and bool(path.stat().st_mode & stat.S_IROTH)

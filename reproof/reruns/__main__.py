@@ -4,7 +4,9 @@ import os
 import signal
 import sys
 import threading
+from typing import BinaryIO
 
+from reproof.parent_pipe import take_parent_pipe
 from reproof.reruns.working import run_reruns_for
 
 _NICENESS = 10  # people who wait for a page come first
@@ -15,13 +17,14 @@ def main() -> None:
     if hasattr(os, "nice"):
         os.nice(_NICENESS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    token = sys.stdin.readline()
-    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    pipe = take_parent_pipe()
+    token = pipe.readline().decode()
+    threading.Thread(target=_stop_with_parent, args=(pipe,), daemon=True).start()
     run_reruns_for(sys.argv[1], token, uses_proxy=False)
 
 
-def _stop_with_parent() -> None:
-    os.read(sys.stdin.fileno(), 1)  # the buffered reader's lock would be held when Python exits
+def _stop_with_parent(pipe: BinaryIO) -> None:
+    pipe.read(1)
     os.kill(os.getpid(), signal.SIGTERM)
 
 

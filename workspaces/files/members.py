@@ -18,6 +18,7 @@ from workspaces.files.trees import safe_join
 
 IGNORED_FOLDERS = frozenset({".git", "__MACOSX"})
 
+_JUNCTION_TAG = 0xA0000003  # `stat.IO_REPARSE_TAG_MOUNT_POINT`, which only Windows has
 _ZIP_ENCRYPTED_FLAG = 0x1
 _ZIP_UTF8_NAME_FLAG = 0x800
 _ZIP_UNIX_MODE_SHIFT = 16  # the mode is the upper half of a member's external attributes
@@ -91,12 +92,26 @@ def _folder_members(top: Path) -> Iterator[UploadMember]:
                 name = prefix + entry.name
                 if entry.name in IGNORED_FOLDERS and os.path.isdir(entry):  # noqa: PTH112 - it never raises
                     continue
-                if entry.is_symlink():
-                    yield UploadMember(name, link=os.path.relpath(os.path.realpath(entry), folder))
+                if entry.is_symlink() or (entry.is_dir() and _is_junction(Path(entry))):
+                    yield UploadMember(name, link=_link_target(entry.path, folder))
                 elif entry.is_dir():
                     folders.append((entry.path, f"{name}/"))
                 elif entry.is_file():
                     yield UploadMember(name, entry.stat().st_size, on_disk=entry.path)
+
+
+def _is_junction(folder: Path) -> bool:
+    """Say whether this is Windows' own kind of link to a folder, which passes for a real one."""
+    return getattr(folder.lstat(), "st_reparse_tag", 0) == _JUNCTION_TAG
+
+
+def _link_target(link: str, folder: str) -> str:
+    """Return where a link leads, from its own `folder` if there is a way from there."""
+    target = os.path.realpath(link)
+    try:
+        return os.path.relpath(target, folder)
+    except ValueError:  # it is on another of Windows' drives
+        return target
 
 
 def _list_zip(source: Path, packed_size: int, limits: Limits) -> MemberListing:

@@ -125,7 +125,8 @@ def _render_unsafely(text: str) -> str:
     extensions.table = True
     extensions.autolink = True
     extensions.math_dollars = True
-    extensions.math_latex = True
+    if hasattr(extensions, "math_latex"):  # the release that Windows gets before Python 3.14 lacks it
+        extensions.math_latex = True
     extensions.strikethrough = True
     options = comrak.RenderOptions()
     options.unsafe_ = True

@@ -3,7 +3,6 @@
 import os
 import re
 import secrets
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -15,7 +14,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
+from workspaces.files.scratch import draft_beside
+
 MAX_KEY_FILE_BYTES = 1_000_000
+_MAX_LOCK_SECONDS = 30
 _FINGERPRINT = re.compile(r"[0-9a-f]{64}")
 _SITE_KEY_LIFE = timedelta(days=30 * 365)
 _ALLOWANCE_FOR_SLOW_CLOCKS = timedelta(days=1)
@@ -45,12 +47,26 @@ def write_once(path: Path, make: Callable[[], bytes]) -> bytes:
     """
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(make())
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, path)  # unlike a rename, this never replaces a file
+        with draft_beside(path) as draft:
+            with draft.open("wb") as file:
+                file.write(make())
+                file.flush()
+                os.fsync(file.fileno())
+            _put_in_place_unless_taken(draft, path)
     return path.read_bytes()
+
+
+def _put_in_place_unless_taken(draft: Path, path: Path) -> None:
+    """Give a finished draft's contents their name, unless a file has that name already."""
+    try:
+        with suppress(FileExistsError):
+            os.link(draft, path)  # unlike a rename, this never replaces a file
+    except OSError:  # exFAT and some network shares have no hard links
+        from filelock import SoftFileLock  # noqa: PLC0415 - slow to load, and few disks need it
+
+        with SoftFileLock(path.with_name(".lock"), timeout=_MAX_LOCK_SECONDS):
+            if not path.exists():
+                draft.replace(path)
 
 
 def overwrite_atomically(path: Path, data: bytes) -> None:

@@ -6,7 +6,9 @@ The templates get two things: `data`, which is what is attached, and `printed`, 
 import contextlib
 import io
 import logging
+import os
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -27,9 +29,12 @@ from workspaces.rendering.budget import REPORT_PAGES, page_budget
 
 PANGO_MISSING = (
     "Reports need the Pango library, which is not installed. On Debian or Ubuntu run "
-    "“apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0”; on macOS, “brew install pango”. "
+    "“apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0”; on macOS, “brew install pango”; "
+    "on Windows, install it with MSYS2 and name its folder in WEASYPRINT_DLL_DIRECTORIES. "
     "Then start Reproof again."
 )
+# Homebrew's on Apple Silicon and MacPorts', then the usual two, which setting the variable would hide.
+_MACOS_LIBRARY_FOLDERS = ("/opt/homebrew/lib", "/opt/local/lib", "/usr/local/lib", "/usr/lib")
 _STYLESHEET = "templates/reports/pdf/report.css"
 _CODE_POINT = re.compile(r"U\+([0-9A-F]{4,6})")
 _MAX_CHARACTER_LIST_LENGTH = 80
@@ -73,12 +78,21 @@ def typeset_summary(data: SummaryData) -> TypesetPdf:
 @cache
 def _load_weasyprint() -> Any:
     """Return the WeasyPrint module, or None without Pango, when it prints a banner and raises OSError."""
+    if sys.platform == "darwin":
+        _search_macos_library_folders()
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             import weasyprint  # noqa: PLC0415 - slow to load, and the site must start without Pango
     except OSError:
         return None
     return weasyprint
+
+
+def _search_macos_library_folders() -> None:
+    """Let a Python that is not Homebrew's own find Pango. `ctypes` reads this variable at each search."""
+    chosen = os.environ.get("DYLD_FALLBACK_LIBRARY_PATH", "").split(":")
+    folders = dict.fromkeys(filter(None, [*chosen, *_MACOS_LIBRARY_FOLDERS]))
+    os.environ["DYLD_FALLBACK_LIBRARY_PATH"] = ":".join(folders)
 
 
 def _html_to_pdf(html: str, attached: ReportData | SummaryData) -> TypesetPdf:
