@@ -11,6 +11,7 @@ from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
 from reviews.jobs import running
 from reviews.jobs.kinds import kind_of
+from reviews.leads.carrying import carry_leads_to
 from reviews.models import AuditEntry, Job, Revision, Submission
 from reviews.papers import papers
 from reviews.rubrics import carrying
@@ -85,6 +86,8 @@ class ImportRegistrar:
                 refresh_derived(
                     changes.ClaimsOrFilesChanged(latest, prepared.words if is_as_prepared else None)
                 )
+            if found and revision.is_latest and revision.job_id == self.job.pk:
+                carry_leads_to(revision)
 
             advice = WITHDRAWN if submission.withdrawn_at else paper_advice.advice_on_paper(submission, filer)
             result = self._make_result(filer, revision, submission, f"{remark} {advice}".strip())

@@ -60,6 +60,7 @@ def test_each_model_has_its_share_and_its_rows_until_a_purge(submission, case, o
         {"model": "reader-2", "leads": 1, "open": 0, "confirmed": 1, "dismissed": 0, "share": 1.0},
     ]
     browser = as_user(owner)
+    assert "/challenges/spring/model/" in browser.get("/challenges/spring/cases/").text
     assert "<b>50%</b>" in browser.get("/challenges/spring/model/").text
     rows = json.loads(browser.get("/challenges/spring/leads.json").getvalue())
     assert [row["state"] for row in rows] == ["confirmed", "dismissed", "open", "confirmed"]

@@ -146,7 +146,7 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
     assert (numbers[f"{CASES}?state=disputed"], numbers[f"{CASES}?judged_by={second.pk}"], len(numbers)) == (
         1,
         2,
-        32,
+        33,
     )
     for url, number in numbers.items():
         page = organizer.get(url)
