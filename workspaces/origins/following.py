@@ -3,6 +3,7 @@
 import posixpath
 import re
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace
@@ -59,6 +60,7 @@ class TraceFollower:
         surveyed = islice(read_calls(index, self._start), _MAX_CALLS_SURVEYED)
         touched = (place for call in surveyed for place in _places_touched(call))
         self._map = UploadMap(record.workspace.tree, self._start, touched)
+        self._locate = lru_cache(maxsize=1000)(self._find_in_upload)
 
     def follow(self) -> None:
         for call in read_calls(self._index, self._start):
@@ -68,7 +70,7 @@ class TraceFollower:
                 self._follow_write_tool(call)
             self._note_mentions(call)
 
-    def _locate(self, path: str, folder: str) -> str:
+    def _find_in_upload(self, path: str, folder: str) -> str:
         return self._map.in_upload(place_of(path, folder))
 
     def _add(self, path: str, making: Making) -> None:
@@ -150,7 +152,7 @@ class TraceFollower:
         if suffix(step.script) != ".sh":
             started = _STARTED_SCRIPT.findall(text) if "subprocess" in text or "os.system" in text else []
             text = "\n".join(f"python {script}" for script in started)
-        return split_steps(text, step.folder)[0]
+        return split_steps(text, step.folder)[0] if text else []
 
     def _follow_run(
         self, event: TraceEvent, step: Step, output: str, *, failed: bool, is_own_failure: bool

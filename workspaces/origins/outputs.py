@@ -11,14 +11,16 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from workspaces.chains.writers import Code, Mention, mentions_in
+from workspaces.text.patterns import CuedPattern
 
 _MAX_MENTIONS = 200  # in one script
 _MIN_FIXED_CHARACTERS = 3  # in the stem of a pattern that has no folder to go by
 _MAX_LINE_LENGTH = 500
 _PATH = re.compile(r"(?<![\w./~@+=-])[\w./~@+=-]{1,300}\.[A-Za-z]\w{1,7}\b")
-_SAYS_SAVED = re.compile(
+_SAYS_SAVED = CuedPattern(
     r"(?<![\w/.-])(?:saved?|saving|wrote|writing|written|exported|created|generated|dumped)(?![\w/-])",
     re.IGNORECASE,
+    cues=("sav", "wrote", "writ", "exported", "created", "generated", "dumped"),
 )
 _SAYS_OTHERWISE = re.compile(
     r"\b(?:load\w*|read\w*|from|not|error|cannot|skip\w*|would)\b|\(\w*[\"']", re.IGNORECASE

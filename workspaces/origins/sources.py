@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from workspaces.checks.base import CheckedWorkspace
@@ -10,6 +11,7 @@ from workspaces.checks.scripts.reading import MAX_SCRIPT_BYTES
 
 MAX_CHARACTERS_KEPT = 5_000_000  # of the scripts that a trace writes
 _MAX_IMPORTS = 20
+_MAX_SCRIPTS_REMEMBERED = 32
 _HUNK_START = re.compile(r"^(?:@@|--- |\+\+\+ |\*\*\* ).*\n?", re.MULTILINE)
 _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
 _SUBSTITUTION = re.compile(r"[\d,]*s([/|#])(.+?)\1(.*?)\1g?")
@@ -53,10 +55,15 @@ class Sources:
         self._workspace = workspace
         self._texts: dict[str, str] = {}
         self._room = MAX_CHARACTERS_KEPT
+        # A trace runs the same few scripts again and again.
+        self._uploaded_text = lru_cache(maxsize=_MAX_SCRIPTS_REMEMBERED)(self._read_uploaded)
+        self._used_part = lru_cache(maxsize=_MAX_SCRIPTS_REMEMBERED)(_used_part)
+        self._modules_in = lru_cache(maxsize=_MAX_SCRIPTS_REMEMBERED)(_IMPORTED_MODULE.findall)
 
     def text(self, path: str) -> str:
-        if path in self._texts:
-            return self._texts[path]
+        return self._texts[path] if path in self._texts else self._uploaded_text(path)
+
+    def _read_uploaded(self, path: str) -> str:
         tree = self._workspace.tree
         return tree.text(path) if path in tree and tree.files[path].size <= MAX_SCRIPT_BYTES else ""
 
@@ -88,12 +95,12 @@ class Sources:
     def imported_code(self, script: str, source: str) -> str:
         """Return the code that a script can reach in the author's modules that it imports."""
         folders = ("", posixpath.dirname(script))
-        modules = [name.strip(".").replace(".", "/") for name in _IMPORTED_MODULE.findall(source)]
+        modules = [name.strip(".").replace(".", "/") for name in self._modules_in(source)]
         guessed = [posixpath.join(folder, f"{module}.py") for module in modules for folder in folders]
         paths = dict.fromkeys([*self._workspace.imports_of(script), *guessed])
         known = [path for path in paths if path in self._texts or path in self._workspace.tree]
         return "\n".join(
-            _used_part(self.text(path), source) for path in known[:_MAX_IMPORTS] if path != script
+            self._used_part(self.text(path), source) for path in known[:_MAX_IMPORTS] if path != script
         )
 
     def _forget(self, path: str) -> str:

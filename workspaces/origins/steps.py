@@ -5,11 +5,13 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 from typing import NamedTuple
 
+from msgspec import Struct
+
+from workspaces.once import once
 from workspaces.origins.places import UNKNOWN_START, place_of
 from workspaces.traces.events import EventTextField, TextPreview, TraceEvent
 from workspaces.traces.index import TraceIndex
@@ -35,26 +37,25 @@ _ONLY_LOOKS_AT_SCRIPT = {"py_compile", "compileall", "flake8", "pyflakes", "pyli
 _ONLY_ASKS = {"--help", "-h", "--version", "--dry-run", "--collect-only"}
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(Struct, frozen=True, dict=True):
     """One program of a command."""
 
     command: SimpleCommand
     call: list[str]  # the program and its arguments
     folder: str  # a place
 
-    @property
+    @once
     def program(self) -> str:
         return posixpath.basename(self.call[0]) if self.call else ""
 
-    @property
+    @once
     def written(self) -> list[str]:
         """The paths that its output is sent to, or that it edits in place, as it spells them."""
         is_writer = self.program in ("tee", "sed")
         touched = touched_files(self.program, self.call[1:]) if is_writer else []
         return [*self.command.output_files, *(path for role, path in touched if role == "wrote")]
 
-    @property
+    @once
     def script(self) -> str:
         """The script that it runs, as it spells it. To compile one, or to ask for its help, is no run."""
         if not self.call or self.call[1:2] == ["-n"] or _ONLY_ASKS.intersection(self.call):
@@ -157,7 +158,7 @@ def _unroll_loops(commands: Iterable[SimpleCommand]) -> Iterator[SimpleCommand]:
 
 def _expand(word: str, variables: dict[str, str]) -> str:
     """Fill in the variables that the same script has set."""
-    return _VARIABLE.sub(lambda use: variables.get(use[1] or use[2], use[0]), word)
+    return _VARIABLE.sub(lambda use: variables.get(use[1] or use[2], use[0]), word) if "$" in word else word
 
 
 def start_shown_by(call: Call) -> str:

@@ -1,14 +1,19 @@
 """Many workspaces in one folder."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
+from reproof.cli import import_
+from reviews.cases import changes
+from reviews.cases.refreshing import refresh_derived
 from reviews.jobs import running
-from reviews.models import Submission
+from reviews.models import Revision, Submission
 from reviews.submissions import imports, preparing, registering, withdrawals
 from reviews.upkeep import purging
 from tests.support import acting, making
@@ -38,7 +43,39 @@ def test_a_submission_costs_the_same_queries_however_many_there_are(owner, chall
     queries(0, 1)
     among_few = queries(10, 3) - queries(20, 2)
     queries(30, 12)
-    assert queries(50, 3) - queries(60, 2) == among_few <= 71
+    assert queries(50, 3) - queries(60, 2) == among_few <= 53
+
+
+@pytest.mark.parametrize("has_claims", [True, False])
+def test_a_new_submission_gets_the_rows_that_a_refresh_would_give_it(owner, challenge, has_claims):
+    if has_claims:
+        acting.load(owner, challenge, "claims", acting.CLAIMS)
+    acting.load(owner, challenge, "anchors", acting.ANCHORS)
+    revision = acting.submit(owner, challenge, making.replication()).latest
+
+    def derived():
+        return (
+            list(revision.cases.values()),
+            list(revision.observations.values("anchor", "outcome", "value", "at", "paths")),
+            Revision.objects.values("claim_list", "gate_result", "anchor_counts", "trace_account").get(),
+        )
+
+    at_first = derived()
+    with transaction.atomic():
+        refresh_derived(changes.ClaimsOrFilesChanged(Revision.objects.get()))
+    assert all(at_first)
+    assert derived() == at_first
+
+
+@pytest.mark.e2e
+def test_a_worker_loads_no_models():
+    code = "import sys, reviews.submissions.prepared; print('reviews.models' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_the_address_that_the_command_prints_is_that_of_the_imports(challenge):
+    challenge.slug = "défi-2026"
+    assert import_._totals_url(challenge, None).endswith(reverse("imports", args=[challenge.slug]))
 
 
 def test_the_limits_of_an_upload_hold_for_each_workspace_of_a_folder(owner, challenge, tmp_path, monkeypatch):

@@ -46,7 +46,7 @@ class PoolSearches:
 
     def _add_to(self, company: Company, mention: Mention, named: dict[int, float]) -> None:
         """Add the matches of a number that can be found without knowing those of others."""
-        if mention.number.significant_digits < MIN_DIGITS_OF_COMPANY:
+        if mention.number.significant_digits < MIN_DIGITS_OF_COMPANY or not self._pool.size:
             return
         few = self._pool.everything.find_if_few(Sought.of(mention.number), MAX_MATCHES_ELSEWHERE)
         if few is None:

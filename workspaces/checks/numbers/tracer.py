@@ -61,6 +61,8 @@ class NumberTracer:
         return self._means.lookups if "_means" in vars(self) else 0
 
     def _by_digits(self, statement: Statement, mention: Mention) -> TracedNumber:
+        if not self.pool.size:
+            return self._with_candidates(statement, mention, [])
         entries = sorted(self.pool.everything.find(Sought.of(mention.number), MAX_MATCHES_FOR_ROWS))
         number = self._with_candidates(statement, mention, entries)
         is_traced = bool(entries) and chance.is_distinctive(self.pool, mention.number)
@@ -115,7 +117,7 @@ class NumberTracer:
             derivation = self._counts.as_share(search) or derivations.as_complement(search)
         if derivation:
             return _derived(number, derivation)
-        if not could_be_a_mean:
+        if not could_be_a_mean or not self._means.size:
             return number
         near = find_near_value(among_means, max(search.points, among_means.points))
         return replace(number, near=number.near or near)

@@ -13,7 +13,8 @@ from workspaces.text.patterns import lazy_pattern
 Span = tuple[int, int]  # the start and end offsets in a text
 _StyleTrait = Literal["invisible", "white text", "pale background", "coloured background"]
 
-HTML_TAG = lazy_pattern(r"<(?P<slash>/?)(?P<name>[a-zA-Z][\w-]*+)(?P<attributes>[^<>]*+)>")
+_TAG_OPENING = lazy_pattern(r"<(?P<slash>/?)(?P<name>[a-zA-Z][\w-]*+)")
+HTML_TAG = lazy_pattern(rf"{_TAG_OPENING.pattern}[^<>]*+>")
 
 _INVISIBLE = lazy_pattern(
     r"display: ?none|visibility: ?hidden"
@@ -85,7 +86,7 @@ def _scan_tags(text: str) -> Iterator[_HtmlTag]:
     traits_by_class = _read_class_rules(text)
     depths = Counter[str]()
     backgrounds = [_PAGE_BACKGROUND]
-    for match in HTML_TAG.finditer(text):
+    for match, attributes in _find_tags(text):
         name = match["name"].lower()
         if match["slash"]:
             nearest = backgrounds[-1]
@@ -93,14 +94,24 @@ def _scan_tags(text: str) -> Iterator[_HtmlTag]:
                 backgrounds.pop()
             depths[name] -= 1
             yield _HtmlTag(name, match.start(), is_closing=True, hides_content=False)
-        elif name not in _ELEMENTS_WITHOUT_CONTENT and not match["attributes"].endswith("/"):
+        elif name not in _ELEMENTS_WITHOUT_CONTENT and not attributes.endswith("/"):
             depths[name] += 1
-            traits = _element_traits(match["attributes"], traits_by_class)
+            traits = _element_traits(attributes, traits_by_class)
             if "pale background" in traits or "coloured background" in traits:
                 backgrounds.append(_Background(name, depths[name], "coloured background" in traits))
             is_white_on_pale = "white text" in traits and not backgrounds[-1].is_coloured
             hides_content = "invisible" in traits or is_white_on_pale
             yield _HtmlTag(name, match.start(), is_closing=False, hides_content=hides_content)
+
+
+def _find_tags(text: str) -> Iterator[tuple[re.Match[str], str]]:
+    """Yield the opening of each `HTML_TAG` with its attributes, more quickly than that crosses an image."""
+    for opening in _TAG_OPENING.finditer(text):
+        start = opening.end()
+        next_opening = text.find("<", start)
+        end = text.find(">", start, len(text) if next_opening < 0 else next_opening)
+        if end >= 0:
+            yield opening, text[start:end]
 
 
 def _read_class_rules(text: str) -> dict[str, set[_StyleTrait]]:
