@@ -55,7 +55,7 @@ class SheetResult(OutputSerializer):
     wording = MaskedField(help_text="Of the claim, as it was decided.")
     release = serializers.IntegerField(help_text="The number of the one that gives it out.")
     earlier_revision = serializers.IntegerField(
-        allow_null=True, help_text="The number of the one that was judged, if there is a later one."
+        allow_null=True, help_text="The number of the one that was reviewed, if there is a later one."
     )
     grounds = SheetGrounds(many=True)
     answers = SheetAnswer(many=True, help_text="The submitter's, to a Falsified.")
@@ -96,7 +96,7 @@ class MessagesEndpoint(Endpoint):
     def get(self, id: int) -> Pageable:
         """The questions and notices on a submission's claims, with their answers.
 
-        A reviewer gets a notice only on a case that they have judged, or whose decision is released.
+        A reviewer gets a notice only on a case that they have reviewed, or whose decision is released.
         """
         submission = self.get_submission(id)
         member = access.require_member(self.user, submission.challenge)

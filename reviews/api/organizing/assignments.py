@@ -32,9 +32,9 @@ class Assignment(OutputSerializer):
     member = serializers.IntegerField(source="member_id")
     state = serializers.ChoiceField(
         ["assigned", "leased", "parked"],
-        help_text="`leased`: they took it from the pool. `parked`: it waits for the submitter's answer.",
+        help_text="`leased`: they reserved it themselves. `parked`: it waits for the submitter's answer.",
     )
-    expires_at = serializers.DateTimeField(allow_null=True, help_text="Of a lease.")
+    expires_at = serializers.DateTimeField(allow_null=True, help_text="Of a reservation.")
 
 
 class Batch(OutputSerializer):
@@ -60,7 +60,7 @@ class Share(OutputSerializer):
 class Allotment(OutputSerializer):
     batch = Batch(allow_null=True, help_text="Null after a dry run.")
     shares = Share(many=True)
-    left_over = serializers.IntegerField(help_text="How many reviews of these cases stay in the pool.")
+    left_over = serializers.IntegerField(help_text="How many reviews of these cases stay unassigned.")
 
 
 class PlanTerms(OutputSerializer):
@@ -82,12 +82,10 @@ class PlanPreview(OutputSerializer):
 
     previewed = serializers.CharField(help_text="Send this within 12 hours to adopt exactly this plan.")
     terms = PlanTerms(source="proposal.terms")
-    capacity = serializers.IntegerField(
-        source="proposal.capacity", help_text="Readings that the hours allow."
-    )
-    promised = serializers.IntegerField(source="proposal.promised", help_text="Readings for earlier plans.")
-    reserve = serializers.IntegerField(source="proposal.reserve", help_text="Readings kept for disputes.")
-    spare = serializers.IntegerField(source="proposal.spare", help_text="Readings left for the pool.")
+    capacity = serializers.IntegerField(source="proposal.capacity", help_text="Reviews that the hours allow.")
+    promised = serializers.IntegerField(source="proposal.promised", help_text="Reviews for earlier plans.")
+    reserve = serializers.IntegerField(source="proposal.reserve", help_text="Reviews kept for disputes.")
+    spare = serializers.IntegerField(source="proposal.spare", help_text="Reviews left for other cases.")
     flagged = FlaggedCase(many=True, help_text="The most urgent first.")
     left_out = serializers.IntegerField(
         source="proposal.left_out", help_text="Flagged cases that do not fit."
@@ -140,7 +138,7 @@ class NewPlanTerms(JsonInputSerializer):
         required=False, **TERM_LIMITS["reserve_percent"], help_text="The share that is kept for disputes."
     )
     serious_twice = serializers.BooleanField(required=False, help_text="Read the serious cases twice.")
-    assigns = serializers.BooleanField(required=False, help_text="If false, the cases wait in the pool.")
+    assigns = serializers.BooleanField(required=False, help_text="If false, the cases stay unassigned.")
     hours = serializers.ListField(
         child=OfferedHours(),
         max_length=MAX_IDS,

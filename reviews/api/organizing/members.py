@@ -107,7 +107,7 @@ def member_id_of_user(challenge: Challenge) -> Subquery:
 
 
 def _members_of(challenge: Challenge) -> QuerySet[Any]:
-    """Return a challenge's members, each with the name of the `participant` that they are tied to."""
+    """Return a challenge's members, each with the name of the `participant` that they represent."""
     tied = participants.named_participants(challenge).filter(user=OuterRef("user")).values("name")
     return challenge.memberships.select_related("user").annotate(participant=Subquery(tied[:1]))
 
@@ -167,7 +167,7 @@ class RoleEndpoint(_OneMemberEndpoint):
     def post(self, id: int, body: dict[str, Any]) -> Any:
         """Change a member's role.
 
-        A challenge keeps at least one organizer. If they no longer review, their cases return to the pool.
+        A challenge keeps at least one organizer. If they no longer review, their cases become unassigned.
         """
         with transaction.atomic():
             member = self.lock_member(id, body["seen"])
@@ -180,7 +180,7 @@ class RemovalEndpoint(_OneMemberEndpoint):
     def post(self, id: int, body: dict[str, Any]) -> dict[str, str]:
         """Remove a member.
 
-        Their verdicts and submissions stay, and the cases that they held return to the pool.
+        Their verdicts and submissions stay, and the cases that they held become unassigned.
         """
         with transaction.atomic():
             member = self.lock_member(id, body["seen"])

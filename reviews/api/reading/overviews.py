@@ -90,7 +90,7 @@ class CaseOverviewEndpoint(Endpoint):
 
 
 def _findings_on_case(case: models.Case, cases: list[models.Case], chain: Chain) -> list[models.Finding]:
-    """Return the findings that the desk shows on a case, in its order."""
+    """Return the findings that a case's review page shows, in its order."""
     visible = findings.visible_findings(case.revision, to_reviewer=True)
     on_any_case = {target_id for each in cases for target_id in each.target_ids}
     return findings.sort_for_case(visible, case, set(map(path_of, chain.places)), on_any_case).standing
