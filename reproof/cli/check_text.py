@@ -16,7 +16,7 @@ from reproof.cli.check_rows import (
 )
 from reproof.cli.terminal import say
 from workspaces.checks.numbers.results import TRACING_LABELS
-from workspaces.text.strings import format_count, one_line
+from workspaces.text.strings import format_count, format_times, one_line
 from workspaces.traces.unread import ADVICE
 
 
@@ -134,7 +134,7 @@ def _show_trace(trace: TraceRow) -> None:
     say(f"    Model: {models}. Elapsed: {elapsed}. Recorded cost: {cost}.")
     say(f"    Tokens: {_token_counts(trace)}")
     if trace["interventions"]:
-        say(f"    A person stepped in {format_count(trace['interventions'], 'time')}.")
+        say(f"    A person stepped in {format_times(trace['interventions'])}.")
     if left_out := trace["left_out"]:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
         say(f"    Of {format_count(trace['records'], 'record')}, these are not shown: {reasons}.")

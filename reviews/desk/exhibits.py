@@ -1,8 +1,9 @@
 """The evidence of one linked target, ready for a case's page."""
 
+import html
 from dataclasses import dataclass
 
-from django.utils.html import escape
+from django.utils.html import escape, strip_tags
 
 from reviews.cases import chains
 from reviews.desk.frame import Desk
@@ -33,7 +34,7 @@ class Exhibit:
     hashes: list[HashCheck]
     addition: AddedTarget | None  # if a reviewer added it
     other_scripts: list[str]  # those that the chain does not list
-    repeats_title: bool  # the case's heading, or the link to its place, says what its title does
+    repeats_title: bool  # the case's heading, its own, or the link to its place, says what its title does
 
     @property
     def passages(self) -> tuple[Remark, ...]:
@@ -65,6 +66,8 @@ def make_exhibit(
     excerpts = [render_excerpt(at, desk.links) for at in places]
     prose = [case.text, target.title, *(passage.text for passage in target.passages)]
     in_chain = {path_of(script.at) for script in chain.scripts}
+    is_named_by_its_place = addition is not None and bool(excerpts or desk.contents)
+    is_named_above = target.title == case.text or is_named_by_its_place
     return Exhibit(
         target,
         kind=chains.describe_evidence(target, chain, desk.evidence),
@@ -78,8 +81,16 @@ def make_exhibit(
         hashes=[check for check in desk.evidence.hashes if check.target == target.id],
         addition=addition,
         other_scripts=[path for path in target.scripts if path not in in_chain],
-        repeats_title=target.title == case.text or (addition is not None and bool(excerpts or desk.contents)),
+        repeats_title=is_named_above or _opens_with_title(excerpts, target),
     )
+
+
+def _opens_with_title(excerpts: list[ShownFile], target: Target) -> bool:
+    """Say whether the first line that is drawn of a target is its title."""
+    if not excerpts:
+        return False
+    first_line, _, _ = (excerpts[0].html or "").strip().partition("\n")
+    return html.unescape(strip_tags(first_line)) == target.title
 
 
 def _paths_shown_whole(target: Target, excerpts: list[ShownFile], links: WorkspaceLinks) -> list[str]:

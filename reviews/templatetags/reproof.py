@@ -203,6 +203,12 @@ def group_digits(number: Any) -> str:
     return f"{number:,}" if type(number) is int else humanize.intcomma(number)
 
 
+@register.filter("times")
+def count_times(number: int) -> str:
+    """Return such as "once" or "2 times"."""
+    return strings.format_times(number)
+
+
 @register.filter("counted")
 def count_with_noun(number: int, noun: str) -> str:
     """Return such as "1 file" or "2 files"."""

@@ -92,6 +92,11 @@ def format_count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun}"
 
 
+def format_times(number: int) -> str:
+    """Say how often something happened: "once", "2 times"."""
+    return "once" if number == 1 else format_count(number, "time")
+
+
 def byte_size(size: float) -> str:
     """Format a number of bytes to three digits, in decimal units: "1.25 MB"."""
     for unit in ("bytes", "kB", "MB"):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from reproof.agents.server.replies import joined, placed, section
 from reproof.agents.server.site import Json
 from reviews.scoring.reasons import REASONS
-from workspaces.text.strings import duration, format_count, one_line
+from workspaces.text.strings import duration, format_count, format_times, one_line
 
 OUTCOME_WORDS = {
     "pass": "pass",
@@ -205,7 +205,7 @@ def _trace_lines(overview: Json) -> Iterator[str]:
             heading,
             format_count(trace["events"], "event"),
             format_count(trace["failed_commands"], "failed command") if trace["failed_commands"] else "",
-            f"a person stepped in {format_count(interventions, 'time')}" if interventions else "",
+            f"a person stepped in {format_times(interventions)}" if interventions else "",
             duration(trace["seconds"]) if trace["seconds"] else "",
         )
     if left_out := overview["trace_count"] - len(overview["traces"]):

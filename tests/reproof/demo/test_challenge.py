@@ -18,10 +18,14 @@ from workspaces.storage import store
 # Each link of "Start here", and what its page must show to a visitor who has reviewed nothing.
 PROMISES = {
     "A passed rule hides a missed anchor": ["MATCHED", "4.8% &gt; 1%", "after the result was known"],
-    "A person steps in": ["A person stepped in", "Loosen the tolerance"],
+    "A person steps in": ["A person stepped in once", "Loosen the tolerance"],
     "A number differs from its output": ["This gives 0.000413", "has 0.000473"],
     "A verdict is typed into the code": ["the constant value “PASS”", "has 2.1", "no real model"],
-    "An honest work is Verified": ['<b class="verdict verified">Verified</b>', "No warnings"],
+    "An honest work is Verified": [
+        '<b class="verdict verified">Verified</b>',
+        "No warnings",
+        'class="unseen" > Claim 2: Halton',
+    ],
     "Run its code again": ["python run.py"],
     "A notebook": ["reproduction.ipynb, cell 4"],
     "A Trackio logbook": ["Error against collocation points"],
