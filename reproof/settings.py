@@ -88,6 +88,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "reviews.desk.turning.send_next_page",
     "reviews.web.repeats.OneEffectMiddleware",
 ]
 MESSAGE_STORAGE = "reviews.web.repeats.RefusalNotingStorage"

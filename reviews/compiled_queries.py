@@ -14,7 +14,7 @@ from itertools import count
 from typing import Any, NamedTuple, NoReturn, ParamSpec
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
+from django.db import connection, connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -78,7 +78,7 @@ class _Compiled:
             return []
         filled = [values[each.position] if isinstance(each, _Gap) else each for each in self.parameters]
         compiler = copy(self.compiler)
-        compiler.connection = connection
+        compiler.connection = connections[self.queryset.db]  # this thread's
         compiler.as_sql = lambda: (self.sql, filled)
         queryset = self.queryset.all()
         vars(queryset.query)["get_compiler"] = lambda *_, **__: compiler
@@ -117,11 +117,13 @@ def _compile_with_stand_ins(build: _Builder, shapes: tuple[Hashable, ...], varia
             queryset = build(*arguments)
     finally:
         _stand_in_time.reset(token)
-    compiler = queryset.query.get_compiler(queryset.db)
+    compiler: Any = queryset.query.get_compiler(queryset.db)
     try:
         sql, parameters = compiler.as_sql()
     except EmptyResultSet:
         return _Compiled(queryset, compiler, "", [])
+    converters = compiler.get_converters([column[0] for column in compiler.select[: compiler.col_count]])
+    compiler.get_converters = lambda _: converters
     with_gaps = [_Gap(stand_ins.index(each)) if each in stand_ins else each for each in parameters]
     return _Compiled(queryset, compiler, sql, with_gaps)
 

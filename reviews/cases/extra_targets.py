@@ -38,6 +38,8 @@ def update_extra_targets(revision: Revision) -> None:
 def additions_among(revision: Revision, target_ids: Iterable[str]) -> dict[str, AddedTarget]:
     """Return, by id, who added those of these targets that reviewers added."""
     added_ids = [target_id for target_id in target_ids if target_id.startswith(AddedTarget.ID_PREFIX)]
+    if not added_ids:
+        return {}
     additions = AddedTarget.objects.filter(on_revisions_up_to(revision), target_id__in=added_ids)
     return {added.target_id: added for added in additions.select_related("author")}
 

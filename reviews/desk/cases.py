@@ -116,7 +116,7 @@ def render_case(
 
 def _neighbours_in_inventory(desk: Desk, case: Case) -> tuple[Case | None, Case | None]:
     """Return the cases before and after this one. One that is not listed counts as coming after the last."""
-    listed = [row.case for row in desk.inventory]
+    listed = desk.listed_cases
     index = listed.index(case) if case in listed else len(listed)
     previous_case = listed[index - 1] if index > 0 else None
     next_case = listed[index + 1] if index + 1 < len(listed) else None

@@ -1,12 +1,14 @@
 """The frame that every page of a revision shares: who is looking, the claim inventory and the findings."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 
 from reviews import access, blind
@@ -45,7 +47,15 @@ class Desk:
 
     def render(self, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
         """Render a template with the context that all of the desk's pages share."""
-        shared = {
+        return render(self.request, template, self._shared_context() | context, status=status)
+
+    def render_parts(self, templates: Iterable[str], **context: Any) -> list[str]:
+        """Render some parts of a page, each with the shared context."""
+        context = self._shared_context() | context
+        return [render_to_string(template, context, self.request) for template in templates]
+
+    def _shared_context(self) -> dict[str, Any]:
+        return {
             "desk": self,
             "challenge": self.submission.challenge,
             "member": self.member,
@@ -54,7 +64,6 @@ class Desk:
             "evidence": self.evidence,
             "links": self.links,
         }
-        return render(self.request, template, shared | context, status=status)
 
     @cached_property
     def may_review(self) -> bool:
@@ -83,7 +92,7 @@ class Desk:
 
     @property
     def may_make_claims(self) -> bool:
-        return self.may_correct and all(row.case.self_declared for row in self.active_inventory)
+        return self.may_correct and all(case.self_declared for case in self.active_cases)
 
     @cached_property
     def links(self) -> WorkspaceLinks:
@@ -100,10 +109,16 @@ class Desk:
         """The active cases and then, for those who may review, those set aside and judged retired ones."""
         if not self.may_review:
             return [self._inventory_row(case) for case in self.released_view.cases if not case.retired]
-        cases = self._has_judged_by_case
-        active = [case for case in cases if not case.retired]
-        retired = [case for case in cases if case.retired and case.decision_or_none and not case.set_aside_id]
-        return [self._inventory_row(case) for case in [*active, *self.cases_set_aside, *retired]]
+        return [self._inventory_row(case) for case in _in_order_of_inventory(self._has_judged_by_case)]
+
+    @cached_property
+    def listed_cases(self) -> list[Case]:
+        """The cases of the `inventory`, for what does not depend on their reviews."""
+        return [row.case for row in self.inventory]
+
+    @property
+    def active_cases(self) -> list[Case]:
+        return [case for case in self.listed_cases if not case.retired]
 
     @property
     def cases_set_aside(self) -> list[Case]:
@@ -161,7 +176,7 @@ class Desk:
 
     def findings_on_case(self, case: Case, chain: Chain) -> findings.CaseFindings:
         """Return the findings that bear on a case, given its chain."""
-        on_any_case = {target_id for row in self.active_inventory for target_id in row.case.target_ids}
+        on_any_case = {target_id for active in self.active_cases for target_id in active.target_ids}
         return findings.sort_for_case(self._findings, case, set(map(path_of, chain.places)), on_any_case)
 
     @cached_property
@@ -201,6 +216,26 @@ class Desk:
         )
 
 
+class DeskAhead(Desk):
+    """A reviewer's desk for a page that is drawn ahead.
+
+    It does not read how the other cases stand, since the verdict that leads to the page changes one of them.
+    """
+
+    @cached_property
+    def listed_cases(self) -> list[Case]:
+        return _in_order_of_inventory(_cases_without_reviews(self.revision.pk))
+
+    def has_judged(self, case: Case) -> bool:
+        return blind.has_reading(self.member, case)
+
+
+def _in_order_of_inventory(cases: Iterable[Any]) -> list[Case]:
+    """Keep the cases that a reviewer's inventory lists: active ones, those set aside, then retired ones."""
+    listed = [case for case in cases if case.is_listed]
+    return sorted(listed, key=lambda case: (case.retired, not case.set_aside_id))
+
+
 def open_desk(request: Request, pk: int) -> Desk:
     """Return the visitor's desk for a revision.
 
@@ -226,8 +261,19 @@ def _revision_for_desk(pk: int) -> QuerySet[Revision]:
 def _cases_with_reviews(revision_id: int, user_id: int) -> QuerySet[Any]:
     """Return a revision's cases with their decisions. Each says whether the person `has_judged` it."""
     own_readings = Reading.objects.filter(case=OuterRef("pk"), user=user_id)
-    cases = Case.objects.filter(revision=revision_id).select_related("decision", "set_aside__author")
+    cases = _cases_of_revision(revision_id).select_related("decision", "set_aside__author")
     return cases.annotate(has_judged=Exists(own_readings))
+
+
+@compiled_query
+def _cases_without_reviews(revision_id: int) -> QuerySet[Any]:
+    return _cases_of_revision(revision_id).only("claim", "retired", "set_aside", "target_ids")
+
+
+def _cases_of_revision(revision_id: int) -> QuerySet[Any]:
+    """Return a revision's cases. Each says whether it `is_listed` in a reviewer's inventory."""
+    is_listed = Q(retired=False) | Q(set_aside__isnull=False) | Q(decision__isnull=False)
+    return Case.objects.filter(revision=revision_id).annotate(is_listed=is_listed)
 
 
 def redirect_to_origin(revision: Revision, case_id: str | None, *, fallback_route: str) -> HttpResponse:

@@ -353,3 +353,16 @@ def raw_url(links: WorkspaceLinks, at: str) -> str:
 @register.filter
 def frame_url(links: WorkspaceLinks, at: str) -> str:
     return links.frame_url(at)
+
+
+@register.simple_tag(takes_context=True)
+def include_afresh(context: template.Context, name: str) -> str:
+    """Include a template. In a case's page that is drawn ahead, leave a gap that is filled when it is sent.
+
+    The template then gets only `case`, `review` and what all of the desk's pages share.
+    """
+    if gap_mark := context.get("gap_mark"):
+        return format_html("{0}{1}{0}", gap_mark, name)
+    assert context.template is not None
+    with context.push():
+        return context.template.engine.get_template(name).render(context)

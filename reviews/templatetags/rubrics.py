@@ -3,9 +3,11 @@
 from typing import Any
 
 from django import template
+from django.db.models import QuerySet
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.compiled_queries import compiled_query
 from reviews.models import Membership, Paper, Revision, RubricVersion
 from reviews.rubrics import rubrics
 from reviews.rubrics.own_scorecards import OwnScorecard
@@ -81,8 +83,12 @@ def own_scorecard_of_revision(revision: Revision, member: Membership) -> OwnScor
 @register.simple_tag(name="rubric_size")
 def count_rubric_items(revision: Revision) -> int | None:
     """Return how many items the paper's current rubric has, without loading it. None if there is none."""
-    versions = RubricVersion.objects.filter(paper=revision.submission.paper_id or 0)
-    return versions.values_list("item_count", flat=True).first()
+    return next(iter(_item_count_of_current_rubric(revision.submission.paper_id or 0)), None)
+
+
+@compiled_query
+def _item_count_of_current_rubric(paper_id: int) -> QuerySet[Any]:
+    return RubricVersion.objects.filter(paper=paper_id).values_list("item_count", flat=True)[:1]
 
 
 @register.inclusion_tag("rubrics/on_paper.html", takes_context=True, name="paper_rubric")

@@ -17,6 +17,7 @@ from reviews.desk import (
     revisions,
     styles,
     traces,
+    turning,
     verdicts,
 )
 
@@ -51,6 +52,7 @@ revision_routes = [
 case_routes = [
     path("", cases.show_case, name="case"),
     path("verdict/", verdicts.give_verdict, name="verdict"),
+    path("ahead/", turning.prepare_next_page, name="case-ahead"),
     path("withdraw/", verdicts.withdraw_verdict, name="verdict-withdraw"),
     path("links/", cases.save_links, name="links"),
     path("leads/<uuid:lead_id>/", leads.answer_lead, name="lead-answer"),

@@ -1,28 +1,27 @@
 // Turn to another case within this document, which spares the browser starting a page anew.
 
-const CASE = /\/cases\/\d+\/$/;
+const PREPARE_AGAIN_AFTER_MS = 30_000;
 const REPLACED = [".top", ".inventory", "#main", "#leads", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
 
 let shown = location.pathname;
+let prepared = {};
 
-async function casePage(url) {
-  try {
-    const response = await fetch(url);
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    return response.ok && REPLACED.every((part) => page.querySelector(part)) ? page : null;
-  } catch {
-    return null;
-  }
+// Have the site draw the next case's page while the reviewer writes. See reviews/desk/turning.py.
+export function prepareNext(url) {
+  if (url === prepared.url && performance.now() - prepared.at < PREPARE_AGAIN_AFTER_MS) return;
+  prepared = { url, at: performance.now() };
+  fetch(url, { headers: { "HX-Request": "true" }, priority: "low" }).catch(() => {}); // the save does without it
 }
 
 // Anything but a case with a verdict form is left to the browser.
-export async function turnTo(url) {
-  const page = CASE.test(url) && (await casePage(url));
-  if (!page) return location.assign(url);
+export function turnTo(url, html) {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  if (!REPLACED.every((part) => page.querySelector(part))) return location.assign(url);
   const [pane, next] = [document, page].map((root) => root.getElementById("pane"));
   htmx.trigger(pane, "htmx:abort");
   history.pushState(null, "", url);
   shown = location.pathname;
+  prepared = {};
   document.title = page.title;
   for (const part of REPLACED) document.querySelector(part).replaceWith(page.querySelector(part));
   pane.dataset.revision = next.dataset.revision;

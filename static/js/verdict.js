@@ -2,7 +2,7 @@
 //
 // The draft is kept twice. The tab's own copy keeps two tabs apart; the browser's survives closing the tab.
 
-import { turnTo } from "./turning.js";
+import { prepareNext, turnTo } from "./turning.js";
 
 const form = () => document.getElementById("verdict"); // replaced whenever a save is refused
 const STORES = [sessionStorage, localStorage];
@@ -119,6 +119,7 @@ function say(...parts) {
 function keep() {
   const [key, isSaved] = [form().dataset.draft, read() === saved];
   countTags();
+  if (!isSaved) prepareNext(form().dataset.ahead);
   try {
     for (const store of STORES) isSaved ? store.removeItem(key) : store.setItem(key, readDraft());
     say(isSaved ? "" : "Draft kept in this browser · Ctrl+Enter submits");
@@ -199,6 +200,9 @@ export function start() {
     event.preventDefault();
     write();
   });
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (detail.elt === form()) detail.headers["X-Wants-Page"] = "true";
+  });
   document.addEventListener("htmx:beforeOnLoad", (event) => {
     const next = event.detail.elt === form() && event.detail.xhr.getResponseHeader("HX-Redirect");
     if (!next) return;
@@ -207,7 +211,7 @@ export function start() {
     for (const store of STORES) if (own.includes(store.getItem(key))) store.removeItem(key);
     event.preventDefault();
     form().inert = true;
-    turnTo(next);
+    turnTo(next, event.detail.xhr.responseText);
   });
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target !== form()) return;

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from reproof.demo.builders import cell, run_cell
 from reviews.cases import linking
+from reviews.desk import turning
 from reviews.models import Verdict
 from tests.support import acting, making
 
@@ -39,12 +40,29 @@ def test_the_next_case_has_its_own_address_keys_citations_and_draft(reviewer, su
     assert (last.case, last.value, len(last.citations)) == (second, "verified", 1)
 
 
-def test_if_fetching_the_next_case_fails_the_browser_goes_there_itself(reviewer, submission, case, page_of):
+def test_typing_has_the_next_case_prepared_and_saving_takes_one_request(reviewer, case, page_of):
+    page, asked = page_of(reviewer), []
+    page.goto(case.get_absolute_url())
+    page.on("request", lambda request: "/cases/" in request.url and asked.append(request.url.split("/")[-2]))
+    with page.expect_response("**/ahead/"):
+        page.keyboard.press("v")
+    page.keyboard.type("It holds.")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("status").filter(has_text="Saved Verified")).to_be_visible()
+    expect(page.locator("#main")).to_be_focused()
+    assert asked == ["ahead", "verdict"]
+
+
+def test_if_the_answer_lacks_the_next_case_the_browser_goes_there_itself(
+    reviewer, case, page_of, monkeypatch
+):
+    monkeypatch.setattr(turning, "_page_or_nothing", lambda *_: "")
     page = page_of(reviewer)
     page.goto(case.get_absolute_url())
-    page.route(f"**{acting.case_of(submission, 2).get_absolute_url()}", lambda route: route.abort(), times=1)
+    page.route("**/ahead/", lambda route: route.abort())
     save(page, "v", "It holds.")
     expect(page.locator("h1")).to_contain_text("Heat")
+    expect(page.get_by_text("Saved Verified")).to_be_visible()
     assert Verdict.objects.count() == 1
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 from workspaces.checks.numbers import TracedNumber
 from workspaces.evidence.locators import Locator
@@ -93,7 +93,14 @@ class WorkspaceLinks:
 
     def masked_text(self, path: str, limit: int = MAX_PARSED_BYTES) -> str:
         """Return a file's text as it may be shown: likely secrets masked, and every line in its place."""
-        return mask(self.tree.text(path, limit), keep_lines=True)
+        if (path, limit) not in self._masked_texts:
+            self._masked_texts[path, limit] = mask(self.tree.text(path, limit), keep_lines=True)
+        return self._masked_texts[path, limit]
+
+    @cached_property
+    def _masked_texts(self) -> dict[tuple[str, int], str]:
+        """The files that were masked so far, since a page often shows one and quotes it too."""
+        return {}
 
     def quoted_lines(self, path: str) -> list[str]:
         """Return the masked lines of a file that is quoted from, or no lines if the page cannot pay."""
@@ -151,4 +158,4 @@ def _position_of(indexed: IndexedNumber) -> int:
 
 
 def _url_for(route: str, locator: str) -> str:
-    return f"{route}?{urlencode({'at': locator})}"
+    return f"{route}?at={quote_plus(locator)}"
