@@ -28,6 +28,7 @@ from reviews.api.fields import (
 from reviews.api.operations import operation
 from reviews.api.paging import CursorPage, Pageable, take_page
 from reviews.api.submissions import Observation
+from reviews.assistant import filed_opinions
 from reviews.cases import chains, correcting, observations, unreleased
 from reviews.cases.unreleased import ReleasedView
 from reviews.models import CaseState, Membership, User, Verdict
@@ -59,6 +60,7 @@ class CaseView:
     judge_verdict: str = ""
     reasons: Sequence[str] = ()
     rerun: str = ""  # the outcome of its last finished one
+    has_filed_opinion: bool = False
     released_view: ReleasedView | None = None  # what `case` is taken from, if they may not review it
 
 
@@ -93,6 +95,7 @@ class Case(OutputSerializer):
     )
     decision = ChoiceOrNullField(Verdict.Value.values, help_text="People's, once it is `decided`.")
     judge_verdict = ChoiceOrNullField(Verdict.Value.values, help_text="A model's opinion.")
+    has_filed_opinion = serializers.BooleanField(help_text="Whether you or your agent filed one on it.")
     reasons = serializers.ListField(
         child=serializers.ChoiceField(list(REASONS)), help_text="Why it deserves a look."
     )
@@ -181,13 +184,13 @@ def _views_for_member(member: Membership, cases: Sequence[models.Case]) -> list[
     listed = triage.triaged_cases(member).filter(pk__in=[case.pk for case in cases])
     rows_by_id = {row.pk: row for row in listed.only("pk")}
     reruns = visibility.last_outcomes(member, cases)
+    with_opinion = filed_opinions.cases_with_opinion_by(member.user_id, cases)
     views = []
     for case in cases:
         if row := rows_by_id.get(case.pk):
             reasons = list(reasons_in_rank(row.rank))
-            views.append(
-                CaseView(case, row.seen_state, row.seen_value, row.seen_judge, reasons, reruns[case.pk])
-            )
+            view = CaseView(case, row.seen_state, row.seen_value, row.seen_judge, reasons, reruns[case.pk])
+            views.append(replace(view, has_filed_opinion=case in with_opinion))
         elif case.revision.is_latest and not case.retired:
             views.append(CaseView(case, CaseState.WITHHELD.value))
         else:

@@ -42,6 +42,7 @@ class SearchHit(OutputSerializer):
 
 class SearchNotes(OutputSerializer):
     is_cut_short = serializers.BooleanField()
+    left_out = serializers.DictField(child=serializers.IntegerField())
     not_searched = TextListField()
 
 
@@ -63,7 +64,8 @@ class SearchEndpoint(Endpoint):
 
         It stops after about 200 lines, of which one file gives 10 or, among few files, its share. Each page
         says whether the search was `is_cut_short`, so that a narrower `path` or `q` would find more. Its
-        `not_searched` lists the files that were too large to search whole.
+        `left_out` counts each file's further lines, up to 10,000, and `not_searched` lists the files that
+        were too large to search whole.
         """
         revision = self.get_revision(id)
         tree = _get_files_under(revision, query["path"])
@@ -73,6 +75,7 @@ class SearchEndpoint(Endpoint):
         )
         notes = {
             "is_cut_short": search.has_more or bool(search.not_searched),
+            "left_out": search.left_out,
             "not_searched": search.not_searched,
         }
 

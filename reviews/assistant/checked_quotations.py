@@ -18,7 +18,7 @@ from reviews.assistant.llm.quotations import (
     find_quotation,
     is_too_short,
 )
-from reviews.assistant.llm.visible import remove_noise
+from reviews.assistant.llm.visible import has_unseen_characters, remove_noise
 from reviews.cases import traces
 from reviews.cases.citations import Citation, quote_citation
 from reviews.errors import ActionError
@@ -86,7 +86,8 @@ def _cite(revision: Revision, at: str, quote: str) -> Citation:
         raise QuotationError(f"It is longer than {MAX_QUOTE_LENGTH:,} characters. Quote only what matters.")
     quote = mask(quote)
     if is_too_short(quote):
-        raise QuotationError(f"It is too short. Quote at least {MIN_QUOTATION_LENGTH} characters.")
+        least = f"at least {MIN_QUOTATION_LENGTH} characters, not counting the marks at either end"
+        raise QuotationError(f"It is too short. Quote more of the line or the next: {least}.")
     tree = traces.tree_for_locator(revision, at)
     locator = parse_locator(tree, at)
     if locator.path not in tree:
@@ -170,7 +171,7 @@ def _sources_in_file(tree: FileTree, path: str) -> list[Source]:
         return []
     text = mask(tree.text(path), keep_lines=True)
     sources = [*_notebook_cells(tree, path), Source(path, "", text)]
-    if "\x1b" in text:  # a log in colours may be quoted with or without their codes
+    if has_unseen_characters(text):  # it may be quoted with or without them
         sources.append(Source(path, "", remove_noise(text)))
     return sources
 

@@ -53,6 +53,14 @@ def file_opinion(
     return opinion
 
 
+def cases_with_opinion_by(user_id: int, cases: Sequence[Case]) -> set[Case]:
+    """Return those of the cases on which a person has filed an opinion, so that their agent can go on."""
+    revision_ids = {case.revision_id for case in cases}
+    own = Assessment.objects.filter(revision__in=revision_ids, author=user_id, is_filed=True)
+    filed = set(Opinion.objects.filter(assessment__in=own).values_list("assessment__revision", "claim_text"))
+    return {case for case in cases if (case.revision_id, case.text) in filed}
+
+
 def _own_assessment(user: User, case: Case, model: str) -> Assessment:
     """Return the assessment that holds what this person files for this model, making it if need be."""
     submission = case.revision.submission

@@ -17,6 +17,7 @@ MAX_QUERY_LENGTH = 200
 MAX_BYTES_SEARCHED = 200_000_000
 MAX_HITS = 200
 MAX_HITS_PER_FILE = 10
+MAX_HITS_COUNTED = 10_000  # in one file, beyond those that are given
 _MAX_SMALL_FILE_BYTES = 1_000_000
 _CONTEXT_LENGTH = 70  # characters on each side of a match
 
@@ -57,6 +58,7 @@ class FileSearch:
 
     hits: list[SearchHit] = field(default_factory=list)
     has_more: bool = False
+    left_out: dict[str, int] = field(default_factory=dict)  # how many more lines a file has, by its path
     not_searched: list[str] = field(default_factory=list)  # wholly or in part, for their size
 
 
@@ -89,10 +91,10 @@ def search_files(
             file_search.not_searched.append(path)
         if byte_limit > 0:
             all_hits = _hits_in_file(tree, path, byte_limit, query.lower(), is_pdf=path in pdf_paths)
-            hits = list(islice(all_hits, hits_per_file + 1))
-            file_search.hits += hits[:hits_per_file]
-            if len(hits) > hits_per_file:
+            file_search.hits += islice(all_hits, hits_per_file)
+            if further_count := sum(1 for _ in islice(all_hits, MAX_HITS_COUNTED)):
                 file_search.has_more = True
+                file_search.left_out[path] = further_count
         bytes_left -= min(size, MAX_PARSED_BYTES)
     return file_search
 

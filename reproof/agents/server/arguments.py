@@ -26,4 +26,4 @@ class Quotation(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     at: str = Field(description="Where: a path with its lines (train.py#L40-L42), cell, page or event.")
-    quote: Text = Field(description="A sentence or a few lines, copied exactly and without line numbers.")
+    quote: Text = Field(description="10 to 1,000 characters, copied exactly and without line numbers.")

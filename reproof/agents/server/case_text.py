@@ -44,6 +44,7 @@ def case_list_lines(cases: list[Json]) -> Iterator[str]:
             f"  case {case['id']}",
             one_line(case["text"], _MAX_CLAIM_IN_A_LIST),
             case["state"],
+            "you have filed an opinion" if case["has_filed_opinion"] else "",
             case["anchor"] and f"anchor: {OUTCOME_WORDS[case['anchor']]}",
             ", ".join(REASONS[name].label if name in REASONS else name for name in case["reasons"]),
         )
@@ -55,6 +56,7 @@ def overview_lines(overview: Json) -> list[str]:
     return [
         *_opening_lines(overview),
         *section("Where the submission addresses it", _at_most(list(_target_lines(overview)))),
+        *section("How that begins", filter(None, [overview["opening"]])),
         *section("Anchors, which the organizers fixed", map(_anchor_line, overview["anchors"])),
         *_chain_lines(overview["chain"]),
         *section("Findings of Reproof's checks, which people already see", _finding_lines(overview)),
@@ -72,8 +74,12 @@ def _opening_lines(overview: Json) -> Iterator[str]:
     yield joined(f"Submission {case['submission']}: {one_line(case['title'])}", revision["format"])
     if paper := overview["paper"]:
         yield joined(f"Paper: {paper['public_id']}", paper["title"])
+    copies = ", ".join(_at_most(overview["paper_files"]))
+    yield f"The paper itself: {copies}" if copies else "Reproof knows of no copy of the paper here."
     if overview["write_up"]:
         yield f"Write-up: {overview['write_up']}"
+    if case["has_filed_opinion"]:
+        yield "You have filed an opinion on this case. Another would take its place."
     if result := revision["completion"]["result"]:
         yield f"Completion gate, checked again: {OUTCOME_WORDS[result]}. It says nothing of faithfulness."
 
@@ -133,7 +139,7 @@ def _chain_lines(chain: Json | None) -> list[str]:
         for passage in chain["passages"]
     ]
     return [
-        *section("Chain of evidence for each number, as Reproof guesses it", _at_most(strands)),
+        *section("Chain of evidence for some numbers. It is a guess, so check it", _at_most(strands)),
         *section("Scripts", _at_most(scripts)),
         *section("Runs and commands", _at_most(runs)),
         *section("The author's values beside the paper's", _at_most([*map(_pair_line, chain["values"])])),

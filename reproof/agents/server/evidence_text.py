@@ -6,6 +6,7 @@ from reproof.agents.server.replies import joined
 from reproof.agents.server.site import Json
 from workspaces.text.strings import format_count
 
+_MAX_PATHS_NAMED = 20
 _MAX_AT_EACH_END = 250  # characters of an event's text, in a list of events
 
 
@@ -23,6 +24,13 @@ def passage_lines(passage: Json) -> Iterator[str]:
             if not (is_empty and was_empty):
                 yield f"{number}: {line}".rstrip()
             was_empty = is_empty
+
+
+def lines_on_what_a_search_left(answer: Json) -> Iterator[str]:
+    for path, count in answer["left_out"].items():
+        yield f"{path}: {format_count(count, 'more line')} not shown"
+    for path in answer["not_searched"][:_MAX_PATHS_NAMED]:
+        yield f"{path}: too large to search whole"
 
 
 def event_lines(events: list[Json]) -> Iterator[str]:

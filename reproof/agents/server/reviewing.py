@@ -18,9 +18,15 @@ _CASES_PER_PAGE = 50
 _HITS_PER_PAGE = 50
 _EVENTS_PER_PAGE = 25
 _NO_SUCH_PATH = "The submission has no such `path`. Leave it out, or list the files with read_evidence."
-_MEND_A_FILING = "Nothing was filed. If a quotation failed, read its place again and copy the words exactly."
+_MEND_A_FILING = "Nothing was filed. Mend that, and call again."
 
 _REASONS_HELP = f"Only the cases that deserve a look for this reason: {', '.join(REASONS)}."
+_VALUES_HELP = (
+    "Verified: real evidence at full scale shows that the claim holds. Falsified: such evidence shows that "
+    "it does not, whether or not the author says so. Toy: it was tested only in a reduced setting; say in "
+    "`reasons` which way that points. Inconclusive: evidence is missing or broken. If the claim is only a "
+    "heading, take the result that is reported under it."
+)
 Quotations = Annotated[list[Quotation], Field(min_length=1, description="The words that show it.")]
 
 
@@ -36,7 +42,7 @@ class ReviewingTools:
         self,
         challenge: ChallengeSlug = "",
         submission: Annotated[Id | None, Field(description="Only this submission's.")] = None,
-        unreviewed: Annotated[bool, Field(description="Only those that nobody has reviewed.")] = False,
+        unreviewed: Annotated[bool, Field(description="Only those that no person has reviewed.")] = False,
         reason: Annotated[str, Field(description=_REASONS_HELP)] = "",
         cursor: Cursor = "",
     ) -> str:
@@ -106,7 +112,10 @@ class ReviewingTools:
             *passage["notes"],
             how_to_go_on(passage["next_start"]),
         )
-        pictures = [ImageContent(data=picture, mime_type="image/jpeg") for picture in passage["pictures"]]
+        pictures = [
+            ImageContent(data=picture["base64"], mime_type=picture["media_type"])
+            for picture in passage["pictures"]
+        ]
         return [TextContent(text=text), *pictures]
 
     def search_evidence(
@@ -126,18 +135,18 @@ class ReviewingTools:
             limit=_HITS_PER_PAGE,
         )
         page = page_in(answer)
-        shortfall = (
-            "The search was cut short. Give `path` to search one folder or file."
-            if answer["is_cut_short"]
-            else ""
-        )
-        if not page.rows:
-            return reply("No line holds that. Try fewer words, or fewer digits of a number.", shortfall)
-        return reply(
-            f"{format_count(len(page.rows), 'line')}.",
-            fenced(f"{hit['at']}: {hit['text']}" for hit in page.rows),
-            how_to_go_on(page.cursor) or shortfall,
-        )
+        lines = [f"{hit['at']}: {hit['text']}" for hit in page.rows]
+        if page.cursor:
+            return reply(f"{format_count(len(lines), 'line')}.", fenced(lines), how_to_go_on(page.cursor))
+        if answer["is_cut_short"]:
+            return reply(
+                f"{format_count(len(lines), 'line')}, and these are not all.",
+                fenced([*lines, *evidence_text.lines_on_what_a_search_left(answer)]),
+                "For more, give one file as `path`, search for more words, or read the file.",
+            )
+        if not lines:
+            return "No line holds that. Try fewer words, or fewer digits of a number."
+        return reply(f"{format_count(len(lines), 'line')}.", fenced(lines))
 
     def read_trace(
         self,
@@ -195,17 +204,13 @@ class ReviewingTools:
         self,
         case: CaseId,
         value: Annotated[
-            Literal["verified", "falsified", "toy", "inconclusive"],
-            Field(
-                description="Verified and falsified need real evidence at full scale. Toy is a reduced "
-                "setting. A crash or missing evidence is inconclusive."
-            ),
+            Literal["verified", "falsified", "toy", "inconclusive"], Field(description=_VALUES_HELP)
         ],
         reasons: Annotated[str, Field(description="A few sentences.")],
         quotations: Quotations,
         model: ModelName = "",
     ) -> str:
-        """Give your opinion of a claim. It is labelled as a model's, and is never a verdict."""
+        """Give your opinion of a claim, in place of any earlier one. It is never a verdict."""
         opinion = self._file(case, "opinions", model, quotations, value=value, reasons=reasons)
         return reply("Filed. A person gives the verdict.", _found_places(opinion))
 

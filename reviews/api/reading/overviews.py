@@ -11,6 +11,7 @@ from reviews.api.base import Endpoint
 from reviews.api.cases import Case, get_case_view
 from reviews.api.fields import MaskedField, OutputSerializer, TextListField, TextOrNullField
 from reviews.api.operations import operation
+from reviews.assistant.reading import places
 from reviews.cases import chains, findings, observations
 from reviews.cases.traces import traces_of_revision
 from reviews.leads.shown import leads_for
@@ -44,6 +45,8 @@ class CaseOverview(OutputSerializer):
     paper = papers.Paper(source="revision.submission.paper", allow_null=True)
     revision = submissions.Revision()
     write_up = TextOrNullField(source="revision.workspace.evidence.write_up", help_text="A path.")
+    paper_files = serializers.SerializerMethodField(help_text="Where `passage/` finds the paper itself.")
+    opening = TextOrNullField(help_text="The first words of the first target, as the author wrote them.")
     targets = TargetWithFiles(many=True, help_text="Those linked to the claim.")
     chain = chain_shapes.Chain(allow_null=True, help_text="Null until the checks have run.")
     anchors = AnchorOnCase(many=True)
@@ -54,6 +57,12 @@ class CaseOverview(OutputSerializer):
     traces = traces.Trace(many=True, help_text=f"The first {MAX_TRACES}.")
     trace_count = serializers.IntegerField()
     other_cases = ClaimBeside(many=True, help_text="Of the same revision.")
+
+    def get_paper_files(self, overview: dict[str, Any]) -> list[str]:
+        revision = overview["revision"]
+        paper = revision.submission.paper
+        organizers_copy = [places.PAPER_PATH] if paper and paper.pdf_sha256 else []
+        return [*organizers_copy, *revision.workspace.evidence.paper_files]
 
 
 class CaseOverviewEndpoint(Endpoint):
@@ -76,6 +85,7 @@ class CaseOverviewEndpoint(Endpoint):
         return {
             "case": view,
             "revision": revision,
+            "opening": places.opening_of_target(revision, case.targets[0]) if case.targets else "",
             "targets": case.targets,
             "chain": chain,
             "anchors": observations.observations_for_case(case),

@@ -1,6 +1,6 @@
 """Any place in a revision, a page at a time, for a model to read."""
 
-import base64
+from base64 import b64encode
 from typing import Any, get_args
 
 from rest_framework import serializers
@@ -9,8 +9,9 @@ from reviews.api.base import Endpoint
 from reviews.api.fields import MAX_LOCATOR_LENGTH, InputSerializer, OutputSerializer, TextListField
 from reviews.api.operations import operation
 from reviews.assistant.reading import passages
-from reviews.assistant.reading.places import read_place
+from reviews.assistant.reading.places import PAPER_PATH, read_place
 from reviews.errors import ActionError
+from workspaces.rendering.notebook_media import Picture
 
 
 class PassageBlock(OutputSerializer):
@@ -20,16 +21,21 @@ class PassageBlock(OutputSerializer):
     text = serializers.CharField()
 
 
+class PassagePicture(OutputSerializer):
+    media_type = serializers.CharField(help_text="`image/png` or `image/jpeg`.")
+    base64 = serializers.SerializerMethodField()
+
+    def get_base64(self, picture: Picture) -> str:
+        return b64encode(picture.data).decode()
+
+
 class Passage(OutputSerializer):
     kind = serializers.ChoiceField(get_args(passages.PassageKind))
     extent = serializers.CharField(help_text="Of the whole file or folder, such as `120 lines`.")
     blocks = PassageBlock(many=True)
-    pictures = serializers.SerializerMethodField(help_text="Each is a JPEG, in base 64.")
+    pictures = PassagePicture(many=True)
     notes = TextListField(help_text="What was left out.")
     next_start = serializers.IntegerField(allow_null=True, help_text="The next page's `start`, if any.")
-
-    def get_pictures(self, passage: passages.Passage) -> list[str]:
-        return [base64.b64encode(picture).decode() for picture in passage.pictures]
 
 
 class PassageParameters(InputSerializer):
@@ -38,7 +44,7 @@ class PassageParameters(InputSerializer):
         allow_blank=True,
         trim_whitespace=False,
         max_length=MAX_LOCATOR_LENGTH,
-        help_text="A locator or a folder. By default the top folder.",
+        help_text=f"A locator, a folder, or `{PAPER_PATH}` for the paper. By default the top folder.",
     )
     start = serializers.IntegerField(default=0, min_value=0, help_text="As `next_start` gave it.")
 

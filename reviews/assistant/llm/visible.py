@@ -83,6 +83,11 @@ def _remove_spans(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join(parts)
 
 
+def has_unseen_characters(text: str) -> bool:
+    """Say whether a text has invisible characters or a terminal's codes."""
+    return "\x1b" in text or (not text.isascii() and bool(_INVISIBLE_CHARACTER.search(text)))
+
+
 def remove_noise(text: str) -> str:
     """Take out invisible characters, a terminal's colour codes and embedded data."""
     text = _INVISIBLE_CHARACTER.sub("", text)

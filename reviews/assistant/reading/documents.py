@@ -1,6 +1,7 @@
 """Notebooks, PDFs and pictures, as a model reads them."""
 
 import io
+from typing import TYPE_CHECKING
 
 from reviews.assistant.llm.visible import visible_in_file
 from reviews.assistant.reading.passages import Block, Passage
@@ -12,9 +13,13 @@ from workspaces.rendering import notebook_media
 from workspaces.text.notebooks import Notebook, NotebookCell
 from workspaces.text.strings import byte_size, format_count
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 _MAX_OUTPUT_AT_EACH_END = 800  # characters of a cell's output, where the whole notebook is read
 _MAX_PICTURES_OF_A_CELL = 4
 _MAX_PICTURE_SIDE = 1400
+_MAX_PNG_BYTES = 1_000_000  # a plot is far smaller, and a photograph does as well in JPEG
 _JPEG_QUALITY = 85
 
 
@@ -94,7 +99,7 @@ def _page_block(path: str, number: int, text: str) -> Block:
 
 
 def show_pictures(pictures: list[bytes]) -> Passage:
-    """Draw the first few pictures again as JPEGs of a size that models take. A note tells of each other."""
+    """Draw the first few pictures again at a size that models take. A note tells of each other."""
     from workspaces.checks.figures.pictures import PictureError, decode_image  # noqa: PLC0415 - slow to load
 
     shown = Passage("picture")
@@ -105,9 +110,17 @@ def show_pictures(pictures: list[bytes]) -> Passage:
             shown.notes.append(f"A picture {error}.")
             continue
         image.thumbnail((_MAX_PICTURE_SIDE, _MAX_PICTURE_SIDE))
-        jpeg = io.BytesIO()
-        image.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
-        shown.pictures.append(jpeg.getvalue())
+        shown.pictures.append(_encode(image))
     if len(pictures) > _MAX_PICTURES_OF_A_CELL:
         shown.notes.append(f"Only the first {_MAX_PICTURES_OF_A_CELL} of {len(pictures)} pictures are shown.")
     return shown
+
+
+def _encode(image: "Image") -> notebook_media.Picture:
+    png = io.BytesIO()
+    image.save(png, "PNG")
+    if png.tell() <= _MAX_PNG_BYTES:
+        return notebook_media.Picture("image/png", png.getvalue())
+    jpeg = io.BytesIO()
+    image.save(jpeg, "JPEG", quality=_JPEG_QUALITY)
+    return notebook_media.Picture("image/jpeg", jpeg.getvalue())

@@ -1,6 +1,7 @@
 """A folder's files, listed as deep as one page allows."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from reviews.assistant.reading.passages import Block, Passage
 from workspaces.files.trees import FileTree, relative_to_folder
@@ -10,12 +11,13 @@ _MAX_ROWS_WANTED = 150
 _MAX_DEPTH = 12
 
 
-def read_folder(tree: FileTree, folder: str) -> Passage:
-    """List a folder's files with their sizes. The largest folders in it stay closed, each with its count."""
+def read_folder(tree: FileTree, folder: str, kept_closed: Collection[str] = ()) -> Passage:
+    """List a folder's files with their sizes. The largest folders and those in `kept_closed` get a count."""
     paths = tree.under(folder)
     listed, closed = _entries_in(folder, paths)
+    never_opened = {path.rstrip("/") for path in kept_closed}
     for _ in range(_MAX_DEPTH):
-        for subfolder in sorted(closed, key=closed.__getitem__):
+        for subfolder in sorted(closed.keys() - never_opened, key=lambda name: (closed[name], name)):
             files, deeper = _entries_in(subfolder, tree.under(subfolder))
             if len(listed) + len(closed) + len(files) + len(deeper) > _MAX_ROWS_WANTED:
                 break

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from workspaces.rendering.notebook_media import Picture
+
 MAX_PAGE_CHARACTERS = 20_000  # about 6,000 tokens
 _CHARACTERS_PER_LINE_NUMBER = 6
 
@@ -26,7 +28,7 @@ class Passage:
     kind: PassageKind
     extent: str = ""  # of the whole file or folder, such as "120 lines"
     blocks: list[Block] = field(default_factory=list)
-    pictures: list[bytes] = field(default_factory=list)  # each a JPEG
+    pictures: list[Picture] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was left out, and how to get it
     next_start: int | None = None  # where the next page starts, in characters of all blocks together
 

@@ -1,7 +1,9 @@
 """Find what a locator or a folder's path names in a revision, and read it."""
 
+import json
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 
 from reviews.assistant.checked_quotations import advice_on_path
 from reviews.assistant.llm.file_sources import FileSources
@@ -11,17 +13,21 @@ from reviews.assistant.reading.passages import MAX_PAGE_CHARACTERS, Block, Passa
 from reviews.cases import traces
 from reviews.errors import ActionError
 from reviews.models import Revision
-from workspaces.evidence.locators import Locator, pointer_offset
-from workspaces.evidence.model import Evidence
+from workspaces.evidence.locators import Locator, path_of, pointer_offset
+from workspaces.evidence.model import Evidence, Target
 from workspaces.files.documents import notebook_in
 from workspaces.files.trees import FileTree, suffix
 from workspaces.rendering.events import describe_ending
 from workspaces.rendering.files import marked_lines, parse_locator
+from workspaces.storage import store
 from workspaces.text.notebooks import NotebookError, is_notebook
 from workspaces.text.strings import byte_size, format_count, line_at, one_line
 from workspaces.traces.events import EventTextField
 
+PAPER_PATH = "@paper.pdf"  # the organizers' copy of the paper, which is no file of the submission
 CONTEXT_LINES = 10  # on each side of the lines that were asked for
+_MAX_OPENING_LENGTH = 1200
+_MAX_LINES_NAMED = 10
 _CONTEXT_IN_A_LONG_LINE = 200  # characters before a value
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _EVENT_FIELDS: tuple[EventTextField, ...] = ("input", "diff", "output")
@@ -36,8 +42,27 @@ def read_place(revision: Revision, at: str, start: int = 0) -> Passage:
     return page_of(_read_whole(revision, at), start)
 
 
-def _read_whole(revision: Revision, at: str) -> Passage:
-    tree = traces.tree_for_locator(revision, at)
+def opening_of_target(revision: Revision, target: Target) -> str:
+    """Return the first words of the page or stretch that states a target, or "" if only a record does."""
+    if not target.excerpts and revision.workspace.evidence.page(target.path) is None:
+        return ""
+    try:
+        passage = _read_whole(revision, target.excerpts[0] if target.excerpts else target.path, context=0)
+    except ActionError:
+        return ""
+    return one_line(" ".join(block.text for block in passage.blocks), _MAX_OPENING_LENGTH)
+
+
+def _tree_holding(revision: Revision, at: str) -> FileTree:
+    paper = revision.submission.paper if path_of(at) == PAPER_PATH else None
+    if paper and paper.pdf_sha256:
+        return FileTree.from_contents({PAPER_PATH: store.read_blob(paper.pdf_sha256)})
+    return traces.tree_for_locator(revision, at)
+
+
+def _read_whole(revision: Revision, at: str, context: int = CONTEXT_LINES) -> Passage:
+    evidence = revision.workspace.evidence
+    tree = _tree_holding(revision, at)
     if at not in tree:
         at = at.strip().removeprefix("./").lstrip("/")
     place = parse_locator(tree, at)
@@ -45,7 +70,7 @@ def _read_whole(revision: Revision, at: str) -> Passage:
         folder = "" if at == "." else at.rstrip("/")
         if not tree.under(folder):
             raise ActionError(advice_on_path(tree, place.path), "at")
-        return folders.read_folder(tree, folder)
+        return folders.read_folder(tree, folder, kept_closed=evidence.not_the_authors)
 
     if place.event:
         return _read_event(revision, at)
@@ -56,7 +81,7 @@ def _read_whole(revision: Revision, at: str) -> Passage:
     if is_notebook(place.path) and not (place.lines or place.pointer):
         with suppress(NotebookError):  # a damaged one is read as text
             return documents.read_notebook(notebook_in(tree, place.path), place)
-    return _read_lines(tree, place, revision.workspace.evidence)
+    return _read_lines(tree, place, evidence, context)
 
 
 def _read_event(revision: Revision, at: str) -> Passage:
@@ -72,8 +97,8 @@ def _read_event(revision: Revision, at: str) -> Passage:
     return Passage("event", ", ".join(filter(None, details)), blocks)
 
 
-def _read_lines(tree: FileTree, place: Locator, evidence: Evidence) -> Passage:
-    """Read a text file, or the lines that a place names with some on each side."""
+def _read_lines(tree: FileTree, place: Locator, evidence: Evidence, context: int) -> Passage:
+    """Read a text file, or the lines that a place names with `context` more on each side."""
     source, omissions = FileSources(tree, evidence, barred=set()).read(place.path)
     if source is None:
         size = byte_size(tree.files[place.path].size)
@@ -86,6 +111,8 @@ def _read_lines(tree: FileTree, place: Locator, evidence: Evidence) -> Passage:
         [Block(place.path, source.text, first_line=1)],
         notes=[f"Left out: {omission}." for omission in omissions],
     )
+    if omissions and (changed := _lines_that_lost_text(tree.text(place.path), lines)):
+        whole.notes.append(f"These lines are not shown whole: {changed}. A search finds what they hold.")
     if place == Locator(place.path):
         return whole
     first, last = marked_lines(place, source.text, evidence) or (0, 0)
@@ -93,8 +120,10 @@ def _read_lines(tree: FileTree, place: Locator, evidence: Evidence) -> Passage:
         raise ActionError(f"That file has no such place. It has {whole.extent}.", "at")
     if place.pointer and len(lines[first - 1]) > MAX_PAGE_CHARACTERS:
         return replace(whole, blocks=[_from_value_on(place, source.text)])
-    first = max(1, first - CONTEXT_LINES)
-    text = "\n".join(lines[first - 1 : last + CONTEXT_LINES])
+    if place.pointer:
+        last = _last_line_of_value(place.pointer, source.text) or last
+    first = max(1, first - context)
+    text = "\n".join(lines[first - 1 : last + context])
     return replace(whole, blocks=[Block(place.path, text, first_line=first)])
 
 
@@ -103,3 +132,20 @@ def _from_value_on(place: Locator, text: str) -> Block:
     offset = pointer_offset(text, place.pointer or "") or 0
     start = max(0, offset - _CONTEXT_IN_A_LONG_LINE)
     return Block(place.path, text[start:], "part of a long line", line_at(text, start))
+
+
+def _last_line_of_value(pointer: str, text: str) -> int | None:
+    """Return the line on which a JSON value ends, or None if the value cannot be read."""
+    try:
+        _, end = json.JSONDecoder().raw_decode(text, pointer_offset(text, pointer) or 0)
+    except (ValueError, RecursionError):
+        return None
+    return line_at(text, end - 1)
+
+
+def _lines_that_lost_text(text: str, shown_lines: list[str]) -> str:
+    """Name the first few lines of a text that are shown otherwise than they stand."""
+    pairs = zip_longest(text.split("\n"), shown_lines, fillvalue="")
+    numbers = [str(number) for number, (line, shown) in enumerate(pairs, 1) if line.strip() != shown.strip()]
+    more = f" and {len(numbers) - _MAX_LINES_NAMED:,} more" if len(numbers) > _MAX_LINES_NAMED else ""
+    return ", ".join(numbers[:_MAX_LINES_NAMED]) + more

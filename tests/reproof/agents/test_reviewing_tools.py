@@ -62,6 +62,8 @@ def test_a_case_is_found_read_and_reported_on_without_a_verdict(agent_of, owner,
     agent.call(
         "file_opinion", case=case.pk, value="toy", reasons="Small.", quotations=[QUOTATION], model="m-1"
     )
+    assert agent.call("list_cases").count("you have filed an opinion") == 1
+    assert "you have filed" not in agent_of(owner).call("list_cases")
     assert (Opinion.objects.get().value, Verdict.objects.exists()) == ("toy", False)
 
 
@@ -73,7 +75,11 @@ def test_long_files_pictures_and_traces_come_in_pages_with_locators(agent_of, re
     numbered = re.findall(r"^(\d+): step (\d+) ", "\n".join(pages), re.MULTILINE)
     assert numbered == [(str(number), str(number)) for number in range(1, 2001)]
     assert (len(pages), max(map(len, pages)) < 21_000) == (4, True)
-    assert agent.result("read_evidence", case=case.pk, at="figure.png").content[1].mime_type == "image/jpeg"
+    assert agent.result("read_evidence", case=case.pk, at="figure.png").content[1].mime_type == "image/png"
+
+    assert "long.log: 1,990 more lines not shown" in agent.call(
+        "search_evidence", case=case.pk, query="training"
+    )
 
     failures = agent.call("read_trace", case=case.pk, only="failures")
     (event,) = re.findall(r"== (\S+) \| Bash \| exit code 2", failures)
