@@ -66,6 +66,6 @@ class OpinionsEndpoint(Endpoint):
 
         Each quotation is checked against the files. If one is not there, the answer is 422 and says how to
         mend it. The opinion takes the place of the last that you filed for this model. It is shown on the
-        desk, and changes no decision, order or points. Never on your own work.
+        review page, and changes no decision, order or points. Never on your own work.
         """
         return filed_opinions.file_opinion(self.user, get_visible_case(self.user, id), **body)

@@ -151,9 +151,10 @@ class TokenForm(Form):
         label="It may",
         choices=[
             ("write", "Do all that you can do"),
-            ("agent", "Act as your agent: read, submit, and file leads and opinions"),
+            ("agent", "Act as your agent"),
             ("read", "Only read"),
         ],
+        help_text="An agent can read, submit, and file leads and opinions.",
         initial="write",
         widget=forms.RadioSelect,
     )

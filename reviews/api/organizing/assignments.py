@@ -78,7 +78,7 @@ class FlaggedCase(OutputSerializer):
 
 
 class PlanPreview(OutputSerializer):
-    """How the hours would be spent. A reading is one person's review of one case."""
+    """How the hours would be spent. A review is one person's, of one case."""
 
     previewed = serializers.CharField(help_text="Send this within 12 hours to adopt exactly this plan.")
     terms = PlanTerms(source="proposal.terms")
@@ -130,14 +130,14 @@ class NewPlanTerms(JsonInputSerializer):
     seed = serializers.IntegerField(
         required=False, **TERM_LIMITS["seed"], help_text="Of the random draw. By default, a new one."
     )
-    minutes = NumberField(required=False, **TERM_LIMITS["minutes"], help_text="For one reading.")
+    minutes = NumberField(required=False, **TERM_LIMITS["minutes"], help_text="For one review.")
     sample_percent = serializers.IntegerField(
         required=False, **TERM_LIMITS["sample_percent"], help_text="The random sample's share."
     )
     reserve_percent = serializers.IntegerField(
         required=False, **TERM_LIMITS["reserve_percent"], help_text="The share that is kept for disputes."
     )
-    serious_twice = serializers.BooleanField(required=False, help_text="Read the serious cases twice.")
+    serious_twice = serializers.BooleanField(required=False, help_text="Review the serious cases twice.")
     assigns = serializers.BooleanField(required=False, help_text="If false, the cases stay unassigned.")
     hours = serializers.ListField(
         child=OfferedHours(),
@@ -201,7 +201,7 @@ class AssignmentsEndpoint(OrganizerEndpoint):
     def post(self, slug: str, body: dict[str, Any]) -> dict[str, Any]:
         """Assign cases to one member, or spread them over all.
 
-        Cases that are decided or have enough readers are left out, and so are conflicts. If that leaves none,
+        Cases that are decided or have enough reviewers are left out, and so are conflicts. If that leaves none,
         the answer is 422.
         """
         organizer = self.get_organizer(slug)
@@ -215,7 +215,7 @@ class AssignmentsEndpoint(OrganizerEndpoint):
             return {"batch": None, "shares": shares, "left_over": proposal.left_over}
         if not proposal.pairs:
             raise ActionError(
-                "Nothing was assigned. These cases need no more readers, or nobody can take them."
+                "Nothing was assigned. These cases need no more reviewers, or nobody can take them."
             )
         batch = batches.assign_cases(self.user, challenge, proposal.pairs)
         shares = _describe_shares(proposal, batch.assignments.values_list("case", "user"))
@@ -223,7 +223,7 @@ class AssignmentsEndpoint(OrganizerEndpoint):
 
 
 class ReturnsEndpoint(OrganizerEndpoint):
-    @operation("return_to_pool", Batch, body=AssignmentsToEnd)
+    @operation("unassign_cases", Batch, body=AssignmentsToEnd)
     def post(self, slug: str, body: dict[str, Any]) -> models.Batch:
         """End some assignments, so that anyone may take their cases."""
         return batches.return_to_pool(self.user, self.get_organizer(slug).challenge, body["assignments"])

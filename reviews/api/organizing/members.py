@@ -203,7 +203,7 @@ class ConflictsEndpoint(OrganizerEndpoint):
         """
         challenge = self.get_organizer(slug).challenge
         member = challenge.memberships.filter(pk=body["member"]).first()
-        paper = challenge.papers.filter(pk=body.get("paper")).first()
+        paper = challenge.papers.filter(pk=body.get("paper", 0)).first()
         if member is None:
             raise ActionError("This challenge has no such member.", "member")
         if paper is None and "paper" in body:

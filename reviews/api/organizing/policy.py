@@ -12,6 +12,26 @@ from reviews.challenges import challenges
 from reviews.outdated import fingerprint_of, refuse_if_outdated
 
 _OUTDATED = "Not saved: the settings have changed since you read `seen`. Read them again."
+# For the reference. The others have the help text of their columns.
+_HELP_TEXTS = {
+    "quota_megabytes": "What each submitter may store, unpacked.",
+    "reviews_needed": "For a decision.",
+    "confirm_falsified": "A second person confirms each Falsified.",
+    "blind": "Until their verdict, a reviewer does not even see how far a case's review is.",
+    "hides_leads": "Until their verdict, a reviewer sees only the leads that they filed.",
+    "lease_minutes": "For which a reviewer's next case is reserved.",
+    "reply_days": "For a submitter to answer a Falsified. With 0, it is released without notice.",
+    "allows_reruns": "Turning this off cancels the reruns that have not ended.",
+}
+
+
+def _field_options() -> dict[str, dict[str, Any]]:
+    """Return the arguments for each setting's field: its limits, its help, and that it may be left out."""
+    options = {}
+    for name in challenges.POLICY_FIELDS:
+        help_text = {"help_text": _HELP_TEXTS[name]} if name in _HELP_TEXTS else {}
+        options[name] = {"required": False, **challenges.POLICY_LIMITS.get(name, {}), **help_text}
+    return options
 
 
 class Policy(OutputSerializer, serializers.ModelSerializer[models.Challenge]):
@@ -20,7 +40,7 @@ class Policy(OutputSerializer, serializers.ModelSerializer[models.Challenge]):
     class Meta:
         model = models.Challenge
         fields = (*challenges.POLICY_FIELDS, "seen")
-        extra_kwargs = challenges.POLICY_LIMITS
+        extra_kwargs = _field_options()
 
     def get_seen(self, challenge: models.Challenge) -> str:
         return fingerprint_of(challenges.policy_of(challenge))
@@ -32,7 +52,7 @@ class PolicyChange(JsonInputSerializer, serializers.ModelSerializer[models.Chall
     class Meta:
         model = models.Challenge
         fields = ("seen", *challenges.POLICY_FIELDS)
-        extra_kwargs = challenges.POLICY_LIMITS | {"name": {"required": False}}
+        extra_kwargs = _field_options()
 
 
 class PolicyEndpoint(OrganizerEndpoint):

@@ -35,17 +35,22 @@ def test_schemathesis_finds_no_server_error_or_schema_violation(
 ):
     """Most requests name real rows, or all would end at 404. SCHEMATHESIS_EXAMPLES=60 makes a long run."""
     monkeypatch.setenv("REPROOF_MAX_REQUESTS_PER_MINUTE", "1000000")
-    ids = populated.ids
+    ids = dict(populated.ids)
+    lead = ids.pop("leads")
     item = api.all(f"revisions/{ids['revisions']}/grades/")[0]
+    guarded = (f"cases/{ids['cases']}/", f"members/{ids['members']}/", "challenges/spring/policy/")
     real = {
         "path.slug": ["spring"],
+        "path.lead": [str(lead)],
         "path.number": [1],
         "path.sequence": [1, 6],
         "query.path": ["notes.md", "run.jsonl"],
+        "query.q": ["key", "error"],
         "body.item": [item["key"]],
-        "body.seen": [item["seen"], api.get(f"cases/{ids['cases']}/")["seen"]],
+        "body.seen": [item["seen"], *(api.get(path)["seen"] for path in guarded)],
+        "body.member": [ids["members"]],
     }
-    known = real | {noun: [str(pk) if noun == "reports" else pk] for noun, pk in ids.items()}
+    known = real | {noun: [pk if isinstance(pk, int) else str(pk)] for noun, pk in ids.items()}
 
     def drawn(name):
         return f'{{ dictionary = "{name.replace(".", "_")}", probability = 0.9 }}'

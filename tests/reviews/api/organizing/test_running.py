@@ -38,7 +38,7 @@ def test_cases_are_assigned_by_hand_returned_and_given_back(api, submission, rev
     assert Assignment.objects.count() == 0
 
     assert api.post(path, 200, cases=[first], member=member)["shares"][0]["cases"] == [first]
-    assert "no more readers" in api.post(path, 422, cases=[first])["error"]["message"]
+    assert "no more reviewers" in api.post(path, 422, cases=[first])["error"]["message"]
     (held,) = api.all(path, member=member)
     assert (held["case"], held["state"]) == (first, "assigned")
     returned = api.post(path + "return/", 200, assignments=[held["id"]])
