@@ -201,8 +201,8 @@ class AssignmentsEndpoint(OrganizerEndpoint):
     def post(self, slug: str, body: dict[str, Any]) -> dict[str, Any]:
         """Assign cases to one member, or spread them over all.
 
-        Cases that are decided or have enough reviewers are left out, and so are conflicts. If that leaves none,
-        the answer is 422.
+        Cases that are decided or have enough reviewers are left out, and so are conflicts. If that
+        leaves none, the answer is 422.
         """
         organizer = self.get_organizer(slug)
         challenge = organizer.challenge
