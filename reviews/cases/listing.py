@@ -4,13 +4,14 @@ The rows of a submission depend on no other's, so its lock is all that the calle
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 
 from reviews import blind
 from reviews.cases import opinions
+from reviews.compiled_queries import compiled_query
 from reviews.models import (
     Assessment,
     Case,
@@ -134,7 +135,7 @@ def _list_and_count_cases(challenge: Challenge, rows: _RowsBySubmission) -> list
     rows_by_revision = {row.revision_id: row for row in rows.values()}
     listed_cases = []
     with_lead_if_blind, with_lead_if_open = _cases_with_leads(challenge, rows_by_revision)
-    for case in _read_active_cases(rows_by_revision):
+    for case in _read_active_cases(list(rows_by_revision)):
         row = rows_by_revision[case.revision_id]
         state = case.decision__state or CaseState.UNREVIEWED
         value = case.decision__value if state == CaseState.DECIDED else ""
@@ -173,7 +174,8 @@ def _cases_with_leads(challenge: Challenge, revision_ids: Collection[int]) -> tu
     return with_any if blind.sees_all_leads(challenge, is_open=False) else set(), with_standing
 
 
-def _read_active_cases(revision_ids: Collection[int]) -> Iterable[Any]:
+@compiled_query
+def _read_active_cases(revision_ids: list[int]) -> QuerySet[Any]:
     """Return a named tuple of `_CASE_COLUMNS` for each active case. `entry` is its `ClaimEntry`'s id."""
     entries = ClaimEntry.objects.filter(claim_list=OuterRef("revision__claim_list"), claim=OuterRef("claim"))
     entry_id = Subquery(entries.order_by().values("pk")[:1])

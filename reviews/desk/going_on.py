@@ -1,10 +1,14 @@
 """Where a reviewer goes once their verdict is saved."""
 
+from typing import Any
+
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.compiled_queries import compiled_query
 from reviews.desk.frame import Desk
 from reviews.models import Assignment, Case, CaseState, Decision, Verdict
 from reviews.reviewing import work
@@ -21,7 +25,7 @@ def confirm_and_go_on(
     """
     request = desk.request
     note = ""
-    if Decision.objects.filter(case=case, state=CaseState.AWAITING).exists():
+    if _id_if_awaiting(case.pk):
         note += " It is final once a second person confirms it."
     if assignment:
         if assignment.has_run_out:
@@ -37,6 +41,11 @@ def confirm_and_go_on(
     messages.success(request, saved_message(verdict, case, note))
     destination = next_case or desk.revision
     return redirect_whole_page(request, destination.get_absolute_url())
+
+
+@compiled_query
+def _id_if_awaiting(case_id: int) -> QuerySet[Any]:
+    return Decision.objects.filter(case=case_id, state=CaseState.AWAITING).values_list("case")
 
 
 def saved_message(verdict: Verdict, case: Case, note: str) -> SafeString:

@@ -161,8 +161,10 @@ class Revision(models.Model):
 
     def with_later_ones(self) -> list["Revision"]:
         """Return this revision and those after it, on which people's work here also bears."""
-        stored, *later = self.submission.revisions.filter(number__gte=self.number).order_by("number")
+        stored, *later = _revisions_from(self.submission_id, self.number)
         self.catch_up_with(stored)
+        for revision in later:
+            revision.submission = self.submission
         return [self, *later]
 
     def catch_up_with(self, stored: "Revision") -> None:
@@ -181,3 +183,8 @@ class Revision(models.Model):
             return from_reader
         extra = msgspec.convert(self.extra_targets, list[Target])
         return from_reader | {target.id: target for target in extra}
+
+
+@compiled_query
+def _revisions_from(submission_id: int, number: int) -> models.QuerySet[Revision]:
+    return Revision.objects.filter(submission=submission_id, number__gte=number).order_by("number")

@@ -85,7 +85,7 @@ function begin() {
   const current = inventory.querySelector("[aria-current]");
   verdict.begin();
   leads.begin();
-  pane.begin();
+  pane.begin(); // the last to change the page, since measuring it lays it out
   claims.begin();
   if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
   document.getElementById("main").focus({ preventScroll: true });
@@ -98,6 +98,6 @@ leads.start();
 modelLeads.start();
 begin();
 document.addEventListener("turned", () => {
-  scrollTo(0, 0);
   begin();
+  scrollTo(0, 0);
 });

@@ -34,13 +34,13 @@ function settle() {
   else sessionStorage.removeItem(paperKey());
   const marked = lines().filter((line) => line.classList.contains("marked")).map(numberOf);
   chosen = marked.length ? { start: marked.at(-1), end: marked[0] } : null;
+  if (name !== "trace") describeChoice();
   if (chosen) {
     const line = lineAt(chosen.end);
     const found = line.querySelector("mark");
     body().scrollTop = (found ?? line).offsetTop - body().clientHeight / (showsCells() && !found ? 8 : 3);
   }
   if (name === "trace") trace.settle();
-  else describeChoice();
 }
 
 function chosenLines() {

@@ -1,7 +1,7 @@
 // Turn to another case within this document, which spares the browser starting a page anew.
 
 const PREPARE_AGAIN_AFTER_MS = 30_000;
-const REPLACED = [".top", ".inventory", "#main", "#leads", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
+const REPLACED = [".top > .trail", ".inventory", "#main", "#leads", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
 
 let shown = location.pathname;
 let prepared = {};
@@ -13,10 +13,10 @@ export function prepareNext(url) {
   fetch(url, { headers: { "HX-Request": "true" }, priority: "low" }).catch(() => {}); // the save does without it
 }
 
-// Anything but a case with a verdict form is left to the browser.
+// Show a page if it is a case's with a verdict form, and say whether it was. Any other is left to the browser.
 export function turnTo(url, html) {
   const page = new DOMParser().parseFromString(html, "text/html");
-  if (!REPLACED.every((part) => page.querySelector(part))) return location.assign(url);
+  if (!REPLACED.every((part) => page.querySelector(part))) return false;
   const [pane, next] = [document, page].map((root) => root.getElementById("pane"));
   htmx.trigger(pane, "htmx:abort");
   history.pushState(null, "", url);
@@ -28,6 +28,7 @@ export function turnTo(url, html) {
   pane.replaceChildren(...next.childNodes); // the pane itself stays, with its listeners
   htmx.process(document.body);
   document.dispatchEvent(new Event("turned"));
+  return true;
 }
 
 addEventListener("popstate", () => location.pathname !== shown && location.reload());

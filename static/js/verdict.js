@@ -210,8 +210,9 @@ export function start() {
     const [key, own] = [form().dataset.draft, [restored, readDraft()]];
     for (const store of STORES) if (own.includes(store.getItem(key))) store.removeItem(key);
     event.preventDefault();
+    if (turnTo(next, event.detail.xhr.responseText)) return;
     form().inert = true;
-    turnTo(next, event.detail.xhr.responseText);
+    location.assign(next);
   });
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target !== form()) return;

@@ -40,7 +40,7 @@ def test_the_evidence_starts_in_the_top_third_in_every_format(owner, challenge, 
         warn(submission, 4)
         page.goto(acting.case_of(submission).get_absolute_url())
         tops[name] = page.locator(".exhibit").first.bounding_box()["y"]
-        assert page.locator("#pane .pane-body").bounding_box()["height"] > 200
+        assert page.locator("#pane .pane-body").bounding_box()["height"] > 320
     assert max(tops.values()) < 900 / 3, tops
 
 

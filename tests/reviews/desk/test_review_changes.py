@@ -60,3 +60,12 @@ def test_dismissing_a_finding_on_the_overview_stays_there(owner, challenge, subm
         shown_in = client.get(url).context["section"]
         posted = {"key": revision.findings.first().key, "reason": "Harmless", "section": shown_in}
         assert client.post(reverse("dismiss", args=[revision.pk]), posted).url == url
+
+
+def test_a_stale_verdict_is_explained_once(owner, challenge, reviewer, submission, case, as_user):
+    acting.judge(reviewer, case)
+    acting.load(owner, challenge, "anchors", acting.ANCHORS.replace("1%", "2%"))
+
+    centre = as_user(reviewer).get(case.get_absolute_url()).text.partition("<main")[2]
+
+    assert (centre.count("Stale"), "(1 earlier verdict)" in centre) == (1, True)
