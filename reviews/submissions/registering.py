@@ -25,7 +25,7 @@ from reviews.submissions.works import FoundWorks, Work
 from workspaces import ingest
 from workspaces.evidence.metrics import MetricIndex
 from workspaces.evidence.model import Evidence
-from workspaces.models import Snapshot, Workspace
+from workspaces.models import Snapshot
 from workspaces.readers.discovery import FoundWorkspace
 from workspaces.text.masking import mask
 from workspaces.text.strings import one_line
@@ -76,22 +76,28 @@ class ImportRegistrar:
             self._note_origin(submission, revision, place)
             submission.save()
 
-            is_as_prepared = revision.is_latest and not revision.workspace.chosen_write_up
-            latest = revision if is_as_prepared else submission.latest
-            if is_as_prepared:
-                _fill_caches(revision.workspace, prepared, metrics)
-            if not found:
-                refresh_derived(changes.SubmissionMade(revision, prepared.words))
-            elif revision.job_id == self.job.pk or learns_paper or prepared.traces:
-                refresh_derived(
-                    changes.ClaimsOrFilesChanged(latest, prepared.words if is_as_prepared else None)
+            latest = _latest_with_caches_filled(submission, revision, prepared, metrics)
+            if found:
+                self._refresh_revised(
+                    revision, latest, prepared, has_news=learns_paper or bool(prepared.traces)
                 )
-            if found and revision.is_latest and revision.job_id == self.job.pk:
-                carry_leads_to(revision)
+            else:
+                refresh_derived(changes.SubmissionMade(revision, prepared.words))
 
             advice = WITHDRAWN if submission.withdrawn_at else paper_advice.advice_on_paper(submission, filer)
             result = self._make_result(filer, revision, submission, f"{remark} {advice}".strip())
             return result, latest
+
+    def _refresh_revised(
+        self, revision: Revision, latest: Revision, prepared: PreparedWorkspace, *, has_news: bool
+    ) -> None:
+        """Bring a known submission up to date, if this job added `revision` or has other news of it."""
+        is_added = revision.job_id == self.job.pk
+        if is_added or has_news:
+            words = prepared.words if _is_as_prepared(revision) else None
+            refresh_derived(changes.ClaimsOrFilesChanged(latest, words))
+        if is_added and revision.is_latest:
+            carry_leads_to(revision)
 
     def _metrics_with_anchors_read(self, workspace: FoundWorkspace, evidence: Evidence) -> MetricIndex:
         """Parse the files that the paper's anchors name now, while no lock is held."""
@@ -252,11 +258,21 @@ class ImportRegistrar:
         )
 
 
-def _fill_caches(workspace: Workspace, prepared: PreparedWorkspace, metrics: MetricIndex) -> None:
-    """Hand what is worked out already to the stored workspace, so that it is not done again."""
-    workspace.metrics = metrics
+def _is_as_prepared(revision: Revision) -> bool:
+    """Say whether the revision with a work's files is the latest, and is read as the work was."""
+    return revision.is_latest and not revision.workspace.chosen_write_up
+
+
+def _latest_with_caches_filled(
+    submission: Submission, revision: Revision, prepared: PreparedWorkspace, metrics: MetricIndex
+) -> Revision:
+    """Return the latest revision. If it is the prepared one, hand it what is worked out already."""
+    if not _is_as_prepared(revision):
+        return submission.latest
+    revision.workspace.metrics = metrics
     if prepared.shingles is not None:
-        workspace.shingles = prepared.shingles
+        revision.workspace.shingles = prepared.shingles
+    return revision
 
 
 def _reading_warnings(evidence: Evidence) -> list[ReadingWarning]:
