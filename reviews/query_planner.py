@@ -1,7 +1,28 @@
-"""Tell the database's query planner of many new rows."""
+"""Tell the database's query planner what it cannot know: that many rows are new, or that few will match."""
+
+from typing import Any
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet, Subquery, Value
+from django.db.models.lookups import In, IsNull
+
+
+class LookedUpIn(In):  # type: ignore[type-arg]
+    """`IN` a subquery, but each of its values is looked up in an index on the column, even under an `OR`.
+
+    SQLite does that anyway, and PostgreSQL would read the whole table. Use it only for the condition that
+    finds the rows: to test rows that are found otherwise, it is slower than `IN`.
+    """
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, column_parameters = self.process_lhs(compiler, connection)
+        subquery, parameters = self.process_rhs(compiler, connection)
+        return f"{column} = ANY(ARRAY{subquery})", (*column_parameters, *parameters)
+
+
+def exists_by_look_up(rows: QuerySet[Any]) -> IsNull:
+    """Return what `Exists` does, but asked anew for each outer row. PostgreSQL would read all inner ones."""
+    return IsNull(Subquery(rows.order_by().values(found=Value(1))[:1]), False)
 
 
 def update_statistics(*models: type[Model]) -> None:

@@ -47,7 +47,8 @@ def annotate_room(cases: QuerySet[ListedCase]) -> QuerySet[Any]:
 def reviews_wanted() -> Greatest:
     """Return an expression for how many reviews the policy and the plan ask of a listed case."""
     asked_by_pick = Subquery(Pick.objects.filter(case=OuterRef("pk")).values("reviews"))
-    asked_by_policy = Subquery(Challenge.objects.filter(pk=OuterRef("challenge")).values("reviews_needed"))
+    its_challenge = Challenge.objects.filter(pk=OuterRef("challenge")).order_by()
+    asked_by_policy = Subquery(its_challenge.values("reviews_needed"))
     return Greatest(Coalesce(asked_by_pick, 1), asked_by_policy, output_field=IntegerField())
 
 

@@ -6,14 +6,16 @@ from math import ceil
 from typing import NamedTuple
 
 from django.db.models import Case as Switch
-from django.db.models import Count, Exists, Max, Min, OuterRef, Q, Sum, When
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, Sum, When
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from reviews import access
 from reviews.cases import holds
-from reviews.models import Case, CaseState, Membership, Reading, Verdict
+from reviews.models import Case, Membership, Pick, Reading, Verdict
 from reviews.planning import assigning
-from reviews.triage.filter_choices import PLAN_SELECTIONS
+from reviews.query_planner import LookedUpIn, exists_by_look_up
+from reviews.triage.filter_choices import IS_UNDECIDED, PLAN_SELECTIONS
 
 PACE_DAYS = 7
 STALLED_AFTER = timedelta(days=2)
@@ -65,10 +67,10 @@ def review_progress(organizer: Membership) -> ReviewProgress:
     """Return the progress on all that an organizer may review."""
     now = timezone.now()
     activities = _activities(organizer, now)
-    planned_cases = access.listed_cases(organizer).filter(PLAN_SELECTIONS["all"].condition)
+    planned_cases = access.listed_cases(organizer).filter(LookedUpIn(F("pk"), Pick.objects.values("case")))
     planned = planned_cases.aggregate(
         all=Count("*"),
-        open=Count("pk", filter=~Q(state=CaseState.DECIDED)),
+        open=Count("pk", filter=IS_UNDECIDED),
         random=Count("pk", filter=PLAN_SELECTIONS["random"].condition),
         remaining=Sum(holds.verdicts_lacking(), default=0),
     )
@@ -77,13 +79,18 @@ def review_progress(organizer: Membership) -> ReviewProgress:
     return ReviewProgress(_progress_of_reviewers(organizer, activities, now), pace, planned)
 
 
+def _is_on_listed_case(organizer: Membership) -> IsNull:
+    """Select the holds, readings or verdicts on the listed cases that an organizer may review."""
+    return exists_by_look_up(access.listed_cases(organizer).filter(pk=OuterRef("case")))
+
+
 def _activities(organizer: Membership, now: datetime) -> list[_Activity]:
     submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
     in_any_revision = Case.objects.filter(Exists(submissions.filter(pk=OuterRef("revision__submission"))))
     # Most verdicts are on a listed case, and one look-up finds that.
     is_on_reviewable_work = Switch(
-        When(access.case_is_among(access.listed_cases(organizer)), then=True),
-        default=Exists(in_any_revision.filter(pk=OuterRef("case"))),
+        When(_is_on_listed_case(organizer), then=True),
+        default=exists_by_look_up(in_any_revision.filter(pk=OuterRef("case"))),
     )
     verdicts = Verdict.objects.filter(is_on_reviewable_work)
     is_recent = Q(created_at__gt=now - timedelta(days=PACE_DAYS))
@@ -104,7 +111,7 @@ def _readings_per_day(activities: list[_Activity], now: datetime) -> float:
 def _progress_of_reviewers(
     organizer: Membership, activities: list[_Activity], now: datetime
 ) -> list[ReviewerProgress]:
-    on_listed_case = access.case_is_among(access.listed_cases(organizer))
+    on_listed_case = _is_on_listed_case(organizer)
     current_holds = holds.current_holds().filter(on_listed_case)
     holds_by_user = current_holds.values_list("user").annotate(Count("pk"), Min("created_at"))
     holding = {user_id: (count, oldest) for user_id, count, oldest in holds_by_user}

@@ -5,6 +5,7 @@ SQLite, and pg_trgm's on PostgreSQL. Without it the same claims are found by rea
 """
 
 from functools import cache
+from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
@@ -16,13 +17,13 @@ _SQLITE_INDEX = "reviews_claim_trigrams"
 _MIN_INDEXED_LENGTH = 3
 
 
-def entries_containing(word: str) -> QuerySet[ClaimEntry] | RawSQL:
+def entries_containing(word: str) -> QuerySet[ClaimEntry, Any] | RawSQL:
     """Return a subquery for the ids of the claim entries that have a word in their text, in any case."""
     folded = word.casefold()
     if connection.vendor == "sqlite" and len(folded) >= _MIN_INDEXED_LENGTH and _has_sqlite_index():
         phrase = '"{}"'.format(folded.replace('"', '""'))  # within quotes, nothing is an operator
         return RawSQL(f"SELECT rowid FROM {_SQLITE_INDEX} WHERE folded MATCH %s", [phrase])
-    return ClaimEntry.objects.filter(folded__contains=folded).order_by()
+    return ClaimEntry.objects.filter(folded__contains=folded).order_by().values("pk")
 
 
 @cache

@@ -45,9 +45,10 @@ REASON_SELECTIONS: Selections = {
 }
 
 _IS_PICKED = Q(pk__in=Pick.objects.values("case"))
+IS_UNDECIDED = ~Q(state=CaseState.DECIDED)
 PLAN_SELECTIONS: Selections = {
     "all": Selection("In the plan", _IS_PICKED),
-    "open": Selection("In the plan, undecided", _IS_PICKED & ~Q(state=CaseState.DECIDED)),
+    "open": Selection("In the plan, undecided", _IS_PICKED & IS_UNDECIDED),
     "flagged": Selection("Picked as flagged", _picked_because(Pick.Why.FLAGGED)),
     "random": Selection("Drawn at random", _picked_because(Pick.Why.RANDOM)),
     "chosen": Selection("Chosen by an organizer", _picked_because(Pick.Why.CHOSEN)),

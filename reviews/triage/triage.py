@@ -19,17 +19,18 @@ from django.db.models import (
     OuterRef,
     Q,
     QuerySet,
-    Subquery,
+    Sum,
     Value,
     When,
 )
 from django.db.models import Case as Switch
-from django.db.models.lookups import GreaterThan, GreaterThanOrEqual, IsNull
+from django.db.models.lookups import GreaterThan, GreaterThanOrEqual
 from django_stubs_ext import WithAnnotations
 
 from reviews import access, blind
 from reviews.models import CaseState, ListedCase, Membership
 from reviews.models.listings import ANY_RANK
+from reviews.query_planner import LookedUpIn, exists_by_look_up
 from reviews.scoring.reasons import REASON_WEIGHTS, REASONS, reasons_in_rank
 
 
@@ -53,9 +54,12 @@ def _may_rank_at_least(rank: int) -> Q:
 
 # Selects the `triaged_cases` with any reason. Do not negate it: it is NULL for some that have none.
 IS_FLAGGED = (_may_rank_at_least(1) & Q(own_rank__gt=0)) | Q(is_opposed=True)
-_LEAST_TOP_RANK = 2 * REASON_WEIGHTS["attempts"]
-# Selects those with a reason above "attempts", which outrank all others whether or not attempts disagree.
-HAS_TOP_RANK = _may_rank_at_least(_LEAST_TOP_RANK) & Q(own_rank__gte=_LEAST_TOP_RANK)
+# Each selects those with a reason, or a weightier one. These reasons are above "attempts", so such cases
+# outrank all others by their stored rank alone.
+TOP_RANKS = [
+    _may_rank_at_least(REASON_WEIGHTS[reason]) & Q(own_rank__gte=REASON_WEIGHTS[reason])
+    for reason in ("missed", "falsified")
+]
 
 
 class CaseCounts(NamedTuple):
@@ -82,10 +86,13 @@ def triaged_cases(member: Membership) -> TriagedCases:
 
     is_shown_to_all = Q(state__in=blind.STATES_SHOWN_TO_ALL)
     state_if_closed = _if_else(is_shown_to_all, F("state"), Value(CaseState.HIDDEN.value))
-    weight_of_opposition = _if_else(Q(is_opposed=True), Value(REASON_WEIGHTS["attempts"]), Value(0))
+    takes_a_side = Q(lean__in=("verified", "falsified")) & is_open
+    contested = _contested_claims(listed, is_open)
+    is_opposed = takes_a_side & Q(claim__in=contested)
+    weight_of_opposition = _if_else(is_opposed, Value(REASON_WEIGHTS["attempts"]), Value(0))
     return listed.alias(
         own_rank=if_open("open_rank", otherwise=F("blind_rank")),
-        is_opposed=_as_boolean(_attempts_disagree(listed, is_open)),
+        is_opposed=_as_boolean(takes_a_side & Q(LookedUpIn(F("claim"), contested))),
     ).annotate(
         seen_state=if_open("state", otherwise=state_if_closed),
         seen_value=if_open("value", otherwise=Value("")),
@@ -94,13 +101,13 @@ def triaged_cases(member: Membership) -> TriagedCases:
     )
 
 
-def _attempts_disagree(listed: QuerySet[ListedCase], is_open: Q) -> Q:
-    """Select the open cases on either side of a claim on which some lean to Verified, some to Falsified."""
-    # Few cases lean to Falsified, so the search starts from those. With `Exists`, PostgreSQL reads them all.
-    verified_elsewhere = listed.filter(is_open, lean="verified", claim=OuterRef("claim")).values("claim")
-    is_verified_elsewhere = IsNull(Subquery(verified_elsewhere[:1]), False)
-    contested_claims = listed.filter(is_open, is_verified_elsewhere, lean="falsified").values("claim")
-    return Q(lean__in=("verified", "falsified")) & is_open & Q(claim__in=contested_claims)
+def _contested_claims(listed: QuerySet[ListedCase], is_open: Q) -> QuerySet[ListedCase, Any]:
+    """Return the ids of the claims on which some open cases lean to Verified, and some to Falsified."""
+    # Few cases lean to Falsified, so the search starts from those.
+    is_verified_elsewhere = exists_by_look_up(
+        listed.filter(is_open, lean="verified", claim=OuterRef("claim"))
+    )
+    return listed.filter(is_open, is_verified_elsewhere, lean="falsified").values("claim")
 
 
 def ranked_cases_to_judge(member: Membership) -> QuerySet[Any]:
@@ -125,8 +132,8 @@ def _has_stored_reason(reason: str) -> Q:
 
 
 _IS_DONE = Q(state=CaseState.DECIDED) & Q(seen_state=CaseState.DECIDED) & ~_has_stored_reason("model")
-# Each selects all that `most_urgent_first` puts before some point, the first far fewer than the second.
-MOST_URGENT_PARTS = (HAS_TOP_RANK & ~_IS_DONE, IS_FLAGGED & ~_IS_DONE)
+# Each selects all that `most_urgent_first` puts before some point, and more than the one before it.
+MOST_URGENT_PARTS = [condition & ~_IS_DONE for condition in (*TOP_RANKS, IS_FLAGGED)]
 
 
 def most_urgent_first(triaged: QuerySet[Any]) -> QuerySet[Any]:
@@ -154,13 +161,19 @@ def count_cases(member: Membership) -> CaseCounts:
     triaged = triaged_cases(member)
     by_state = Counter[str]()
     by_reason = Counter[str]()
-    groups = triaged.values_list("state", "released", "open_rank").annotate(n=Count("*"))
-    for state, released, rank, size in groups:
+    groups = access.listed_cases(member).values_list("state", "released", "open_rank").annotate(n=Count("*"))
+    reviewed = groups.filter(state__in=CaseState.of_decisions())
+    # SQLite takes an index past `released` only if that is compared with something.
+    flagged = groups.filter(state=CaseState.UNREVIEWED, released__in=[False], open_rank__gt=0)
+    for state, released, rank, size in reviewed.union(flagged, all=True):
         by_state[CaseState(state).considering_release(released)] += size
         for reason in reasons_in_rank(rank):
             by_reason[reason] += size
         if rank:
             by_reason["any"] += size
+    # Most cases are in neither group. The submissions say how many there are, so they need not be read.
+    submissions = access.listed_submissions(member).exclude(pk__in=member.withheld)
+    by_state[CaseState.UNREVIEWED] += submissions.aggregate(n=Sum("cases", default=0))["n"] - by_state.total()
     # The stored rank leaves this reason out. A case that has no other is not yet counted under "any".
     opposed = triaged.filter(has_reason("attempts"))
     by_reason.update(count_matching(opposed, {"attempts": Q(), "any": Q(open_rank=0)}))

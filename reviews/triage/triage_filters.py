@@ -11,6 +11,7 @@ import django_filters as filters
 from django import forms
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Lower
+from django.db.models.lookups import In
 from django.http import QueryDict
 
 from reviews import access
@@ -25,6 +26,7 @@ from reviews.models import (
     Submission,
     SubmissionTag,
 )
+from reviews.query_planner import LookedUpIn
 from reviews.triage import claim_search, filter_choices, triage
 from reviews.triage.filter_choices import PLAN_SELECTIONS, REASON_SELECTIONS, STATE_SELECTIONS
 from reviews.triage.selections import Selections
@@ -107,13 +109,18 @@ class TriageTable(filters.FilterSet):  # type: ignore[misc]
 
     def filter_by_words(self, rows: QuerySet[Any], name: str, text: str) -> QuerySet[Any]:
         """Keep the rows that match every word of the text."""
-        for word in make_storable(text).split()[:_MAX_SEARCH_WORDS]:
-            rows = rows.filter(self.matching_word(word))
+        words = make_storable(text).split()[:_MAX_SEARCH_WORDS]
+        for position, word in enumerate(sorted(words, key=len, reverse=True)):
+            # The longest word is likely the rarest, so it finds the rows, and the others only test them.
+            is_among = In if position else LookedUpIn
+            places = [is_among(F(column), ids) for column, ids in self.ids_with_word(word).items()]
+            rows = rows.filter(Q(*places, _connector=Q.OR))
         return rows
 
-    def matching_word(self, word: str) -> Q:
-        """Select the rows whose submission has a word in its title, domain, participant or paper.
+    def ids_with_word(self, word: str) -> dict[str, Any]:
+        """Return a subquery for each column by which a row can have a word.
 
+        Its submission has those of its title, domain, participant and paper.
         Each text is searched where it is stored, once, and not for every row that shares it.
         """
         challenge = self.member.challenge
@@ -125,7 +132,7 @@ class TriageTable(filters.FilterSet):  # type: ignore[misc]
         by_title = Submission.objects.filter(Q(title__icontains=word) | Q(domain__icontains=word))
         by_participant = listed.filter(participant__in=participants)
         by_paper = listed.filter(paper__in=papers.values("pk").union(aliases.values("paper"), all=True))
-        return Q(submission__in=by_title.values("pk").union(by_participant, by_paper, all=True))
+        return {"submission": by_title.values("pk").union(by_participant, by_paper, all=True)}
 
     def filter_by_tag(self, rows: QuerySet[Any], name: str, tag: str) -> QuerySet[Any]:
         tags = SubmissionTag.objects.filter(name=tag.casefold())
@@ -180,11 +187,11 @@ class CaseTable(TriageTable):
     def filter_by_own_work(self, rows: QuerySet[Any], name: str, choice: str) -> QuerySet[Any]:
         return rows.filter(filter_choices.select_own_work(self.member, choice))
 
-    def matching_word(self, word: str) -> Q:
-        """Select the cases that have a word in their own text, too."""
+    def ids_with_word(self, word: str) -> dict[str, Any]:
+        """Find the cases that have a word in their own text, too."""
         official = claim_search.entries_containing(word)
         self_declared = Case.objects.active().filter(claim=None, text__icontains=word).order_by()
-        return Q(entry__in=official) | Q(pk__in=self_declared) | super().matching_word(word)
+        return {"entry": official, "pk": self_declared.values("pk")} | super().ids_with_word(word)
 
 
 class SubmissionTable(TriageTable):
@@ -210,7 +217,7 @@ class SubmissionTable(TriageTable):
     def filter_by_reason(self, rows: QuerySet[Any], name: str, reason: str) -> QuerySet[Any]:
         """Keep the submissions that have a case with this reason."""
         cases_with_reason = self.cases.filter(REASON_SELECTIONS[reason].condition)
-        return rows.filter(pk__in=cases_with_reason.values("submission"))
+        return rows.filter(LookedUpIn(F("pk"), cases_with_reason.values("submission")))
 
     def sort_rows(self, rows: QuerySet[Any], order: str) -> QuerySet[Any]:
         """Sort by one of `orders`. A submission is as urgent as its most urgent case."""
@@ -222,7 +229,7 @@ class SubmissionTable(TriageTable):
     def leading_parts(self, wanted: int) -> Sequence[Q]:
         if self.form.cleaned_data["sort"] != "urgent":
             return ()
-        return [Q(pk__in=self.cases.filter(triage.HAS_TOP_RANK).values("submission"))]
+        return [Q(pk__in=self.cases.filter(ranks).values("submission")) for ranks in triage.TOP_RANKS]
 
 
 def _sort_by_submission(rows: QuerySet[Any], order: str, *last_keys: str) -> QuerySet[Any]:
