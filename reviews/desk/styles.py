@@ -7,7 +7,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import cache_control
 
-_STYLESHEETS = ("base", "parts", "desk", "evidence", "leads", "trace", "rubrics")
+_STYLESHEETS = ("base", "parts", "desk", "evidence", "where-to-look", "trace", "rubrics")
 
 
 @cache

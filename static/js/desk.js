@@ -1,10 +1,10 @@
 // The desk's keys and buttons.
 
 import * as claims from "./claims.js";
-import * as leads from "./leads.js";
 import * as modelLeads from "./model-leads.js";
 import * as pane from "./pane.js";
 import * as verdict from "./verdict.js";
+import * as whereToLook from "./where-to-look.js";
 
 const help = document.getElementById("keys");
 const keysOn = document.getElementById("keys-on");
@@ -28,8 +28,8 @@ const keys = {
   m: claims.make,
   s: pane.focusSource,
   "/": pane.findFile,
-  ".": () => leads.followNext(1),
-  ",": () => leads.followNext(-1),
+  ".": () => whereToLook.followNext(1),
+  ",": () => whereToLook.followNext(-1),
   z: modelLeads.openNext,
   "=": () => modelLeads.answer("confirmed"),
   x: () => modelLeads.answer("dismissed"),
@@ -46,7 +46,7 @@ function press(element) {
   const folded = fold?.parentElement.closest("details:not([open])"); // the menu or panel that holds it
   if (folded) folded.open = true;
   if (!(folded && fold.open)) element.click();
-  if (!fold || fold.id === "leads") return;
+  if (!fold || fold.id === "where-to-look") return;
   (fold.open ? fold.querySelector("a[data-pane], input:not([type=hidden]), textarea, button") : element)?.focus();
 }
 
@@ -84,7 +84,7 @@ function begin() {
   const inventory = document.querySelector(".inventory");
   const current = inventory.querySelector("[aria-current]");
   verdict.begin();
-  leads.begin();
+  whereToLook.begin();
   pane.begin(); // the last to change the page, since measuring it lays it out
   claims.begin();
   if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
@@ -94,7 +94,7 @@ function begin() {
 pane.start({ canCite: Boolean(citationBox || gradeForm || document.getElementById("verdict")) });
 verdict.start();
 claims.start();
-leads.start();
+whereToLook.start();
 modelLeads.start();
 begin();
 document.addEventListener("turned", () => {

@@ -22,7 +22,7 @@ function mark(lead, place) {
 
 // The focus stays out of the pane, where a trace has its own use for “x”.
 function open(lead, place = placesOf(lead)[0]) {
-  document.getElementById("leads").open = true;
+  document.getElementById("where-to-look").open = true;
   mark(lead, place);
   const show = () => pane.open(place.href, { focus: false });
   opening = opening.then(show, show);

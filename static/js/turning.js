@@ -1,7 +1,7 @@
 // Turn to another case within this document, which spares the browser starting a page anew.
 
 const PREPARE_AGAIN_AFTER_MS = 30_000;
-const REPLACED = [".top > .trail", ".inventory", "#main", "#leads", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
+const REPLACED = [".top > .trail", ".inventory", "#main", "#where-to-look", ".pane > .tabs", '.pane > [data-failure="signed-out"]', "#verdict"];
 
 let shown = location.pathname;
 let prepared = {};

@@ -116,6 +116,6 @@ def test_ctrl_enter_in_a_dismiss_box_dismisses_the_finding(owner, challenge, sub
     page.locator(".dismiss summary").first.click()
     page.get_by_label("Why it does not matter").first.fill("Harmless")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#leads")).to_contain_text("1 dismissed finding")
+    expect(page.locator("#where-to-look")).to_contain_text("1 dismissed finding")
     assert (Dismissal.objects.get().reason, Verdict.objects.count()) == ("Harmless", 0)
     expect(page.get_by_label("Reasons")).to_have_value("An old draft")

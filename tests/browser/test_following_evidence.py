@@ -19,10 +19,10 @@ def test_from_a_number_to_its_source_then_a_search_and_a_dismissal(owner, challe
     page.locator("#hits a").click()
     expect(page.locator("#pane .marked")).to_contain_text("quince")
 
-    leads = page.get_by_role("region", name="Findings")
-    leads.locator("summary").click()
+    findings = page.get_by_role("region", name="Findings")
+    findings.locator("summary").click()
     page.get_by_label("Why it does not matter").fill("It is only a log line")
     page.keyboard.press("Enter")
-    expect(leads).to_have_count(0)
+    expect(findings).to_have_count(0)
     page.get_by_role("link", name="Assumptions and findings").click()
     expect(page.locator("main")).to_contain_text("It is only a log line")

@@ -54,7 +54,7 @@ def test_keys_open_each_warning_and_each_link_of_the_chain(owner, challenge, pag
     page.goto(acting.case_of(submission).get_absolute_url())
     marked = page.locator("#pane .marked")
     expect(marked).to_contain_text("0.912741")
-    expect(page.locator("#leads .findings > li:visible")).to_have_count(3)
+    expect(page.locator("#where-to-look .findings > li:visible")).to_have_count(3)
     assert_accessible(page)
 
     steps = [("2", "evaluate()"), ("6", "json.dump"), ("4", "The accuracy is"), (".", "0.358172")]

@@ -2,7 +2,7 @@
 
 import { isBeingRead } from "./model-leads.js";
 
-const leads = () => document.getElementById("leads");
+const panel = () => document.getElementById("where-to-look");
 const numbers = () => [...document.querySelectorAll("[data-strand]")];
 const strands = () => [...document.querySelectorAll(".strand")];
 
@@ -23,7 +23,7 @@ export function followNext(step) {
 
 // The row that is open in the pane is marked, and a warning then shows all its words.
 function markRow(row) {
-  for (const other of leads().querySelectorAll("li.opened")) other.classList.remove("opened");
+  for (const other of panel().querySelectorAll("li.opened")) other.classList.remove("opened");
   row.classList.add("opened");
   row.scrollIntoView({ block: "nearest" });
 }
@@ -37,26 +37,26 @@ function goToPart(event, id) {
 
 function onClick(event) {
   const { target } = event;
-  if (!leads()?.contains(target)) return;
+  if (!panel()?.contains(target)) return;
   const part = target.closest(".case-parts a");
   const number = target.closest("[data-strand]");
   const row = target.closest("li");
-  if (target.closest("#leads > summary")) leads().classList.remove("only-model");
+  if (target.closest("#where-to-look > summary")) panel().classList.remove("only-model");
   if (part) goToPart(event, part.hash.slice(1));
   else if (number) follow(numbers().indexOf(number));
-  else if (target.closest("#leads > summary")) localStorage.setItem("leads-hidden", leads().open ? "1" : "");
+  else if (target.closest("#where-to-look > summary")) localStorage.setItem("leads-hidden", panel().open ? "1" : "");
   else if (row && target.closest("a[data-pane], .message")) markRow(row);
   if (target.closest(".message") && getSelection().isCollapsed) row.querySelector("a[data-pane]")?.click();
 }
 
-// The paper and a trace need the whole column, so the leads make way while one is open.
+// The paper and a trace need the whole column, so the panel makes way while one is open.
 function fitToPane() {
   const view = document.querySelector(".pane-view")?.dataset.view;
-  if (!leads() || view === fittedView) return;
+  if (!panel() || view === fittedView) return;
   fittedView = view;
   const needsRoom = ["paper", "trace"].includes(view);
-  leads().classList.toggle("only-model", needsRoom && isBeingRead()); // a model's lead stays in view, to be answered
-  leads().open = isBeingRead() || (!localStorage.getItem("leads-hidden") && !needsRoom);
+  panel().classList.toggle("only-model", needsRoom && isBeingRead()); // a model's lead stays in view, to be answered
+  panel().open = isBeingRead() || (!localStorage.getItem("leads-hidden") && !needsRoom);
 }
 
 export function start() {
