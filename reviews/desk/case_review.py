@@ -198,6 +198,10 @@ class CaseReview:
         is_open = blind.is_open(member, self.case, has_judged=self.desk.has_judged(self.case))
         return shown.leads_for(member, self.case, is_open=is_open)
 
+    @cached_property
+    def other_cases_with_leads(self) -> list[Case]:
+        return shown.other_cases_with_leads(self.desk.member, self.case)
+
     @property
     def first_lead(self) -> ShownLead | None:
         """The lead that is in view when the page opens: the one just answered, or the first unanswered."""

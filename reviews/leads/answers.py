@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import Http404
 
 from reviews import access
@@ -10,7 +11,7 @@ from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
 from reviews.leads import shown
-from reviews.models import AuditEntry, Case, Lead, Membership, User
+from reviews.models import AuditEntry, Case, Lead, Membership, Submission, User
 
 _ACTIONS = {"confirmed": "lead.confirmed", "dismissed": "lead.dismissed", "open": "lead.reopened"}
 
@@ -29,12 +30,30 @@ def answer_lead(user: User, case: Case, lead_id: UUID, value: str) -> shown.Show
 
     lead = Lead.objects.get(pk=lead_id)
     lead.answers.create(author=user, value=value)
-    last_answers = dict(lead.answers.order_by("pk").values_list("author", "value"))
-    lead.state = shown.state_after(last_answers.values())
-    lead.save(update_fields=["state"])
+    _update_state(lead, submission)
     AuditEntry.write(user, submission.challenge, _ACTIONS[value], lead, case=case.pk, model=as_it_was.model)
     refresh_derived(changes.LeadsChanged(submission))
     return _lead_as_shown(member, case, lead_id)
+
+
+def recount_answers(submissions: QuerySet[Submission]) -> None:
+    """Add up again the answers to these submissions' leads, after a change in who has a conflict."""
+    answered = Lead.objects.filter(answers__isnull=False).distinct()
+    with_answers = submissions.filter(pk__in=answered.values("case__revision__submission"))
+    for submission in with_answers.order_by("pk"):
+        submission.lock()
+        for lead in answered.filter(case__revision__submission=submission):
+            _update_state(lead, submission)
+        refresh_derived(changes.LeadsChanged(submission))
+
+
+def _update_state(lead: Lead, submission: Submission) -> None:
+    last_answers = dict(lead.answers.order_by("pk").values_list("author", "value"))
+    counting = [
+        value for author_id, value in last_answers.items() if shown.answer_counts(author_id, submission)
+    ]
+    lead.state = shown.state_after(counting)
+    lead.save(update_fields=["state"])
 
 
 def _lead_as_shown(member: Membership, case: Case, lead_id: UUID) -> shown.ShownLead:

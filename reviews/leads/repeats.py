@@ -7,7 +7,9 @@ from reviews.models import LeadFiling
 from workspaces.evidence.locators import Locator
 from workspaces.text.words import index_words
 
-MIN_LIKENESS = 0.5
+# Two different points about the same lines often share over half of their words. Merging those would hide one
+# behind the other's answer, while a repeat that is missed costs a reviewer one key.
+MIN_LIKENESS = 0.7
 
 # What any lead may say, whatever its point.
 _EMPTY_WORDS = frozenset(

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from reviews import access, blind
 from reviews.cases.citations import Citation
-from reviews.models import Case, Lead, LeadFiling, Membership, Revision
+from reviews.models import Case, Lead, LeadFiling, Membership, Revision, Submission
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,11 @@ class ShownLead:
         return [answer.person for answer in self.answers.values() if answer.value == Lead.State.CONFIRMED]
 
 
+def answer_counts(person_id: int, submission: Submission) -> bool:
+    """Say whether a person's answers count. Like their verdicts, they do not while they have a conflict."""
+    return person_id not in submission.conflicted_user_ids
+
+
 def state_after(last_answers: Collection[str]) -> Lead.State:
     """Add up people's last answers. One who confirms a lead outweighs any who dismiss it."""
     if Lead.State.CONFIRMED in last_answers:
@@ -99,7 +104,7 @@ def leads_for(member: Membership, case: Case, *, is_open: bool | None = None) ->
     filings = case.lead_filings.all()
     if not blind.sees_all_leads(member.challenge, is_open=is_open):
         filings = filings.filter(author=member.user_id)
-    leads = _leads_by_case(filings)[case.pk]
+    leads = _leads_by_case(filings, case.revision.submission)[case.pk]
     for lead in leads:
         lead.reader_id = member.user_id
         if not is_open:
@@ -110,7 +115,20 @@ def leads_for(member: Membership, case: Case, *, is_open: bool | None = None) ->
 def confirmed_leads(revision: Revision) -> defaultdict[int, list[ShownLead]]:
     """Return the leads that somebody confirmed, by case id. Only for a reader to whom the cases are open."""
     filings = LeadFiling.objects.filter(case__revision=revision, lead__state=Lead.State.CONFIRMED)
-    return _leads_by_case(filings)
+    return _leads_by_case(filings, revision.submission)
+
+
+def other_cases_with_leads(member: Membership, case: Case) -> list[Case]:
+    """Return the revision's other cases on which a member sees a lead that they do not know as dismissed."""
+    if not member.challenge.has_leads or not access.member_may_review(member, case.revision.submission):
+        return []
+    filings = LeadFiling.objects.filter(case=OuterRef("pk"))
+    standing = filings.exclude(lead__state=Lead.State.DISMISSED)
+    if not blind.sees_all_leads(member.challenge, is_open=False):
+        filings = filings.filter(author=member.user_id)
+    is_open = blind.open_cases(member)
+    has_lead = (is_open & Q(Exists(standing))) | (~is_open & Q(Exists(filings)))
+    return list(case.revision.cases.active().filter(has_lead).exclude(pk=case.pk).order_by("position"))
 
 
 def locators_confirmed_by_reader(leads: Iterable[ShownLead], since: datetime | None = None) -> list[str]:
@@ -121,7 +139,9 @@ def locators_confirmed_by_reader(leads: Iterable[ShownLead], since: datetime | N
     return list(dict.fromkeys(at for lead in confirmed for at in lead.locators))
 
 
-def _leads_by_case(filings: QuerySet[LeadFiling]) -> defaultdict[int, list[ShownLead]]:
+def _leads_by_case(
+    filings: QuerySet[LeadFiling], submission: Submission
+) -> defaultdict[int, list[ShownLead]]:
     """Gather filings and their leads' answers, in one query that has a row for each pair of them."""
     rows = filings.annotate(
         answer=F("lead__answers__value"),
@@ -138,7 +158,7 @@ def _leads_by_case(filings: QuerySet[LeadFiling]) -> defaultdict[int, list[Shown
             lead.filings.append(row)
         if row.answer == Lead.State.OPEN:
             lead.answers.pop(row.answerer_id, None)
-        elif row.answer:
+        elif row.answer and answer_counts(row.answerer_id, submission):
             person = row.answerer_name or row.answerer_username
             lead.answers[row.answerer_id] = Answer(person, row.answer, row.answered_at)
 

@@ -9,12 +9,14 @@ from reviews import access
 from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
 from reviews.errors import ActionError
+from reviews.leads.answers import recount_answers
 from reviews.models import (
     Assignment,
     AuditEntry,
     Case,
     Challenge,
     Conflict,
+    LeadAnswer,
     Membership,
     Paper,
     Participant,
@@ -125,9 +127,12 @@ def lift_conflict(user: User, conflict: Conflict) -> None:
 def _refresh_decisions(challenge: Challenge, reviewer: User) -> None:
     """Decide again the cases on which a reviewer's conflicts may bear.
 
-    Their verdicts count only where they have no conflict, and only there can they confirm a Falsified.
+    Their verdicts and their answers to leads count only where they have no conflict, and only there can they
+    confirm a Falsified.
     """
     judged_by_them = Q(pk__in=reviewer.readings.values("case"))
     falsified = Q(decision__value=Verdict.Value.FALSIFIED)
     cases = Case.objects.filter(judged_by_them | falsified, revision__submission__challenge=challenge)
     refresh_derived(changes.DecisionRulesChanged(cases))
+    answered = LeadAnswer.objects.filter(author=reviewer).values("lead__case__revision__submission")
+    recount_answers(challenge.submissions.filter(pk__in=answered))

@@ -8,6 +8,7 @@ from django.db.models import F, Q, QuerySet
 from reviews import access
 from reviews.cases import changes, refresh_jobs
 from reviews.cases.refreshing import refresh_derived
+from reviews.leads.answers import recount_answers
 from reviews.models import Case, Challenge, Participant, Submission, User, Verdict
 from reviews.people import conflicts
 
@@ -67,4 +68,5 @@ def _refresh_after_move(author: User, challenge: Challenge, moved: QuerySet[Subm
     """Rebuild what depends on whose submissions these are: lists, conflicts and findings of copying."""
     refresh_derived(changes.ListedFactsChanged(challenge, moved))
     refresh_derived(changes.DecisionRulesChanged(Case.objects.filter(revision__submission__in=moved)))
+    recount_answers(moved)
     refresh_jobs.refresh_submissions(author, challenge, moved.filter(purged_at=None))

@@ -16,6 +16,7 @@ function mark(lead, place) {
     other.classList.toggle("current", other === lead);
     chips()[index].ariaCurrent = other === lead ? "true" : null;
     for (const link of placesOf(other)) link.ariaCurrent = link === place ? "true" : null;
+    for (const words of other.querySelectorAll("[data-place]")) words.hidden = placesOf(other)[words.dataset.place] !== place;
   });
   lead.focus();
 }

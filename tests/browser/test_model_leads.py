@@ -52,5 +52,6 @@ def test_a_lead_that_quotes_a_trace_stays_in_view_at_its_event(owner, challenge,
     page.keyboard.type("zz")
     expect(page.locator('[data-tab="trace"]')).to_have_attribute("aria-current", "true")
     expect(page.locator("#pane").get_by_text("steps = 900")).to_be_in_viewport()
+    expect(page.locator(".model-lead [data-place]:visible")).to_have_text("steps = 900")
     page.keyboard.press("x")
     expect(page.locator(".model-lead:visible")).to_contain_text("You dismissed it")

@@ -5,6 +5,7 @@ import pytest
 from reviews.assistant import lead_filing
 from reviews.errors import ActionError
 from reviews.models import AuditEntry, Challenge, Lead, LeadFiling
+from reviews.people import conflicts
 from tests.reviews.leads.scoring_bug import (
     DROPPED,
     EMPTY,
@@ -121,3 +122,27 @@ def test_a_lead_follows_its_lines_to_a_later_revision_until_they_change(case, re
     assert lead["quotations"][0]["at"] == "code/score.py#L5"
     assert len(agent.all(f"cases/{case.pk}/leads/")) == 2
     assert f"Read case {later.pk}," in post(agent, case, "Late.", status=409)["error"]["message"]
+
+
+def test_another_point_in_much_the_same_words_stays_apart(case, reviewer):
+    file_lead(reviewer, case, "Test accuracy is averaged over patches and not whole images.")
+    other = file_lead(
+        reviewer, case, "Test accuracy is averaged over batches, and the last holds few images."
+    )
+    assert not other.was_merged
+
+
+def test_an_answer_does_not_count_while_its_author_has_a_conflict(case, challenge, owner, reviewer):
+    answer(reviewer, case, file_lead(owner, case), "confirmed")
+
+    def standing():
+        (lead,) = Caller(owner).all(f"cases/{case.pk}/leads/")
+        return Lead.objects.get().state, lead["state"], lead["confirmed_by"]
+
+    member = challenge.memberships.get(user=reviewer)
+    conflict = conflicts.declare_conflict(
+        reviewer, member, participant=case.revision.submission.participant.name
+    )
+    assert standing() == ("open", "open", [])
+    conflicts.lift_conflict(owner, conflict)
+    assert standing() == ("confirmed", "confirmed", ["Reviewer"])
