@@ -18,6 +18,9 @@ _FILE_ADDRESS = lazy_pattern(
     r"|raw\.githubusercontent\.com(?P<raw_repository>/[\w.-]++/[\w.-]++))"
     r"(?:/refs/heads)?/[\w.-]++/(?P<path>[\w./%+-]{0,300}\w)"
 )
+_SEVERAL_ENDINGS = lazy_pattern(
+    r"(?<![\w./%:+=-])(?P<stem>[\w./+-]{0,300}\w)(?P<endings>\.[A-Za-z]\w{0,7}(?:/\.[A-Za-z]\w{0,7})++)(?![\w/])"
+)
 _NAMES_A_REPRODUCTION = lazy_pattern(r"repro|replicat|codecheck", re.IGNORECASE)
 
 
@@ -48,10 +51,19 @@ def _uploaded_file_at(tree: FileTree, address: re.Match[str], folder: str) -> st
     return next(filter(None, found), None)
 
 
+def spell_out_endings(text: str) -> str:
+    """Write the shorthand `fit.py/.csv` as `fit.py fit.csv`."""
+    return _SEVERAL_ENDINGS.sub(_with_each_ending, text) if "/." in text else text
+
+
+def _with_each_ending(shorthand: re.Match[str]) -> str:
+    return " ".join(shorthand["stem"] + ending for ending in shorthand["endings"].split("/"))
+
+
 def cited_files(tree: FileTree, text: str, folder: str) -> list[str]:
     """Return the files of `tree` that `text` names, in order and each once."""
     # No path spans white space, and few words have a dot before their end.
-    text = " ".join([word for word in text.split() if "." in word[:-1]])
+    text = spell_out_endings(" ".join([word for word in text.split() if "." in word[:-1]]))
     mentions = sorted([*_PATH.finditer(text), *_FILE_ADDRESS.finditer(text)], key=re.Match.start)
     references = dict.fromkeys(mention[0] for mention in mentions)
     paths = [path for reference in references if (path := resolve_reference(tree, reference, folder))]

@@ -349,3 +349,18 @@ def test_a_pdfs_table_of_contents_gives_no_target():
     contents = "We reproduce the figures of the paper.\n" * 12 + "1 Results . . . . 2\n1.1 Waves . . . . 2"
     evidence = read({"report.pdf": pdf(contents, "1 Results\n1.1 Waves\nIt is 0.048.")})
     assert [target.at for target in evidence.targets] == ["report.pdf#page=2"]
+
+
+@pytest.mark.parametrize("name", ["claim{}.md", "RESULTS_claim{}.md", "0{0}-claim-{0}-speed.md"])
+def test_a_write_up_in_one_file_for_each_claim_gives_every_claim(name):
+    pages = {name.format(n): f"# Claim {n}: {WAVE}\n\nWe ran it.\n\nVerdict: verified\n" for n in (1, 2)}
+    assert [target.path for target in targets_of(" ".join(pages), **pages)] == list(pages)
+    listed = f"**Claim 1: {WAVE}**\n\n**Claim 3: {HEAT}**\n\n{' '.join(pages)}"
+    assert [target.claim_numbers for target in targets_of(listed, **pages)] == [(1,), (2,), (3,)]
+
+
+def test_a_claim_rests_on_each_file_of_one_name_with_several_endings():
+    [target] = targets_of(
+        f"## Claim 1: {WAVE}\n\nSee `fit.py/.csv`.", **{"fit.py": "a = 1", "fit.csv": "x\n"}
+    )
+    assert target.files == ("README.md", "fit.py", "fit.csv")

@@ -1,5 +1,6 @@
 """Words in prose that are surely the names of files, whether or not the upload has them."""
 
+from workspaces.evidence.references import spell_out_endings
 from workspaces.text.patterns import lazy_pattern
 
 _FILE_ENDINGS = (
@@ -19,5 +20,6 @@ def named_paths(text: str) -> list[str]:
     """Return each file name or path in a text once, in order. `github.com/a/b.py` is none."""
     if not _ENDING.search(text):  # which is much quicker to rule out
         return []
-    paths = dict.fromkeys(_PATH.findall(" ".join(filter(_ENDING.search, text.split()))))
+    words_with_endings = " ".join(filter(_ENDING.search, text.split()))
+    paths = dict.fromkeys(_PATH.findall(spell_out_endings(words_with_endings)))
     return [path for path in paths if not _WEB_HOST.match(path)]

@@ -51,6 +51,7 @@ _OWN_PACKAGE = lazy_pattern(
     r"(?:replication|reproduc\w+) (?:package|materials?|code|files|kit|data)", re.IGNORECASE
 )
 _NUMBERED_PART = lazy_pattern(r"(?:claim|exp|experiment|table|figure|fig|rq)[_-]?\d", re.IGNORECASE)
+_NAMED_AFTER_A_CLAIM = lazy_pattern(r"(?P<prefix>|.*?[_ .-])claims?[_ -]?\d", re.IGNORECASE)
 _SERIES_FOLDER = lazy_pattern(r"pages|claims|logbook.*", re.IGNORECASE)
 
 
@@ -65,6 +66,10 @@ class WriteUp:
     @property
     def path(self) -> str:
         return self.outlines[0].path
+
+    @property
+    def claim_numbers(self) -> set[int]:
+        return {number for cut in self.cutting.cuts for number in cut.claim_numbers}
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,17 @@ def rank_write_ups(documents: Documents, own_files: Sequence[str]) -> Ranking:
         in_a_series.update(outline.path for outline in write_up.outlines)
         write_ups.append(WriteUp(write_up.outlines, write_up.cutting, _score(write_up, linked, own_files)))
     write_ups.sort(key=lambda write_up: -write_up.score)
-    return Ranking(readme, write_ups, source_papers)
+    return Ranking(readme, _with_fuller_readme_first(write_ups), source_papers)
+
+
+def _with_fuller_readme_first(write_ups: list[WriteUp]) -> list[WriteUp]:
+    """Put a README first if it is read with the best write-up's pages, and has a claim that they lack."""
+    for write_up in write_ups[1:]:
+        best = write_ups[0]
+        is_read_with_them = any(outline.path == best.path for outline in write_up.outlines)
+        if is_readme(write_up.path) and is_read_with_them and write_up.claim_numbers > best.claim_numbers:
+            return [write_up, *(other for other in write_ups if other is not write_up)]
+    return write_ups
 
 
 def read_write_up(documents: Documents, path: str, own_files: Sequence[str]) -> WriteUp:
@@ -128,10 +143,18 @@ def _series_of(path: str, own_files: Sequence[str]) -> list[str]:
     ]
     neighbours = [page for page in pages if posixpath.dirname(page) == folder]
     if not _SERIES_FOLDER.fullmatch(posixpath.basename(folder)):
-        neighbours = [
-            page for page in neighbours if re.match(r"claim[_-]?\d", posixpath.basename(page).lower())
-        ]
+        neighbours = _named_after_claims(neighbours)
     return sorted(neighbours, key=in_natural_order)[:MAX_SERIES_LENGTH]
+
+
+def _named_after_claims(pages: Sequence[str]) -> list[str]:
+    """Return pages such as `claim1.md`, and those such as `RESULTS_claim1.md` that have others like them."""
+    pages_by_prefix: dict[str, list[str]] = {}
+    for page in pages:
+        if name := _NAMED_AFTER_A_CLAIM.match(posixpath.basename(page)):
+            prefix = re.sub(r"\d", "", name["prefix"].lower())
+            pages_by_prefix.setdefault(prefix, []).append(page)
+    return [page for prefix, alike in pages_by_prefix.items() if not prefix or alike[1:] for page in alike]
 
 
 def _namesakes_in_other_parts(path: str, own_files: Sequence[str]) -> list[str]:

@@ -164,3 +164,9 @@ def test_wrong_hashes_in_a_listing_are_one_finding_and_a_previous_listing_has_no
     [finding] = findings(files | {"all.sha256": listing}, "stated-hash")
     assert (finding.at, "out/b.csv" in finding.message) == ("all.sha256#L1", True)
     assert findings(files | {"previous-release.sha256": listing}, "stated-hash") == []
+
+
+def test_one_name_with_several_endings_is_several_files():
+    files = logbook("See `out/fit.json/.csv/.png` and `plot.html/.png`.") | {"out/fit.json": "{}"}
+    [finding] = findings(files | {"out/fit.csv": "x\n"}, "path-absent")
+    assert "1 file that the upload lacks: out/fit.png." in finding.message
