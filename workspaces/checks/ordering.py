@@ -50,6 +50,7 @@ _CODES_BY_USEFULNESS = (
     "results-identical",
     "result-empty",
     "script-absent",
+    "syntax-error",
     "notebook-error",
     "notebook-unrun",
     "zero-spread",

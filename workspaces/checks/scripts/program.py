@@ -34,9 +34,11 @@ Node = TypeVar("Node", bound=ast.AST)
 class UnparsableError(ValueError):
     """The source is not Python 3 that can be read."""
 
-    def __init__(self, line: int = 1) -> None:
+    def __init__(self, line: int = 1, last_line: int = 1, reason: str = "") -> None:
         super().__init__(f"Line {line} cannot be parsed.")
         self.line = line
+        self.last_line = max(line, last_line)
+        self.reason = reason  # in Python's words, if it found fault with the syntax
 
 
 class CellStart(NamedTuple):
@@ -203,7 +205,7 @@ def _parse(source: str) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source.replace("\r", " "))  # Python would count a stray return as a line
     except SyntaxError as error:
-        raise UnparsableError(error.lineno or 1) from error
+        raise UnparsableError(error.lineno or 1, error.end_lineno or 1, error.msg) from error
     except (ValueError, RecursionError, MemoryError) as error:
         raise UnparsableError from error
 

@@ -1,5 +1,7 @@
 import ast
 
+import pytest
+
 from reproof.demo.builders import run_cell
 from tests.workspaces.checks.helpers import findings, logbook, read_revision
 from tests.workspaces.checks.scripts.sources import notebook
@@ -57,3 +59,31 @@ def test_past_the_limit_the_cited_script_is_read_and_the_rest_is_said_to_be_unre
 def test_an_f_string_may_use_its_own_quotes():
     [program] = checked(logbook("Text.") | {"fit.py": 'print(f"{run["name"]} done", "ok")'}).programs
     assert [program.at(key) for key in program.nodes(ast.Subscript)] == ["fit.py#L1"]
+
+
+@pytest.mark.parametrize(
+    "line", ["size = class Net:", "def fit(x)", "total = (1 +", "  indented = 1", "<<<<<<< HEAD", "name = 'a"]
+)
+def test_a_mistake_in_syntax_is_a_warning_at_its_line(line):
+    [finding] = findings(logbook("Text.") | {"fit.py": f"import os\n{line}\n"})
+    assert (finding.code, finding.severity, finding.at) == ("syntax-error", "warning", "fit.py#L2")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "print 'old'",
+        "try:\n    pass\nexcept OSError, error:\n    pass",
+        "mode = 0755",
+        "pick = lambda (a, b): a",
+        "if a:\n\tb = 1\n        c = 1",
+        "type Pair = tuple[int, int]",
+        "def first[T](items): pass",
+        "text = f'{\n1}'",
+        "!pip install torch",
+        "name = {{ name }} 1",
+        "../shared/fit.py",
+    ],
+)
+def test_what_another_python_or_tool_reads_is_no_syntax_error(source):
+    assert findings(logbook("Text.") | {"fit.py": source}, "syntax-error") == []
