@@ -113,6 +113,7 @@ class _Claim:
         others = [target for target in self._evidence.targets if target.id not in self._ids]
         others_titles = tuple({target.title for target in others} - self._titles)  # they may share its table
         stated = [found for found in self._index.headlines if self._stretches.hold(found.sentence.at)]
+        stated = [headline for headline in stated if not self._ids.issubset(headline.outside)]
         own = [headline for headline in stated if not headline.sentence.text.startswith(others_titles)]
         own.sort(key=self._weigh, reverse=True)
         by_number: dict[str, Headline] = {}

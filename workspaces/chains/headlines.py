@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from workspaces.chains.model import Link
+from workspaces.chains.pdf_sections import targets_elsewhere_on_page
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers import NumberSource, TracedNumber, tracing_of
 from workspaces.checks.numbers.trace import traced_statements
@@ -48,6 +49,7 @@ class Headline:
     number: str
     result: Link
     weight: int
+    outside: tuple[str, ...] = ()  # the ids of the targets that share its page of a PDF, but not its section
 
 
 def find_headlines(workspace: CheckedWorkspace) -> tuple[Headline, ...]:
@@ -65,7 +67,9 @@ def find_headlines(workspace: CheckedWorkspace) -> tuple[Headline, ...]:
             spelling = number.text.replace("\\%", "%").replace("{,}", ",")
             sentence = Link(_shorten_around(statement.words, spelling), number.at)
             weight = weights[number] + _weigh_statement(statement)
-            headlines.append(Headline(sentence, spelling, _link_to_result(number), weight))
+            offset = statement.numbers[numbers.index(number)].start
+            outside = targets_elsewhere_on_page(workspace, statement, offset)
+            headlines.append(Headline(sentence, spelling, _link_to_result(number), weight, outside))
     return tuple(headlines)
 
 

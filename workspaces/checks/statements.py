@@ -30,7 +30,8 @@ MAX_WORDS_LENGTH = 2000
 
 _HEADING = lazy_pattern(r"#{1,6} |\\(?:sub)*+section\b")
 _STATEMENT_END = lazy_pattern(
-    r"[.!?](?<!\bvs\.)(?<!\bal\.)(?<!\b[a-z]\.)(?<!Fig\.)(?<!Eq\.)(?<!\n\d\.)[*_)\"”]*+(?=\s++[^a-z\d\s(])"
+    r"[.!?](?<!\bvs\.)(?<!\bal\.)(?<!\b[a-z]\.)(?<!Fig\.)(?<!Eq\.)(?<!\n\d\.)[*_)\"”]*+"
+    r"(?=\s++[^a-z\d\s(]|\r?\n\d\d?(?:\.\d\d?){0,2} [A-Z])"  # the next sentence, or a PDF's numbered heading
     r"|\n(?=[ \t>]*+(?:\r?\n|[-*+•] |\d{1,2}[.)] |[#|]|\*\*"
     r"|\\(?:item|begin|end|caption|para|(?:sub)*+section)))"
     r"|^(?:#|\\(?:sub)*+section)[^\n]*+",

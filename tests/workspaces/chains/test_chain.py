@@ -5,6 +5,7 @@ import pytest
 
 from reproof.demo.builders import cell, run_cell
 from tests.support import notebooks
+from tests.support.repositories import pdf
 from tests.workspaces.checks.helpers import line_at, logbook, logbook_with_pages, read_revision
 from workspaces.chains import chain_for, index
 from workspaces.checks import CheckedWorkspace
@@ -212,3 +213,25 @@ def test_a_script_is_numbered_by_its_path_unless_it_is_a_test(path, claims):
     revision = read_revision(readme("The error is 0.04127.") | {path: "print(1)"})
     analysis = analyse(CheckedWorkspace(revision.tree, revision.evidence))
     assert analysis.chain_index.claims_of_scripts.get(path) == claims
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The paper (Table 2) trains for 5000 iterations.",
+        "The real experiment (Appendix E) trains for 5000 iterations.",
+        "It is a toy vs. a real model trained for 5000 iterations.",
+        '"The loss falls within 5000 iterations."',
+    ],
+)
+def test_the_papers_size_is_not_taken_for_ours(text):
+    [steps] = chain(readme(f"{text}\n\nWe train for 700 steps.")).scale
+    assert (steps.ours.text, steps.paper.text) == ("700 steps", "5000 iterations")
+
+
+def test_sections_that_share_a_page_of_a_pdf_keep_their_own_numbers():
+    filler = ["We reproduce the paper with care and say here what we did and what we found."] * 6
+    page = ["Reproduction report", *filler, "The baseline had 0.1234.", "4 Results", "4.1 Continual learning"]
+    page += ["The accuracy is 0.8123.", "4.2 Reinforcement learning", "The reward is 0.4567."]
+    files = {"report.pdf": pdf("\n".join(page))}
+    assert [[strand.number for strand in chain(files, n).strands] for n in (0, 1)] == [["0.8123"], ["0.4567"]]

@@ -9,6 +9,7 @@ from workspaces.text.patterns import has_any, lazy_pattern
 
 MAX_LABEL_WORDS = 5
 MAX_CUE_DISTANCE = 160  # from the words that name the paper to the number
+MAX_QUOTATION_LENGTH = 1500
 
 _CUES = ("paper", "author", "article", "publi", "original", "report", "claim", "et al", "they", ">")
 _THE_PAPER = r"(?<!this )(?<!our )(?:paper|authors|article|publication|original (?:study|work))"
@@ -48,6 +49,20 @@ _JUST_AFTER = lazy_pattern(
     rf"|\((?:{_THE_PAPER}|original|reported)\))",
     re.IGNORECASE,
 )
+_MARKUP_ALONE = lazy_pattern(r"[> *_]*")
+_ENDS_QUOTED_PARAGRAPH = lazy_pattern(r"”|\n[> \t\r]*\n")
+_HEADS_THE_PAPERS_WORDS = lazy_pattern(rf"\b(?:claims?|verbatim|{_THE_PAPER})\b", re.IGNORECASE)
+
+
+def is_in_quoted_paragraph(statement: Statement, offset: int) -> bool:
+    """Return whether a place is inside quotation marks that open a line, under a heading about a claim."""
+    text = statement.prose.text
+    start = max(0, offset - MAX_QUOTATION_LENGTH)
+    mark = max(text.rfind('"', start, offset + 1), text.rfind("“", start, offset + 1))
+    if mark < 0 or _ENDS_QUOTED_PARAGRAPH.search(text, mark, offset):
+        return False
+    opens_its_line = _MARKUP_ALONE.fullmatch(text[start:mark].rpartition("\n")[2])
+    return bool(opens_its_line and _HEADS_THE_PAPERS_WORDS.search(statement.section.heading))
 
 
 def is_quoted(statement: Statement, number: ProseNumber) -> bool:
@@ -63,7 +78,7 @@ def is_quoted(statement: Statement, number: ProseNumber) -> bool:
         start = statement.row[column].start
     text = statement.prose.text
     before = text[max(start, number.start - MAX_CUE_DISTANCE) : number.start].replace("\n", " ")
-    if _JUST_AFTER.match(text, number.end, statement.end):
+    if _JUST_AFTER.match(text, number.end, statement.end) or is_in_quoted_paragraph(statement, number.start):
         return True
     if not has_any(before.lower(), _CUES):  # which is much quicker than the patterns
         return False

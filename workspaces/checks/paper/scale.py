@@ -7,6 +7,7 @@ from decimal import Decimal
 from itertools import islice
 
 from workspaces.checks.base import CheckedWorkspace
+from workspaces.checks.numbers.quotations import is_in_quoted_paragraph
 from workspaces.checks.paper.pairs import Pair, pairs_in_tables
 from workspaces.checks.statements import Statement, statements_in, statements_of
 from workspaces.evidence.fences import MarkdownBlock
@@ -46,12 +47,15 @@ _MAY_STATE_A_SIZE = lazy_pattern(rf"[ -](?:{'|'.join(DIMENSIONS.values())})\b")
 _MAY_STATE_N = lazy_pattern(r"=(?:(?<=\b[nN]=)|(?<=\b[nN] =))")
 _CONTRAST = r"instead of|rather than|down from|in place of"
 _CLAUSE_BREAK = lazy_pattern(
-    rf"[;()·—]|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
+    rf"[;·—]|(?=[()])|, (?=[a-z])|\b(?=(?:{_CONTRAST}|vs|versus|compared|while|whereas|but|against|we)\b)",
     re.IGNORECASE,
 )
 _OF_THE_PAPER = lazy_pattern(
-    rf"\b(?:paper|original(?:ly)?|authors?|they|published)\b|^(?:{_CONTRAST})", re.IGNORECASE
+    rf"\b(?:paper|original(?:ly)?|authors?|they|published|the real (?:experiment|set-?up))\b"
+    rf"|^(?:{_CONTRAST}|(?:vs\.?|versus) (?:an?|the) (?:real|actual|full)\b)",
+    re.IGNORECASE,
 )
+_BARE_SUBJECT = lazy_pattern(r" ?(?:[Ii]n t|[Tt])he(?: [a-z]++){1,3} ?")
 _AS_IN_THE_PAPER = lazy_pattern(r"\b(?:we|our|following|as in|same|match\w*|like)\b", re.IGNORECASE)
 _SCALE_LABEL = lazy_pattern(
     rf"(?:\w+ ){{0,2}}(?:scope|scale|data(?:sets?)?|models?|hardware|compute(?: time)?|size|n|"
@@ -124,6 +128,8 @@ def _sizes_of_statement(statement: Statement) -> list[Size]:
     sizes = list(sizes_in(statement.words, statement.at))
     if not sizes:
         return []
+    if is_in_quoted_paragraph(statement, (statement.start + statement.end) // 2):
+        sizes = [replace(size, is_the_papers=True) for size in sizes]
     is_under_set_up = any(map(_SET_UP_HEADING.search, statement.section.headings))
     is_of_the_set_up = is_under_set_up or any(size.is_the_papers for size in sizes)
     return [replace(size, is_of_the_set_up=is_of_the_set_up) for size in sizes]
@@ -132,11 +138,8 @@ def _sizes_of_statement(statement: Statement) -> list[Size]:
 def sizes_in(sentence: str, at: str) -> Iterator[Size]:
     """Yield the sizes in a sentence. In "5 seeds instead of 20", the 20 is the paper's number of seeds."""
     previous: Size | None = None
-    for clause in _CLAUSE_BREAK.split(sentence):
+    for clause, is_the_papers in _clauses_of(sentence):
         matches = [*_COUNTED.finditer(clause), *(_N_EQUALS.finditer(clause) if "=" in clause else ())]
-        if not matches and not previous:
-            continue
-        is_the_papers = bool(_OF_THE_PAPER.search(clause)) and not _AS_IN_THE_PAPER.search(clause)
         for match in matches:
             dimension = next((name for name in DIMENSIONS if match.groupdict().get(name)), "n")
             count = _parse_count(match)
@@ -148,6 +151,17 @@ def sizes_in(sentence: str, at: str) -> Iterator[Size]:
             bare = _BARE_COUNT.search(clause.rstrip(" .,"))
             if bare and bare["digits"] and not _ENDS_IN_A_LABEL.search(clause[: bare.start()]):
                 yield Size(previous.dimension, _parse_count(bare), Remark(bare[0], at), is_the_papers)
+
+
+def _clauses_of(sentence: str) -> Iterator[tuple[str, bool]]:
+    """Yield each clause, and whether it is about the paper. A subject outlasts an aside in brackets."""
+    subject = previous = ""
+    for piece in _CLAUSE_BREAK.split(sentence):
+        clause = piece.lstrip("()")
+        if piece.startswith("("):
+            subject = previous if _BARE_SUBJECT.fullmatch(previous) else ""
+        previous = f"{subject}{clause}" if piece.startswith(")") else clause
+        yield clause, bool(_OF_THE_PAPER.search(previous)) and not _AS_IN_THE_PAPER.search(previous)
 
 
 def _parse_count(match: re.Match[str]) -> int:

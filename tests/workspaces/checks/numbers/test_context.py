@@ -95,6 +95,11 @@ def test_a_near_miss_has_its_near_value():
         ("It is 0.88, and 0.91 in the original paper.", [False, True]),
         ("This paper reports 0.88.", [False]),
         (
+            '## Claim text\n"It is small (0.77 vs.\ntuned 1.08). All are 0.91." We get 0.88.',
+            [True] * 3 + [False],
+        ),
+        ('## Output\n"loss 0.88" was printed.', [False]),
+        (
             "| Task | Ours | Paper | Gap vs paper |\n|---|---|---|---|\n| A | 0.88 | 0.91 | 0.03 |",
             [False, True, False],
         ),
