@@ -159,9 +159,12 @@ class RecorderLog:
     def _rewrite_history(
         self, path: str, history: FileHistory, writes: list[_Deed], guessed: dict[str, Making]
     ) -> None:
-        """Keep only the guesses that the recorder cannot gainsay, and the runs that failed to write."""
+        """Keep the guesses that the recorder cannot gainsay, and the failed runs since the last write."""
+        last_write = max((deed.event.sequence for deed in writes), default=0)
         makings = {
-            at: making for at, making in guessed.items() if at not in self._whole_events or not making.is_done
+            at: making
+            for at, making in guessed.items()
+            if at not in self._whole_events or (not making.is_done and making.origin.sequence > last_write)
         }
         for deed in writes:
             has_failed = deed.event.outcome == "failed"

@@ -10,6 +10,8 @@ import pytest
 from reproof.agents.recorder import changes
 from reproof.cli.check_traces import read_traces
 from tests.reproof.agents.recorder.recording import (
+    PYTHON,
+    README,
     RESULT,
     RUN,
     files_in,
@@ -207,3 +209,20 @@ def test_odd_values_in_a_log_stop_nothing(tmp_path, recorder, value):
         journal = "\n".join(json.dumps(line | {key: value}) for line in lines)
         codes = Upload(files | {"log/journal.jsonl": journal.encode()}).codes
         assert {"check-failed", "trace-unreadable"}.isdisjoint(codes)
+
+
+EXPERIMENT = f"with open('{RESULT}', 'w') as file:\n    file.write('0.913')\n"
+
+
+def test_only_a_run_that_failed_after_the_last_write_is_still_told_of(tmp_path):
+    run = f"{PYTHON} run.py"
+    with recorder_in(tmp_path) as recorder:
+        recorder.write_file("run.py", EXPERIMENT)
+        recorder.execute(run)  # which fails for want of the folder
+        recorder.execute(f"mkdir results && {run}")
+        recorder.write_file("run.py", f"import absent\n{EXPERIMENT}")
+        recorder.execute(run)
+        recorder.write_file("README.md", README)
+    upload = Upload(files_in(tmp_path))
+    assert [origin.sequence for origin in upload.read.origins.of_files[RESULT]] == [3, 5]
+    assert "last-run-failed" in upload.codes

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from workspaces.evidence.model import Evidence, Remark, Target
 from workspaces.files.trees import FileTree, is_within, suffix
-from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
+from workspaces.readers.repository.inventory import PICTURE_SUFFIXES, SCRIPT_SUFFIXES
 from workspaces.reruns import commands
 from workspaces.reruns.model import MAX_DECLARED_PATHS
 from workspaces.reruns.plans import PROGRAM_SUFFIXES
@@ -24,6 +24,7 @@ _MAX_PATHS = 30  # in one command, and likewise the parts of one path
 _ENTRY_NAME = re.compile(r"run|main|repro|verify|claim|experiment", re.IGNORECASE)
 _CLAIM_IN_PATH = re.compile(r"claims?[_-]?(\d{1,3})(?!\d)", re.IGNORECASE)
 _RUNNABLE_SUFFIXES = (*PROGRAM_SUFFIXES, NOTEBOOK_SUFFIX)
+_FIGURE_SUFFIXES = (*PICTURE_SUFFIXES, ".pdf", ".eps")
 _STARTERS = {".py": "python", ".sh": "bash", ".r": "Rscript", ".jl": "julia"}
 _RUNS_SOMETHING = re.compile(
     r"(?:^|[\s;&|/])(?:python[\d.]*|bash|sh|make|pytest|Rscript|julia|run|jupyter|papermill)\s|^\./"
@@ -54,6 +55,11 @@ class Candidate:
     folder: str = ""
     notes: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()  # the files that a recorder saw it write
+
+    @property
+    def only_draws(self) -> bool:
+        """Whether a recorder saw it write figures and nothing else, so that it tests no number."""
+        return bool(self.outputs) and all(suffix(path) in _FIGURE_SUFFIXES for path in self.outputs)
 
 
 def rank_candidates(
@@ -88,12 +94,26 @@ def rank_candidates(
             not (bears_on_targets or is_named_for_them),
             is_named_for_others,
             placed.is_guess,
+            placed.only_draws,
         )
         same_as = (placed.folder, " ".join(commands.adapt_shell_text(placed.command)[0].split()))
         first_rank, first = scored.setdefault(same_as, (rank, placed))
         if placed.outputs and not first.outputs:
             scored[same_as] = (first_rank, placed)
-    return [candidate for _, candidate in sorted(scored.values(), key=lambda pair: pair[0])]
+    ranked = [candidate for _, candidate in sorted(scored.values(), key=lambda pair: pair[0])]
+    return _without_needless_guesses(ranked, tree)
+
+
+def _without_needless_guesses(ranked: Sequence[Candidate], tree: FileTree) -> list[Candidate]:
+    """Leave out a guess at how to start a program if a recorded command that starts it comes before."""
+    kept = []
+    recorded_programs: set[str] = set()
+    for candidate in ranked:
+        if candidate.outputs:
+            recorded_programs.update(commands.files_named(candidate.command, [candidate.folder], tree))
+        if not (candidate.is_guess and candidate.at in recorded_programs):
+            kept.append(candidate)
+    return kept
 
 
 def _seen_writing(recorded: Sequence[RecordedCommand], own_files: set[str]) -> Iterator[Candidate]:

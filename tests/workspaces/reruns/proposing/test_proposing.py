@@ -243,3 +243,15 @@ def test_a_recorded_command_is_proposed_if_it_runs_code(command, is_proposed):
     assert [(one.plan.command, one.plan.outputs) for one in proposals] == [
         (command, ("out.csv",))
     ] * is_proposed
+
+
+def test_the_recorded_experiment_comes_before_its_plot_and_neither_is_guessed_again():
+    latest_first = [
+        RecordedCommand("log#event=2.1", "python3 plot.py", "", ("recall.svg",), 1),
+        RecordedCommand("log#event=1.1", "python3 run.py --seed 1", "", ("recall.csv",), 1),
+    ]
+    scripts = dict.fromkeys(("plot.py", "run.py", "other.py"), "print(1)")
+    tree = tree_of(scripts | {"recall.svg": "<svg/>", "recall.csv": "1"})
+    proposals = propose_plans(tree, Evidence("repository", "", ""), [], recorded=latest_first)
+    offered = [one.plan.command for one in proposals]
+    assert offered == ["python3 run.py --seed 1", "python3 plot.py", "python other.py"]
