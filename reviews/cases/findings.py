@@ -2,14 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
 from reviews.compiled_queries import compiled_query
-from reviews.models import Case, Dismissal, Finding, Revision
+from reviews.models import Case, Dismissal, Finding, Observation, Revision
 from workspaces import checks
+from workspaces.chains.model import Chain
 from workspaces.evidence.locators import path_of
 
 FINDINGS_SHOWN_FIRST = 3  # the rest are folded away
@@ -43,20 +44,29 @@ class CaseFindings:
 
 
 def _own_and_general(
-    findings: Sequence[Finding], case: Case, chain_paths: Container[str], on_any_case: set[str]
+    findings: Sequence[Finding],
+    case: Case,
+    chain: Chain,
+    observed: Iterable[Observation],
+    on_any_case: set[str],
 ) -> tuple[list[Finding], list[Finding]]:
     """Return a case's own findings, and those about the whole work.
 
-    Its own are about its targets, or about the whole work but in a file of its chain. One about targets
-    that are not among `on_any_case`, such as a page of methods, counts as being about the whole work.
+    Its own are about its targets, about a value that its anchors measured or the whole file that holds one,
+    or about the whole work but in a file of its chain. One about targets that are not among `on_any_case`,
+    such as a page of methods, counts as being about the whole work.
     Of those, one that only repeats another's words is left to the list of all findings.
     """
     target_ids = set(case.target_ids)
+    chain_paths = set(map(path_of, chain.places))
+    measured = {place for each in observed if each.at for place in (each.at, path_of(each.at))}
     own = []
     general: dict[tuple[str, bool], Finding] = {}
     for finding in findings:
         is_general = on_any_case.isdisjoint(finding.targets)
-        if target_ids.intersection(finding.targets) or (is_general and path_of(finding.at) in chain_paths):
+        is_in_chain = is_general and path_of(finding.at) in chain_paths
+        is_measured = finding.at in measured or finding.subject in measured
+        if target_ids.intersection(finding.targets) or is_measured or is_in_chain:
             own.append(finding)
         elif is_general:
             general.setdefault((finding.message, finding.dismissal is None), finding)
@@ -64,10 +74,17 @@ def _own_and_general(
 
 
 def sort_for_case(
-    findings: Sequence[Finding], case: Case, chain_paths: Container[str], on_any_case: set[str]
+    findings: Sequence[Finding],
+    case: Case,
+    chain: Chain,
+    observed: Iterable[Observation],
+    on_any_case: set[str],
 ) -> CaseFindings:
-    """Share out the findings that bear on a case. Within a severity, its own come first."""
-    own, general = _own_and_general(findings, case, chain_paths, on_any_case)
+    """Share out the findings that bear on a case, given what its anchors `observed`.
+
+    Within a severity, its own come first.
+    """
+    own, general = _own_and_general(findings, case, chain, observed, on_any_case)
     ordered = [*most_useful_first(own), *most_useful_first(general)]
     standing = [finding for finding in ordered if finding.dismissal is None]
     warnings = [finding for finding in standing if finding.severity != "info"]

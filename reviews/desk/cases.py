@@ -74,7 +74,7 @@ def render_case(
     authors_targets = [target for target in targets if target.id not in additions]
     gathered = chains.chain_of_case(case)
     chain = gathered or Chain()
-    findings = desk.findings_on_case(case, chain)
+    findings = desk.findings_on_case(case, chain, case_observations)
     noted_places = [*chain.places, *(finding.at for finding in findings.standing)]
     desk.links = replace(desk.links, noted_places=noted_places)
     strands = shown_chain.show_strands(chain, desk.links)

@@ -21,7 +21,6 @@ from reviews.results import releases
 from reviews.web.base import Request, int_or_zero
 from workspaces.chains.model import Chain
 from workspaces.evidence.contents import ContentGroup, list_contents
-from workspaces.evidence.locators import path_of
 from workspaces.evidence.model import Evidence
 from workspaces.rendering.links import WorkspaceLinks
 
@@ -174,10 +173,12 @@ class Desk:
             "dismissed_findings": self.dismissed_findings,
         }
 
-    def findings_on_case(self, case: Case, chain: Chain) -> findings.CaseFindings:
-        """Return the findings that bear on a case, given its chain."""
+    def findings_on_case(
+        self, case: Case, chain: Chain, observed: list[Observation]
+    ) -> findings.CaseFindings:
+        """Return the findings that bear on a case, given its chain and what its anchors observed."""
         on_any_case = {target_id for active in self.active_cases for target_id in active.target_ids}
-        return findings.sort_for_case(self._findings, case, set(map(path_of, chain.places)), on_any_case)
+        return findings.sort_for_case(self._findings, case, chain, observed, on_any_case)
 
     @cached_property
     def _findings(self) -> list[Finding]:

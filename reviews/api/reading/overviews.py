@@ -17,7 +17,6 @@ from reviews.cases.traces import traces_of_revision
 from reviews.leads.shown import leads_for
 from reviews.reruns import visibility
 from workspaces.chains.model import Chain
-from workspaces.evidence.locators import path_of
 
 MAX_FINDINGS = 20
 MAX_RERUNS = 5
@@ -79,7 +78,8 @@ class CaseOverviewEndpoint(Endpoint):
 
         chain = chains.chain_of_case(case)
         cases = list(revision.cases.active())
-        on_case = _findings_on_case(case, cases, chain or Chain())
+        observed = observations.observations_for_case(case)
+        on_case = _findings_on_case(case, cases, chain or Chain(), observed)
         its_reruns = visibility.reruns_for(self.user).filter(revision=revision).order_by("-pk")
         its_traces = traces_of_revision(revision)
         return {
@@ -88,7 +88,7 @@ class CaseOverviewEndpoint(Endpoint):
             "opening": places.opening_of_target(revision, case.targets[0]) if case.targets else "",
             "targets": case.targets,
             "chain": chain,
-            "anchors": observations.observations_for_case(case),
+            "anchors": observed,
             "findings": on_case[:MAX_FINDINGS],
             "finding_count": len(on_case),
             "leads": leads_for(member, case),
@@ -99,8 +99,10 @@ class CaseOverviewEndpoint(Endpoint):
         }
 
 
-def _findings_on_case(case: models.Case, cases: list[models.Case], chain: Chain) -> list[models.Finding]:
+def _findings_on_case(
+    case: models.Case, cases: list[models.Case], chain: Chain, observed: list[models.Observation]
+) -> list[models.Finding]:
     """Return the findings that a case's review page shows, in its order."""
     visible = findings.visible_findings(case.revision, to_reviewer=True)
     on_any_case = {target_id for each in cases for target_id in each.target_ids}
-    return findings.sort_for_case(visible, case, set(map(path_of, chain.places)), on_any_case).standing
+    return findings.sort_for_case(visible, case, chain, observed, on_any_case).standing

@@ -4,7 +4,7 @@ import pytest
 
 from reviews.cases.chains import chain_of_case
 from reviews.reruns.proposals import proposals_for_case
-from tests.reproof.agents.recorder.recording import RESULT, RUN, files_in, recorder_in, reproduce
+from tests.reproof.agents.recorder.recording import README, RESULT, RUN, files_in, recorder_in, reproduce
 from tests.support import acting, making, tracing
 
 pytestmark = pytest.mark.e2e
@@ -39,3 +39,21 @@ def test_the_desk_says_which_command_wrote_a_file_and_what_that_is_worth(
     best = proposals_for_case(case)[0]
     assert (best.source, best.plan.command) == ("The recorder's log", RUN)
     assert best.plan.outputs == (RESULT, "weights.bin")
+
+
+def test_a_case_warns_of_the_edited_file_that_its_anchor_reads_though_another_claim_cites_it(
+    owner, challenge, as_user, tmp_path
+):
+    acting.load(owner, challenge, "claims", f"{acting.CLAIMS}{making.PAPER},Training is quick.\n")
+    anchors = f"id,paper,claim,metric,comparator,threshold\naccurate,{making.PAPER},2,accuracy,>=,0.95\n"
+    acting.load(owner, challenge, "anchors", anchors)
+    with recorder_in(tmp_path) as recorder:
+        reproduce(recorder)
+        more_claims = "\n## Claim 2: heat does not drift\n\nNo drift.\n\n## Claim 3: quick\n\nIt is quick.\n"
+        recorder.write_file("README.md", README + more_claims)
+    files = files_in(tmp_path) | {RESULT: b'{"accuracy": 0.999}'}
+    submission = acting.submit(owner, challenge, files, paper_id=making.PAPER)
+    pages = [
+        as_user(owner).get(f"/cases/{acting.case_of(submission, claim).pk}/").text for claim in (1, 2, 3)
+    ]
+    assert ["metrics.json differs from the hash" in page for page in pages] == [True, True, False]
