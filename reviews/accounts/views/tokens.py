@@ -7,7 +7,9 @@ from django.views.decorators.cache import never_cache
 
 from reviews.accounts import tokens
 from reviews.accounts.views.forms import TokenForm
-from reviews.web.base import Request, errors_as_messages, errors_in_form, int_or_zero
+from reviews.web.base import Request, errors_as_messages, errors_in_form, int_or_zero, site_base_url
+
+_CONNECT_COMMAND = "claude mcp add reproof --env REPROOF_TOKEN={secret} -- reproof mcp --url {site}"
 
 
 @never_cache
@@ -19,7 +21,7 @@ def list_tokens(request: Request) -> HttpResponse:
             messages.success(request, "The token is revoked.")
         return redirect("tokens")
     form = TokenForm.for_request(request)
-    secret = ""
+    secret = access = ""
     if form.is_valid():
         with errors_in_form(form):
             access = form.cleaned_data["access"]
@@ -32,4 +34,6 @@ def list_tokens(request: Request) -> HttpResponse:
             )
             form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
+    if secret and access == "agent":
+        context["connect_command"] = _CONNECT_COMMAND.format(secret=secret, site=site_base_url(request))
     return render(request, "accounts/tokens.html", context, status=422 if form.errors else 200)

@@ -28,6 +28,7 @@ def test_a_token_is_shown_once_kept_as_a_hash_and_works_until_it_is_revoked(revi
     assert ("no-store" in made["Cache-Control"], "&lt;b&gt;nightly" in made.text) == (True, True)
     assert secret not in client.get(PAGE).text + str(Token.objects.values().get())
     assert (status_with(secret), status_with(secret[:-1]), Token.objects.get().read_only) == (200, 401, True)
+    assert "reproof mcp" not in made.text
     assert "last used" in client.get(PAGE).text
     client.post(PAGE, {"revoke": Token.objects.get().pk})
     assert status_with(secret) == 401
@@ -95,6 +96,7 @@ def test_an_agents_token_with_an_end_says_when_it_expired(reviewer, as_user, mon
     client = as_user(reviewer)
     monkeypatch.setattr(timezone, "now", lambda: NOW)
     made = client.post(PAGE, {"name": "Claude", "access": "agent", "days": 2})
+    assert re.search(r"REPROOF_TOKEN=reproof_\w+ -- reproof mcp --url http://testserver\"", made.text)
     caller = Client(headers={"Authorization": "Bearer " + re.search(r"reproof_\w+", made.text)[0]})
     me = caller.get("/api/v1/me/").json()
     assert (me["is_agent"], me["expires_at"]) == (True, "2026-01-03T12:00:20Z")
