@@ -56,6 +56,9 @@ class Result(OutputSerializer):
     """A decision as it was released."""
 
     case = serializers.IntegerField(source="case_id")
+    revision_number = serializers.IntegerField(
+        source="case.revision.number", help_text="Of the revision that it was released for."
+    )
     position = serializers.IntegerField(source="case.position")
     text = MaskedField(source="claim_text")
     value = serializers.ChoiceField(_VERDICT_VALUES)

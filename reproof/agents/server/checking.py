@@ -31,6 +31,8 @@ SheetEntry = TypeVar("SheetEntry")
 LocalPath = Annotated[str, Field(min_length=1, description="A folder, zip or tar. Give its absolute path.")]
 
 _LINES_PER_PAGE = 120
+_MAX_NUMBERS_NAMED = 10
+_NO_ANCHORS_APPLIED = "No anchors were applied. The site applies its own, and get_feedback gives the outcome."
 _ONE_UPLOAD_AT_A_TIME = threading.Lock()  # each may take hundreds of MB
 
 
@@ -64,6 +66,7 @@ def check_workspace(
         f"{format_count(len(rows), 'work')} read, with {' and '.join(counts)}.",
         fenced(map(mask, lines[start:end])),
         how_to_go_on(end if end < len(lines) else None),
+        _NO_ANCHORS_APPLIED if paper and not anchors_file else "",
         "Mend what is wrong in the work, or say so in the write-up. Passing these checks is no verdict.",
     )
 
@@ -111,6 +114,7 @@ def _workspace_lines(row: WorkspaceRow) -> list[str]:
         *section("Official claims", claims),
         *section("Anchors", anchors),
         *section("Findings, the most useful first", (finding_line(dict(each)) for each in row["findings"])),
+        *section("Numbers for which no source was found", _lines_of_unsourced_numbers(row)),
         *section("Results that the work states", map(_target_line, row["targets"])),
         "",
     ]
@@ -133,6 +137,14 @@ def _opening_lines(row: WorkspaceRow) -> Iterator[str]:
         outcomes = Counter(number["result"] for number in row["numbers"])
         counts = [f"{label}: {outcomes[name]}" for name, label in TRACING_LABELS.items() if outcomes[name]]
         yield f"Numbers in the write-up. {', '.join(counts)}"
+
+
+def _lines_of_unsourced_numbers(row: WorkspaceRow) -> Iterator[str]:
+    unsourced = [number for number in row["numbers"] if number["result"] == "no_source"]
+    for number in unsourced[:_MAX_NUMBERS_NAMED]:
+        yield placed(f"- {number['text']}", number["at"])
+    if len(unsourced) > _MAX_NUMBERS_NAMED:
+        yield f"- and {len(unsourced) - _MAX_NUMBERS_NAMED:,} more"
 
 
 def _target_line(target: TargetRow) -> str:

@@ -9,6 +9,7 @@ from workspaces.text.strings import format_count, one_line
 
 _MAX_WORKS_NAMED = 50
 _OUTCOMES_OF_IMPORT = {"imported": "is imported", "revised": "is revised", "duplicate": "was there already"}
+_IF_IT_NEEDS_A_PAPER = "If a work needs a paper, submit it again with `paper`, whose id list_claims gives."
 
 
 def has_ended(job: Json) -> bool:
@@ -30,6 +31,7 @@ def describe_job(job: Json) -> str:
         f"Job {job['id']} is done: {format_count(len(works), 'work')}, of which {failed_count} failed.",
         fenced(lines),
         f"The rest are listed at {job['url']}" if len(works) > _MAX_WORKS_NAMED else "",
+        _IF_IT_NEEDS_A_PAPER if any(work["submission"] and work["message"] for work in works) else "",
         "get_feedback has what the site's checks found, and later the verdicts.",
     )
 
@@ -54,7 +56,7 @@ def describe_feedback(
     ]
     lines = [
         f"{one_line(submission['title'])}, revision {revision['number']}",
-        *section("Verdicts that were released", map(_result_text, results)),
+        *section("Verdicts that were released", (_result_text(each, revision) for each in results)),
         *section("Questions and notices", map(_message_text, messages)),
         *section("Anchors", anchors),
         *section("Findings of the checks, which are no verdict", finding_lines(findings)),
@@ -74,8 +76,10 @@ def finding_lines(findings: list[Json]) -> Iterator[str]:
     return map(finding_line, findings)
 
 
-def _result_text(result: Json) -> str:
+def _result_text(result: Json, latest_revision: Json) -> str:
     lines = [f"- Claim {result['position']}: {result['value'].capitalize()}. {one_line(result['text'], 150)}"]
+    if result["revision_number"] != latest_revision["number"]:
+        lines.append(f"  This was released for revision {result['revision_number']}, not for the latest.")
     for grounds in result["grounds"]:
         places = ", ".join(citation["at"] for citation in grounds["citations"])
         reduced = grounds["reduced"] and f"Reduced: {grounds['reduced']}"

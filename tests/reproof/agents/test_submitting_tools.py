@@ -89,6 +89,32 @@ def test_a_work_is_submitted_revised_and_heard_back_on(agent_of, owner, submitte
     assert "- wave: outside | 0.03" in unreleased
     releasing.release(owner, challenge)
     assert "The grid is coarse. | Reduced: Grid." in agent.call("get_feedback", submission=submission.pk)
+    assert "released for revision" not in agent.call("get_feedback", submission=submission.pk)
+    submit(making.replication("0.001"), "third", revises=submission.pk)
+    assert "released for revision 2, not for the latest" in agent.call(
+        "get_feedback", submission=submission.pk
+    )
+
+
+def test_an_agent_is_told_which_numbers_lack_a_source_and_how_to_name_the_paper(
+    agent_of, owner, submitter, challenge, tmp_path
+):
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    files = {
+        "README.md": b"# Waves\n\n## Claim 1\n\nThe error is 0.0123.\n\nOur speed-up is 7.654.\n",
+        "results/wave.json": b'{"error": 0.0123}',
+    }
+    path = str(making.write_folder(tmp_path / "waves", files))
+    agent = agent_of(submitter)
+    checked = agent.call("check_workspace", path=path, paper=making.PAPER)
+    assert "no source was found:\n- 7.654 [README.md#L7]\n\n" in checked
+    assert "No anchors were applied" in checked
+
+    for options, is_advised in (({}, True), ({"paper": making.PAPER}, False)):
+        agent.call("submit", path=path, **options)
+        outcome = agent.call("get_job", job=Job.objects.filter(kind="import").latest("pk").pk)
+        assert ("submit it again with `paper`" in outcome) == is_advised
+    assert Submission.objects.get().paper.public_id == making.PAPER
 
 
 def test_what_the_site_would_refuse_is_not_sent(agent_of, submitter, tmp_path, monkeypatch):
