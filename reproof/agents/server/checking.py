@@ -22,6 +22,7 @@ from workspaces.checks import CheckContext
 from workspaces.checks.numbers.results import TRACING_LABELS
 from workspaces.files.archives import Upload
 from workspaces.files.limits import Limits, RefusedError
+from workspaces.files.trees import FileTree
 from workspaces.readers.discovery import discover_workspaces
 from workspaces.readers.uploads import open_upload
 from workspaces.text.masking import mask
@@ -54,8 +55,8 @@ def check_workspace(
             describe_workspace(workspace, claim_lists, anchor_rows, paper, CheckContext())
             for workspace in discovery.workspaces
         ]
+        lines = [*discovery.notes, *_notes_on_environments(upload.tree)]
 
-    lines = list(discovery.notes)
     for row in rows:
         lines += _workspace_lines(row)
     start = int(cursor or 0)
@@ -98,6 +99,17 @@ def _read_sheet(path: str, read: Callable[[bytes], list[SheetEntry]]) -> list[Sh
         raise ToolError(f"{path}: {error.strerror}.") from error
     except SheetError as error:
         raise ToolError(reply(f"{path} cannot be used:", fenced(error.problems[:_LINES_PER_PAGE]))) from error
+
+
+def _notes_on_environments(tree: FileTree) -> Iterator[str]:
+    """Yield a note on each virtual environment, since it would be uploaded and no rerun uses it."""
+    for path in tree:
+        folder, _, name = path.rpartition("/")
+        if folder and name == "pyvenv.cfg":
+            yield (
+                f"{folder}/ is a virtual environment, and would be uploaded too. Move it out, and list the "
+                "packages in requirements.txt, from which a rerun installs them."
+            )
 
 
 def _workspace_lines(row: WorkspaceRow) -> list[str]:

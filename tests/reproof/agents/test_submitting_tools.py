@@ -132,3 +132,11 @@ def test_a_fault_of_our_own_is_named_without_its_text(monkeypatch):
     with connected(build_server(AgentSite("", ""))) as agent:
         refusal = agent.refused("list_claims")
     assert ("a fault in Reproof (KeyError)" in refusal, "secret" in refusal) == (True, False)
+
+
+def test_a_virtual_environment_is_pointed_out_before_it_is_uploaded(tmp_path):
+    folder = making.write_folder(
+        tmp_path / "waves", making.replication() | {"env/pyvenv.cfg": b"home = /usr"}
+    )
+    with connected(build_server(AgentSite("", ""))) as agent:
+        assert "env/ is a virtual environment" in agent.call("check_workspace", path=str(folder))
