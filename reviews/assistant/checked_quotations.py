@@ -47,6 +47,7 @@ _MAX_OTHER_FILE_BYTES = 100_000
 _MAX_OTHER_FILES_COMPARED = 10
 _MAX_EVENTS_COMPARED = 5
 _MAX_NAMES_COMPARED = 2000
+_STRING_MARKS = "\"'"
 _WORD = re.compile(r"\w+")
 
 
@@ -97,8 +98,17 @@ def _cite(revision: Revision, at: str, quote: str) -> Citation:
         found = _find_in_event(revision, at, quote)
     else:
         found = _find_in_trace(revision, at, quote) or _find_in_file(revision, tree, at, quote)
+    found = _with_quotation_marks(found, quote.strip())
     is_cut = len(found.text) > _MAX_KEPT_LENGTH
     return Citation(at=found.at, text=found.text[:_MAX_KEPT_LENGTH] + ("…" if is_cut else ""))
+
+
+def _with_quotation_marks(found: FoundQuotation, quote: str) -> FoundQuotation:
+    """Take back the marks at a quotation's ends if they are the source's own, as around a string in code."""
+    text = found.source.text
+    opens = quote[0] in _STRING_MARKS and text.endswith(quote[0], 0, found.start)
+    closes = quote[-1] in _STRING_MARKS and text.startswith(quote[-1], found.end)
+    return FoundQuotation(found.source, found.start - opens, found.end + closes)
 
 
 def _find_in_event(revision: Revision, at: str, quote: str) -> FoundQuotation:

@@ -35,7 +35,7 @@ export function openNext() {
   if (!lead) return;
   const places = placesOf(lead);
   const nextPlace = places[places.findIndex((place) => place.ariaCurrent) + 1];
-  if (nextPlace && answerTo(lead) === "open") return open(lead, nextPlace);
+  if (nextPlace && (answerTo(lead) === "open" || nextPlace === places[0])) return open(lead, nextPlace);
   const after = leads().indexOf(lead) + 1;
   const others = [...leads().slice(after), ...leads().slice(0, after)];
   open(others.find((other) => answerTo(other) === "open") ?? others[0]);

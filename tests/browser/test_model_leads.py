@@ -32,6 +32,10 @@ def test_keys_open_confirm_dismiss_and_undo(owner, challenge, reviewer, page_of)
     page.keyboard.press("x")
     expect(lead).to_contain_text("You dismissed it")
 
+    page.reload()  # with all answered, the key still opens the lead that is in view
+    page.keyboard.press("z")
+    expect(page.locator("#pane .marked")).to_contain_text("correct = sum(")
+
     page.keyboard.press("i")
     page.keyboard.type("The scorer is wrong.")
     page.keyboard.press("Control+Enter")

@@ -5,8 +5,15 @@ from dataclasses import dataclass
 
 from reviews.reports.pdf import figures
 from reviews.reports.pdf.printed_rubric import PrintedRubric, lay_out_rubric
+from reviews.reports.review_json.common import CitationData
 from reviews.reports.review_json.evidence import ConditionData, FigureData
-from reviews.reports.review_json.report import ActiveCaseData, AnchorData, ReportData, RetiredCaseData
+from reviews.reports.review_json.report import (
+    ActiveCaseData,
+    AnchorData,
+    LeadData,
+    ReportData,
+    RetiredCaseData,
+)
 from reviews.reports.review_json.reruns import RerunData
 from reviews.scoring.anchors import AnchorOutcome
 from workspaces.evidence.model import CheckOutcome, Evidence
@@ -28,6 +35,15 @@ class PrintedFigure:
 
 
 @dataclass(frozen=True)
+class PrintedLead:
+    """A confirmed lead, whose quotations are printed unless a verdict above it has them."""
+
+    data: LeadData
+    quotations: list[CitationData]
+    places_above: list[str]
+
+
+@dataclass(frozen=True)
 class PrintedCase:
     """A case with its anchors, and the figures of its targets and citations."""
 
@@ -35,6 +51,21 @@ class PrintedCase:
     anchors: list[AnchorData]
     figures: list[PrintedFigure]
     reruns: list[RerunData]
+
+    @property
+    def leads(self) -> list[PrintedLead]:
+        """Its confirmed leads. Confirming one cites its places, so a verdict has mostly printed them."""
+        printed = [citation for verdict in self.data.verdicts for citation in verdict.citations]
+        leads = []
+        for lead in self.data.leads or ():
+            above = [
+                quotation
+                for quotation in lead.citations
+                if any(cited.at == quotation.at and quotation.text in cited.text for cited in printed)
+            ]
+            others = [quotation for quotation in lead.citations if quotation not in above]
+            leads.append(PrintedLead(lead, others, [quotation.at for quotation in above]))
+        return leads
 
 
 @dataclass(frozen=True)

@@ -146,3 +146,16 @@ def test_an_answer_does_not_count_while_its_author_has_a_conflict(case, challeng
     assert standing() == ("open", "open", [])
     conflicts.lift_conflict(owner, conflict)
     assert standing() == ("confirmed", "confirmed", ["Reviewer"])
+
+
+@pytest.mark.parametrize(
+    ("quote", "kept"),
+    [
+        ('"finished"]]', '"finished"]]'),
+        ('if row["finished"', 'if row["finished"'),
+        ('"import json"', "import json"),
+    ],
+)
+def test_a_quotation_keeps_only_the_sources_own_quotation_marks(case, reviewer, quote, kept):
+    lead = file_lead(reviewer, case, DROPPED, {"at": "code/score.py", "quote": quote})
+    assert lead.citations[0]["text"] == kept

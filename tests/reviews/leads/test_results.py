@@ -38,6 +38,14 @@ def test_a_report_prints_only_confirmed_leads(submission, case, owner, reviewer)
     assert not staleness.report_has_changed(second)
 
 
+def test_a_report_prints_once_the_lines_that_a_lead_and_a_verdict_share(submission, case, owner):
+    answer(owner, case, file_lead(owner, case), "confirmed")
+    answer(owner, case, file_lead(owner, case, DROPPED, FILTER), "confirmed")
+    acting.judge(owner, case, citations=["code/score.py#L4"])
+    printed = " ".join(acting.pages_of(acting.issue(owner, submission)[1]))
+    assert [printed.count(words) for words in ("sum(p in a", FILTER["quote"], "Quoted above")] == [1, 1, 1]
+
+
 def test_leads_come_through_a_backups_tables(case, reviewer):
     before = answer(reviewer, case, file_lead(reviewer, case), "confirmed")
     dumps = {model: io.BytesIO() for model in (Lead, LeadFiling, LeadAnswer)}
