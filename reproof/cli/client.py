@@ -56,11 +56,14 @@ class SiteRefusedError(SiteError):
         self.retry_after = response.headers.get("Retry-After", "")
 
 
-class SiteClient:
-    """A connection to one site's API.
+def open_connection(base_url: str, token: str, *, uses_proxy: bool = True) -> httpx2.Client:
+    """Return a client that follows no redirect, so the token goes to this address and nowhere else."""
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx2.Client(base_url=base_url, headers=headers, timeout=_TIMEOUT, trust_env=uses_proxy)
 
-    It follows no redirect, so the token goes to the address that was given and nowhere else.
-    """
+
+class SiteClient:
+    """A connection to one site's API."""
 
     def __init__(
         self, address: str, token: str, *, option: str = "--to", max_attempts: int = MAX_ATTEMPTS
@@ -76,11 +79,7 @@ class SiteClient:
             raise SiteError(f"Make a token at {self.site_url}/account/tokens/ and put it in REPROOF_TOKEN.")
         slug_match = _SLUG_IN_PATH.search(url.path)
         self.named_slug = slug_match[1] if slug_match else ""
-        self.http = httpx2.Client(
-            base_url=f"{self.site_url}/api/v1/",
-            headers={"Authorization": f"Bearer {token}"},
-            timeout=_TIMEOUT,
-        )
+        self.http = open_connection(f"{self.site_url}/api/v1/", token)
 
     def __enter__(self) -> Self:
         return self

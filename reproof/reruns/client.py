@@ -10,13 +10,19 @@ from typing import Any
 import httpx2
 import msgspec
 
-from reproof.cli.client import BUSY_STATUSES, TOKEN_PATTERN, SiteError, describe_refusal, parse_address
+from reproof.cli.client import (
+    BUSY_STATUSES,
+    TOKEN_PATTERN,
+    SiteError,
+    describe_refusal,
+    open_connection,
+    parse_address,
+)
 from reviews.reruns.joined_files import JoinedFile, join_files, list_files, split_files
 from workspaces.files.limits import RefusedError
 from workspaces.files.trees import FileTree
 from workspaces.reruns.model import Plan, Rerun
 
-_TIMEOUT = httpx2.Timeout(300, connect=10)
 _HEARTBEAT_TIMEOUT = httpx2.Timeout(15)
 
 
@@ -49,7 +55,7 @@ class _Work:
 
 
 class RunnerClient:
-    """A runner's connection to one site. It follows no redirect, so the token goes nowhere else."""
+    """A runner's connection to one site."""
 
     def __init__(self, address: str, token: str, *, uses_proxy: bool = True) -> None:
         url = parse_address(address, advice="--url needs a whole address, such as https://example.org.")
@@ -58,12 +64,7 @@ class RunnerClient:
             raise SiteError(
                 "Make a token on the site with `reproof runner-token NAME`, and put it in REPROOF_TOKEN."
             )
-        self.http = httpx2.Client(
-            base_url=f"{self.site_url}/api/v1/runner/",
-            headers={"Authorization": f"Bearer {token.strip()}"},
-            timeout=_TIMEOUT,
-            trust_env=uses_proxy,
-        )
+        self.http = open_connection(f"{self.site_url}/api/v1/runner/", token.strip(), uses_proxy=uses_proxy)
 
     def take_lease(self, problem: str) -> Lease | None:
         """Say that this runner is alive, and take the next rerun unless it has a `problem`."""
