@@ -16,24 +16,20 @@ from reproof.cli.check_rows import (
 )
 from reproof.cli.terminal import say
 from workspaces.checks.numbers.results import TRACING_LABELS
+from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.text.strings import format_count, format_times, one_line
 from workspaces.traces.unread import ADVICE
 
 
 class _OutcomeMark(NamedTuple):
-    words: str
+    sign: str
     colour: str
 
 
-_OUTCOME_MARKS = {
-    "pass": _OutcomeMark("✓ pass", "green"),
-    "fail": _OutcomeMark("✕ fail", "red"),
-    "unknown": _OutcomeMark("? cannot tell", "yellow"),
-    "within": _OutcomeMark("✓ within", "green"),
-    "outside": _OutcomeMark("✕ outside", "red"),
-    "unobserved": _OutcomeMark("? not observed", "yellow"),
-    "invalid": _OutcomeMark("? cannot be checked", "yellow"),
-}
+_MET = _OutcomeMark("✓", "green")
+_MISSED = _OutcomeMark("✕", "red")
+_UNSURE = _OutcomeMark("?", "yellow")
+_OUTCOME_MARKS = {"pass": _MET, "within": _MET, "fail": _MISSED, "outside": _MISSED}
 _RECORDED_GATE_WORDS = {True: "pass", False: "fail", None: "nothing"}
 _TRACE_PRESENCE_WORDS = {
     "none": "none",
@@ -212,5 +208,6 @@ def _show_heading(text: str) -> None:
 
 
 def _show_outcome(outcome: str, text: str, *, indent: int = 2) -> None:
-    mark = _OUTCOME_MARKS[outcome]
-    say(f"{' ' * indent}{mark.words:<14} {text}".rstrip(), colour=mark.colour)
+    mark = _OUTCOME_MARKS.get(outcome, _UNSURE)
+    words = f"{mark.sign} {OUTCOME_WORDS[outcome]}"
+    say(f"{' ' * indent}{words:<14} {text}".rstrip(), colour=mark.colour)

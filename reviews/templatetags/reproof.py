@@ -16,6 +16,7 @@ from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
 from workspaces.evidence.locators import Locator, at_cell, at_page
 from workspaces.evidence.model import Clause, OwnRule, Target
+from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.files import attached
 from workspaces.rendering import markdown
 from workspaces.rendering import maths as maths_rendering
@@ -41,13 +42,13 @@ _CHECKABLE = re.compile(
 )
 _QUOTATION = re.compile("“([^“”]+)”")
 _STATE_SIGNS = {
-    "pass": Sign("good", "✓", "pass"),
-    "fail": Sign("bad", "✕", "fail"),
-    "unknown": Sign("unsure", "?", "cannot tell"),
-    "within": Sign("good", "✓", "within"),
-    "outside": Sign("bad", "✕", "outside"),
-    "unobserved": Sign("unsure", "?", "not observed"),
-    "invalid": Sign("unsure", "?", "cannot be checked"),
+    "pass": Sign("good", "✓", OUTCOME_WORDS["pass"]),
+    "fail": Sign("bad", "✕", OUTCOME_WORDS["fail"]),
+    "unknown": Sign("unsure", "?", OUTCOME_WORDS["unknown"]),
+    "within": Sign("good", "✓", OUTCOME_WORDS["within"]),
+    "outside": Sign("bad", "✕", OUTCOME_WORDS["outside"]),
+    "unobserved": Sign("unsure", "?", OUTCOME_WORDS["unobserved"]),
+    "invalid": Sign("unsure", "?", OUTCOME_WORDS["invalid"]),
     "match": Sign("good", "✓", "hash matches"),
     "line_endings": Sign("good", "≈", "hash matches but for line endings"),
     "changed": Sign("bad", "✕", "changed since recorded"),

@@ -9,17 +9,9 @@ from collections.abc import Iterator
 from reproof.agents.server.replies import joined, placed, section
 from reproof.agents.server.site import Json
 from reviews.scoring.reasons import REASONS
+from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.text.strings import duration, format_count, format_times, one_line
 
-OUTCOME_WORDS = {
-    "pass": "pass",
-    "fail": "fail",
-    "unknown": "cannot tell",
-    "within": "within",
-    "outside": "outside",
-    "unobserved": "not observed",
-    "invalid": "cannot be checked",
-}
 _TRACE_PRESENCE_WORDS = {
     "none": "There is no trace.",
     "unread": "What looks like a trace was not read.",

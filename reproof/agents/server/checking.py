@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from reproof.agents.server.arguments import Cursor, Text
-from reproof.agents.server.case_text import OUTCOME_WORDS, finding_line
+from reproof.agents.server.case_text import finding_line
 from reproof.agents.server.replies import fenced, how_to_go_on, joined, placed, reply, section
 from reproof.cli.check_result import describe_workspace
 from reproof.cli.check_rows import TargetRow, WorkspaceRow
@@ -20,6 +20,7 @@ from reviews.papers.claims_file import read_claims
 from reviews.sheets.files import MAX_BYTES, SheetError
 from workspaces.checks import CheckContext
 from workspaces.checks.numbers.results import TRACING_LABELS
+from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.files.archives import Upload
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.files.trees import FileTree

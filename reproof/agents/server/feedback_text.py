@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from reproof.agents.server.case_text import OUTCOME_WORDS, finding_line
+from reproof.agents.server.case_text import finding_line
 from reproof.agents.server.replies import fenced, joined, placed, reply, section
 from reproof.agents.server.site import Json
+from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.text.strings import format_count, one_line
 
 _MAX_WORKS_NAMED = 50
