@@ -16,7 +16,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-REPROOF = (sys.executable, "-m", "reproof")
 CHECKOUT = Path(__file__).resolve().parents[2]
 SLUG = "benchmark"
 MIN_SCALE = 0.002  # 14 submissions

@@ -59,8 +59,8 @@ def _read_in_format(
     tree: FileTree, format_name: str, root: str, write_up: str, whole_pages: bool
 ) -> Evidence:
     reader = next(reader for reader in READERS if reader.format == format_name)
-    if whole_pages and reader is trackio.READER:
-        return trackio.read_logbook(tree, root, whole_pages=True)
+    if whole_pages and reader.read_whole_pages:
+        return reader.read_whole_pages(tree, root)
     if write_up and reader.read_with_write_up:
         return reader.read_with_write_up(tree, root, write_up)
     return reader.read(tree, root)

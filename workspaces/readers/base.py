@@ -37,6 +37,8 @@ class WorkspaceReader:
     find_paper_folders: Callable[[FileTree], list[str]] | None = None
     # For a format whose write-up is a guess: reads it again with the path that a person chose.
     read_with_write_up: Callable[[FileTree, str, str], Evidence] | None = None
+    # For a format that cuts a page at its claims: reads it with each page as one target.
+    read_whole_pages: Callable[[FileTree, str], Evidence] | None = None
 
 
 class TolerantFiles:

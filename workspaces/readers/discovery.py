@@ -128,7 +128,7 @@ def discover_workspaces(upload: Upload) -> Discovery:
     workspaces.sort(key=lambda workspace: workspace.folder.split("/"))
 
     leftovers = _files_outside(workspaces, tree)
-    return Discovery(workspaces, leftovers, _notes_on_left_out(leftovers, upload), wrapper)
+    return Discovery(workspaces, leftovers, _describe_stray_files_and_links(leftovers, upload), wrapper)
 
 
 def merge_workspaces(discovery: Discovery, folders: Collection[str]) -> Discovery:
@@ -153,9 +153,9 @@ def merge_workspaces(discovery: Discovery, folders: Collection[str]) -> Discover
     workspaces = [whole if workspace is merged[0] else workspace for workspace in discovery.workspaces]
     kept = [workspace for workspace in workspaces if workspace is whole or workspace.folder not in folders]
     leftovers = discovery.leftovers.only([path for path in discovery.leftovers if path not in loose_paths])
-    outdated_notes = _notes_on_leftovers(discovery.leftovers)
+    outdated_notes = _describe_stray_files(discovery.leftovers)
     notes = [note for note in discovery.notes if note not in outdated_notes]
-    return Discovery(kept, leftovers, [*_notes_on_leftovers(leftovers), *notes])
+    return Discovery(kept, leftovers, [*_describe_stray_files(leftovers), *notes])
 
 
 def _filing_for(root: WorkspaceRoot, paper_folders: set[str], upload_name: str) -> Filing | None:
@@ -236,7 +236,7 @@ def _files_outside(workspaces: list[FoundWorkspace], tree: FileTree) -> FileTree
     return tree.only([path for path in tree if taken_folders.isdisjoint(ancestors(path))])
 
 
-def _notes_on_leftovers(leftovers: FileTree) -> list[str]:
+def _describe_stray_files(leftovers: FileTree) -> list[str]:
     """Return a sentence each on the files and traces that ended up in no workspace."""
     notes = []
     if leftovers:
@@ -246,9 +246,9 @@ def _notes_on_leftovers(leftovers: FileTree) -> list[str]:
     return notes
 
 
-def _notes_on_left_out(leftovers: FileTree, upload: Upload) -> list[str]:
+def _describe_stray_files_and_links(leftovers: FileTree, upload: Upload) -> list[str]:
     """Return a sentence on each kind of thing that ended up in no workspace."""
-    notes = _notes_on_leftovers(leftovers)
+    notes = _describe_stray_files(leftovers)
     if links := list(upload.skipped_links):
         notes.append(f"Left out, as they lead to no file of the upload: {_count_and_name(links, 'link')}.")
     return notes

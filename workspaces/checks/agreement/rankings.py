@@ -20,7 +20,6 @@ from workspaces.evidence.model import Finding
 from workspaces.text.patterns import CuedPattern, lazy_pattern
 
 CODE = "ranking-differs"
-MIN_RANKED = 3
 MAX_SENTENCES = 200  # of a section
 
 _BEST_IN_BOLD = CuedPattern(

@@ -42,7 +42,7 @@ def holds_a_work(tree: FileTree) -> bool:
     return has_code and any(posixpath.dirname(path) not in harness_folders for path in results)
 
 
-def declares_itself(tree: FileTree, name: str, *, has_company: bool) -> bool:
+def declares_itself(tree: FileTree, name: str, *, is_beside_another_work: bool) -> bool:
     """Return whether a folder says that it is the reproduction of a paper, by its `name` or its README.
 
     Beside another work, stating claims is enough.
@@ -57,7 +57,7 @@ def declares_itself(tree: FileTree, name: str, *, has_company: bool) -> bool:
         names_a_paper = bool(guess_paper(tree, [readme]).ids)
         if speaks_of_reproducing(opening if names_a_paper else readme.title):
             return True
-    if not has_company:
+    if not is_beside_another_work:
         return False
     ranking = rank_write_ups(documents, take_inventory(tree).own_files)
     return any(write_up.cutting.strength >= Strength.FINDINGS for write_up in ranking.write_ups)

@@ -123,7 +123,9 @@ class _Folders:
     def _declared_works(self, folders: list[str], stricter_count: int) -> list[str]:
         """Return the folders that declare themselves works, if with the stricter ones there are several."""
         declared = [
-            folder for folder in folders if self._declares_itself(folder, has_company=stricter_count > 0)
+            folder
+            for folder in folders
+            if self._declares_itself(folder, is_beside_another_work=stricter_count > 0)
         ]
         return declared if len(declared) + stricter_count > 1 else []
 
@@ -144,10 +146,10 @@ class _Folders:
         has_document = any(map(could_be_write_up, inventory.own_files))
         may_be_a_library = posixpath.basename(posixpath.dirname(folder)).lower() == "papers"
         if may_be_a_library and not has_code:
-            return self._declares_itself(folder, has_company=True)
+            return self._declares_itself(folder, is_beside_another_work=True)
         return has_document and holds_a_work(tree)
 
-    def _declares_itself(self, folder: str, *, has_company: bool) -> bool:
+    def _declares_itself(self, folder: str, *, is_beside_another_work: bool) -> bool:
         """Return whether a folder has a `codecheck.yml`, or documents that call it a work of its own."""
         if find_codecheck(self.files[folder]):
             return True
@@ -156,4 +158,6 @@ class _Folders:
         from workspaces.readers.repository import recognising  # noqa: PLC0415 - as above
 
         name = posixpath.basename(folder)
-        return recognising.declares_itself(self.tree.subtree(folder), name, has_company=has_company)
+        return recognising.declares_itself(
+            self.tree.subtree(folder), name, is_beside_another_work=is_beside_another_work
+        )
