@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import NamedTuple
+from unicodedata import normalize
 
 from django.db import transaction
 
@@ -61,6 +62,12 @@ def _likeness(earlier: str, later: str) -> float:
 
 def wordings_of(entries: Sequence[ClaimEntry]) -> list[Wording]:
     return [Wording(entry.claim_id, entry.text) for entry in entries]
+
+
+def spell_as_stored(current: Sequence[ClaimEntry], texts: Sequence[str]) -> list[str]:
+    """Replace each text by the stored one that differs only in how its accents are encoded, if any."""
+    stored_texts = {normalize("NFC", entry.text): entry.text for entry in current}
+    return [stored_texts.get(normalize("NFC", text), text) for text in texts]
 
 
 def claims_differ(current: Sequence[ClaimEntry], wordings: Sequence[Wording]) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from reviews.sheets.files import SheetError, decode_text_file, is_workbook, read_table
 from workspaces.text import paper_ids, tables
-from workspaces.text.strings import one_line, snake_case
+from workspaces.text.strings import one_line, snake_case, without_terminal_codes
 from workspaces.text.typed_numbers import read_claim_position
 from workspaces.text.values import as_list, as_object, as_text
 
@@ -100,7 +100,7 @@ def problems_in_claims(claims: tuple[str, ...]) -> list[str]:
 
 def tidy_claim(claim: str) -> str:
     """Put a claim on one line. One that is too long is cut just past the limit, so it is still refused."""
-    return one_line(claim, MAX_CLAIM_LENGTH + 2)
+    return one_line(without_terminal_codes(claim), MAX_CLAIM_LENGTH + 2)
 
 
 # JSON.

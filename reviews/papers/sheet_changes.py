@@ -151,7 +151,7 @@ def _plan_claim_list(stored: _StoredPapers, listed: PaperClaims, *, with_effects
     paper = stored.paper_of(listed)
     previous = stored.claim_list_of(paper)
     current = stored.claims_of(paper)
-    wordings = claims.identify_claims(current, listed.claims)
+    wordings = claims.identify_claims(current, claims.spell_as_stored(current, listed.claims))
     if not wordings or not claims.claims_differ(current, wordings):
         # A paper that is listed without claims keeps its own.
         return ClaimsChange(listed, paper, previous, "unchanged", [ClaimLine(text) for text in listed.claims])

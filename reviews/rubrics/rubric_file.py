@@ -7,7 +7,7 @@ from typing import Any
 from reviews.rubrics.rubric_nodes import MAX_DEPTH, Node, NodeReader, finite_number, scalar_text
 from reviews.scoring import rubrics
 from reviews.scoring.rubrics import Mark, Rubric, RubricScores
-from reviews.sheets.files import SheetError, check_file_size
+from reviews.sheets.files import SheetError, check_file_size, without_code_fence
 from workspaces.text.strings import one_line
 from workspaces.text.values import as_object
 
@@ -65,7 +65,7 @@ def _parse_json(data: bytes) -> Any:
     if not data.strip():
         raise SheetError("The file is empty.")
     try:
-        return json.loads(data)
+        return json.loads(without_code_fence(data.decode(json.detect_encoding(data))))
     except json.JSONDecodeError as error:
         raise SheetError(
             f"Line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})."

@@ -51,7 +51,11 @@ def decode_text_file(data: bytes, limit: int = MAX_BYTES) -> str:
         raise SheetError(_NOT_TEXT) from error
     if "\0" in text:
         raise SheetError(_NOT_TEXT)
-    return _CODE_FENCE.sub("", without_terminal_codes(make_storable(text)))
+    return without_code_fence(without_terminal_codes(make_storable(text)))
+
+
+def without_code_fence(text: str) -> str:
+    return _CODE_FENCE.sub("", text)
 
 
 def check_file_size(size: int, limit: int = MAX_BYTES) -> None:

@@ -69,3 +69,8 @@ def test_a_talk_and_its_poster_stay_two_papers_though_they_share_an_arxiv_id():
 def test_positions_are_read_as_spreadsheets_show_them(second):
     (paper,) = read_claims(f"paper;position;text\np;{second};Later.\np;1;Sooner.".encode())
     assert paper.claims == ("Sooner.", "Later.")
+
+
+def test_colour_codes_in_json_are_no_part_of_a_claim():
+    [paper] = read_claims(rb'{"wave01": ["\u001b[32mIt is small.\u001b[0m"]}')
+    assert paper.claims == ("It is small.",)

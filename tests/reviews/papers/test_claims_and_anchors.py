@@ -181,3 +181,13 @@ def test_a_value_that_overrides_the_automatic_one_is_on_page_one(owner, submissi
         "overridden by a reviewer: wave (typed by Site owner)"
         in acting.pages_of(acting.issue(owner, submission)[1])[0]
     )
+
+
+@pytest.mark.parametrize(("stored", "saved_again"), [("M\u00fc", "Mu\u0308"), ("Mu\u0308", "M\u00fc")])
+def test_another_encoding_of_an_accent_rewords_no_claim(owner, challenge, stored, saved_again):
+    def sheet_naming(name):
+        return loading.Sheet("claims", "claims.csv", f"paper,text\n2601.00077,{name} is right.\n".encode())
+
+    loading.load_sheet(owner, challenge, sheet_naming(stored), reason="First", here=True)
+    [change] = loading.plan_sheet(challenge, sheet_naming(saved_again)).changes
+    assert change.status == "unchanged"

@@ -134,3 +134,7 @@ def test_each_sample_gives_its_published_score_and_stages(expected):
         assert scores.total.score == (published and pytest.approx(published, abs=1e-9, rel=0))
         stages = facts.get("by_type") or facts["by_category"]
         assert {n: s.leaves for n, s in scores.stages.items()} == {n: s["leaves"] for n, s in stages.items()}
+
+
+def test_a_rubric_that_was_copied_from_a_chat_is_read_without_its_fence():
+    assert read_rubric(b"```json\n" + encoded(TREE) + b"\n```\n").rubric == read(TREE).rubric
