@@ -1,12 +1,14 @@
 """The opinions that one member may see. A blind reviewer is not even told that there are any."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Subquery
+from django.db.models import QuerySet, Subquery
 
 from reviews import access, blind
 from reviews.cases import opinions
+from reviews.compiled_queries import compiled_query
 from reviews.models import (
     Assessment,
     Case,
@@ -55,8 +57,7 @@ def opinions_on_case(member: Membership, case: Case) -> CaseOpinions | None:
     earlier = _opinions_on_former_wordings(case, revision_opinions, present)
     if not (present or earlier or failure):
         return None
-    has_judged = case.readings.filter(user=member.user_id).exists()
-    return CaseOpinions(present, earlier, failure, has_judged)
+    return CaseOpinions(present, earlier, failure, blind.has_reading(member, case))
 
 
 def _last_exchange_if_failed(case: Case) -> Exchange | None:
@@ -82,11 +83,21 @@ def _opinions_on_former_wordings(
 
 def _former_wordings(case: Case) -> set[str]:
     """Return the wordings that a case's claim has had, less any that it or an active case has at present."""
-    present_texts = [case.text, *case.revision.cases.active().values_list("text", flat=True)]
-    all_texts = ClaimEntry.objects.filter(claim=case.claim_id or 0).values_list("text", flat=True)
+    present_texts = [case.text, *_texts_of_active_cases(case.revision_id)]
+    all_texts = _texts_of_claim(case.claim_id or 0)
     return {opinions.normalise_wording(text) for text in all_texts} - {
         opinions.normalise_wording(text) for text in present_texts
     }
+
+
+@compiled_query
+def _texts_of_active_cases(revision_id: int) -> QuerySet[Any]:
+    return Case.objects.active().filter(revision=revision_id).values_list("text", flat=True)
+
+
+@compiled_query
+def _texts_of_claim(claim_id: int) -> QuerySet[Any]:
+    return ClaimEntry.objects.filter(claim=claim_id).values_list("text", flat=True)
 
 
 def opinions_on_item(member: Membership, revision: Revision, item: Item) -> list[ItemOpinion]:

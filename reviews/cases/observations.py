@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
+from reviews.compiled_queries import compiled_query
 from reviews.models import Anchor, Binding, Case, Observation, Revision
 from reviews.scoring import anchors
 from reviews.scoring.anchors import AnchorOutcome, AnchorSpec, Measurement
@@ -45,7 +48,17 @@ def make_first_observations(revision: Revision) -> list[Observation]:
 
 
 def observations_of_revision(revision: Revision) -> list[Observation]:
-    return list(revision.observations.select_related("anchor__author", "binding__author"))
+    observed = _observations_with_authors(revision.pk)
+    for observation in observed:
+        observation.revision = revision
+    return observed
+
+
+@compiled_query
+def _observations_with_authors(revision_id: int) -> QuerySet[Observation]:
+    return Observation.objects.filter(revision=revision_id).select_related(
+        "anchor__author", "binding__author"
+    )
 
 
 def worst_first(observed: Iterable[Observation]) -> list[Observation]:

@@ -15,6 +15,7 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
 
+from reviews.compiled_queries import compiled_query
 from reviews.models import Assessment, Case, Opinion, Result, Revision
 
 _RowsOrIds = QuerySet[Any] | Collection[int]
@@ -115,10 +116,7 @@ def opinions_of_revisions(revisions: Sequence[Revision]) -> dict[int, list[Opini
     latest_revision_ids = {
         revision.submission_id: revision.pk for revision in revisions if revision.is_latest
     }
-    records = newest_records().filter(submission__in=latest_revision_ids).values("pk")
-    asked = Assessment.objects.filter(revision__in=revisions).values("pk")
-    assessments = Assessment.objects.filter(Q(pk__in=records) | Q(pk__in=asked))
-    opinions = Opinion.objects.filter(assessment__in=assessments).select_related("assessment")
+    opinions = _opinions_recorded_or_asked(list(latest_revision_ids), [revision.pk for revision in revisions])
     by_revision = defaultdict(list)
     for opinion in sorted(opinions, key=_precedence):
         assessment = opinion.assessment
@@ -126,6 +124,14 @@ def opinions_of_revisions(revisions: Sequence[Revision]) -> dict[int, list[Opini
         revision_id = assessment.revision_id or latest_revision_ids[assessment.submission_id or 0]
         by_revision[revision_id].append(opinion)
     return by_revision
+
+
+@compiled_query
+def _opinions_recorded_or_asked(submission_ids: list[int], revision_ids: list[int]) -> QuerySet[Opinion]:
+    records = newest_records().filter(submission__in=submission_ids).values("pk")
+    asked = Assessment.objects.filter(revision__in=revision_ids).values("pk")
+    assessments = Assessment.objects.filter(Q(pk__in=records) | Q(pk__in=asked))
+    return Opinion.objects.filter(assessment__in=assessments).select_related("assessment")
 
 
 def _precedence(opinion: Opinion) -> tuple[int, int]:
