@@ -200,9 +200,14 @@ def _part_of_pool(
 
     is_unreviewed = Q(state=CaseState.UNREVIEWED)
     if source is _Source.BEGUN_OR_PLANNED:
-        is_picked = Q(pk__in=Pick.objects.values("case"))
-        begun_or_planned = cases.filter(_IS_BEGUN | (is_unreviewed & is_picked))
-        return holds.annotate_room(begun_or_planned).filter(room__gt=0)
+        # As one list of ids, or SQLite would go through every unreviewed case.
+        begun = ListedCase.objects.filter(_IS_BEGUN).values("pk")
+        begun_or_picked = begun.union(Pick.objects.values("case"), all=True)
+        is_settled = Q(state__in=(CaseState.DECIDED, CaseState.DISPUTED))
+        begun_or_planned = cases.filter(pk__in=begun_or_picked).exclude(is_settled)
+        # Each of these has room unless it is held, and that is far quicker to find out.
+        is_free = ~Q(pk__in=holds.current_holds().values("case"))
+        return holds.annotate_room(begun_or_planned).filter(is_free | Q(room__gt=0))
 
     holders_by_case = holds.current_holds().values("case").alias(n=Count("*"))
     fully_held = holders_by_case.filter(n__gte=member.challenge.reviews_needed)
