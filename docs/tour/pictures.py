@@ -56,6 +56,7 @@ def walk_through_the_demo(page: Page) -> None:
     save_part(
         page, page.get_by_role("heading", level=1), page.locator(".side").last, FOLDER / "disagreement.png"
     )
+    page.get_by_label("Public reasons").fill("The grid is far smaller than the paper's.")
     page.get_by_role("button", name="Settle it").click()
     follow(page, "next release")
     page.get_by_role("button", name="Release 4 decisions").click()
