@@ -364,3 +364,11 @@ def test_a_claim_rests_on_each_file_of_one_name_with_several_endings():
         f"## Claim 1: {WAVE}\n\nSee `fit.py/.csv`.", **{"fit.py": "a = 1", "fit.csv": "x\n"}
     )
     assert target.files == ("README.md", "fit.py", "fit.csv")
+
+
+def test_claims_under_one_heading_keep_to_their_own_subsections():
+    first, second = targets_of(
+        f"## Claims 1 & 2\n\n### Claim 1: {WAVE}\n\nYes.\n\n### Claim 2: {HEAT}\n\nNo.\n"
+    )
+    assert first.claim_numbers == (1,)
+    assert set(first.excerpts).isdisjoint(second.excerpts)

@@ -80,10 +80,17 @@ def _find_mentions(outline: Outline) -> Iterator[_Mention]:
             stretch = outline.blocks[index : _end_of_passage(outline.blocks, labels, index)]
         else:
             stretch = [block]
+        parted = _labels_with_own_subsection(stretch) if len(labels[index]) > 1 else set()
         for label in labels[index]:
-            if index >= covered_until.get(label, 0):
+            if index >= covered_until.get(label, 0) and label not in parted:
                 covered_until[label] = index + len(stretch)
                 yield _Mention(*label, stretch)
+
+
+def _labels_with_own_subsection(shared: Sequence[Block]) -> set[tuple[str, int]]:
+    """Return the claims that have a heading to themselves under one such as "Claims 2 and 3"."""
+    headed = (_labels_of(block) for block in shared[1:] if block.kind == "heading")
+    return {labels[0] for labels in headed if len(labels) == 1}
 
 
 def _end_of_passage(blocks: Sequence[Block], labels: list[list[tuple[str, int]]], start: int) -> int:

@@ -143,18 +143,27 @@ def _series_of(path: str, own_files: Sequence[str]) -> list[str]:
     ]
     neighbours = [page for page in pages if posixpath.dirname(page) == folder]
     if not _SERIES_FOLDER.fullmatch(posixpath.basename(folder)):
-        neighbours = _named_after_claims(neighbours)
+        neighbours = _claim_pages_read_with(path, neighbours)
     return sorted(neighbours, key=in_natural_order)[:MAX_SERIES_LENGTH]
 
 
-def _named_after_claims(pages: Sequence[str]) -> list[str]:
-    """Return pages such as `claim1.md`, and those such as `RESULTS_claim1.md` that have others like them."""
+def _claim_pages_read_with(path: str, pages: Sequence[str]) -> list[str]:
+    """Return the pages that are named after claims and belong with `path`.
+
+    One such as `claim1.md` always does. Several such as `RESULTS_claim1.md` go with each other, with a README
+    and with a report, but not with a mere note.
+    """
     pages_by_prefix: dict[str, list[str]] = {}
     for page in pages:
         if name := _NAMED_AFTER_A_CLAIM.match(posixpath.basename(page)):
             prefix = re.sub(r"\d", "", name["prefix"].lower())
             pages_by_prefix.setdefault(prefix, []).append(page)
-    return [page for prefix, alike in pages_by_prefix.items() if not prefix or alike[1:] for page in alike]
+    claim_pages = pages_by_prefix.pop("", [])
+    speaks_for_the_work = is_readme(path) or is_named_as_a_report(path)
+    for alike in pages_by_prefix.values():
+        if len(alike) > 1 and (speaks_for_the_work or path in alike):
+            claim_pages += alike
+    return claim_pages
 
 
 def _namesakes_in_other_parts(path: str, own_files: Sequence[str]) -> list[str]:
