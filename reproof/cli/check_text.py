@@ -101,7 +101,7 @@ def _show_gate(row: WorkspaceRow) -> None:
         say("  This format has no completion gate and no own rules.")
         return
     recorded = _RECORDED_GATE_WORDS[gate["recorded"]]
-    say(f"  Recorded: {recorded}. Checked again: {_OUTCOME_MARKS[gate['result']].words}.")
+    say(f"  Recorded: {recorded}. Checked again: {_describe_outcome(gate['result'])}.")
     hash_counts = [f"{count} {state.replace('_', ' ')}" for state, count in row["hashes"].items()]
     say(f"  Hashes: {', '.join(hash_counts)}")
     for condition in gate["conditions"]:
@@ -208,6 +208,9 @@ def _show_heading(text: str) -> None:
 
 
 def _show_outcome(outcome: str, text: str, *, indent: int = 2) -> None:
-    mark = _OUTCOME_MARKS.get(outcome, _UNSURE)
-    words = f"{mark.sign} {OUTCOME_WORDS[outcome]}"
-    say(f"{' ' * indent}{words:<14} {text}".rstrip(), colour=mark.colour)
+    words = _describe_outcome(outcome)
+    say(f"{' ' * indent}{words:<14} {text}".rstrip(), colour=_OUTCOME_MARKS.get(outcome, _UNSURE).colour)
+
+
+def _describe_outcome(outcome: str) -> str:
+    return f"{_OUTCOME_MARKS.get(outcome, _UNSURE).sign} {OUTCOME_WORDS[outcome]}"
