@@ -196,6 +196,10 @@ class Verdict(Record):
         default=False, help_text="An organizer's, which settles earlier verdicts."
     )
 
+    class Meta(Record.Meta):
+        # The dashboard reads only these of every verdict, and the rows are wide.
+        indexes = [models.Index(name="verdict_by_author", fields=["author", "case", "created_at"])]
+
     def __str__(self) -> str:
         return self.get_value_display() or "Withdrawn"
 

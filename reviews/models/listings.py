@@ -50,7 +50,7 @@ class ListedCase(models.Model):
             models.Index(name="listed_case_by_paper", fields=["paper", "state"]),
             models.Index(
                 name="listed_case_by_lean",
-                fields=["lean", "claim", "challenge", "submission", "released", "case"],
+                fields=["lean", "claim", "challenge", "submission", "released", "case", "open_rank"],
             ),
         ]
 

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Case as Switch
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, Sum, When
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q, QuerySet, Sum, Value, When
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from reviews import access
 from reviews.cases import holds
+from reviews.compiled_queries import compiled_query, current_time
 from reviews.models import Case, Membership, Pick, Reading, Verdict
 from reviews.planning import assigning
 from reviews.query_planner import LookedUpIn, exists_by_look_up
@@ -66,17 +67,24 @@ class _Activity(NamedTuple):
 def review_progress(organizer: Membership) -> ReviewProgress:
     """Return the progress on all that an organizer may review."""
     now = timezone.now()
-    activities = _activities(organizer, now)
+    activities = [_Activity(*row) for row in _activity_rows(organizer)]
+    counted = _plan_counts(organizer)
+    planned = counted[0] if counted else dict.fromkeys(("all", "open", "random", "remaining"), 0)
+    pace = Pace(_readings_per_day(activities, now), planned["remaining"])
+    by_selection = {name: number for name, number in planned.items() if name in PLAN_SELECTIONS}
+    return ReviewProgress(_progress_of_reviewers(organizer, activities, now), pace, by_selection)
+
+
+@compiled_query
+def _plan_counts(organizer: Membership) -> QuerySet[Any]:
+    """Return one row of counts if any case is planned."""
     planned_cases = access.listed_cases(organizer).filter(LookedUpIn(F("pk"), Pick.objects.values("case")))
-    planned = planned_cases.aggregate(
+    return planned_cases.values("challenge").annotate(
         all=Count("*"),
         open=Count("pk", filter=IS_UNDECIDED),
         random=Count("pk", filter=PLAN_SELECTIONS["random"].condition),
-        remaining=Sum(holds.verdicts_lacking(), default=0),
+        remaining=Sum(holds.verdicts_lacking()),
     )
-    remaining = planned.pop("remaining")
-    pace = Pace(_readings_per_day(activities, now), remaining)
-    return ReviewProgress(_progress_of_reviewers(organizer, activities, now), pace, planned)
 
 
 def _is_on_listed_case(organizer: Membership) -> IsNull:
@@ -84,7 +92,9 @@ def _is_on_listed_case(organizer: Membership) -> IsNull:
     return exists_by_look_up(access.listed_cases(organizer).filter(pk=OuterRef("case")))
 
 
-def _activities(organizer: Membership, now: datetime) -> list[_Activity]:
+@compiled_query
+def _activity_rows(organizer: Membership) -> QuerySet[Any]:
+    """Return the fields of an `_Activity` for each person who has given a verdict."""
     submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
     in_any_revision = Case.objects.filter(Exists(submissions.filter(pk=OuterRef("revision__submission"))))
     # Most verdicts are on a listed case, and one look-up finds that.
@@ -93,11 +103,22 @@ def _activities(organizer: Membership, now: datetime) -> list[_Activity]:
         default=exists_by_look_up(in_any_revision.filter(pk=OuterRef("case"))),
     )
     verdicts = Verdict.objects.filter(is_on_reviewable_work)
-    is_recent = Q(created_at__gt=now - timedelta(days=PACE_DAYS))
-    by_author = verdicts.values_list("author").annotate(
+    is_recent = Q(created_at__gt=Value(current_time()) - timedelta(days=PACE_DAYS))
+    return verdicts.values_list("author").annotate(
         Min("created_at"), Max("created_at"), n=Count("case", distinct=True, filter=is_recent)
     )
-    return [_Activity(*row) for row in by_author]
+
+
+@compiled_query
+def _hold_counts(organizer: Membership) -> QuerySet[Any]:
+    """Return each holder's id, how many cases they hold, and since when."""
+    current_holds = holds.current_holds().filter(_is_on_listed_case(organizer))
+    return current_holds.values_list("user").annotate(Count("pk"), Min("created_at"))
+
+
+@compiled_query
+def _reading_counts(organizer: Membership) -> QuerySet[Any]:
+    return Reading.objects.filter(_is_on_listed_case(organizer)).values_list("user").annotate(Count("pk"))
 
 
 def _readings_per_day(activities: list[_Activity], now: datetime) -> float:
@@ -111,11 +132,8 @@ def _readings_per_day(activities: list[_Activity], now: datetime) -> float:
 def _progress_of_reviewers(
     organizer: Membership, activities: list[_Activity], now: datetime
 ) -> list[ReviewerProgress]:
-    on_listed_case = _is_on_listed_case(organizer)
-    current_holds = holds.current_holds().filter(on_listed_case)
-    holds_by_user = current_holds.values_list("user").annotate(Count("pk"), Min("created_at"))
-    holding = {user_id: (count, oldest) for user_id, count, oldest in holds_by_user}
-    judged = dict(Reading.objects.filter(on_listed_case).values_list("user").annotate(Count("pk")))
+    holding = {user_id: (count, oldest) for user_id, count, oldest in _hold_counts(organizer)}
+    judged = dict(_reading_counts(organizer))
     last_verdicts = {activity.user_id: activity.last_verdict for activity in activities}
 
     people = []

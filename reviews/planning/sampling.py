@@ -2,11 +2,15 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
 
 from reviews import access
+from reviews.compiled_queries import compiled_query
 from reviews.models import Membership, Pick, Plan
 from reviews.planning import intervals
+from reviews.query_planner import LookedUpIn
 
 
 @dataclass(frozen=True)
@@ -50,19 +54,20 @@ def latest_estimate(organizer: Membership) -> SampleEstimate | None:
 
 def _samples_by_batch(organizer: Membership) -> dict[int, list[_DrawnCase]]:
     """Return the drawn cases that an organizer may review, by the id of their plan's batch."""
-    random_picks = Pick.objects.filter(why=Pick.Why.RANDOM)
-    in_challenge = random_picks.filter(batch__challenge=organizer.challenge_id)
-    pick_rows = in_challenge.values_list("case", "batch", "judge_verdict")
-    picks_by_case = {case_id: (batch_id, opinion) for case_id, batch_id, opinion in pick_rows}
-    if not picks_by_case:
-        return {}
-    drawn = access.listed_cases(organizer).filter(pk__in=random_picks.values("case"))
     samples = defaultdict(list)
-    for case_id, submission_id, decision in drawn.values_list("pk", "submission", "value"):
-        if case_id in picks_by_case:  # else a plan was adopted between the two queries
-            batch_id, opinion = picks_by_case[case_id]
-            samples[batch_id].append(_DrawnCase(submission_id, opinion, decision))
+    for batch_id, *facts in _drawn_rows(organizer):
+        samples[batch_id].append(_DrawnCase(*facts))
     return samples
+
+
+@compiled_query
+def _drawn_rows(organizer: Membership) -> QuerySet[Any]:
+    """Return each drawn case's batch, and then the fields of a `_DrawnCase`."""
+    random_picks = Pick.objects.filter(why=Pick.Why.RANDOM)
+    drawn = access.listed_cases(organizer).filter(LookedUpIn(F("pk"), random_picks.values("case")))
+    its_pick = Pick.objects.filter(case=OuterRef("pk"))
+    batch, opinion = Subquery(its_pick.values("batch")), Subquery(its_pick.values("judge_verdict"))
+    return drawn.order_by("pk").values_list(batch, "submission", opinion, "value")
 
 
 def _error_rate(sample: list[_DrawnCase]) -> intervals.ErrorRate | None:

@@ -28,6 +28,7 @@ from django.db.models.lookups import GreaterThan, GreaterThanOrEqual
 from django_stubs_ext import WithAnnotations
 
 from reviews import access, blind
+from reviews.compiled_queries import compiled_query
 from reviews.models import CaseState, ListedCase, Membership
 from reviews.models.listings import ANY_RANK
 from reviews.query_planner import LookedUpIn, exists_by_look_up
@@ -158,26 +159,46 @@ def reasons_by_submission(triaged: TriagedCases) -> dict[int, dict[str, int]]:
 
 def count_cases(member: Membership) -> CaseCounts:
     """Count the cases by state and by reason. Only for an organizer: it reads the unmasked columns."""
-    triaged = triaged_cases(member)
     by_state = Counter[str]()
     by_reason = Counter[str]()
-    groups = access.listed_cases(member).values_list("state", "released", "open_rank").annotate(n=Count("*"))
-    reviewed = groups.filter(state__in=CaseState.of_decisions())
-    # SQLite takes an index past `released` only if that is compared with something.
-    flagged = groups.filter(state=CaseState.UNREVIEWED, released__in=[False], open_rank__gt=0)
-    for state, released, rank, size in reviewed.union(flagged, all=True):
+    for state, released, rank, size in _reviewed_or_flagged_groups(member):
         by_state[CaseState(state).considering_release(released)] += size
         for reason in reasons_in_rank(rank):
             by_reason[reason] += size
         if rank:
             by_reason["any"] += size
-    # Most cases are in neither group. The submissions say how many there are, so they need not be read.
-    submissions = access.listed_submissions(member).exclude(pk__in=member.withheld)
-    by_state[CaseState.UNREVIEWED] += submissions.aggregate(n=Sum("cases", default=0))["n"] - by_state.total()
+    # Most cases are in no such group. The submissions say how many there are, so they need not be read.
+    by_state[CaseState.UNREVIEWED] += sum(_case_total(member)) - by_state.total()
     # The stored rank leaves this reason out. A case that has no other is not yet counted under "any".
-    opposed = triaged.filter(has_reason("attempts"))
-    by_reason.update(count_matching(opposed, {"attempts": Q(), "any": Q(open_rank=0)}))
+    for opposed, without_other_reason in _opposed_counts(member):
+        by_reason.update(attempts=opposed, any=without_other_reason)
     return CaseCounts(by_state, by_reason)
+
+
+@compiled_query
+def _reviewed_or_flagged_groups(organizer: Membership) -> QuerySet[Any]:
+    groups = (
+        access.listed_cases(organizer).values_list("state", "released", "open_rank").annotate(n=Count("*"))
+    )
+    reviewed = groups.filter(state__in=CaseState.of_decisions())
+    # SQLite takes an index past `released` only if that is compared with something.
+    flagged = groups.filter(state=CaseState.UNREVIEWED, released__in=[False], open_rank__gt=0)
+    return reviewed.union(flagged, all=True)
+
+
+@compiled_query
+def _case_total(organizer: Membership) -> QuerySet[Any]:
+    """Return one number, or none if there is no submission."""
+    submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
+    return submissions.values("challenge").annotate(n=Sum("cases")).values_list("n", flat=True)
+
+
+@compiled_query
+def _opposed_counts(organizer: Membership) -> QuerySet[Any]:
+    """Return one row if attempts disagree on any case: on how many, and how many have no other reason."""
+    opposed = triaged_cases(organizer).filter(has_reason("attempts")).values("challenge")
+    counts = opposed.annotate(opposed=Count("*"), alone=Count("pk", filter=Q(open_rank=0)))
+    return counts.values_list("opposed", "alone")
 
 
 def count_matching(rows: QuerySet[Any], conditions: Mapping[_Key, Q]) -> dict[_Key, int]:

@@ -39,11 +39,11 @@ class CaseRow:
     paper_id: int | None
     paper_name: str
     paper_title: str
-    needs_paper: bool
     rank: int
     state: str
     value: str
     opinion: str
+    needs_paper: bool = False
     pick: str = ""  # why it is in the plan. This and `holders` are only for an organizer.
     holders: str = ""
     is_with_another: bool = False  # only for a reviewer
@@ -57,7 +57,7 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
         .filter(pk__in=seen_by_id)
         .select_related("case__decision", "case__pick")
         .only("submission", "paper", *(f"case__{name}" for name in _CASE_COLUMNS))
-        .annotate(needs_paper=paper_is_needed("case__revision__workspace"), **_OTHER_COLUMNS)
+        .annotate(**_OTHER_COLUMNS)
         .in_bulk()
     )
     rows = [
@@ -71,7 +71,6 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
             paper_id=found.paper_id,
             paper_name=found.paper_name,
             paper_title=found.paper_title or found.paper_name,
-            needs_paper=found.needs_paper,
             rank=seen["rank"],
             state=seen["seen_state"],
             value=seen["seen_value"],
@@ -80,6 +79,12 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
         for pk, seen in seen_by_id.items()
         if (found := listed.get(pk))
     ]
+    if without_paper := {row.pk: row for row in rows if row.paper_id is None}:
+        in_need = ListedCase.objects.filter(
+            paper_is_needed("case__revision__workspace"), pk__in=without_paper
+        )
+        for pk in in_need.values_list("pk", flat=True):
+            without_paper[pk].needs_paper = True
     if member.organizes:
         _add_picks_and_holders(rows)
     else:
