@@ -11,6 +11,7 @@ from reviews.api.base import Endpoint
 from reviews.api.fields import InputSerializer, OutputSerializer, TextListField
 from reviews.api.operations import operation
 from reviews.api.paging import CursorPage, Pageable, take_page
+from reviews.assistant.reading import places
 from reviews.cases import traces
 from reviews.models import Revision
 from workspaces.files.limits import MAX_PATH_LENGTH
@@ -44,6 +45,7 @@ class SearchNotes(OutputSerializer):
     is_cut_short = serializers.BooleanField()
     left_out = serializers.DictField(child=serializers.IntegerField())
     not_searched = TextListField()
+    pdfs_not_searched = TextListField()
 
 
 class SearchParameters(InputSerializer):
@@ -65,7 +67,7 @@ class SearchEndpoint(Endpoint):
         It stops after about 200 lines, of which one file gives 10 or, among few files, its share. Each page
         says whether the search was `is_cut_short`, so that a narrower `path` or `q` would find more. Its
         `left_out` counts each file's further lines, up to 10,000, and `not_searched` lists the files that
-        were too large to search whole.
+        were too large to search whole. To search one of the `pdfs_not_searched`, give it as `path`.
         """
         revision = self.get_revision(id)
         tree = _get_files_under(revision, query["path"])
@@ -77,6 +79,7 @@ class SearchEndpoint(Endpoint):
             "is_cut_short": search.has_more or bool(search.not_searched),
             "left_out": search.left_out,
             "not_searched": search.not_searched,
+            "pdfs_not_searched": search.pdfs_not_searched,
         }
 
         def read_page(after: int, limit: int) -> CursorPage:
@@ -88,7 +91,7 @@ class SearchEndpoint(Endpoint):
 def _get_files_under(revision: Revision, path: str) -> FileTree:
     """Return the files that a folder's or a file's path names, or answer 404 if there are none."""
     path = posixpath.normpath(f"/{path}").lstrip("/")
-    tree = traces.tree_for_locator(revision, path)
+    tree = places.tree_with_place(revision, path)
     paths = tree.under(path)
     if not paths:
         raise exceptions.NotFound("This revision has no file or folder at that `path`.")

@@ -11,7 +11,7 @@ from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.scripts.reading import MAX_SCRIPT_BYTES
 from workspaces.evidence.locators import at_cell, at_lines
 from workspaces.files import documents
-from workspaces.files.trees import suffix
+from workspaces.files.trees import FileTree, is_within, suffix
 from workspaces.readers.repository.inventory import SCRIPT_SUFFIXES
 from workspaces.text.notebooks import NotebookError, is_notebook
 from workspaces.text.strings import one_line
@@ -86,6 +86,7 @@ def find_writers(workspace: CheckedWorkspace, paths: Iterable[str]) -> dict[str,
         candidates = [*by_name.get(posixpath.basename(path), [])[:_MAX_PLACES_OF_A_NAME]]
         candidates += [mention for mention in with_gaps[:_MAX_PATTERNS] if mention.writes]
         fitting = [mention for mention in candidates if _could_be(path, mention)]
+        fitting = [mention for mention in fitting if not _means_its_own_file(path, mention, workspace.tree)]
         fitting.sort(key=lambda mention: _fit(path, mention), reverse=True)
         if fitting:
             writers[path] = _best_of_each_script(path, fitting)
@@ -181,6 +182,14 @@ def _could_be(path: str, mention: Mention) -> bool:
     if "*" not in name:
         return not names_a_folder or posixpath.dirname(path) == posixpath.dirname(mention.script)
     return not names_a_folder and len(posixpath.splitext(name)[0].replace("*", "")) >= _MIN_FIXED_CHARACTERS
+
+
+def _means_its_own_file(path: str, mention: Mention, tree: FileTree) -> bool:
+    """Return whether a script names a file beside itself, while `path` is a namesake in another folder."""
+    folder = posixpath.dirname(mention.script)
+    return (
+        not is_within(path, folder) and "/" not in mention.pattern and f"{folder}/{mention.pattern}" in tree
+    )
 
 
 def _fit(path: str, mention: Mention) -> tuple[bool, int, bool, int]:

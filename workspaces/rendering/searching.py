@@ -8,7 +8,7 @@ from itertools import islice
 from workspaces.evidence.locators import at_cell, at_lines, at_page
 from workspaces.evidence.model import Evidence
 from workspaces.files import documents
-from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors
+from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors, suffix
 from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
 
@@ -18,6 +18,7 @@ MAX_BYTES_SEARCHED = 200_000_000
 MAX_HITS = 200
 MAX_HITS_PER_FILE = 10
 MAX_HITS_COUNTED = 10_000  # in one file, beyond those that are given
+_MAX_FILES_TO_SEARCH_ALL_PDFS = 3
 _MAX_SMALL_FILE_BYTES = 1_000_000
 _CONTEXT_LENGTH = 70  # characters on each side of a match
 
@@ -60,6 +61,7 @@ class FileSearch:
     has_more: bool = False
     left_out: dict[str, int] = field(default_factory=dict)  # how many more lines a file has, by its path
     not_searched: list[str] = field(default_factory=list)  # wholly or in part, for their size
+    pdfs_not_searched: list[str] = field(default_factory=list)
 
 
 def search_files(
@@ -67,17 +69,21 @@ def search_files(
 ) -> FileSearch:
     """Search the text files of `tree`, and the PDFs that are its write-up, without regard to case.
 
+    Other PDFs are slow to read, so they are searched only where they are nearly all that there is to search.
     The author's own files come first, and of those the small ones, so that neither vendored code nor one
     large log can hide the rest.
     """
     pdf_paths = {page.path for page in evidence.pages if page.kind == "pdf"} if evidence else set()
+    all_pdf_paths = [path for path in tree if suffix(path) == ".pdf"]
+    if len(tree) <= _MAX_FILES_TO_SEARCH_ALL_PDFS:
+        pdf_paths.update(all_pdf_paths)
     of_others = {path.rstrip("/") for path in evidence.not_the_authors} if evidence else set()
 
     def place_in_order(path: str) -> tuple[bool, bool]:
         is_someone_elses = not of_others.isdisjoint(ancestors(path))
         return is_someone_elses, tree.files[path].size > _MAX_SMALL_FILE_BYTES
 
-    file_search = FileSearch()
+    file_search = FileSearch(pdfs_not_searched=[path for path in all_pdf_paths if path not in pdf_paths])
     bytes_left = MAX_BYTES_SEARCHED
     for path in sorted(tree, key=place_in_order):
         if len(file_search.hits) >= MAX_HITS:

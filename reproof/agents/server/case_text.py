@@ -44,7 +44,6 @@ def case_list_lines(cases: list[Json]) -> Iterator[str]:
 
 def overview_lines(overview: Json) -> list[str]:
     """Describe one case, from the API's overview of it."""
-    others = [f"- case {other['id']}: {one_line(other['text'], 100)}" for other in overview["other_cases"]]
     return [
         *_opening_lines(overview),
         *section("Where the submission addresses it", _at_most(list(_target_lines(overview)))),
@@ -55,7 +54,7 @@ def overview_lines(overview: Json) -> list[str]:
         *section("Leads already filed", map(_lead_line, overview["leads"])),
         *section("Reruns", map(_rerun_line, overview["reruns"])),
         *section("Traces", _trace_lines(overview)),
-        *section("Other cases of this submission", _at_most(others)),
+        *section("Other cases of this submission", _at_most(list(_other_case_lines(overview)))),
     ]
 
 
@@ -208,6 +207,14 @@ def _trace_lines(overview: Json) -> Iterator[str]:
         )
     if left_out := overview["trace_count"] - len(overview["traces"]):
         yield f"- and {left_out:,} more, numbered on from there"
+
+
+def _other_case_lines(overview: Json) -> Iterator[str]:
+    for other in overview["other_cases"]:
+        has_leads = other["id"] in overview["other_cases_with_leads"]
+        yield joined(
+            f"- case {other['id']}: {one_line(other['text'], 100)}", "has leads" if has_leads else ""
+        )
 
 
 def _at_most(lines: list[str]) -> list[str]:

@@ -18,6 +18,7 @@ _CASES_PER_PAGE = 50
 _HITS_PER_PAGE = 50
 _EVENTS_PER_PAGE = 25
 _NO_SUCH_PATH = "The submission has no such `path`. Leave it out, or list the files with read_evidence."
+_NO_HIT = "No line that was searched holds that. Try fewer words, or fewer digits of a number."
 _MEND_A_FILING = "Nothing was filed. Mend that, and call again."
 
 _REASONS_HELP = f"Only the cases that deserve a look for this reason: {', '.join(REASONS)}."
@@ -138,15 +139,13 @@ class ReviewingTools:
         lines = [f"{hit['at']}: {hit['text']}" for hit in page.rows]
         if page.cursor:
             return reply(f"{format_count(len(lines), 'line')}.", fenced(lines), how_to_go_on(page.cursor))
-        if answer["is_cut_short"]:
-            return reply(
-                f"{format_count(len(lines), 'line')}, and these are not all.",
-                fenced([*lines, *evidence_text.lines_on_what_a_search_left(answer)]),
-                "For more, give one file as `path`, search for more words, or read the file.",
-            )
-        if not lines:
-            return "No line holds that. Try fewer words, or fewer digits of a number."
-        return reply(f"{format_count(len(lines), 'line')}.", fenced(lines))
+        shortfalls = list(evidence_text.lines_on_what_a_search_left(answer))
+        is_whole = not (shortfalls or answer["is_cut_short"])
+        return reply(
+            f"{format_count(len(lines), 'line')}." if lines else _NO_HIT,
+            fenced([*lines, *shortfalls]) if lines or shortfalls else "",
+            "" if is_whole else "There may be more. Give one file as `path`, or search for more words.",
+        )
 
     def read_trace(
         self,

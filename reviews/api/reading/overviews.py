@@ -14,7 +14,7 @@ from reviews.api.operations import operation
 from reviews.assistant.reading import places
 from reviews.cases import chains, findings, observations
 from reviews.cases.traces import traces_of_revision
-from reviews.leads.shown import leads_for
+from reviews.leads.shown import leads_for, other_cases_with_leads
 from reviews.reruns import visibility
 from workspaces.chains.model import Chain
 
@@ -55,6 +55,7 @@ class CaseOverview(OutputSerializer):
     reruns = reruns.Rerun(many=True, help_text=f"The last {MAX_RERUNS} of the revision.")
     traces = traces.Trace(many=True, help_text=f"The first {MAX_TRACES}.")
     trace_count = serializers.IntegerField()
+    other_cases_with_leads = serializers.ListField(child=serializers.IntegerField(), help_text="Their ids.")
     other_cases = ClaimBeside(many=True, help_text="Of the same revision.")
 
     def get_paper_files(self, overview: dict[str, Any]) -> list[str]:
@@ -95,6 +96,7 @@ class CaseOverviewEndpoint(Endpoint):
             "reruns": its_reruns.defer("live_log").prefetch_related("cases")[:MAX_RERUNS],
             "traces": traces.numbered(its_traces[:MAX_TRACES]),
             "trace_count": len(its_traces),
+            "other_cases_with_leads": [other.pk for other in other_cases_with_leads(member, case)],
             "other_cases": [other for other in cases if other.pk != case.pk],
         }
 

@@ -60,29 +60,34 @@ def _cell_block(path: str, cell: NotebookCell, *, is_whole: bool) -> Block:
 
 
 def _both_ends(text: str) -> str:
-    left_out = len(text) - 2 * _MAX_OUTPUT_AT_EACH_END
-    if left_out <= _MAX_OUTPUT_AT_EACH_END:
+    """Leave out the middle of a long text, in whole lines where it has any."""
+    if len(text) <= 3 * _MAX_OUTPUT_AT_EACH_END:
         return text
-    gap = f"[{format_count(left_out, 'character')} left out]"
-    return f"{text[:_MAX_OUTPUT_AT_EACH_END]}\n{gap}\n{text[-_MAX_OUTPUT_AT_EACH_END:]}"
+    head = text[:_MAX_OUTPUT_AT_EACH_END]
+    tail = text[-_MAX_OUTPUT_AT_EACH_END:]
+    head = head.rpartition("\n")[0] or head
+    tail = tail.partition("\n")[2] or tail
+    gap = f"[{format_count(len(text) - len(head) - len(tail), 'character')} left out]"
+    return f"{head}\n{gap}\n{tail}"
 
 
 def read_pdf(tree: FileTree, place: Locator) -> Passage:
-    """Read one page with its picture, or else the text of the first pages."""
+    """Read the named or the only page with its picture, or else the text of the first pages."""
     try:
         with tree.open(place.path) as file:
             page_count = pdfs.page_count(file)
         extent = format_count(page_count, "page")
-        if place.page is None:
+        if place.page is None and page_count != 1:
             return _read_all_pages(tree, place.path, page_count)
-        if not 1 <= place.page <= page_count:
+        number = 1 if place.page is None else place.page
+        if not 1 <= number <= page_count:
             raise ActionError(f"That PDF has {extent}.", "at")
         with tree.open(place.path) as file:
-            shown = show_pictures([pdfs.page_png(file, place.page)])
+            shown = show_pictures([pdfs.page_png(file, number)])
     except pdfs.UnreadablePdfError:
         return Passage("binary", byte_size(tree.files[place.path].size), notes=["This PDF cannot be read."])
-    text = documents.pdf_page_text(tree, place.path, place.page) or ""
-    return Passage("pages", extent, [_page_block(place.path, place.page, text)], shown.pictures, shown.notes)
+    text = documents.pdf_page_text(tree, place.path, number) or ""
+    return Passage("pages", extent, [_page_block(place.path, number, text)], shown.pictures, shown.notes)
 
 
 def _read_all_pages(tree: FileTree, path: str, page_count: int) -> Passage:

@@ -9,7 +9,7 @@ from reviews.assistant.checked_quotations import advice_on_path
 from reviews.assistant.llm.file_sources import FileSources
 from reviews.assistant.llm.visible import visible_in_markup
 from reviews.assistant.reading import documents, folders
-from reviews.assistant.reading.passages import MAX_PAGE_CHARACTERS, Block, Passage, page_of
+from reviews.assistant.reading.passages import Block, Passage, page_of
 from reviews.cases import traces
 from reviews.errors import ActionError
 from reviews.models import Revision
@@ -26,9 +26,9 @@ from workspaces.traces.events import EventTextField
 
 PAPER_PATH = "@paper.pdf"  # the organizers' copy of the paper, which is no file of the submission
 CONTEXT_LINES = 10  # on each side of the lines that were asked for
-_MAX_OPENING_LENGTH = 1200
+_MAX_OPENING_LENGTH = 1600
 _MAX_LINES_NAMED = 10
-_CONTEXT_IN_A_LONG_LINE = 200  # characters before a value
+_CONTEXT_IN_A_LONG_LINE = 80  # characters before a value
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff")
 _EVENT_FIELDS: tuple[EventTextField, ...] = ("input", "diff", "output")
 
@@ -50,10 +50,13 @@ def opening_of_target(revision: Revision, target: Target) -> str:
         passage = _read_whole(revision, target.excerpts[0] if target.excerpts else target.path, context=0)
     except ActionError:
         return ""
-    return one_line(" ".join(block.text for block in passage.blocks), _MAX_OPENING_LENGTH)
+    lines = [line for block in passage.blocks for line in block.text.split("\n") if line.strip()]
+    opening = "\n".join(lines)
+    return opening if len(opening) <= _MAX_OPENING_LENGTH else f"{opening[:_MAX_OPENING_LENGTH]}…"
 
 
-def _tree_holding(revision: Revision, at: str) -> FileTree:
+def tree_with_place(revision: Revision, at: str) -> FileTree:
+    """Return the files in which to look for a place, which may be in the organizers' copy of the paper."""
     paper = revision.submission.paper if path_of(at) == PAPER_PATH else None
     if paper and paper.pdf_sha256:
         return FileTree.from_contents({PAPER_PATH: store.read_blob(paper.pdf_sha256)})
@@ -62,7 +65,7 @@ def _tree_holding(revision: Revision, at: str) -> FileTree:
 
 def _read_whole(revision: Revision, at: str, context: int = CONTEXT_LINES) -> Passage:
     evidence = revision.workspace.evidence
-    tree = _tree_holding(revision, at)
+    tree = tree_with_place(revision, at)
     if at not in tree:
         at = at.strip().removeprefix("./").lstrip("/")
     place = parse_locator(tree, at)
@@ -118,29 +121,22 @@ def _read_lines(tree: FileTree, place: Locator, evidence: Evidence, context: int
     first, last = marked_lines(place, source.text, evidence) or (0, 0)
     if not 1 <= first <= len(lines):
         raise ActionError(f"That file has no such place. It has {whole.extent}.", "at")
-    if place.pointer and len(lines[first - 1]) > MAX_PAGE_CHARACTERS:
-        return replace(whole, blocks=[_from_value_on(place, source.text)])
     if place.pointer:
-        last = _last_line_of_value(place.pointer, source.text) or last
+        return replace(whole, blocks=[_json_value(place.path, place.pointer, source.text)])
     first = max(1, first - context)
     text = "\n".join(lines[first - 1 : last + context])
     return replace(whole, blocks=[Block(place.path, text, first_line=first)])
 
 
-def _from_value_on(place: Locator, text: str) -> Block:
-    """Return a JSON document from just before a value on, since its line is too long to show whole."""
-    offset = pointer_offset(text, place.pointer or "") or 0
-    start = max(0, offset - _CONTEXT_IN_A_LONG_LINE)
-    return Block(place.path, text[start:], "part of a long line", line_at(text, start))
-
-
-def _last_line_of_value(pointer: str, text: str) -> int | None:
-    """Return the line on which a JSON value ends, or None if the value cannot be read."""
+def _json_value(path: str, pointer: str, text: str) -> Block:
+    """Return a value of a JSON document, with a little of what stands before it, such as its key."""
+    offset = pointer_offset(text, pointer) or 0
     try:
-        _, end = json.JSONDecoder().raw_decode(text, pointer_offset(text, pointer) or 0)
-    except (ValueError, RecursionError):
-        return None
-    return line_at(text, end - 1)
+        _, end = json.JSONDecoder().raw_decode(text, offset)
+    except (ValueError, RecursionError):  # masking or a cut has damaged it
+        end = len(text)
+    start = max(text.rfind("\n", 0, offset) + 1, offset - _CONTEXT_IN_A_LONG_LINE)
+    return Block(path, text[start:end], f"only the value at {pointer}", line_at(text, start))
 
 
 def _lines_that_lost_text(text: str, shown_lines: list[str]) -> str:

@@ -82,7 +82,7 @@ def test_long_files_pictures_and_traces_come_in_pages_with_locators(agent_of, re
     )
 
     failures = agent.call("read_trace", case=case.pk, only="failures")
-    (event,) = re.findall(r"== (\S+) \| Bash \| exit code 2", failures)
+    (event,) = re.findall(r"== (\S+) \| event 5 \| Bash \| exit code 2", failures)
     assert "No rule" in agent.call("read_evidence", case=case.pk, at=event)
     assert tracing.SECRET not in agent.call("read_trace", case=case.pk)
 

@@ -214,5 +214,5 @@ def test_query_counts_do_not_grow_with_the_rows(populated, api, owner, challenge
     acting.upload(submitter, challenge, FILES | {"more.md": b"More."}, revises=submission)
     assert counts()[SUBMISSION + "revisions/"] == few[SUBMISSION + "revisions/"]
     limits = {route: 40 if route.endswith(RELEASE_PREVIEW) else 20 for route in few}
-    limits["cases/<int:id>/overview/"] = 25  # it stands for seven other requests
+    limits["cases/<int:id>/overview/"] = 26  # it stands for seven other requests
     assert {route: count for route, count in few.items() if count > limits[route]} == {}

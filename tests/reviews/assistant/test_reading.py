@@ -55,8 +55,9 @@ def test_lines_come_with_their_neighbours_and_a_value_with_its_line(reader):
     assert (passage["extent"], block["first_line"]) == ("100 lines", 40)
     assert block["text"].split("\n") == [f"step {number}" for number in range(40, 62)]
     assert read("./logs/a.log#L95-L400")["blocks"][0]["text"].endswith("step 100")
-    assert '"b": 2' in read("short.json#/b")["blocks"][0]["text"]
-    assert read("long.json#/final/error")["blocks"][0]["text"].endswith('"final": {"error": 0.048}}')
+    (value,) = read("short.json#/b")["blocks"]
+    assert (value["first_line"], value["text"]) == (3, '"b": 2')
+    assert read("long.json#/final/error")["blocks"][0]["text"].endswith('"final": {"error": 0.048')
 
 
 def test_a_place_that_is_not_there_says_what_is(reader):
@@ -112,7 +113,15 @@ def test_a_notebook_is_read_by_cell_and_one_cell_whole(reader):
 
 def test_pictures_and_pages_are_drawn_again_at_a_size_that_models_take(reader):
     pdf = repositories.pdf("The first page", "The error is 0.048")
-    read = reader({"big.png": png(3000), "fake.png": "<script>", "a.pdf": pdf, "fake.pdf": "no"})
+    read = reader(
+        {
+            "big.png": png(3000),
+            "fake.png": "<script>",
+            "a.pdf": pdf,
+            "figure.pdf": repositories.pdf("x"),
+            "fake.pdf": "no",
+        }
+    )
     picture = picture_in(read("big.png"))
     assert (picture.format, picture.size, picture.getpixel((5, 5))) == ("PNG", (1400, 700), (255, 255, 255))
     assert read("fake.png")["notes"] == ["A picture could not be read as an image."]
@@ -120,6 +129,7 @@ def test_pictures_and_pages_are_drawn_again_at_a_size_that_models_take(reader):
     page = read("a.pdf#page=2")
     assert (page["blocks"][0]["text"], picture_in(page).size) == ("The error is 0.048", (1400, 1400))
     assert "has 2 pages" in read("a.pdf#page=3", 400)["error"]["message"]
+    assert picture_in(read("figure.pdf")).format == "PNG"
     assert read("fake.pdf")["notes"] == ["This PDF cannot be read."]
 
 
@@ -163,7 +173,7 @@ def test_a_long_value_is_read_to_its_end_and_a_photograph_is_sent_as_jpeg(reader
     document = json.dumps({"a": list(range(100, 150)), "b": list(range(200, 250))}, indent=1)
     read = reader({"values.json": document, "photograph.png": photograph.getvalue()})
     text = read("values.json#/a")["blocks"][0]["text"]
-    assert ("149" in text, "249" in text) == (True, False)
+    assert ("149" in text, "200" in text) == (True, False)
     assert picture_in(read("photograph.png")).format == "JPEG"
 
 
@@ -174,10 +184,12 @@ def test_an_overview_leads_to_the_paper_and_gives_the_authors_own_words(owner, c
     overview_path = f"cases/{acting.case_of(submission).pk}/overview/"
     passage_path = f"revisions/{submission.latest.pk}/passage/"
     overview = caller.get(overview_path)
-    assert overview["opening"].endswith("The error falls as 1/n. **Verdict: verified.**")
+    assert overview["opening"].endswith("The error falls as 1/n. \n**Verdict: verified.**")
     assert overview["paper_files"] == []
     caller.get(passage_path, 400, at="@paper.pdf")
 
     papers.attach_pdf(owner, submission.paper, repositories.pdf("Title", "Theorem 1"))
     (path,) = caller.get(overview_path)["paper_files"]
     assert caller.get(passage_path, at=f"{path}#page=2")["blocks"][0]["text"] == "Theorem 1"
+    hits = caller.all(f"revisions/{submission.latest.pk}/search/", q="theorem", path=path)
+    assert [hit["at"] for hit in hits] == ["@paper.pdf#page=2"]
