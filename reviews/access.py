@@ -166,8 +166,8 @@ def case_is_among(cases: QuerySet[ListedCase]) -> Exists:
 
 def membership_in(user: User, challenge: Challenge) -> Membership | None:
     """Return a person's membership, if any. It refers to this very user and challenge, to save queries."""
-    membership: Membership
-    for membership in _memberships_of(user.pk, challenge.pk):  # there is one at most
+    memberships: list[Membership] = _memberships_of(user.pk, challenge.pk)
+    for membership in memberships:  # there is one at most
         membership.user = user
         membership.challenge = challenge
         return membership

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache, wraps
 from itertools import count
-from typing import Any, NamedTuple, NoReturn, ParamSpec
+from typing import Any, NamedTuple, NoReturn, ParamSpec, cast
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, connections
@@ -89,7 +89,7 @@ def _shape_of(argument: Any, values: list[Any]) -> Hashable:
     """Return what the SQL may depend on in an argument, and add the rest of it to `values`."""
     if isinstance(argument, list):
         return tuple(_shape_of(item, values) for item in argument)
-    kind = type(argument)
+    kind = cast(Hashable, type(argument))
     if (kind is int and 0 < argument <= _MAX_ID) or (kind is str and argument):
         values.append(argument)
         return kind

@@ -7,7 +7,7 @@ from django.db.models import Model, QuerySet, Subquery, Value
 from django.db.models.lookups import In, IsNull
 
 
-class LookedUpIn(In):  # type: ignore[type-arg]
+class LookedUpIn(In):
     """`IN` a subquery, but each of its values is looked up in an index on the column, even under an `OR`.
 
     SQLite does that anyway, and PostgreSQL would read the whole table. Use it only for the condition that

@@ -103,9 +103,9 @@ def pack_upload(path: Path, upload: Upload, scratch: Path, progress: Progress = 
     tree = upload.tree
     target = scratch / f"{upload.name}.zip"
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        for done, path in enumerate(tree):
+        for done, name in enumerate(tree):
             progress("Packing", done, len(tree))
-            with tree.open(path) as file, archive.open(path, "w", force_zip64=True) as member:
+            with tree.open(name) as file, archive.open(name, "w", force_zip64=True) as member:
                 shutil.copyfileobj(file, member)
     return target
 

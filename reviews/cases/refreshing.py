@@ -41,19 +41,14 @@ def refresh_derived(change: changes.Change) -> None:
         case changes.ClaimsOrFilesChanged(revision, words):
             _refresh_from_cases(revision, words)
         case changes.CasesCorrected(revision):
-            extra_targets.update_extra_targets(revision)
-            if not signals.claim_entries(revision):
-                case_rows.match_cases_to_claims(revision, None)
-            _refresh_from_signals(revision)
+            _refresh_after_correction(revision)
         case changes.EarlierRevisionReread(revision):
             _refresh_earlier_revision(revision)
         case changes.TraceAttached(submission):
             for revision in submission.revisions.select_related("workspace"):
                 traces.update_trace_account(revision)
         case changes.AnchorBound(revision):
-            for affected in revision.with_later_ones():
-                observations.rebuild_observations(affected)
-                _refresh_from_signals(affected)
+            _refresh_after_binding(revision)
         case changes.TargetsLinked(revision):
             for affected in revision.with_later_ones():
                 _refresh_from_signals(affected)
@@ -90,6 +85,19 @@ def _refresh_from_cases(revision: Revision, words: alignment.TargetWordIndex | N
     case_rows.match_cases_to_claims(revision, words)
     observations.rebuild_observations(revision)
     _refresh_from_signals(revision)
+
+
+def _refresh_after_correction(revision: Revision) -> None:
+    extra_targets.update_extra_targets(revision)
+    if not signals.claim_entries(revision):
+        case_rows.match_cases_to_claims(revision, None)
+    _refresh_from_signals(revision)
+
+
+def _refresh_after_binding(revision: Revision) -> None:
+    for affected in revision.with_later_ones():
+        observations.rebuild_observations(affected)
+        _refresh_from_signals(affected)
 
 
 def _refresh_earlier_revision(revision: Revision) -> None:

@@ -263,7 +263,8 @@ def _cases_with_reviews(revision_id: int, user_id: int) -> QuerySet[Any]:
     """Return a revision's cases with their decisions. Each says whether the person `has_judged` it."""
     own_readings = Reading.objects.filter(case=OuterRef("pk"), user=user_id)
     cases = _cases_of_revision(revision_id).select_related("decision", "set_aside__author")
-    return cases.annotate(has_judged=Exists(own_readings))
+    annotated: QuerySet[Any] = cases.annotate(has_judged=Exists(own_readings))
+    return annotated
 
 
 @compiled_query

@@ -1,6 +1,8 @@
 """For each model, the share of its leads that people confirmed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Q
 
@@ -38,4 +40,5 @@ def shares_by_model(member: Membership) -> list[LeadShare]:
         return []
     filings = LeadFiling.objects.filter(case__revision__submission__in=access.reviewable_by_member(member))
     counts = {state: Count("lead", distinct=True, filter=Q(lead__state=state)) for state in Lead.State.values}
-    return [LeadShare(**row) for row in filings.values("model").annotate(**counts).order_by("model")]
+    rows: Iterable[Any] = filings.values("model").annotate(**counts).order_by("model")
+    return [LeadShare(**row) for row in rows]

@@ -66,7 +66,7 @@ def needs_from_facts(member: Membership, rows: Iterable[Any]) -> dict[int, Need]
 def facts_of_need(user_id: int, cases: QuerySet[ListedCase]) -> QuerySet[Any]:
     """Return a row for each of these listed cases, with all that its need of one person depends on."""
     theirs = {"case": OuterRef("pk"), "user": user_id}
-    rows = holds.annotate_room(cases).annotate(
+    rows: QuerySet[Any] = holds.annotate_room(cases).annotate(
         wanted=holds.reviews_wanted(),
         counting=holds.counting_verdicts(),
         is_holder=Exists(holds.current_holds().filter(**theirs)),

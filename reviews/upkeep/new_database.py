@@ -40,7 +40,7 @@ def create_latest_schema(executor: MigrationExecutor) -> None:
         for migration in migrations:
             for step in steps_beyond_the_models(migration):
                 step.database_forwards(migration.app_label, editor, latest_state, latest_state)
-            executor.record_migration(migration)
+            executor.record_migration(migration)  # type: ignore[call-arg, arg-type]  # the stubs are wrong
     emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
     executor.loader.build_graph()  # which reads again what is applied
 

@@ -72,7 +72,8 @@ class ProcessTree(NamedTuple):
             return False
         if sys.platform != "win32" and os.getsid(process.pid) == self.pid:
             return True
-        return process.environ().get(MARK_VARIABLE) == self.mark
+        mark: str | None = process.environ().get(MARK_VARIABLE)
+        return mark == self.mark
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import F
 
@@ -52,7 +53,7 @@ class CaseRow:
 def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[CaseRow]:
     """Return the full rows for narrow ones that have a `SeenReview`. One that has gone since is left out."""
     seen_by_id = {row["pk"]: row for row in narrow_rows}
-    listed = (
+    listed: dict[int, Any] = (
         access.listed_cases(member)
         .filter(pk__in=seen_by_id)
         .select_related("case__decision", "case__pick")
