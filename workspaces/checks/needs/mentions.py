@@ -38,7 +38,7 @@ _NOT_EXPECTED = lazy_pattern(
 )
 _PLACEHOLDER = lazy_pattern(
     r"path/to|your|my_|example|xx|foo|\w\.\.|\.\.\.|_icml_logbook|^(?:script|file|name|setup|__\w+__)\.|"
-    r"(?-i:[_/][NXK]\b)",
+    r"(?-i:[_/][NXK]\b|(?:claim|exp|experiment|fig|figure|table)[NXK][_.])",
     re.IGNORECASE,
 )
 _NOTE_ON_RESULTS = lazy_pattern(

@@ -24,6 +24,7 @@ def test_an_absent_script_is_reported_where_it_is_named(says):
         "Run `python path/to/script.py` or `python -m torch.distributed.run`.",
         "Run `git clone https://example.org/theirs`, then `python score.py --all`.",
         "Run `cd theirs && python score.py`.",
+        "Run `python claimN_name.py` for each claim.",
     ],
 )
 def test_a_script_of_someone_else_is_not(says):
