@@ -134,6 +134,8 @@ class Comparison:
                     for _ in range(min(hold_count - 1, self.requests - len(our_times))):
                         our_times.append(reviewing.time_save(ours))
                         their_times.append(reviewing.time_save(theirs))
+        if len(our_times) < 2:
+            sys.exit("The reviewers hold too few cases to time their saves. Give a larger --scale.")
         return compare_times("Save and next, from key to paint", our_times, their_times, MAX_SHARE_OF_SAVE)
 
     def measure_first_start(self, new_site: NewSite, rounds: int) -> Figure:
