@@ -7,6 +7,7 @@ from reviews import access
 from reviews.errors import ActionError, OutdatedError
 from reviews.jobs import kept_uploads, queueing, retries, running
 from reviews.models import AuditEntry, Job, Membership, User
+from reviews.models.agency import is_agent_acting
 from reviews.submissions import works
 from reviews.submissions.import_records import MAX_PARTICIPANT_NAME_LENGTH, WorkChoice, WorkPreview
 from reviews.submissions.imports import IMPORT_JOB
@@ -67,6 +68,8 @@ def _lock_waiting_job(user: User, job: Job) -> None:
     member = access.require_member(user, job.challenge)
     if not may_choose(member, job):
         raise PermissionDenied("Only an organizer, or whoever started an import, can choose its works.")
+    if is_agent_acting() and job.author_id != user.pk:
+        raise PermissionDenied("A person must choose the works of an import that someone else started.")
     job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
     if not previews_of(job):
         raise OutdatedError("This import does not wait for a choice.")

@@ -86,7 +86,7 @@ class WorkspaceFiler:
         """Return the workspace's paper. An organizer's import may add ids or a title to a known one."""
         known = self._known_paper
         title = self.evidence.paper_title
-        may_teach = not self.payload.by_submitter
+        may_teach = not (self.payload.by_submitter or self.job.by_agent)
         if known:
             has_news = len(self.paper_ids) > 1 or (title and not known.title)
             if not (may_teach and has_news):

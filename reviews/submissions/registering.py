@@ -34,6 +34,10 @@ MAX_WARNINGS = 5
 WITHDRAWN = "This submission was withdrawn, and counts nowhere unless an organizer restores it."
 OVERTAKEN = "A later upload has revised this submission. To go back, import these anew."
 PURGED = "These files were withdrawn and purged, and are not taken again unchanged."
+NOT_THE_AGENTS = (
+    "An agent's token can neither revise what someone else imported nor submit in another member's name. "
+    "Name another participant, or let a person upload this."
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ class ImportRegistrar:
             snapshot = ingest.record_traces(workspace.tree, prepared.traces)
             self._refuse_if_being_purged(snapshot)
             found = self._find_submission(filer)
+            if self.job.by_agent and not self._is_open_to_agent(filer, found):
+                raise ActionError(NOT_THE_AGENTS)
             submission, remark = (found, "") if found else self._make_submission(filer)
             if not (self.payload.by_submitter or self.payload.revises):
                 submission.space_id = submission.space_id or self._free_space_id(evidence)
@@ -135,6 +141,17 @@ class ImportRegistrar:
                 "The submission that this was to revise has been purged, or is no longer yours."
             )
         return submission
+
+    def _is_open_to_agent(self, filer: filing.WorkspaceFiler, found: Submission | None) -> bool:
+        """Say whether the work is that of the agent's holder, or nobody's and all from their agent.
+
+        An organizer may revise anyone's work. Their agent may not, since what it reads there can mislead it.
+        """
+        author_id = self.job.author_id
+        participant = found.participant if found else filer.participant
+        if participant.user_id:
+            return participant.user_id == author_id
+        return not (found and found.revisions.exclude(job__author=author_id, job__by_agent=True).exists())
 
     def _make_submission(self, filer: filing.WorkspaceFiler) -> tuple[Submission, str]:
         """Return a new submission, and anything that the uploader should know of that."""

@@ -7,7 +7,9 @@ from django.test.utils import CaptureQueriesContext
 
 from reviews.api.admission import NEEDS_A_PERSON
 from reviews.api.urls import RUNNER_ENDPOINTS
-from reviews.models import AuditEntry
+from reviews.models import AuditEntry, Revision
+from reviews.people import participants
+from reviews.submissions.registering import NOT_THE_AGENTS
 from tests.support import acting, making
 from tests.support.calling import Caller, file
 
@@ -53,3 +55,41 @@ def test_the_audit_log_says_which_imports_were_an_agents(owner, challenge, submi
     assert [(entry.author, entry.by_agent) for entry in imports] == [(submitter, True), (submitter, False)]
     page = as_user(owner).get("/challenges/spring/log/", {"q": "agent"})
     assert (page.text.count("By their agent"), len(page.context["entries"])) == (1, 1)
+
+
+def upload_as_agent(user, files, **options):
+    """Return the outcome and the message of an upload of one work."""
+    agent = Caller(user, is_agent=True)
+    job = agent.send("challenges/spring/uploads/", 202, archive=file(making.zipped(files)), **options)
+    acting.run_jobs()
+    (work,) = agent.get(f"jobs/{job['id']}/")["workspaces"]
+    return work["outcome"], work["message"]
+
+
+def test_an_organizers_agent_cannot_change_what_others_submitted(owner, challenge, submitter):
+    uploaded = acting.submit(submitter, challenge, making.replication())
+    acting.submit(owner, challenge, making.logbook(), participant="Zoë")
+    participants.tie_participant(owner, submitter.memberships.get(), "Sam")
+    attempts = [
+        upload_as_agent(owner, making.replication("0.9"), revises=uploaded.pk),
+        upload_as_agent(owner, making.logbook("It fails.")),  # which names the same Space
+        upload_as_agent(owner, making.replication(paper="2601.00099"), participant="Sam"),
+    ]
+    assert attempts == [("failed", NOT_THE_AGENTS)] * 3
+    assert Revision.objects.count() == 2
+
+
+def test_an_organizers_agent_revises_its_own_uploads_and_its_holders_work(owner, challenge):
+    assert upload_as_agent(owner, making.replication(), participant="Bot")[0] == "imported"
+    assert upload_as_agent(owner, making.replication("0.01"), participant="Bot")[0] == "revised"
+    acting.submit(owner, challenge, making.replication("0.02"), participant="Bot")
+    assert upload_as_agent(owner, making.replication("0.03"), participant="Bot")[0] == "failed"
+    participants.tie_participant(owner, owner.memberships.get(), "Bot")
+    assert upload_as_agent(owner, making.replication("0.03"), participant="Bot")[0] == "revised"
+
+
+def test_an_agent_chooses_the_works_of_its_holders_imports_alone(owner, challenge, submitter):
+    works = {f"{name}/{path}": data for name in "ab" for path, data in making.replication().items()}
+    job = acting.upload(submitter, challenge, works, preview=True)
+    Caller(owner, is_agent=True).post(f"jobs/{job.pk}/choice/", 403, only=["a"])
+    Caller(submitter, is_agent=True).post(f"jobs/{job.pk}/choice/", 202, only=["a"])
