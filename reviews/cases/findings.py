@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from reviews.cases import observations
 from reviews.compiled_queries import compiled_query
 from reviews.models import Case, Dismissal, Finding, Observation, Revision
 from workspaces import checks
@@ -57,20 +58,28 @@ def _own_and_general(
     such as a page of methods, counts as being about the whole work.
     Of those, one that only repeats another's words is left to the list of all findings.
     """
-    target_ids = set(case.target_ids)
     chain_paths = set(map(path_of, chain.places))
-    measured = {place for each in observed if each.at for place in (each.at, path_of(each.at))}
+    measured = _measured_places(observed)
     own = []
     general: dict[tuple[str, bool], Finding] = {}
     for finding in findings:
         is_general = on_any_case.isdisjoint(finding.targets)
         is_in_chain = is_general and path_of(finding.at) in chain_paths
-        is_measured = finding.at in measured or finding.subject in measured
-        if target_ids.intersection(finding.targets) or is_measured or is_in_chain:
+        if is_in_chain or _is_about_targets_or_values(finding, case, measured):
             own.append(finding)
         elif is_general:
             general.setdefault((finding.message, finding.dismissal is None), finding)
     return own, list(general.values())
+
+
+def _measured_places(observed: Iterable[Observation]) -> set[str]:
+    """Return the locators of the values that anchors measured, and the paths of their files."""
+    return {place for each in observed if each.at for place in (each.at, path_of(each.at))}
+
+
+def _is_about_targets_or_values(finding: Finding, case: Case, measured: set[str]) -> bool:
+    is_about_target = not set(case.target_ids).isdisjoint(finding.targets)
+    return is_about_target or finding.at in measured or finding.subject in measured
 
 
 def sort_for_case(
@@ -145,7 +154,7 @@ def apply_dismissals(revision: Revision) -> bool:
         still_holds = dismissal.reason and dismissal.basis == dismissal_basis(finding, revision)
         finding.dismissal = dismissal if still_holds else None
     Finding.objects.bulk_update(findings, ["dismissal"])
-    cases = list(revision.cases.only("revision", "target_ids", "has_problem").order_by())
+    cases = list(revision.cases.only("revision", "target_ids", "anchor_keys", "has_problem").order_by())
     changed = mark_problems(revision, cases)
     Case.objects.bulk_update(changed, ["has_problem"], batch_size=100)
     return bool(changed)
@@ -154,13 +163,18 @@ def apply_dismissals(revision: Revision) -> bool:
 def mark_problems(revision: Revision, cases: Sequence[Case]) -> list[Case]:
     """Set `has_problem` for the caller to save, and return the cases that this changes.
 
-    A problem about no target bears on every case.
+    A problem bears on a case if it is about its targets, about what its anchors measured, or about no target.
     """
-    problems = revision.findings.filter(severity="problem", dismissal=None)
-    targets_of_problems = [set(targets) for targets in problems.values_list("targets", flat=True)]
+    problems = list(revision.findings.filter(severity="problem", dismissal=None).defer("message"))
+    needs_anchors = problems and any(case.anchor_keys for case in cases)
+    observed = observations.observations_of_revision(revision) if needs_anchors else []
     changed = []
     for case in cases:
-        has_problem = any(not targets or targets & set(case.target_ids) for targets in targets_of_problems)
+        measured = _measured_places(observations.worst_first_on_case(observed, case))
+        has_problem = any(
+            not problem.targets or _is_about_targets_or_values(problem, case, measured)
+            for problem in problems
+        )
         if case.has_problem != has_problem:
             case.has_problem = has_problem
             changed.append(case)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.cases import dismissals
 from reviews.cases.chains import chain_of_case
 from reviews.reruns.proposals import proposals_for_case
 from tests.reproof.agents.recorder.recording import README, RESULT, RUN, files_in, recorder_in, reproduce
@@ -57,3 +58,8 @@ def test_a_case_warns_of_the_edited_file_that_its_anchor_reads_though_another_cl
         as_user(owner).get(f"/cases/{acting.case_of(submission, claim).pk}/").text for claim in (1, 2, 3)
     ]
     assert ["metrics.json differs from the hash" in page for page in pages] == [True, True, False]
+    assert [acting.case_of(submission, claim).has_problem for claim in (1, 2, 3)] == [True, True, False]
+
+    finding = submission.latest.findings.get(code="hash-changed")
+    dismissals.dismiss_finding(owner, submission.latest, finding.key, "Expected.")
+    assert not submission.latest.cases.filter(has_problem=True).exists()
