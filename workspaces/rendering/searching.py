@@ -11,6 +11,7 @@ from workspaces.files import documents
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, ancestors, suffix
 from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
+from workspaces.text.strings import each_line
 
 MIN_QUERY_LENGTH = 2
 MAX_QUERY_LENGTH = 200
@@ -126,8 +127,7 @@ def _hits_in_text(path: str, text: str, lower_query: str) -> Iterator[SearchHit]
     """Yield a hit for each line that has the query once likely secrets are masked."""
     if lower_query not in text.lower():  # masking is slow, and most files have no hit
         return
-    masked_lines = mask(text, keep_lines=True).split("\n")
-    for line_number, line in enumerate(masked_lines, 1):
+    for line_number, line in enumerate(each_line(mask(text, keep_lines=True)), 1):
         start = line.lower().find(lower_query)
         if start >= 0:
             end = start + len(lower_query)

@@ -2,12 +2,14 @@
 
 import base64
 import re
+from collections.abc import Iterator
 from typing import SupportsFloat
 
 import webencodings
 
 from workspaces.text.patterns import lazy_pattern
 
+_CHARACTERS_SPLIT_AT_ONCE = 65_536
 REPLACEMENT_CHARACTER = "\ufffd"
 
 _UNSTORABLE = lazy_pattern("[\x00\ud800-\udfff]")
@@ -83,6 +85,15 @@ def blank_out(text: str) -> str:
 def line_at(text: str, offset: int) -> int:
     """Return the number, from 1, of the line that holds the character at `offset`."""
     return text.count("\n", 0, offset) + 1
+
+
+def each_line(text: str) -> Iterator[str]:
+    """Yield what `text.split("\\n")` lists. That list can take twenty times the memory of the text."""
+    start = 0
+    while (end := text.find("\n", start + _CHARACTERS_SPLIT_AT_ONCE)) >= 0:
+        yield from text[start:end].split("\n")
+        start = end + 1
+    yield from text[start:].split("\n")
 
 
 def format_count(number: int, noun: str, plural: str = "") -> str:

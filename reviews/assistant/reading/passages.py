@@ -40,6 +40,8 @@ def page_of(passage: Passage, start: int) -> Passage:
     room = MAX_PAGE_CHARACTERS
     block_start = 0
     for block in passage.blocks:
+        if room <= 0 and not block.text:  # even an empty block has a locator
+            return replace(passage, blocks=blocks, pictures=pictures, next_start=block_start)
         first = max(0, start - block_start)
         if first <= len(block.text):
             end = _end_within(block, first, room, must_advance=not blocks)

@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from reviews.assistant.checked_quotations import advice_on_path
 from reviews.assistant.llm.file_sources import FileSources
@@ -21,7 +21,7 @@ from workspaces.rendering.events import describe_ending
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.storage import store
 from workspaces.text.notebooks import NotebookError, is_notebook
-from workspaces.text.strings import byte_size, format_count, line_at, one_line
+from workspaces.text.strings import byte_size, each_line, format_count, line_at, one_line
 from workspaces.traces.events import EventTextField
 
 PAPER_PATH = "@paper.pdf"  # the organizers' copy of the paper, which is no file of the submission
@@ -107,25 +107,32 @@ def _read_lines(tree: FileTree, place: Locator, evidence: Evidence, context: int
         size = byte_size(tree.files[place.path].size)
         return Passage("binary", size, notes=[f"This file is {omissions[0]}."])
 
-    lines = source.text.split("\n")
+    line_count = source.text.count("\n") + 1
     whole = Passage(
         "lines",
-        format_count(len(lines), "line"),
+        format_count(line_count, "line"),
         [Block(place.path, source.text, first_line=1)],
         notes=[f"Left out: {omission}." for omission in omissions],
     )
-    if omissions and (changed := _lines_that_lost_text(tree.text(place.path), lines)):
+    if omissions and (changed := _lines_that_lost_text(tree.text(place.path), source.text)):
         whole.notes.append(f"These lines are not shown whole: {changed}. A search finds what they hold.")
     if place == Locator(place.path):
         return whole
     first, last = marked_lines(place, source.text, evidence) or (0, 0)
-    if not 1 <= first <= len(lines):
+    if not 1 <= first <= line_count:
         raise ActionError(f"That file has no such place. It has {whole.extent}.", "at")
     if place.pointer:
         return replace(whole, blocks=[_json_value(place.path, place.pointer, source.text)])
     first = max(1, first - context)
-    text = "\n".join(lines[first - 1 : last + context])
+    text = _lines_between(source.text, first, min(last + context, line_count))
     return replace(whole, blocks=[Block(place.path, text, first_line=first)])
+
+
+def _lines_between(text: str, first: int, last: int) -> str:
+    lines = each_line(text)
+    start = sum(len(line) + 1 for line in islice(lines, first - 1))
+    length = sum(len(line) + 1 for line in islice(lines, max(0, last - first + 1)))
+    return text[start : start + length].removesuffix("\n")
 
 
 def _json_value(path: str, pointer: str, text: str) -> Block:
@@ -139,9 +146,10 @@ def _json_value(path: str, pointer: str, text: str) -> Block:
     return Block(path, text[start:end], f"only the value at {pointer}", line_at(text, start))
 
 
-def _lines_that_lost_text(text: str, shown_lines: list[str]) -> str:
+def _lines_that_lost_text(text: str, shown_text: str) -> str:
     """Name the first few lines of a text that are shown otherwise than they stand."""
-    pairs = zip_longest(text.split("\n"), shown_lines, fillvalue="")
-    numbers = [str(number) for number, (line, shown) in enumerate(pairs, 1) if line.strip() != shown.strip()]
-    more = f" and {len(numbers) - _MAX_LINES_NAMED:,} more" if len(numbers) > _MAX_LINES_NAMED else ""
-    return ", ".join(numbers[:_MAX_LINES_NAMED]) + more
+    pairs = zip_longest(each_line(text), each_line(shown_text), fillvalue="")
+    numbers = (number for number, (line, shown) in enumerate(pairs, 1) if line.strip() != shown.strip())
+    named = ", ".join(map(str, islice(numbers, _MAX_LINES_NAMED)))
+    further_count = sum(1 for _ in numbers)
+    return f"{named} and {further_count:,} more" if further_count else named

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import random
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -193,3 +194,29 @@ def test_an_overview_leads_to_the_paper_and_gives_the_authors_own_words(owner, c
     assert caller.get(passage_path, at=f"{path}#page=2")["blocks"][0]["text"] == "Theorem 1"
     hits = caller.all(f"revisions/{submission.latest.pk}/search/", q="theorem", path=path)
     assert [hit["at"] for hit in hits] == ["@paper.pdf#page=2"]
+
+
+def test_empty_cells_fill_a_page_too():
+    passage = Passage("cells", blocks=[Block(f"{'long/' * 100}a.ipynb#cell={n}", "") for n in range(100)])
+    pages = [page_of(passage, 0)]
+    while pages[-1].next_start:
+        pages.append(page_of(passage, pages[-1].next_start))
+    assert [len(page.blocks) for page in pages] == [39, 39, 22]
+    assert [block for page in pages for block in page.blocks] == passage.blocks
+
+
+@pytest.mark.parametrize("request_line", ["passage/?at=many.log%23L150000", "search/?q=needle&path=many.log"])
+def test_a_file_of_very_many_lines_is_not_held_as_a_list_of_them(owner, challenge, request_line):
+    log = "ab\n" * 150_000 + "needle\u200b"
+    revision = acting.submit(owner, challenge, making.replication() | {"many.log": log.encode()}).latest
+    caller = Caller(owner)
+    caller.get(f"revisions/{revision.pk}/search/", q="wave")  # which loads the code
+    caller.get(f"revisions/{revision.pk}/passage/")
+    tracemalloc.start()
+    try:
+        answer = caller.get(f"revisions/{revision.pk}/{request_line}")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert "needle" in str(answer)
+    assert peak < 20 * len(log)
