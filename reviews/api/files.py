@@ -13,7 +13,8 @@ from reviews.api.operations import operation
 from reviews.api.paging import CursorPage, Pageable, take_page
 from reviews.assistant.reading import places
 from reviews.cases import traces
-from reviews.models import Revision
+from reviews.models import Revision, User
+from reviews.reruns import visibility
 from workspaces.files.limits import MAX_PATH_LENGTH
 from workspaces.files.trees import MAX_PARSED_BYTES, FileTree
 from workspaces.rendering import searching
@@ -70,7 +71,7 @@ class SearchEndpoint(Endpoint):
         were too large to search whole. To search one of the `pdfs_not_searched`, give it as `path`.
         """
         revision = self.get_revision(id)
-        tree = _get_files_under(revision, query["path"])
+        tree = _get_files_under(self.user, revision, query["path"])
         hits_per_file = max(searching.MAX_HITS_PER_FILE, searching.MAX_HITS // len(tree))
         search = searching.search_files(
             tree, query["q"], revision.workspace.evidence, hits_per_file=hits_per_file
@@ -88,12 +89,12 @@ class SearchEndpoint(Endpoint):
         return read_page
 
 
-def _get_files_under(revision: Revision, path: str) -> FileTree:
+def _get_files_under(user: User, revision: Revision, path: str) -> FileTree:
     """Return the files that a folder's or a file's path names, or answer 404 if there are none."""
     path = posixpath.normpath(f"/{path}").lstrip("/")
     tree = places.tree_with_place(revision, path)
     paths = tree.under(path)
-    if not paths:
+    if not (paths and visibility.may_look_at(user, revision, path)):
         raise exceptions.NotFound("This revision has no file or folder at that `path`.")
     return tree.only(paths)
 

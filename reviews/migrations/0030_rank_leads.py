@@ -16,4 +16,4 @@ def double_weightier_reasons(apps: Apps, schema_editor: object) -> None:
 class Migration(migrations.Migration):
     dependencies = [("reviews", "0029_leads")]
 
-    operations = [migrations.RunPython(double_weightier_reasons)]
+    operations = [migrations.RunPython(double_weightier_reasons, elidable=True)]

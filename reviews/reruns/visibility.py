@@ -12,11 +12,13 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 
 from reviews import access, blind
-from reviews.cases import observations
-from reviews.models import Case, Membership, Rerun, User
+from reviews.cases import observations, traces
+from reviews.models import Case, Membership, Rerun, Revision, User
 from reviews.models.reruns import RerunQuerySet
 from reviews.reruns import new_values, runners
 from reviews.reruns.new_values import NewValue
+from workspaces.evidence.locators import path_of
+from workspaces.files import attached
 
 MAX_RERUNS_ON_CASE = 3
 
@@ -24,6 +26,14 @@ MAX_RERUNS_ON_CASE = 3
 def reruns_for(user: User) -> RerunQuerySet:
     """Return the reruns that a person may see."""
     return Rerun.objects.filter(revision__submission__in=access.reviewable_by(user))
+
+
+def may_look_at(user: User, revision: Revision, at: str) -> bool:
+    """Say whether a person who sees a revision may look at a place. Only reviewers look around in a rerun."""
+    if not attached.rerun_folder_of(at):
+        return True
+    tree = traces.tree_for_locator(revision, at)
+    return at in tree or path_of(at) in tree or access.user_may_review(user, revision.submission)
 
 
 def author_as_shown(member: Membership, rerun: Rerun) -> str:

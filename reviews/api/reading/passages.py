@@ -3,6 +3,7 @@
 from base64 import b64encode
 from typing import Any, get_args
 
+from django.http import Http404
 from rest_framework import serializers
 
 from reviews.api.base import Endpoint
@@ -11,6 +12,7 @@ from reviews.api.operations import operation
 from reviews.assistant.reading import passages
 from reviews.assistant.reading.places import PAPER_PATH, read_place
 from reviews.errors import ActionError
+from reviews.reruns import visibility
 from workspaces.rendering.notebook_media import Picture
 
 
@@ -59,6 +61,8 @@ class PassageEndpoint(Endpoint):
         place that is not there, the answer is 400 and says what is.
         """
         revision = self.get_revision(id)
+        if not visibility.may_look_at(self.user, revision, query["at"]):
+            raise Http404
         try:
             return read_place(revision, query["at"], query["start"])
         except ActionError as error:

@@ -164,3 +164,17 @@ def test_query_counts_do_not_grow_with_the_reruns(owner, case, runner, as_user):
     runner.finish(owner, case, {})
     assert list(counts()) == few
     assert max(few) <= 16
+
+
+def test_a_locator_gives_a_submitter_that_file_of_a_rerun_and_no_other(reviewer, submitter, case, runner):
+    folder = runner.finish(reviewer, case, {RESULT: result(0.048)}).folder
+    revision = f"revisions/{case.revision_id}/"
+    api = Caller(submitter)
+    assert api.get(revision + "passage/", at=f"{folder}/rerun.txt#L1")["kind"] == "lines"
+    api.get(revision + "search/", q="error", path=f"{folder}/rerun.txt")
+    for place in (folder, f"{folder}/", f"{folder}/absent.json"):
+        api.get(revision + "passage/", 404, at=place)
+    for place in (folder, f"./{folder}"):
+        api.get(revision + "search/", 404, q="error", path=place)
+    assert Caller(reviewer).get(revision + "passage/", at=folder)["kind"] == "folder"
+    assert Caller(reviewer).all(revision + "search/", q="error", path=folder)
