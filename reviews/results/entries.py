@@ -42,7 +42,7 @@ def explain_precedence(counted: LeaderboardEntry, passed_over: LeaderboardEntry)
     if counted.gives_way != passed_over.gives_way:
         return "was kept when the submitter's uploads joined this participant"
     if counted.judged != passed_over.judged:
-        return "was judged by the model, and this one was not"
+        return "was judged, and this one was not"
     if counted.entered_at != passed_over.entered_at:
         return "was judged earlier by the model" if counted.judged else "was submitted earlier"
     if counted.space_id != passed_over.space_id:

@@ -48,7 +48,7 @@ def test_the_first_judged_submission_counts_whatever_its_score(owner, challenge,
     sheets = words(
         as_user(owner).get(reverse("leaderboard-participant", args=["spring", later.participant_id])).text
     )
-    assert "because it was judged by the model, and this one was not" in sheets
+    assert "because it was judged, and this one was not" in sheets
     assert "because it was judged earlier" in sheets
 
     withdrawals.withdraw_submission(owner, earlier, "Sent by mistake")
