@@ -21,6 +21,7 @@ from django.utils import timezone
 _MAX_QUERIES_KEPT = 512
 _MAX_LIST_LENGTH = 20  # each length has its own SQL
 _MAX_ID = 2**31 - 1  # the ORM has its own answer for a number that a column cannot hold
+_MAX_STAND_IN = 2**15 - 1  # which every kind of integer column holds
 
 _Arguments = ParamSpec("_Arguments")
 _Builder = Callable[..., QuerySet[Any, Any]]
@@ -109,7 +110,7 @@ def _compile(build: _Builder, shapes: tuple[Hashable, ...]) -> _Compiled:
 def _compile_with_stand_ins(build: _Builder, shapes: tuple[Hashable, ...], variant: int) -> _Compiled:
     time = datetime(1000 + variant, 1, 1, tzinfo=UTC)
     stand_ins: list[Any] = [connection.ops.adapt_datetimefield_value(time)]
-    numbers = count(_MAX_ID - 1000 * variant)
+    numbers = count(_MAX_STAND_IN - 1000 * variant)
     arguments = [_stand_in_for(shape, numbers, stand_ins) for shape in shapes]
     token = _stand_in_time.set(time)
     try:

@@ -115,7 +115,24 @@ def leads_for(member: Membership, case: Case, *, is_open: bool | None = None) ->
 def confirmed_leads(revision: Revision) -> defaultdict[int, list[ShownLead]]:
     """Return the leads that somebody confirmed, by case id. Only for a reader to whom the cases are open."""
     filings = LeadFiling.objects.filter(case__revision=revision, lead__state=Lead.State.CONFIRMED)
-    return _leads_by_case(filings, revision.submission)
+    by_case = defaultdict(list)
+    for case_id, leads in _leads_by_case(filings, revision.submission).items():
+        for lead in leads:
+            by_case[case_id] += _in_the_words_confirmed(lead)
+    return by_case
+
+
+def _in_the_words_confirmed(lead: ShownLead) -> list[ShownLead]:
+    """Return a lead once for each wording that somebody confirmed.
+
+    Someone who filed a wording counts for that one, because blind review may have hidden the others.
+    """
+    by_filing: dict[LeadFiling, ShownLead] = {}
+    for person_id, answer in lead.answers.items():
+        if answer.value == Lead.State.CONFIRMED:
+            seen = next((filing for filing in lead.filings if filing.author_id == person_id), lead.filings[0])
+            by_filing.setdefault(seen, ShownLead(lead.id, [seen])).answers[person_id] = answer
+    return list(by_filing.values())
 
 
 def other_cases_with_leads(member: Membership, case: Case) -> list[Case]:

@@ -200,7 +200,7 @@ def _describe_result(result: Result) -> ResultData:
 
 
 def _describe_lead(lead: shown.ShownLead) -> LeadData:
-    """Describe a lead as it was first worded, so that no later repeat of it outdates a signed report."""
+    """Describe a lead in one wording, so that no later repeat of it outdates a signed report."""
     return LeadData(
         model=lead.model,
         text=lead.text,

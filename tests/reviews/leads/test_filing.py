@@ -4,6 +4,7 @@ import pytest
 
 from reviews.assistant import lead_filing
 from reviews.errors import ActionError
+from reviews.leads import shown
 from reviews.models import AuditEntry, Challenge, Lead, LeadFiling
 from reviews.people import conflicts
 from tests.reviews.leads.scoring_bug import (
@@ -105,6 +106,8 @@ def test_a_hidden_lead_shows_through_no_merge_cap_or_answer(case, owner, reviewe
     person.post(f"cases/{case.pk}/leads/{hidden.id}/answer/", 404, value="confirmed")
     own = post(person, case, EMPTY_AGAIN, model="reader-2")
     assert (own["text"], own["was_merged"], own["repeats"]) == (EMPTY_AGAIN, False, [])
+    person.post(f"cases/{case.pk}/leads/{own['id']}/answer/", 200, value="confirmed")
+    assert [lead.text for lead in shown.confirmed_leads(case.revision)[case.pk]] == [EMPTY_AGAIN]
     acting.judge(reviewer, case)
     leads = person.all(f"cases/{case.pk}/leads/")
     assert [(lead["text"], len(lead["repeats"])) for lead in leads] == [(EMPTY, 1), (DROPPED, 0)]
