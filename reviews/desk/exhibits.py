@@ -16,6 +16,7 @@ from workspaces.rendering.excerpts import render_as_evidence, render_excerpt
 from workspaces.rendering.figures import IMAGE_TYPES
 from workspaces.rendering.files import ShownFile
 from workspaces.rendering.links import WorkspaceLinks
+from workspaces.rendering.notebooks import ShownNotebookCell
 
 MAX_EXCERPTS_SHOWN = 40  # a notebook's section has one for each cell
 MAX_NAMED_PICTURES_SHOWN = 6
@@ -89,8 +90,16 @@ def _opens_with_title(excerpts: list[ShownFile], target: Target) -> bool:
     """Say whether the first line that is drawn of a target is its title."""
     if not excerpts:
         return False
-    first_line, _, _ = (excerpts[0].html or "").strip().partition("\n")
+    first_line, _, _ = _opening_html(excerpts[0]).strip().partition("\n")
     return html.unescape(strip_tags(first_line)) == target.title
+
+
+def _opening_html(excerpt: ShownFile) -> str:
+    """Return an excerpt's prose or, for a notebook, the first part of its cell."""
+    cell = excerpt.stretch.cells[0] if excerpt.stretch and excerpt.stretch.cells else None
+    if isinstance(cell, ShownNotebookCell) and cell.parts:
+        return cell.parts[0].html or ""
+    return excerpt.html or ""
 
 
 def _paths_shown_whole(target: Target, excerpts: list[ShownFile], links: WorkspaceLinks) -> list[str]:

@@ -64,7 +64,7 @@ def _submitter_reminders(member: Membership) -> Iterator[Reminder]:
         if message.kind == Message.Kind.QUESTION:
             text = f"A reviewer has a question on {claim}"
         else:
-            deadline = f"{message.due_at:%d %b, %H:%M} UTC"
+            deadline = f"{message.due_at.day} {message.due_at:%b, %H:%M} UTC"
             text = f"Reviewers found {claim} falsified. You can answer until {deadline}"
         yield Reminder(text, reverse("case", args=[message.present_case_id]) + "#correspondence")
 

@@ -21,6 +21,7 @@ class PaperChoice:
 
     may_set: bool
     nearest_id: str = ""  # of a listed paper, if the submission's own looks like a mistyping of it
+    lacks_claims: bool = False  # its paper is not listed, while others have official claims
 
 
 def may_set_paper(member: Membership, submission: Submission) -> bool:
@@ -42,7 +43,10 @@ def paper_choice(member: Membership, submission: Submission) -> PaperChoice:
     paper = submission.paper
     if not may_set or paper is None or papers.is_listed(paper):
         return PaperChoice(may_set)
-    return PaperChoice(may_set, papers.nearest_listed_id(submission.challenge, paper.public_id))
+    if nearest_id := papers.nearest_listed_id(submission.challenge, paper.public_id):
+        return PaperChoice(may_set, nearest_id)
+    with_claims = submission.challenge.papers.filter(claim_lists__isnull=False)
+    return PaperChoice(may_set, lacks_claims=with_claims.exists())
 
 
 @transaction.atomic

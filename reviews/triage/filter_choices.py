@@ -67,6 +67,7 @@ RERUN_SELECTIONS: Selections = {
 
 # The findings that mark a submission, in its row and in the filters.
 OPEN_PROBLEMS = Finding.objects.filter(severity="problem", dismissal=None)
+OPEN_WARNINGS = Finding.objects.filter(severity="warning", dismissal=None)
 OPEN_LIKENESSES = Finding.objects.filter(other__isnull=False, dismissal=None)
 
 

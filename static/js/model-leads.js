@@ -69,6 +69,7 @@ export function start() {
     const place = target.closest(".model-lead .places a");
     if (place) mark(place.closest(".model-lead"), place);
     else if (target.matches("[data-lead]")) open(leads()[chips().indexOf(target)]);
+    else if (target.closest(".model-lead:not(:has(.places [aria-current])) .point")) open(target.closest(".model-lead"));
   });
   document.addEventListener("htmx:afterSwap", followAnswers);
 }

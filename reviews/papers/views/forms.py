@@ -42,13 +42,18 @@ class AnchorForm(VersionForm):
 
     id = forms.CharField(label="Id", help_text="A short name that stays the same across versions.")
     label = forms.CharField(required=False, help_text="What is measured, in words.")
-    claim = forms.ChoiceField(required=False, help_text="With none, it shows wherever its metric is.")
+    claim = forms.ChoiceField(
+        required=False, help_text="With none, it shows on each claim whose evidence has the metric."
+    )
     metric = forms.CharField(
         required=False,
-        help_text="A key, or FILE-GLOB:KEY. Left empty, a reviewer picks it for each submission.",
+        help_text="The value's name in the result files, such as error, or results.json:error for one file. "
+        "Left empty, a reviewer picks the value for each submission.",
     )
     measure = forms.ChoiceField(choices=[(name, name.replace("_", " ").capitalize()) for name in MEASURES])
-    reference = forms.CharField(required=False, help_text="The value that an error is taken against.")
+    reference = forms.CharField(
+        required=False, help_text="The paper's value, if the measure is an error from it."
+    )
     comparator = forms.ChoiceField(choices=[(name, SYMBOLS[name]) for name in COMPARATORS])
     threshold = forms.CharField(help_text="Such as 0.01 or 1%.")
     source = forms.CharField(required=False, help_text="Where the threshold comes from.")

@@ -86,6 +86,7 @@ def list_members(request: Request, slug: str) -> HttpResponse:
         "people/index.html",
         form=form,
         link=new_link,
+        is_site_local=not settings.SITE_URL,
         query=query,
         sends_mail=settings.SENDS_MAIL,
         role=chosen_role,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reviews.reports.pdf import figures
 from reviews.reports.pdf.printed_rubric import PrintedRubric, lay_out_rubric
+from reviews.reports.review_json.chain import SideBySideData
 from reviews.reports.review_json.common import CitationData
 from reviews.reports.review_json.evidence import ConditionData, FigureData
 from reviews.reports.review_json.report import (
@@ -51,6 +52,8 @@ class PrintedCase:
     anchors: list[AnchorData]
     figures: list[PrintedFigure]
     reruns: list[RerunData]
+    beside_paper: list[SideBySideData]  # its values, and those of its settings that no earlier case printed
+    settings_above: dict[str, list[str]]  # the labels of the others, by the name of the case that did
 
     @property
     def leads(self) -> list[PrintedLead]:
@@ -153,8 +156,31 @@ def _cases_to_print(data: ReportData) -> list[ActiveCaseData]:
 def _lay_out_cases(data: ReportData, printer: _FigurePrinter) -> list[PrintedCase]:
     anchors_by_id = {anchor.id: anchor for anchor in data.anchors}
     printed_cases = []
+    printed_under: dict[SideBySideData, str] = {}
     for case in _cases_to_print(data):
         anchors = [anchors_by_id[anchor_id] for anchor_id in case.anchors]
         reruns = [rerun for rerun in data.reruns or () if case.position in rerun.cases]
-        printed_cases.append(PrintedCase(case, anchors, printer.lay_out_case_figures(case), reruns))
+        case_figures = printer.lay_out_case_figures(case)
+        beside_paper, settings_above = _lay_out_beside_paper(case, printed_under)
+        printed_cases.append(PrintedCase(case, anchors, case_figures, reruns, beside_paper, settings_above))
     return printed_cases
+
+
+def _lay_out_beside_paper(
+    case: ActiveCaseData, printed_under: dict[SideBySideData, str]
+) -> tuple[list[SideBySideData], dict[str, list[str]]]:
+    """Return the rows to print for a case, and which of its settings stand under which earlier case.
+
+    The settings that it prints are added to `printed_under`.
+    """
+    if case.chain is None:
+        return [], {}
+    rows = list(case.chain.values)
+    settings_above: dict[str, list[str]] = {}
+    for setting in case.chain.scale:
+        if setting not in printed_under:
+            printed_under[setting] = case.name
+            rows.append(setting)
+        elif setting.label not in settings_above.setdefault(printed_under[setting], []):
+            settings_above[printed_under[setting]].append(setting.label)
+    return rows, settings_above

@@ -126,7 +126,8 @@ def _propose_for_cases(case_ids: list[int]) -> tuple[list[SharedPlan], list[Case
         "revision__submission__participant", "revision__workspace__snapshot"
     )
     for case in with_revisions:  # which share a revision's evidence
-        if offered := proposals.proposals_for_case(case, limit=1):
+        # With no evidence, a case would only be offered the command of some other claim.
+        if case.target_ids and (offered := proposals.proposals_for_case(case, limit=1)):
             key = (case.revision_id, offered[0].plan)
             shared_plans.setdefault(key, SharedPlan(offered[0])).cases.append(case)
         else:

@@ -40,7 +40,9 @@ def disputes_page(request: Request, slug: str) -> HttpResponse:
     form = RulingForm(request, case, sides)
     if form.save():
         decision = Decision.objects.get(case=case)
-        messages.success(request, f"{case} of {case.revision.submission}: {decision}.")
+        messages.success(
+            request, f"Settled as {decision}: {str(case).lower()} of {case.revision.submission}."
+        )
         return redirect("disputes", slug)
     return render_page(
         request,

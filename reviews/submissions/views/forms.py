@@ -39,7 +39,9 @@ class ImportForm(Form):
         widget=forms.TextInput({"list": "paper-ids"}),
     )
     participant = forms.CharField(
-        max_length=200, required=False, help_text="Left empty, it is the Space's owner or the folder's name."
+        max_length=200,
+        required=False,
+        help_text="Whose work it is. Left empty, it is named after its folder or its owner.",
     )
 
 

@@ -3,20 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from django.db.models import F
 
-from reviews import access
+from reviews import access, blind
 from reviews.cases import holds
-from reviews.models import Assignment, Case, ListedCase, Membership, User
+from reviews.models import Assignment, Case, Lead, LeadFiling, ListedCase, Membership, User
 from reviews.reviewing.need import Need, needs_among
+from reviews.scoring.reasons import REASON_WEIGHTS
 from reviews.submissions.paper_advice import paper_is_needed
+from reviews.triage.filter_choices import OPEN_WARNINGS
 from reviews.triage.table_pages import NarrowRow
 
 # What is read of each case. Any other column would cost a query for each row.
 _CASE_COLUMNS = (
-    *("claim", "made_claim", "position", "text", "drafted_by", "recorded", "pick__why"),
+    *("claim", "made_claim", "position", "text", "drafted_by", "recorded", "revision", "target_ids"),
+    "pick__why",
     *("decision__state", "decision__value", "decision__released"),
 )
 _OTHER_COLUMNS = {
@@ -44,6 +47,8 @@ class CaseRow:
     state: str
     value: str
     opinion: str
+    has_confirmed_lead: bool = False
+    warned_of: Literal["", "claim", "work"] = ""  # only for a case that is not flagged
     needs_paper: bool = False
     pick: str = ""  # why it is in the plan. This and `holders` are only for an organizer.
     holders: str = ""
@@ -86,6 +91,8 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
         )
         for pk in in_need.values_list("pk", flat=True):
             without_paper[pk].needs_paper = True
+    _add_warnings([row for row in rows if not row.rank])
+    _add_confirmed_leads(member, [row for row in rows if row.rank & REASON_WEIGHTS["lead"]])
     if member.organizes:
         _add_picks_and_holders(rows)
     else:
@@ -93,6 +100,30 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
         for row in rows:
             row.is_with_another = needs.get(row.pk) == Need.HELD
     return rows
+
+
+def _add_warnings(rows: list[CaseRow]) -> None:
+    """Note which cases have warnings of their own, and which have them elsewhere in their work."""
+    revision_ids = {row.case.revision_id for row in rows}
+    warnings = OPEN_WARNINGS.filter(revision__in=revision_ids)
+    warned_targets = defaultdict(set)
+    for revision_id, targets in warnings.order_by().values_list("revision", "targets"):
+        warned_targets[revision_id].update(targets)
+    for row in rows:
+        if row.case.revision_id in warned_targets:
+            is_own = warned_targets[row.case.revision_id].intersection(row.case.target_ids)
+            row.warned_of = "claim" if is_own else "work"
+
+
+def _add_confirmed_leads(member: Membership, rows: list[CaseRow]) -> None:
+    """Note which cases have a confirmed lead. Blind review hides that, like any answer of someone else's."""
+    if not rows:
+        return
+    open_cases = ListedCase.objects.filter(blind.open_listed_cases(member), pk__in=[row.pk for row in rows])
+    filings = LeadFiling.objects.filter(case__in=open_cases.values("pk"), lead__state=Lead.State.CONFIRMED)
+    case_ids = set(filings.values_list("case", flat=True))
+    for row in rows:
+        row.has_confirmed_lead = row.pk in case_ids
 
 
 def _add_picks_and_holders(rows: list[CaseRow]) -> None:

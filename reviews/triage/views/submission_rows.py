@@ -54,6 +54,7 @@ class SubmissionRow:
     gate_result: str
     gate_recorded: bool | None
     has_problem: bool
+    has_warning: bool
     has_twin: bool
     cases: int
     done: int
@@ -71,6 +72,7 @@ def submission_rows(table: SubmissionTable, narrow_rows: Iterable[NarrowRow]) ->
         **{name: F(column) for name, column in _COLUMNS.items()},
         has_twin=Exists(filter_choices.OPEN_LIKENESSES.filter(revision=OuterRef("revision"))),
         has_problem=Exists(filter_choices.OPEN_PROBLEMS.filter(revision=OuterRef("revision"))),
+        has_warning=Exists(filter_choices.OPEN_WARNINGS.filter(revision=OuterRef("revision"))),
         has_rubric=Exists(RubricVersion.objects.filter(paper=OuterRef("paper"))),
         done=_cases_done(member),
         needs_paper=paper_is_needed("revision__workspace"),

@@ -27,7 +27,7 @@ PROMISES = {
         'class="unseen" > Claim 2: Halton',
     ],
     "Run its code again": ["python run.py"],
-    "A notebook": ["reproduction.ipynb, cell 4"],
+    "A notebook": ["reproduction.ipynb, cell 4", 'class="unseen" > Claim 1: relative error'],
     "A Trackio logbook": ["Error against collocation points"],
     "A rubric": ["4 of 8"],
     "The dashboard": ["Demo reviewer 2", "3 cases decided and not yet released"],

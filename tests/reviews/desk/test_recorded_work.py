@@ -32,6 +32,7 @@ def test_the_desk_says_which_command_wrote_a_file_and_what_that_is_worth(
     trace = tracing.words(tracing.view(client, submission))
     assert CAVEAT in trace
     assert "Written while it ran: results/metrics.json" in trace
+    assert f"data-pane>{RESULT}</a></code>" in tracing.view(client, submission)
     source = tracing.words(client.get(f"/revisions/{case.revision_id}/open/", {"at": RESULT}).text)
     assert ("event 2 of the trace wrote metrics.json" in source, CAVEAT in source) == (True, True)
     assert "weights.bin differs from the hash" in client.get(f"/cases/{case.pk}/").text

@@ -43,3 +43,18 @@ def test_a_hidden_lead_changes_nothing_that_a_reviewer_is_shown(
     assert all_that_is_shown() == before
     challenges.set_policy(owner, challenge, hides_leads=False)
     assert flagged(reviewer) == [second.pk]
+
+
+def test_a_row_says_that_a_lead_is_confirmed_but_not_to_a_blind_reviewer(
+    submission, owner, reviewer, as_user
+):
+    def is_told(user):
+        return "A person confirmed a lead" in as_user(user).get("/challenges/spring/cases/").text
+
+    second = acting.case_of(submission, 2)
+    lead = file_lead(owner, second)
+    assert not is_told(owner)
+    answer(owner, second, lead, "confirmed")
+    assert (is_told(owner), is_told(reviewer)) == (True, False)
+    acting.judge(reviewer, second)
+    assert is_told(reviewer)

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reproof.demo.builders import one_page_pdf
-from reviews.models import Rerun
+from reviews.models import Case, Rerun
 from tests.support import acting
 from tests.support.calling import Caller
 from tests.support.forms import form_in, open_form
@@ -178,3 +178,9 @@ def test_a_locator_gives_a_submitter_that_file_of_a_rerun_and_no_other(reviewer,
         api.get(revision + "search/", 404, q="error", path=place)
     assert Caller(reviewer).get(revision + "passage/", at=folder)["kind"] == "folder"
     assert Caller(reviewer).all(revision + "search/", q="error", path=folder)
+
+
+def test_a_case_without_evidence_is_not_given_the_command_of_another(owner, case, as_user):
+    Case.objects.filter(pk=case.pk).update(target_ids=[])
+    page = as_user(owner).get("/challenges/spring/reruns/queue/")
+    assert case in page.context["unplanned"]

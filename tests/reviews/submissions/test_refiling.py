@@ -99,3 +99,15 @@ def test_an_older_tab_does_not_move_a_submission_that_was_filed_since(owner, cha
     move(client, submission, making.PAPER, seen_paper=0)
     assert "since you opened" in move(client, submission, UNTITLED, seen_paper=0).text
     assert Submission.objects.get().paper.public_id == making.PAPER
+
+
+def test_the_overview_says_when_a_paper_is_not_among_those_with_claims(owner, challenge, as_user):
+    def overview():
+        return as_user(owner).get(submission.get_absolute_url(), follow=True).text
+
+    submission = acting.submit(
+        owner, challenge, {"README.md": b"# Results\n\nIt holds."}, paper_id="5nNNVY8NW4"
+    )
+    assert "so this earns no points" not in overview()
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    assert "have not listed 5nNNVY8NW4, so this earns no points" in overview()

@@ -130,7 +130,7 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
 
     few = queries()
     crowding.crowd(submission, 5998, 35_906)
-    assert few == queries() == [15, 10, 24, 21, 28, 9, 14, 9, 12]
+    assert few == queries() == [15, 11, 24, 21, 28, 9, 14, 9, 12]
 
     figures = re.findall(
         r'<a class="figure[^>]*href="([^"]+)">.*?<b>([\d,]+)</b>',

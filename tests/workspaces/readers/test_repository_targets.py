@@ -372,3 +372,23 @@ def test_claims_under_one_heading_keep_to_their_own_subsections():
     )
     assert first.claim_numbers == (1,)
     assert set(first.excerpts).isdisjoint(second.excerpts)
+
+
+def test_a_title_keeps_no_quotation_marks_of_markdown_and_no_dash_of_its_verdict():
+    readme = """# A reproduction
+
+## Claim 1
+
+> The error falls
+> as points are added.
+
+It fell.
+
+## Claim 2: the method is stable — **VERIFIED**, with one limit
+
+It was stable.
+"""
+    assert titles(read({"README.md": readme})) == [
+        "Claim 1: The error falls as points are added.",
+        "Claim 2: the method is stable, with one limit",
+    ]

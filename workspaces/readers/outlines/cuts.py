@@ -44,7 +44,9 @@ _VERDICT_AS_LABEL = lazy_pattern(
     r"(?: verified)?(?=[:.)]| [—–(-]|$)[:.]?",
     re.IGNORECASE,
 )
-_LEFTOVER_MARKS = lazy_pattern(r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )")
+_LEFTOVER_MARKS = lazy_pattern(
+    r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )| [—–](?=,)"
+)
 # The words of a statement that only say which claim it is.
 _LABEL_WORDS = lazy_pattern(
     r"\b(?:claim|hypothesis|finding|status|verdict|RQ|H|C)[ #_-]*\d*\b|\([^()]*\)", re.IGNORECASE

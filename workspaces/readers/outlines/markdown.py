@@ -23,6 +23,7 @@ _CONFLICT_MARK = lazy_pattern(r"^(?:<{7}|>{7}) .*", re.MULTILINE)
 _HTML_HEADING = lazy_pattern(r"<h([1-6])\b[^<>]*>(.{1,300}?)</h\1>", re.IGNORECASE | re.DOTALL)
 _PICTURE = lazy_pattern(r"!\[[^\]]{0,500}\]\(|<img\b", re.IGNORECASE)
 _BADGE = lazy_pattern(r"shields\.io|badge", re.IGNORECASE)
+_QUOTE_MARKS = lazy_pattern(r"(?m)^ *>[> ]*")
 _ITEM_MARK = lazy_pattern(r"\s*(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 _CHUNK_LANGUAGE = lazy_pattern(r"\{?\s*(\w*)")  # "bash", or R Markdown's "{r name, echo=FALSE}"
 _HEADING_ATTRIBUTES = lazy_pattern(r"\s\{[#.-][^{}]*\}$")
@@ -134,4 +135,4 @@ def _loose_blocks(source: str, at: str) -> Iterator[Block]:
             yield Block("paragraph", source, at)
         yield Block("figure", source, at)
     else:
-        yield Block("paragraph", source.lstrip("> "), at)
+        yield Block("paragraph", _QUOTE_MARKS.sub("", source).lstrip(), at)
