@@ -173,7 +173,7 @@ def _lay_out_beside_paper(
 
     The settings that it prints are added to `printed_under`.
     """
-    if case.chain is None:
+    if not case.chain:
         return [], {}
     rows = list(case.chain.values)
     settings_above: dict[str, list[str]] = {}

@@ -47,3 +47,13 @@ def test_an_older_tab_does_not_put_a_role_back(owner, reviewer, as_user):
     memberships.set_role(owner, reviewer.memberships.get(), "submitter")
     page = client.post(f"{address_of(reviewer)}role/", older, follow=True)
     assert ("has become a submitter" in page.text, reviewer.memberships.get().role) == (True, "submitter")
+
+
+def test_an_invitation_says_when_its_link_opens_only_on_this_computer(owner, challenge, as_user, settings):
+    def invite():
+        return as_user(owner).post("/challenges/spring/people/", {"role": "reviewer"}).text
+
+    settings.SITE_URL = ""
+    assert "opens only on this computer" in invite()
+    settings.SITE_URL = "https://reproof.example.org"
+    assert "opens only on this computer" not in invite()

@@ -136,3 +136,12 @@ def test_the_models_total_waits_until_review_is_no_longer_blind(owner, challenge
         "2 points from people, on 1 claim. Apart from these, the model's 3 opinions come to 5 points" in page
     )
     assert "Older claim list An old claim" in page
+
+
+def test_the_public_board_has_a_column_for_the_model_only_if_it_gave_an_opinion(owner, challenge, as_user):
+    judge(owner, case_of(attempt(owner, challenge, "ann/waves")))
+    release(owner, challenge)
+    assert "Model's points" not in as_user(owner).get(RESULTS).text
+    judging.load(owner, challenge, record({WAVE: "toy"}, "ann/waves"))
+    release(owner, challenge)
+    assert "Model's points" in as_user(owner).get(RESULTS).text

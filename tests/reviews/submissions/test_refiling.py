@@ -105,9 +105,7 @@ def test_the_overview_says_when_a_paper_is_not_among_those_with_claims(owner, ch
     def overview():
         return as_user(owner).get(submission.get_absolute_url(), follow=True).text
 
-    submission = acting.submit(
-        owner, challenge, {"README.md": b"# Results\n\nIt holds."}, paper_id="5nNNVY8NW4"
-    )
+    submission = acting.submit(owner, challenge, making.logbook("It holds.", paper="5nNNVY8NW4"))
     assert "so this earns no points" not in overview()
     acting.load(owner, challenge, "claims", acting.CLAIMS)
     assert "have not listed 5nNNVY8NW4, so this earns no points" in overview()

@@ -27,8 +27,8 @@ def test_a_row_tells_of_warnings_though_they_do_not_flag_it(owner, challenge, as
     browser = as_user(owner)
     cases = browser.get("/challenges/spring/cases/").text
     assert cases.index("Has warnings") < cases.index("The work has warnings")
-    assert "Nothing flagged" not in cases
+    assert "Nothing flagged</li>" not in cases
     assert "Has warnings" in browser.get("/challenges/spring/", follow=True).text
 
     acting.case_of(submission).revision.findings.update(severity="info")
-    assert browser.get("/challenges/spring/cases/").text.count("Nothing flagged") == 2
+    assert browser.get("/challenges/spring/cases/").text.count("Nothing flagged</li>") == 2

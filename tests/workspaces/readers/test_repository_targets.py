@@ -384,7 +384,7 @@ def test_a_title_keeps_no_quotation_marks_of_markdown_and_no_dash_of_its_verdict
 
 It fell.
 
-## Claim 2: the method is stable — **VERIFIED**, with one limit
+## Claim 2: the method is stable — **TOY-VERIFIED (partial), with one limit**
 
 It was stable.
 """

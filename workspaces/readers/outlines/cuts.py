@@ -44,9 +44,8 @@ _VERDICT_AS_LABEL = lazy_pattern(
     r"(?: verified)?(?=[:.)]| [—–(-]|$)[:.]?",
     re.IGNORECASE,
 )
-_LEFTOVER_MARKS = lazy_pattern(
-    r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )| [—–](?=,)"
-)
+_DASH_BEFORE_COMMA = lazy_pattern(r" [—–](?=,)")
+_LEFTOVER_MARKS = lazy_pattern(r" ?\( ?\)|^(?:\d{1,2}(?=[:.] ))?[ :.—–-]+|[ :—–-]+$|(?<=:) [—–-](?= )")
 # The words of a statement that only say which claim it is.
 _LABEL_WORDS = lazy_pattern(
     r"\b(?:claim|hypothesis|finding|status|verdict|RQ|H|C)[ #_-]*\d*\b|\([^()]*\)", re.IGNORECASE
@@ -135,7 +134,7 @@ def _may_state(block: Block) -> bool:
 
 def _without_asides(words: str) -> str:
     words = " ".join(_VERDICT_AS_LABEL.sub("", _HASH.sub("", words)).split())
-    return _LEFTOVER_MARKS.sub("", words)
+    return _DASH_BEFORE_COMMA.sub("", _LEFTOVER_MARKS.sub("", words))
 
 
 def first_sentences(text: str) -> str:
