@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reproof.demo.builders import one_page_pdf
+from reviews.cases import linking
 from reviews.models import Rerun
 from tests.support import acting
 from tests.support.calling import Caller
@@ -181,6 +182,6 @@ def test_a_locator_gives_a_submitter_that_file_of_a_rerun_and_no_other(reviewer,
 
 
 def test_a_case_without_evidence_is_not_given_the_command_of_another(owner, case, as_user):
-    links.set_link(owner, case, [])
+    linking.link_targets(owner, case, [], seen=case.link_id or 0)
     page = as_user(owner).get("/challenges/spring/reruns/queue/")
     assert case in page.context["unplanned"]
