@@ -3,7 +3,8 @@
 import random
 import re
 from collections import Counter
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from workspaces.checks.base import CheckedWorkspace
 from workspaces.checks.numbers.mentions import mentions_of

@@ -13,6 +13,7 @@ from typing import cast
 
 from django.contrib import messages
 from django.core.cache.backends.locmem import LocMemCache
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import resolve
 from django.views.decorators.http import require_GET
@@ -44,7 +45,9 @@ class _PreparedPage:
 def prepare_next_page(request: Request, pk: int) -> HttpResponse:
     """Draw and keep the page to which a verdict on this case will probably lead. The answer tells nothing."""
     desk, case = open_case(request, pk)
-    if desk.may_review and (next_id := work.foresee_next_case_id(desk.member, case)):
+    if not desk.may_review:
+        raise PermissionDenied
+    if next_id := work.foresee_next_case_id(desk.member, case):
         _prepared_pages.set(_visitors_key(request), _draw_ahead(request, next_id))
     return HttpResponse(status=HTTPStatus.NO_CONTENT)
 

@@ -32,7 +32,7 @@ PUBLIC |= {
     "password-reset-confirm",
 }
 PERSONAL = {"address-confirm", "provider-disconnect"}  # tests/reviews/accounts tries them as another person
-PERSONAL |= {"unsent-discard"}
+PERSONAL |= {"unsent-discard", "demo-start"}  # the second is only on the demo's site
 
 
 def routes(challenge, submission, job, report):
@@ -110,7 +110,7 @@ def routes(challenge, submission, job, report):
         "answer": ([*case, Message.objects.get().pk], "submitter"),
         **dict.fromkeys(("question", "case-pass"), (case, REVIEWERS)),
         "case": (case, OWN),
-        **dict.fromkeys(("verdict", "verdict-withdraw", "links"), (case, REVIEWERS)),
+        **dict.fromkeys(("verdict", "verdict-withdraw", "links", "case-ahead"), (case, REVIEWERS)),
         **dict.fromkeys(("job", "leftover"), ([job.pk], OWN)),
         "report-pdf": ([report.uuid], REVIEWERS),
         **dict.fromkeys(("rerun-plan", "rerun-signal"), (case, REVIEWERS)),

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from uuid import UUID
 
 from reviews.api.urls import ENDPOINTS
 from reviews.assistant import lead_filing
@@ -27,12 +28,12 @@ class Populated:
         for name, value in {
             "slug": "spring",
             "id": self.ids.get(route.split("/")[0]),
-            "lead": self.ids["leads"],
+            "lead": self.ids.get("leads", UUID(int=0)),
             "number": 1,
             "sequence": 1,
         }.items():
             route = re.sub(rf"<\w+:{name}>", str(value), route)
-        if route.endswith("preview/sheets/"):
+        if self.submission and route.endswith("preview/sheets/"):
             challenge = self.submission.challenge
             organizer = challenge.memberships.filter(role="organizer").earliest("pk").user
             return f"/api/v1/{route}?previewed={releasing.preview(organizer, challenge).fingerprint}"

@@ -57,6 +57,11 @@ def test_numbers_that_are_not_finite_never_pass_and_list_api_csv_and_pdf_agree(
     assert printed == ["cannot be checked"] * 5 + ["within"] * 2
 
 
+def without_times(body):
+    """A release's preview is stamped with the moment at which it was read."""
+    return re.sub(rb'"previewed":"\d+T\d+', b"", body)
+
+
 def everything_seen_by(caller, browser, ids):
     """Each address of the API, each value of each filter, and the exports."""
     paths = Populated(None, ids)
@@ -72,7 +77,10 @@ def everything_seen_by(caller, browser, ids):
     for url in ("/challenges/spring/cases.csv", f"/reports/{ids['reports']}.pdf"):
         answers[url] = browser.get(url)
     return {
-        url: (answer.status_code, b"" if "html" in answer["Content-Type"] else answer.getvalue())
+        url: (
+            answer.status_code,
+            b"" if "html" in answer["Content-Type"] else without_times(answer.getvalue()),
+        )
         for url, answer in answers.items()
     }
 

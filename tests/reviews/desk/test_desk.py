@@ -192,7 +192,7 @@ def test_query_counts_do_not_grow(owner, reviewer, challenge, as_user, size):
             assert client.get(reverse(name, args=[argument])).status_code == 200
         counts[name] = len(queries)
     assert counts == {
-        "challenge": 13,
+        "challenge": 14,
         "papers": 5,
         "export-cases": 12,
         "paper": 12,

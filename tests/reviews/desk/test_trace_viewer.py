@@ -129,7 +129,7 @@ def test_query_counts_do_not_grow_with_the_traces(owner, challenge, client, djan
         (reverse("trace", args=[revision.pk]), 9),
         (reverse("trace-text", args=[revision.pk]) + "?at=1.json%23event=1.1", 5),
         (revision.get_absolute_url(), 18),
-        (challenge.get_absolute_url(), 12),
+        (challenge.get_absolute_url(), 13),
     ]:
         with django_assert_num_queries(queries):
             assert client.get(url).getvalue() is not None

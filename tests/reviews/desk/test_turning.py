@@ -157,7 +157,7 @@ def test_only_someone_who_may_review_has_a_page_prepared(owner, challenge, submi
     own = acting.case_of(acting.submit(submitter, challenge, making.logbook()))
     answers = [as_user(submitter).get(reverse("case-ahead", args=[each.pk])) for each in (own, case)]
 
-    assert ([answer.status_code for answer in answers], drawn) == ([204, 404], [])
+    assert ([answer.status_code for answer in answers], drawn) == ([403, 404], [])
 
 
 def test_a_save_with_its_next_page_takes_a_fixed_number_of_queries(

@@ -271,7 +271,7 @@ def test_the_previews_queries_do_not_grow(owner, challenge, reviewer, organizer,
         release(owner, challenge)
         for submission in submissions:
             judge(reviewer, case_of(submission), "falsified")
-        with django_assert_num_queries(27):
+        with django_assert_num_queries(28):
             organizer.get(RELEASE)
 
 

@@ -116,7 +116,7 @@ def test_a_command_that_is_interrupted_goes_on_with_the_rest(owner, challenge, h
         hub.push(space.space_id, making.logbook(space.space_id, root=""))
     hub.quotas = {"api": 3}
     monkeypatch.setattr(hub_calls, "time", SimpleNamespace(sleep=interrupt))
-    monkeypatch.setattr(import_.gc, "set_threshold", lambda _: None)
+    monkeypatch.setattr(import_, "collect_garbage_seldom", lambda: None)
     with pytest.raises(KeyboardInterrupt):
         import_.import_sources("spring", spaces, None, paper_id="", participant="", again=False)
     hub.quotas, hub.requests = {}, []
