@@ -59,3 +59,15 @@ def test_a_lead_that_quotes_a_trace_stays_in_view_at_its_event(owner, challenge,
     expect(page.locator(".model-lead [data-place]:visible")).to_have_text("steps = 900")
     page.keyboard.press("x")
     expect(page.locator(".model-lead:visible")).to_contain_text("You dismissed it")
+
+
+def test_a_long_lead_shows_its_start_until_it_is_clicked(owner, challenge, page_of):
+    case = acting.case_of(acting.submit(owner, challenge, FILES))
+    file_lead(owner, case, "The scorer counts an empty answer as correct. " * 8)
+    page = page_of(owner)
+    page.goto(case.get_absolute_url())
+    point = page.locator(".model-lead .point")
+    height_of_start = point.bounding_box()["height"]
+    point.click()
+    expect(page.locator("#pane .marked")).to_contain_text("correct = sum(")
+    assert point.bounding_box()["height"] > height_of_start
