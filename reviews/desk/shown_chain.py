@@ -119,7 +119,7 @@ def query_opening(at: str, strands: list[ShownStrand]) -> dict[str, str]:
 def share_out_words(targets: list[Target], chain: Chain) -> AuthorsWords:
     """Gather the verdicts and limits of these targets, and the chain's passages that repeat none of them."""
     quoting = [target for target in targets if target.recorded_is_quotation]
-    verdicts = list(dict.fromkeys(target.recorded for target in quoting if target.recorded))
+    verdicts = _distinctly_worded([target.recorded for target in quoting if target.recorded])
     candidates = [Passage("Verdict", verdict.text, verdict.at) for verdict in verdicts[MAX_VERDICTS_QUOTED:]]
     candidates += [Passage("Limits", limit.text, limit.at) for target in quoting for limit in target.passages]
     # Where a status is recorded, the target's own passages stand with its evidence.
@@ -129,6 +129,14 @@ def share_out_words(targets: list[Target], chain: Chain) -> AuthorsWords:
     limits = [passage for passage in passages if passage.part == "Limits"]
     limit = limits[0] if limits and quoting else None
     return AuthorsWords(verdicts[:MAX_VERDICTS_QUOTED], limit, _grouped_by_part(passages, limit))
+
+
+def _distinctly_worded(remarks: list[Remark]) -> list[Remark]:
+    """Keep the first of the remarks that say the same, wherever they stand."""
+    by_words: dict[str, Remark] = {}
+    for remark in remarks:
+        by_words.setdefault(remark.text.casefold().rstrip("."), remark)
+    return list(by_words.values())
 
 
 def _without_repeats(passages: list[Passage], quoted: list[str]) -> list[Passage]:

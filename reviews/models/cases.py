@@ -92,11 +92,15 @@ class Case(models.Model):
         constraints = [models.UniqueConstraint(fields=["revision", "key"], name="one_case_per_claim")]
 
     def __str__(self) -> str:
-        is_target = self.self_declared and not self.made_claim_id
-        return f"{'Target' if is_target else 'Claim'} {self.position}"
+        return f"{self.noun.capitalize()} {self.position}"
 
     def get_absolute_url(self) -> str:
         return reverse("case", args=[self.pk])
+
+    @property
+    def noun(self) -> str:
+        """What pages call it: a target if the author set it, and otherwise a claim."""
+        return "target" if self.self_declared and not self.made_claim_id else "claim"
 
     @property
     def self_declared(self) -> bool:

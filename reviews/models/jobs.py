@@ -100,7 +100,7 @@ class Job(models.Model):
     objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return self.title
+        return self.title.removesuffix(".tar")  # a folder arrives packed as NAME.tar
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.pk])

@@ -113,6 +113,11 @@ class ReleasedSheet(models.Model):
         """Its content, parsed. Pass it to `set_words` after a change."""
         return msgspec.convert(self.content, SheetWords)
 
+    @property
+    def shows_opinions(self) -> bool:
+        """Whether it holds any opinion of a model's."""
+        return bool(self.words.older_opinions) or any(line.opinion for line in self.lines)
+
     def set_words(self, words: SheetWords) -> None:
         """Replace its content, for the caller to save."""
         self.content = msgspec.to_builtins(words)

@@ -15,9 +15,10 @@ from reviews.models import Finding, Tag
 from reviews.scoring.reasons import Reason, reasons_in_rank
 from reviews.web.signs import Sign
 from workspaces.evidence.locators import Locator, at_cell, at_page
-from workspaces.evidence.model import Clause, OwnRule, Target
+from workspaces.evidence.model import Clause, OwnRule, Remark, Target
 from workspaces.evidence.outcomes import OUTCOME_WORDS
 from workspaces.files import attached
+from workspaces.readers.repository.guesses import word_as_sequel
 from workspaces.rendering import markdown
 from workspaces.rendering import maths as maths_rendering
 from workspaces.rendering.column_headings import add_column_headings
@@ -152,6 +153,17 @@ def join_first_few(items: list[str]) -> str:
 def shorten_text(text: str, limit: int) -> str:
     """Shorten a text to at most `limit` characters, without cutting through a formula."""
     return maths_rendering.shorten_outside_formulas(text, limit)
+
+
+@register.filter("in_sequence")
+def word_guesses_in_sequence(guesses: Iterable[Remark]) -> list[Remark]:
+    """Return the guesses about a repository, worded to be read one after another."""
+    worded = []
+    previous = ""
+    for guess in guesses:
+        worded.append(Remark(word_as_sequel(guess.text, previous), guess.at))
+        previous = guess.text
+    return worded
 
 
 @register.filter("shortened")

@@ -80,14 +80,18 @@ document.addEventListener("keydown", (event) => {
 keysOn.checked = !localStorage.getItem("keys-off");
 keysOn.addEventListener("change", () => localStorage.setItem("keys-off", keysOn.checked ? "" : "1"));
 
-function begin() {
+function revealCurrentItem() {
   const inventory = document.querySelector(".inventory");
   const current = inventory.querySelector("[aria-current]");
+  if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
+}
+
+function begin() {
   verdict.begin();
   whereToLook.begin();
   pane.begin(); // the last to change the page, since measuring it lays it out
   claims.begin();
-  if (current) inventory.scrollTo(current.offsetLeft - 40, current.offsetTop + current.offsetHeight * 3 - inventory.clientHeight);
+  revealCurrentItem();
   document.getElementById("main").focus({ preventScroll: true });
 }
 
@@ -97,6 +101,7 @@ claims.start();
 whereToLook.start();
 modelLeads.start();
 begin();
+matchMedia("(max-width: 58rem)").addEventListener("change", revealCurrentItem); // the column becomes a strip
 document.addEventListener("turned", () => {
   begin();
   scrollTo(0, 0);

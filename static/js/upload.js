@@ -73,5 +73,7 @@ form.addEventListener("submit", async (event) => {
       return refuse(several ? `${file.name}: ${reason} Sent so far: ${index} of ${files.length}.` : reason);
     }
   }
-  location.assign(sent.get(files.at(-1)));
+  const next = new URL(sent.get(files.at(-1)), location.href);
+  if (inFolder.length) next.searchParams.set("then", "open");
+  location.assign(next);
 });

@@ -12,7 +12,7 @@ def test_a_folder_is_uploaded_with_every_file(submitter, page_of, runner, tmp_pa
     page.goto("/challenges/spring/upload/")
     page.get_by_label("Or a folder").set_input_files(folder)
     page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_role("link", name="Reproduction: Wave networks")).to_be_visible()
+    expect(page.locator("h1.claim")).to_contain_text("Reproduction: Wave networks")
     assert Revision.objects.get().workspace.digest == FileTree.from_contents(files).digest
 
 

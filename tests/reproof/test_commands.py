@@ -121,3 +121,9 @@ def test_from_import_to_a_verified_report(new_site, tmp_path):
     assert "Unknown signer" in elsewhere.run("verify", pdf, code=1).stderr
     assert "Valid." in elsewhere.run("verify", pdf, "--cert", *new_site.data.glob("keys/*.pem")).stdout
     assert not elsewhere.data.exists()
+
+
+def test_check_prints_the_completion_gate_in_plain_text(commands, tmp_path):
+    printed = commands.run("check", making.write_folder(tmp_path / "work", making.replication())).stdout
+    assert "Did the agent finish? Completion gate" in printed
+    assert "Recorded: pass. Checked again: ✓ pass" in printed

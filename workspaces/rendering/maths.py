@@ -14,6 +14,7 @@ from workspaces.rendering.metering import Metered, run_metered
 from workspaces.text.strings import data_uri, one_line
 
 MAX_FORMULA_LENGTH = 1000
+_MAX_WORD_DROPPED = 20  # a longer one, such as a path, is cut through
 MAX_FORMULA_STEPS = 3_000_000  # enough for a plain formula of that length
 FONT_PIXELS = 16  # of the font, in pixels
 
@@ -91,19 +92,24 @@ def _centred_svg(svg: Element, size: float) -> str:
 
 
 def shorten_outside_formulas(text: str, limit: int) -> str:
-    """Cut `text` to one line of at most `limit` characters.
+    """Cut `text` to one line of at most `limit` characters, between two words if it can.
 
     Half a formula cannot be typeset, so the cut comes before one that it would split.
     """
     short_text = one_line(text, limit)
     if not short_text.endswith("…"):
         return short_text
-    cut_offset = len(short_text) - 1
     text_past_cut = one_line(text, limit + MAX_FORMULA_LENGTH)
+    if text_past_cut == short_text:
+        return short_text
+    cut_offset = len(short_text) - 1
+    last_space = text_past_cut.rfind(" ", max(0, cut_offset - _MAX_WORD_DROPPED), cut_offset + 1)
+    if last_space > 0:
+        cut_offset = last_space
     for formula in _FORMULA.finditer(text_past_cut):
         if 0 < formula.start() < cut_offset < formula.end():
             return short_text[: formula.start()].rstrip() + "…"
-    return short_text
+    return short_text[:cut_offset] + "…"
 
 
 def text_with_maths(text: str, size: float = FONT_PIXELS, plain: Callable[[str], str] = escape) -> SafeString:

@@ -31,6 +31,7 @@ class PrintedSummary:
     model_agreement: PrintedAgreement
     leaderboard: list[LeaderboardRowData]
     unprinted_rank_count: int
+    has_model: bool  # without any opinion, the columns and sections about a model are left out
 
 
 def lay_out_summary(data: SummaryData) -> PrintedSummary:
@@ -43,4 +44,13 @@ def lay_out_summary(data: SummaryData) -> PrintedSummary:
         model_agreement=PrintedAgreement(data.agreement.model),
         leaderboard=data.leaderboard[:MAX_RANKS_PRINTED],
         unprinted_rank_count=len(data.leaderboard[MAX_RANKS_PRINTED:]),
+        has_model=_mentions_a_model(data),
+    )
+
+
+def _mentions_a_model(data: SummaryData) -> bool:
+    return (
+        bool(data.audit or data.agreement.model.cases or data.opposite.model)
+        or any(row.model_only for row in data.verdicts)
+        or any(row.judged for row in data.leaderboard)
     )

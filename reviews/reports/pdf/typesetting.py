@@ -71,8 +71,12 @@ def render_report_html(data: ReportData, tree: FileTree, evidence: Evidence) -> 
 
 @page_budget(REPORT_PAGES)
 def typeset_summary(data: SummaryData) -> TypesetPdf:
-    context = {"data": data, "printed": lay_out_summary(data)}
-    return _html_to_pdf(render_to_string("reports/pdf/challenge.html", context), attached=data)
+    return _html_to_pdf(render_summary_html(data), attached=data)
+
+
+def render_summary_html(data: SummaryData) -> str:
+    """Render the HTML from which a summary is typeset."""
+    return render_to_string("reports/pdf/challenge.html", {"data": data, "printed": lay_out_summary(data)})
 
 
 @cache

@@ -77,11 +77,17 @@ def cancel_imports(request: Request, slug: str) -> HttpResponse:
 
 
 def import_job_page(request: Request, job: Job) -> HttpResponse:
-    """Show one import job: what came of each workspace, and the files that belong to none."""
+    """Show one import job: what came of each workspace, and the files that belong to none.
+
+    With `?then=open` it leads on to its one submission, unless the page has something to tell.
+    """
     if previews := choosing.previews_of(job):
         return preview_page(request, job, previews)
     member = access.require_member(request.user, job.challenge)
     context = _totals_and_rows(request, member, [job])
+    if request.GET.get("then") == "open" and (revision_id := _plain_result(job, context["outcomes"])):
+        messages.success(request, f"Imported {job}.")
+        return redirect("revision", revision_id)
     context["may_fetch"] = member.uploads and may_upload_now(member)
     leftovers = list(job.leftovers.tree)[:_MAX_LEFTOVERS_LISTED] if job.leftovers else []
     return render_job_page(request, job, "submissions/import_job.html", leftovers=leftovers, **context)
@@ -92,6 +98,17 @@ def attach_job_page(request: Request, job: Job) -> HttpResponse:
     submission_id = ATTACH_JOB.payload_of(job).submission
     submission = get_object_or_404(access.submissions_for(request.user), pk=submission_id)
     return render_job_page(request, job, "submissions/attach_job.html", submission=submission)
+
+
+def _plain_result(job: Job, outcomes: list[ShownImportRow]) -> int | None:
+    """Return the id of the one revision that a job made, if it ended with no warning and no note."""
+    if not job.finished or job.error or job.leftovers or len(outcomes) != 1:
+        return None
+    row = outcomes[0].row
+    result = IMPORT_JOB.result_of(job)
+    if row.outcome == "duplicate" or row.message or row.warnings or (result and result.notes):
+        return None
+    return outcomes[0].latest_revision_id
 
 
 def _chosen_jobs(request: Request, challenge: Challenge) -> JobQuerySet:

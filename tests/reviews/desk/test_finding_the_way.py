@@ -112,3 +112,29 @@ def test_a_limit_is_quoted_once_and_without_the_markup_of_its_links(owner, chall
     page = as_user(owner).get(case.get_absolute_url()).text
     assert len(case.target_ids) == 2
     assert page.count("the network was not trained, so f[0](x) is a guess.") == 1
+
+
+def test_a_folder_opens_its_submission_unless_there_is_something_to_tell(owner, challenge, as_user):
+    first, again = (acting.upload(owner, challenge, making.replication()) for _ in range(2))
+    client = as_user(owner)
+    opened = client.get(first.get_absolute_url(), {"then": "open"})
+    assert opened.url == first.revisions.get().get_absolute_url()
+    assert "so nothing changed" in client.get(again.get_absolute_url(), {"then": "open"}).text
+    first.title = "waves.tar"
+    assert str(first) == "waves"
+
+
+def test_only_a_reviewer_is_asked_whether_evidence_addresses_a_claim(owner, challenge, submitter, as_user):
+    acting.load(owner, challenge, "claims", acting.CLAIMS)
+    url = acting.case_of(acting.submit(submitter, challenge, making.replication())).get_absolute_url()
+    question, statement = "Does it address this claim?", "Reproof guessed that this addresses the claim."
+    reviewers, submitters = (as_user(user).get(url).text for user in (owner, submitter))
+    assert (question in reviewers, statement in reviewers) == (True, False)
+    assert (question in submitters, statement in submitters) == (False, True)
+
+
+def test_a_target_is_called_a_target(owner, challenge, as_user):
+    case = acting.case_of(acting.submit(owner, challenge, making.replication(paper="2601.00099")))
+    page = as_user(owner).get(case.get_absolute_url()).text
+    assert "Add to this target" in page
+    assert "this claim" not in page

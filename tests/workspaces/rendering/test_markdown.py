@@ -79,7 +79,7 @@ def test_paths_open_in_the_pane_and_remote_images_are_not_loaded():
 
 @pytest.mark.parametrize(
     ("limit", "expected"),
-    [(6, "We ha…"), (12, "We have…"), (20, "We have $a + b$ her…"), (30, "We have $a + b$ here too")],
+    [(6, "We…"), (12, "We have…"), (20, "We have $a + b$…"), (30, "We have $a + b$ here too")],
 )
 def test_text_is_not_cut_inside_a_formula(limit, expected):
     assert shorten_outside_formulas("We have $a + b$ here too", limit) == expected
