@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reproof.demo.builders import Logbook, Replication, cell, run_cell
 from reviews.cases import chains, linking
+from reviews.desk import shown_chain
 from reviews.models import Finding
 from reviews.reports import report_data, staleness
 from reviews.reports.review_json.encoding import to_json
@@ -20,7 +21,7 @@ from tests.support.calling import Caller
 from tests.support.chains import README, SCRIPT, followed
 from tests.workspaces.traces import builders as b
 from workspaces.chains.model import Chain, Link, Passage, SideBySide
-from workspaces.evidence.model import Remark
+from workspaces.evidence.model import Remark, Target
 from workspaces.models import Workspace
 
 
@@ -265,3 +266,13 @@ def test_a_targets_credited_run_and_its_script_complete_the_strand(owner, challe
     )
     (strand,) = chains.chain_of_case(case_of(submit(owner, challenge, workspace.build()))).strands
     assert (strand.script.at, strand.run.at) == ("src/wave.py", "artifacts/runs/run_index.jsonl#L1")
+
+
+def test_the_same_verdict_in_two_places_is_quoted_once():
+    targets = [
+        Target(path, "A page", path, path, recorded=Remark(words, path), recorded_is_quotation=True)
+        for path, words in (("a.md", "toy"), ("b.md", "Toy."), ("c.md", "verified"))
+    ]
+    said = shown_chain.share_out_words(targets, Chain())
+    assert [verdict.text for verdict in said.verdicts] == ["toy", "verified"]
+    assert said.passages == []

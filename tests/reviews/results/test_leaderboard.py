@@ -145,3 +145,14 @@ def test_the_public_board_has_a_column_for_the_model_only_if_it_gave_an_opinion(
     judging.load(owner, challenge, record({WAVE: "toy"}, "ann/waves"))
     release(owner, challenge)
     assert "Model's points" in as_user(owner).get(RESULTS).text
+
+
+def test_a_public_sheet_has_a_column_for_the_model_only_with_an_opinion(owner, challenge, reviewer, as_user):
+    submission = attempt(owner, challenge, "ann/waves")
+    url = reverse("results-participant", args=["spring", submission.participant_id])
+    judge(reviewer, case_of(submission))
+    release(owner, challenge)
+    assert "Model's opinion" not in as_user(owner).get(url).text
+    judging.load(owner, challenge, record({WAVE: "toy"}, "ann/waves"))
+    release(owner, challenge)
+    assert "Model's opinion" in as_user(owner).get(url).text
