@@ -130,7 +130,9 @@ def test_at_full_size_queries_do_not_grow_and_each_number_equals_its_rows_and_it
 
     few = queries()
     crowding.crowd(submission, 5998, 35_906)
-    assert few == queries() == [15, 11, 24, 21, 28, 9, 14, 9, 12]
+    assert few == [15, 11, 24, 21, 28, 9, 14, 10, 12]
+    # A page that holds only flagged cases saves the query for the others' warnings.
+    assert all(with_many <= with_few for with_many, with_few in zip(queries(), few, strict=True))
 
     figures = re.findall(
         r'<a class="figure[^>]*href="([^"]+)">.*?<b>([\d,]+)</b>',
