@@ -115,7 +115,7 @@ def leads_for(member: Membership, case: Case, *, is_open: bool | None = None) ->
 def confirmed_leads(revision: Revision) -> defaultdict[int, list[ShownLead]]:
     """Return the leads that somebody confirmed, by case id. Only for a reader to whom the cases are open."""
     filings = LeadFiling.objects.filter(case__revision=revision, lead__state=Lead.State.CONFIRMED)
-    by_case = defaultdict(list)
+    by_case: defaultdict[int, list[ShownLead]] = defaultdict(list)
     for case_id, leads in _leads_by_case(filings, revision.submission).items():
         for lead in leads:
             by_case[case_id] += _in_the_words_confirmed(lead)
