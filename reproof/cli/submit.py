@@ -26,6 +26,20 @@ _MAX_PROBLEMS_SHOWN = 5
 _MIN_POLL_SECONDS = 0.2
 _MAX_POLL_SECONDS = 3
 _POLL_SLOWDOWN = 1.5
+_QUICKEST_COMPRESSION = 1
+_COMPRESSED_ALREADY = {
+    ".gif",
+    ".gz",
+    ".jpeg",
+    ".jpg",
+    ".mp4",
+    ".parquet",
+    ".pdf",
+    ".png",
+    ".webp",
+    ".zip",
+    ".zst",
+}
 
 
 def submit_upload(
@@ -102,7 +116,7 @@ def pack_upload(path: Path, upload: Upload, scratch: Path, progress: Progress = 
         return path
     tree = upload.tree
     target = scratch / f"{upload.name}.zip"
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=_QUICKEST_COMPRESSION) as archive:
         for done, name in enumerate(tree):
             progress("Packing", done, len(tree))
             with tree.open(name) as file, archive.open(name, "w", force_zip64=True) as member:
