@@ -17,6 +17,7 @@ from workspaces.checks import CheckContext
 from workspaces.files.archives import Upload
 from workspaces.files.limits import Limits, RefusedError
 from workspaces.files.scratch import scratch_folder
+from workspaces.files.trees import suffix
 from workspaces.progress import Progress, no_progress
 from workspaces.readers.discovery import Discovery, discover_workspaces
 from workspaces.readers.uploads import open_upload
@@ -119,7 +120,8 @@ def pack_upload(path: Path, upload: Upload, scratch: Path, progress: Progress = 
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=_QUICKEST_COMPRESSION) as archive:
         for done, name in enumerate(tree):
             progress("Packing", done, len(tree))
-            with tree.open(name) as file, archive.open(name, "w", force_zip64=True) as member:
+            entry = zipfile.ZipInfo(name) if suffix(name) in _COMPRESSED_ALREADY else name  # stored as it is
+            with tree.open(name) as file, archive.open(entry, "w", force_zip64=True) as member:
                 shutil.copyfileobj(file, member)
     return target
 

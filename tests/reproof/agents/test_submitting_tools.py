@@ -117,6 +117,13 @@ def test_an_agent_is_told_which_numbers_lack_a_source_and_how_to_name_the_paper(
     assert Submission.objects.get().paper.public_id == making.PAPER
 
 
+def test_a_picture_is_packed_as_it_is_and_arrives_whole(agent_of, submitter, tmp_path):
+    files = making.replication() | {"figures/größe.png": b"\x89PNG" * 500}
+    agent_of(submitter).call("submit", path=str(making.write_folder(tmp_path / "waves", files)))
+    acting.run_jobs()
+    assert Submission.objects.get().latest.workspace.digest == making.found_in(files)[0].tree.digest
+
+
 def test_what_the_site_would_refuse_is_not_sent(agent_of, submitter, tmp_path, monkeypatch):
     agent = agent_of(submitter)
     (tmp_path / "empty").mkdir()
