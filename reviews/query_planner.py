@@ -25,6 +25,14 @@ def exists_by_look_up(rows: QuerySet[Any]) -> IsNull:
     return IsNull(Subquery(rows.order_by().values(found=Value(1))[:1]), False)
 
 
+def as_one_group(rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Return rows to `annotate` with aggregates over all of them. Unlike `aggregate`, that stays a queryset.
+
+    Grouping by a column that they all share would make SQLite sort them first.
+    """
+    return rows.values(group=Value(1))
+
+
 def update_statistics(*models: type[Model]) -> None:
     """Analyse these tables now. PostgreSQL would plan for the old rows until a while after the commit."""
     if connection.vendor == "postgresql":

@@ -44,20 +44,25 @@ def annotate_room(cases: QuerySet[ListedCase]) -> QuerySet[Any]:
     )
 
 
-def reviews_wanted() -> Greatest:
-    """Return an expression for how many reviews the policy and the plan ask of a listed case."""
+def reviews_wanted(challenge: Challenge | None = None) -> Greatest:
+    """Return an expression for how many reviews the policy and the plan ask of a listed case.
+
+    Unless the challenge of all the cases is given, it is looked up for each.
+    """
     asked_by_pick = Subquery(Pick.objects.filter(case=OuterRef("pk")).values("reviews"))
     its_challenge = Challenge.objects.filter(pk=OuterRef("challenge")).order_by()
-    asked_by_policy = Subquery(its_challenge.values("reviews_needed"))
+    asked_by_policy = (
+        challenge.reviews_needed if challenge else Subquery(its_challenge.values("reviews_needed"))
+    )
     return Greatest(Coalesce(asked_by_pick, 1), asked_by_policy, output_field=IntegerField())
 
 
-def verdicts_lacking() -> Switch:
+def verdicts_lacking(challenge: Challenge | None = None) -> Switch:
     """Return an expression for how many verdicts a listed case still needs.
 
     A dispute needs none: it is for an organizer. A case that awaits confirmation needs at least one.
     """
-    wanted = reviews_wanted()
+    wanted = reviews_wanted(challenge)
     return Switch(
         When(state__in=(CaseState.DECIDED, CaseState.DISPUTED), then=Value(0)),
         When(state=CaseState.AWAITING, then=Greatest(wanted - counting_verdicts(), 1)),

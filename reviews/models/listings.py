@@ -53,6 +53,11 @@ class ListedCase(models.Model):
                 fields=["lean", "claim", "challenge", "submission", "released", "case", "open_rank"],
             ),
         ]
+        constraints = [
+            # Only an index, which says whether a case is listed in a challenge without reading its row.
+            # SQLite prefers it to the primary key's only if it is unique too.
+            models.UniqueConstraint(models.F("case"), models.F("challenge"), name="listed_case_in_challenge"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.case} of {self.submission}"

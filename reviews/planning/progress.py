@@ -15,7 +15,7 @@ from reviews.cases import holds
 from reviews.compiled_queries import compiled_query, current_time
 from reviews.models import Case, Membership, Pick, Reading, Verdict
 from reviews.planning import assigning
-from reviews.query_planner import LookedUpIn, exists_by_look_up
+from reviews.query_planner import LookedUpIn, as_one_group, exists_by_look_up
 from reviews.triage.filter_choices import IS_UNDECIDED, PLAN_SELECTIONS
 
 PACE_DAYS = 7
@@ -77,13 +77,13 @@ def review_progress(organizer: Membership) -> ReviewProgress:
 
 @compiled_query
 def _plan_counts(organizer: Membership) -> QuerySet[Any]:
-    """Return one row of counts if any case is planned."""
+    """Return one row of counts, or none for a member who may review nothing."""
     planned_cases = access.listed_cases(organizer).filter(LookedUpIn(F("pk"), Pick.objects.values("case")))
-    return planned_cases.values("challenge").annotate(
+    return as_one_group(planned_cases).annotate(
         all=Count("*"),
         open=Count("pk", filter=IS_UNDECIDED),
         random=Count("pk", filter=PLAN_SELECTIONS["random"].condition),
-        remaining=Sum(holds.verdicts_lacking()),
+        remaining=Sum(holds.verdicts_lacking(organizer.challenge), default=0),
     )
 
 

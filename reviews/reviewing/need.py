@@ -53,11 +53,6 @@ def _facts_of_claim(user_id: int, submission_id: int, key: str) -> QuerySet[Any]
     return facts_of_need(user_id, ListedCase.objects.filter(submission=submission_id, case__key=key))
 
 
-def needs_among(member: Membership, cases: QuerySet[ListedCase]) -> dict[int, Need]:
-    """Return what each of these listed cases wants of a member, by id and in the same order."""
-    return needs_from_facts(member, facts_of_need(member.user_id, cases))
-
-
 def needs_from_facts(member: Membership, rows: Iterable[Any]) -> dict[int, Need]:
     """Return what the case of each row of `facts_of_need` wants of a member, by id and in the same order."""
     return {row.pk: _need_of_row(member, row) for row in rows}

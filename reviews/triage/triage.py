@@ -31,7 +31,7 @@ from reviews import access, blind
 from reviews.compiled_queries import compiled_query
 from reviews.models import CaseState, ListedCase, Membership
 from reviews.models.listings import ANY_RANK
-from reviews.query_planner import LookedUpIn, exists_by_look_up
+from reviews.query_planner import LookedUpIn, as_one_group, exists_by_look_up
 from reviews.scoring.reasons import REASON_WEIGHTS, REASONS, reasons_in_rank
 
 
@@ -188,15 +188,15 @@ def _reviewed_or_flagged_groups(organizer: Membership) -> QuerySet[Any]:
 
 @compiled_query
 def _case_total(organizer: Membership) -> QuerySet[Any]:
-    """Return one number, or none if there is no submission."""
+    """Return one number."""
     submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
-    return submissions.values("challenge").annotate(n=Sum("cases")).values_list("n", flat=True)
+    return as_one_group(submissions).annotate(n=Sum("cases", default=0)).values_list("n", flat=True)
 
 
 @compiled_query
 def _opposed_counts(organizer: Membership) -> QuerySet[Any]:
-    """Return one row if attempts disagree on any case: on how many, and how many have no other reason."""
-    opposed = triaged_cases(organizer).filter(has_reason("attempts")).values("challenge")
+    """Return one row: on how many cases attempts disagree, and how many have no other reason."""
+    opposed = as_one_group(triaged_cases(organizer).filter(has_reason("attempts")))
     counts = opposed.annotate(opposed=Count("*"), alone=Count("pk", filter=Q(open_rank=0)))
     return counts.values_list("opposed", "alone")
 

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from reviews import access, blind
 from reviews.cases import holds
+from reviews.compiled_queries import compiled_query
 from reviews.models import Assignment, Case, Lead, LeadFiling, ListedCase, Membership, User
-from reviews.reviewing.need import Need, needs_among
+from reviews.reviewing.need import Need, facts_of_need, needs_from_facts
 from reviews.scoring.reasons import REASON_WEIGHTS
 from reviews.submissions.paper_advice import paper_is_needed
 from reviews.triage.filter_choices import OPEN_WARNINGS
 from reviews.triage.table_pages import NarrowRow
+from reviews.triage.triage_addresses import PAGE_SIZE
 
 # What is read of each case. Any other column would cost a query for each row.
 _CASE_COLUMNS = (
@@ -58,14 +60,10 @@ class CaseRow:
 def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[CaseRow]:
     """Return the full rows for narrow ones that have a `SeenReview`. One that has gone since is left out."""
     seen_by_id = {row["pk"]: row for row in narrow_rows}
-    listed: dict[int, Any] = (
-        access.listed_cases(member)
-        .filter(pk__in=seen_by_id)
-        .select_related("case__decision", "case__pick")
-        .only("submission", "paper", *(f"case__{name}" for name in _CASE_COLUMNS))
-        .annotate(**_OTHER_COLUMNS)
-        .in_bulk()
-    )
+    if not seen_by_id:
+        return []
+    case_ids = _fill_page(seen_by_id)
+    listed = {found.pk: found for found in _listed_cases(member, *case_ids)}
     rows = [
         CaseRow(
             case=found.case,
@@ -96,18 +94,50 @@ def case_rows(member: Membership, narrow_rows: Iterable[NarrowRow]) -> list[Case
     if member.organizes:
         _add_picks_and_holders(rows)
     else:
-        needs = needs_among(member, ListedCase.objects.filter(pk__in=seen_by_id))
+        needs = needs_from_facts(member, _facts_of_cases(member.user_id, *case_ids))
         for row in rows:
             row.is_with_another = needs.get(row.pk) == Need.HELD
     return rows
 
 
+def _fill_page(ids: Iterable[int]) -> list[int]:
+    """Repeat the last id until there are enough for a full page, so that all pages share their SQL."""
+    given = list(ids)
+    return given + given[-1:] * (PAGE_SIZE - len(given))
+
+
+@compiled_query
+def _listed_cases(member: Membership, *case_ids: int) -> QuerySet[Any]:
+    return (
+        access.listed_cases(member)
+        .filter(pk__in=case_ids)
+        .select_related("case__decision", "case__pick")
+        .only("submission", "paper", *(f"case__{name}" for name in _CASE_COLUMNS))
+        .annotate(**_OTHER_COLUMNS)
+    )
+
+
+@compiled_query
+def _facts_of_cases(user_id: int, *case_ids: int) -> QuerySet[Any]:
+    return facts_of_need(user_id, ListedCase.objects.filter(pk__in=case_ids))
+
+
+@compiled_query
+def _targets_of_warnings(*revision_ids: int) -> QuerySet[Any]:
+    return OPEN_WARNINGS.filter(revision__in=revision_ids).order_by().values_list("revision", "targets")
+
+
+@compiled_query
+def _holds_on(*case_ids: int) -> QuerySet[Any]:
+    its_holds = holds.current_holds().filter(case__in=case_ids).order_by("pk")
+    return its_holds.values_list("case", "state", "user__name", "user__username")
+
+
 def _add_warnings(rows: list[CaseRow]) -> None:
     """Note which cases have warnings of their own, and which have them elsewhere in their work."""
-    revision_ids = {row.case.revision_id for row in rows}
-    warnings = OPEN_WARNINGS.filter(revision__in=revision_ids)
+    revision_ids = _fill_page(row.case.revision_id for row in rows)
     warned_targets = defaultdict(set)
-    for revision_id, targets in warnings.order_by().values_list("revision", "targets"):
+    for revision_id, targets in _targets_of_warnings(*revision_ids):
         warned_targets[revision_id].update(targets)
     for row in rows:
         if row.case.revision_id in warned_targets:
@@ -127,9 +157,8 @@ def _add_confirmed_leads(member: Membership, rows: list[CaseRow]) -> None:
 
 
 def _add_picks_and_holders(rows: list[CaseRow]) -> None:
-    its_holds = holds.current_holds().filter(case__in=[row.pk for row in rows]).order_by("pk")
     holders = defaultdict(list)
-    for case_id, state, *names in its_holds.values_list("case", "state", "user__name", "user__username"):
+    for case_id, state, *names in _holds_on(*_fill_page(row.pk for row in rows)):
         name = User.shown_name(*names)
         holders[case_id].append(f"{name} (parked)" if state == Assignment.State.PARKED else name)
     for row in rows:
