@@ -42,10 +42,9 @@ def read_and_store(
 @collecting_afterwards()
 def prepare_in_worker(workspace: FoundWorkspace) -> PreparedWorkspace:
     """Prepare a workspace without the database, and also do the slow part of its checks."""
-    prepared = read_and_store(workspace, no_progress, store.put_files, indexing.index_all_traces)
+    prepared = read_and_store(workspace, no_progress, store.put_files_together, indexing.index_all_traces)
     checked = CheckedWorkspace(workspace.tree, prepared.evidence)
-    return replace(
-        prepared,
-        analysis_sha256=analysis.analyse_and_store(checked),
-        shingles=similarity.workspace_shingles(checked),
-    )
+    analysis_sha256 = analysis.analyse_and_store(checked)
+    shingles = similarity.workspace_shingles(checked)
+    checked.forget_shared()
+    return replace(prepared, analysis_sha256=analysis_sha256, shingles=shingles)

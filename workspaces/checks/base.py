@@ -65,6 +65,10 @@ class CheckedWorkspace:
             self._shared[work_out] = work_out(self)
         return cast("_Shared", self._shared[work_out])
 
+    def forget_shared(self) -> None:
+        """Free what was worked out. It refers back to this, and would else wait for a search for garbage."""
+        self._shared.clear()
+
     def note_skipped(self, reason: str, at: str = "") -> None:
         self.skipped.append(Remark(reason, at))
 

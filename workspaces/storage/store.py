@@ -13,8 +13,10 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -30,6 +32,7 @@ from workspaces.progress import Progress
 SHA256_PATTERN = re.compile(r"[0-9a-f]{64}")
 MAX_COPY_IDLE_SECONDS = 600
 _CHUNK_BYTES = 1024 * 1024
+_FILES_STORED_TOGETHER = 8
 
 BlobFault = Literal["missing", "damaged"]
 
@@ -83,13 +86,31 @@ def put_bytes(data: bytes) -> Blob:
 
 def put_files(tree: FileTree, progress: Progress) -> None:
     """Put each file into the store, and refuse one that no longer has the hash that the tree lists."""
-    for done, (path, blob) in enumerate(tree.files.items()):
+    for done, path in enumerate(tree):
         progress("Storing files", done, len(tree))
-        with tree.open(path) as file:
-            if hash_file(file) != blob.sha256:  # a folder is read where it lies
-                raise RefusedError(f"“{path}” changed while it was being imported. Import it again.")
-            file.seek(0)
-            put_blob(blob.sha256, file)
+        _put_file(tree, path)
+
+
+def put_files_together(tree: FileTree, progress: Progress) -> None:
+    """Do what `put_files` does, several files at a time, since most of its time is a wait for the disk."""
+    stored = _storing_threads().map(partial(_put_file, tree), tree)
+    for done, _ in enumerate(stored):
+        progress("Storing files", done, len(tree))
+
+
+@lru_cache(maxsize=1)
+def _storing_threads() -> ThreadPoolExecutor:
+    """Return this process's threads. They are kept, because each has its own connection to a bucket."""
+    return ThreadPoolExecutor(_FILES_STORED_TOGETHER)
+
+
+def _put_file(tree: FileTree, path: str) -> None:
+    sha256 = tree.files[path].sha256
+    with tree.open(path) as file:
+        if hash_file(file) != sha256:  # a folder is read where it lies
+            raise RefusedError(f"“{path}” changed while it was being imported. Import it again.")
+        file.seek(0)
+        put_blob(sha256, file)
 
 
 def overwrite_blob(sha256: str, file: IO[bytes]) -> None:

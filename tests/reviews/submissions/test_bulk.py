@@ -1,5 +1,6 @@
 """Many workspaces in one folder."""
 
+import io
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,9 @@ from reviews.submissions import imports, preparing, registering, withdrawals
 from reviews.upkeep import purging
 from tests.support import acting, making
 from tests.support.running import Site
+from workspaces.files.limits import RefusedError
+from workspaces.files.trees import FileTree
+from workspaces.progress import no_progress
 from workspaces.storage import store
 
 
@@ -181,3 +185,14 @@ def test_on_sqlite_a_long_job_pauses_only_while_others_write(site):
         """
     )
     assert paused_before == "0 0 0 0 1 2"
+
+
+def test_files_stored_together_are_all_there_and_a_changed_one_is_refused():
+    contents = {f"log-{n}.txt": f"loss {n % 20}".encode() for n in range(30)}
+    tree = FileTree.from_contents(contents)
+    store.put_files_together(tree, no_progress)
+    assert {path: store.read_blob(tree.sha256(path)) for path in tree} == contents
+
+    changed = FileTree(tree.files, lambda _: io.BytesIO(b"edited since"))
+    with pytest.raises(RefusedError, match="changed while it was being imported"):
+        store.put_files_together(changed, no_progress)
