@@ -144,11 +144,11 @@ def apply_dismissals(revision: Revision) -> bool:
 
     A dismissal holds in later revisions while the finding says the same about the same file.
     """
-    dismissals = Dismissal.objects.filter(
-        revision__submission=revision.submission_id, revision__number__lte=revision.number
-    )
-    latest = {dismissal.key: dismissal for dismissal in dismissals.order_by("revision__number", "pk")}
-    findings = list(revision.findings.filter(key__in=dismissals.values("key"))) if latest else []
+    up_to_revision = revision.submission_id, revision.number
+    latest = {dismissal.key: dismissal for dismissal in _read_dismissals(*up_to_revision)}
+    findings = []
+    if latest:
+        findings = list(revision.findings.filter(key__in=_dismissals_up_to(*up_to_revision).values("key")))
     for finding in findings:
         dismissal = latest[finding.key]
         still_holds = dismissal.reason and dismissal.basis == dismissal_basis(finding, revision)
@@ -158,6 +158,15 @@ def apply_dismissals(revision: Revision) -> bool:
     changed = mark_problems(revision, cases)
     Case.objects.bulk_update(changed, ["has_problem"], batch_size=100)
     return bool(changed)
+
+
+def _dismissals_up_to(submission_id: int, number: int) -> QuerySet[Dismissal]:
+    return Dismissal.objects.filter(revision__submission=submission_id, revision__number__lte=number)
+
+
+@compiled_query
+def _read_dismissals(submission_id: int, number: int) -> QuerySet[Dismissal]:
+    return _dismissals_up_to(submission_id, number).order_by("revision__number", "pk")
 
 
 def mark_problems(revision: Revision, cases: Sequence[Case]) -> list[Case]:

@@ -93,9 +93,14 @@ def derive_rows(challenge: Challenge, ids: Sequence[int]) -> tuple[list[ListedSu
     counted_rows = {row.pk: row for row in rows if not row.withdrawn}
     listed_cases = _list_and_count_cases(challenge, counted_rows)
     _count_results(challenge, counted_rows)
-    if Assessment.objects.filter(submission__in=counted_rows).exists():
+    if _any_assessment(list(counted_rows)):
         _count_opinions(challenge, counted_rows)
     return rows, listed_cases
+
+
+@compiled_query
+def _any_assessment(submission_ids: list[int]) -> QuerySet[Any]:
+    return Assessment.objects.filter(submission__in=submission_ids).order_by().values("pk")[:1]
 
 
 def _reload_challenge(challenge_id: int) -> Challenge:
@@ -109,11 +114,6 @@ def _column_values(row: ListedCase | ListedSubmission, columns: Sequence[str]) -
 
 def _list_submissions(challenge: Challenge, ids: Sequence[int]) -> list[ListedSubmission]:
     """Return a row for each of these submissions, with all its figures still at 0."""
-    of_submission = {
-        name: F(f"submission__{name}") for name in ("participant_id", "paper_id", "withdrawn_at")
-    }
-    latest = Revision.objects.filter(submission__in=ids, is_latest=True).annotate(**of_submission)
-    columns = ("pk", "submission_id", "gate_result", "anchor_counts", *of_submission)
     return [
         ListedSubmission(
             challenge=challenge,
@@ -125,8 +125,19 @@ def _list_submissions(challenge: Challenge, ids: Sequence[int]) -> list[ListedSu
             gate_fails=revision.gate_result == "fail",
             missed_anchor="outside" in revision.anchor_counts,
         )
-        for revision in latest.values_list(*columns, named=True)
+        for revision in _read_latest_revisions(list(ids))
     ]
+
+
+@compiled_query
+def _read_latest_revisions(submission_ids: list[int]) -> QuerySet[Any]:
+    """Return a named tuple for each submission, of what its row copies from it and its latest revision."""
+    of_submission = {
+        name: F(f"submission__{name}") for name in ("participant_id", "paper_id", "withdrawn_at")
+    }
+    latest = Revision.objects.filter(submission__in=submission_ids, is_latest=True).annotate(**of_submission)
+    columns = ("pk", "submission_id", "gate_result", "anchor_counts", *of_submission)
+    return latest.values_list(*columns, named=True)
 
 
 def _list_and_count_cases(challenge: Challenge, rows: _RowsBySubmission) -> list[ListedCase]:
@@ -199,11 +210,16 @@ def _count_case(row: ListedSubmission, case: ListedCase, points: Counter[str]) -
 def _count_results(challenge: Challenge, rows: _RowsBySubmission) -> None:
     """Add each submission's released results, and their points, to its row."""
     points = Counter(challenge.points)
-    results = Result.objects.earning_points_for(rows)
-    for submission_id, value in results.values_list("case__revision__submission", "value"):
+    for submission_id, value in _read_results(list(rows)):
         row = rows[submission_id]
         row.released += 1
         row.released_points += points[value]
+
+
+@compiled_query
+def _read_results(submission_ids: list[int]) -> QuerySet[Any]:
+    results = Result.objects.earning_points_for(submission_ids)
+    return results.values_list("case__revision__submission", "value")
 
 
 def _count_opinions(challenge: Challenge, rows: _RowsBySubmission) -> None:

@@ -174,8 +174,14 @@ def set_case_opinions(revision: Revision, cases: Sequence[Case]) -> None:
             challenge=submission.challenge_id, space_id=submission.space_id, submission=None
         )
         waiting_records.update(submission=submission)
-    is_assessed = Assessment.objects.filter(Q(submission=submission) | Q(revision=revision)).exists()
+    is_assessed = bool(_any_assessment(submission.pk, revision.pk))
     _choose_opinions(cases, opinions_of_revisions([revision]) if is_assessed else {})
+
+
+@compiled_query
+def _any_assessment(submission_id: int, revision_id: int) -> QuerySet[Any]:
+    assessments = Assessment.objects.filter(Q(submission=submission_id) | Q(revision=revision_id))
+    return assessments.order_by().values("pk")[:1]
 
 
 def update_case_opinions(revisions: Sequence[Revision]) -> None:

@@ -25,7 +25,7 @@ def set_signals(
 
 
 def claim_entries(revision: Revision) -> list[ClaimEntry]:
-    return list(revision.claim_list.entries.select_related("claim")) if revision.claim_list else []
+    return revision.claim_list.load_entries() if revision.claim_list else []
 
 
 def _claims_named_by_anchors(revision: Revision, observed: Sequence[Observation]) -> dict[int, int]:

@@ -5,6 +5,7 @@ from dataclasses import fields
 from django.db import models
 from django.urls import reverse
 
+from reviews.compiled_queries import compiled_query
 from reviews.models.base import Record
 from reviews.models.challenges import Challenge
 from reviews.scoring.anchors import AnchorSpec
@@ -28,18 +29,23 @@ class Paper(models.Model):
     @property
     def claim_list(self) -> "ClaimList | None":
         """The latest version of its official claims, if it has any."""
-        return self.claim_lists.order_by("-version").first()
+        latest: ClaimList | None = next(iter(_latest_claim_list(self.pk)), None)
+        if latest:
+            latest.paper = self
+        return latest
 
     @property
     def current_claims(self) -> list["ClaimEntry"]:
         """The entries of its latest claim list, in order."""
         current = self.claim_list
-        return list(current.entries.select_related("claim")) if current else []
+        return current.load_entries() if current else []
 
     @property
     def current_anchors(self) -> list["Anchor"]:
         """The latest version of each anchor that has not been withdrawn, in the order first given."""
-        latest = {anchor.key: anchor for anchor in self.anchors.select_related("author").order_by("pk")}
+        latest = {anchor.key: anchor for anchor in _anchors_with_authors(self.pk)}
+        for anchor in latest.values():
+            anchor.paper = self
         return [anchor for anchor in latest.values() if not anchor.withdrawn]
 
 
@@ -86,6 +92,13 @@ class ClaimList(Record):
 
     def __str__(self) -> str:
         return f"claims, version {self.version}"
+
+    def load_entries(self) -> list["ClaimEntry"]:
+        """Return its entries in order, each with its claim."""
+        entries = _entries_with_claims(self.pk)
+        for entry in entries:
+            entry.claim_list = self
+        return entries
 
 
 class ClaimEntry(models.Model):
@@ -147,3 +160,18 @@ class Anchor(Record):
     def spec(self) -> AnchorSpec:
         """The anchor as `scoring.anchors` takes it, without the database."""
         return AnchorSpec(**{field.name: getattr(self, field.name) for field in fields(AnchorSpec)})
+
+
+@compiled_query
+def _latest_claim_list(paper_id: int) -> models.QuerySet[ClaimList]:
+    return ClaimList.objects.filter(paper=paper_id).order_by("-version")[:1]
+
+
+@compiled_query
+def _entries_with_claims(claim_list_id: int) -> models.QuerySet[ClaimEntry]:
+    return ClaimEntry.objects.filter(claim_list=claim_list_id).select_related("claim")
+
+
+@compiled_query
+def _anchors_with_authors(paper_id: int) -> models.QuerySet[Anchor]:
+    return Anchor.objects.filter(paper=paper_id).select_related("author").order_by("pk")

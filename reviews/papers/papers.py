@@ -14,6 +14,7 @@ from django.db.models import Exists, OuterRef, ProtectedError, Q, QuerySet
 from reviews import access
 from reviews.cases import changes, refresh_jobs
 from reviews.cases.refreshing import refresh_derived
+from reviews.compiled_queries import compiled_query
 from reviews.errors import ActionError
 from reviews.models import (
     Anchor,
@@ -37,9 +38,14 @@ from workspaces.text.strings import one_line
 def find_papers(challenge: Challenge, ids: Sequence[str]) -> list[Paper]:
     """Return the papers that `ids` name, each once, in the order of the ids."""
     keys = [paper_id.casefold() for paper_id in ids]
-    aliases = PaperAlias.objects.filter(challenge=challenge, key__in=keys).select_related("paper")
+    aliases = _aliases_with_papers(challenge.pk, keys)
     ordered_aliases = sorted(aliases, key=lambda alias: keys.index(alias.key))
     return list(dict.fromkeys(alias.paper for alias in ordered_aliases))
+
+
+@compiled_query
+def _aliases_with_papers(challenge_id: int, keys: list[str]) -> QuerySet[PaperAlias]:
+    return PaperAlias.objects.filter(challenge=challenge_id, key__in=keys).select_related("paper")
 
 
 def find_paper(challenge: Challenge, ids: Sequence[str]) -> Paper | None:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from reviews.compiled_queries import compiled_query
 from reviews.models import Job, Paper, Participant, Submission
 from reviews.papers import papers
 from reviews.people import participants
@@ -33,6 +34,11 @@ def participant_name(payload: ImportPayload, workspace: FoundWorkspace, evidence
     return payload.participant or one_line(owner or workspace.name, MAX_PARTICIPANT_NAME_LENGTH)
 
 
+@compiled_query
+def _participants_with_key(challenge_id: int, key: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(challenge=challenge_id, key=key)
+
+
 @dataclass
 class WorkspaceFiler:
     """Finds where one workspace belongs in its challenge.
@@ -56,8 +62,9 @@ class WorkspaceFiler:
         participant = (
             self._uploading_participant() if self.payload.by_submitter else self._named_participant()
         )
+        participant = next(iter(_participants_with_key(challenge.pk, participant.key)), participant)
         participant.challenge = challenge
-        return challenge.participants.filter(key=participant.key).first() or participant
+        return participant
 
     def _uploading_participant(self) -> Participant:
         """Return the participant that a submitter is tied to, or else one that stands for their account."""

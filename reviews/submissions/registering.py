@@ -1,13 +1,16 @@
 """Record one prepared workspace as a submission or a revision, in one short transaction."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import msgspec
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviews import access
 from reviews.cases import changes
 from reviews.cases.refreshing import refresh_derived
+from reviews.compiled_queries import compiled_query
 from reviews.errors import ActionError
 from reviews.jobs import running
 from reviews.jobs.kinds import kind_of
@@ -128,8 +131,7 @@ class ImportRegistrar:
 
     def _refuse_if_being_purged(self, snapshot: Snapshot) -> None:
         """Refuse the files of a purge that was asked for since the job began, and waits for its end."""
-        holders = Revision.objects.filter(workspace__snapshot=snapshot).exclude(submission__purged_at=None)
-        if self.job.challenge_id in holders.values_list("submission__challenge", flat=True):
+        if self.job.challenge_id in _challenges_purging(snapshot.pk):
             raise ActionError(PURGED)
 
     def _find_submission(self, filer: filing.WorkspaceFiler) -> Submission | None:
@@ -299,3 +301,10 @@ def _reading_warnings(evidence: Evidence) -> list[ReadingWarning]:
     if len(serious) > MAX_WARNINGS:
         warnings.append(ReadingWarning("", f"And {len(serious) - MAX_WARNINGS:,} more."))
     return warnings
+
+
+@compiled_query
+def _challenges_purging(snapshot_id: int) -> QuerySet[Any]:
+    """Return the id of each challenge in which a purged submission still holds these files."""
+    holders = Revision.objects.filter(workspace__snapshot=snapshot_id).exclude(submission__purged_at=None)
+    return holders.values_list("submission__challenge", flat=True)
