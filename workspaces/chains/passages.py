@@ -76,7 +76,9 @@ def find_passages(workspace: CheckedWorkspace) -> dict[str, tuple[Passage, ...]]
         return {}
     counts = Counter(word for candidate in candidates for word in candidate.words)
     rarities = {word: math.log(1 + max(len(candidates), 50) / count) for word, count in counts.items()}
-    weighed = [(candidate, sum(map(rarities.__getitem__, candidate.words)) or 1) for candidate in candidates]
+    weighed = [
+        (candidate, math.fsum(map(rarities.__getitem__, candidate.words)) or 1) for candidate in candidates
+    ]
     statements_by_target: dict[str, list[Statement]] = {}
     for statement in statements:
         for target_id in workspace.targets_presented_by(statement.at):
@@ -172,7 +174,7 @@ def _choose(
     own_words = set(index_words(each_once))
     scores = {}
     for candidate, whole_weight in weighed:
-        shared_weight = sum(map(rarities.__getitem__, candidate.words & own_words))
+        shared_weight = math.fsum(map(rarities.__getitem__, candidate.words & own_words))
         by_words = min(shared_weight / _WEIGHT_FOR_FULL_SCORE, 2 * shared_weight / whole_weight)
         score = _score(candidate, target, by_words)
         if score >= _MIN_SCORE and not stretches.hold(candidate.passage.at):
