@@ -31,7 +31,8 @@ def refusing_nul(owner):
 def field_names():
     """Return the names of the fields and parameters that the templates write by hand."""
     names = set()
-    for path in Path(settings.ASSETS_DIR, "templates").rglob("*.html"):
+    folder = Path(settings.ASSETS_DIR, "templates")
+    for path in [*folder.rglob("*.html"), *folder.rglob("*.jinja")]:
         names.update(re.findall(r'(?:\bname="|\?|&amp;)([a-z_]+)[="]', path.read_text()))
     return names - {"form_key", "csrfmiddlewaretoken"}
 
