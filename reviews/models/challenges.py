@@ -97,12 +97,7 @@ class Challenge(models.Model):
         """
         if self.public:
             return False
-        signs_of_an_event = self.memberships.values_list("pk").union(
-            self.releases.order_by().values_list("pk"),
-            self.papers.filter(claim_lists__isnull=False).order_by().values_list("pk"),
-            all=True,
-        )
-        return len(signs_of_an_event[:2]) == 1  # the one member
+        return len(_two_signs_of_an_event(self.pk)) == 1  # the one member
 
 
 class Role(models.TextChoices):
@@ -165,6 +160,18 @@ class Membership(models.Model):
         """All that a `compiled_query` can learn from the membership without asking the database."""
         challenge = [getattr(self.challenge, field.attname) for field in Challenge._meta.fields]
         return self.pk, self.user_id, self.role, tuple(self.withheld), repr(challenge)
+
+
+@compiled_query
+def _two_signs_of_an_event(challenge_id: int) -> models.QuerySet[Any]:
+    """Return up to two rows: one for each member, release and list of official claims."""
+    challenge = Challenge(pk=challenge_id)
+    signs = challenge.memberships.values_list("pk").union(
+        challenge.releases.order_by().values_list("pk"),
+        challenge.papers.filter(claim_lists__isnull=False).order_by().values_list("pk"),
+        all=True,
+    )
+    return signs[:2]
 
 
 @compiled_query

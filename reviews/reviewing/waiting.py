@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from reviews import access
 from reviews.cases.claim_keys import present_case_id
+from reviews.compiled_queries import compiled_query
 from reviews.models import Assignment, CaseState, ListedCase, Membership, Message, Reading
 from reviews.reviewing import correspondence
 from reviews.triage import filter_choices, triage
@@ -149,9 +150,14 @@ def _organizer_reminders(member: Membership) -> Iterator[Reminder]:
     reminders = list(_remind_of_groups(unreleased, groups))
     if reminders and not member.works_alone:
         yield from reminders
-    if count := correspondence.unreleased_answers(member).count():
+    if count := len(_unreleased_answer_ids(member)):
         text = f"{format_count(count, 'answer')} to a released Falsified, not yet released"
         yield Reminder(text, reverse("release", args=[slug]) + "#preview")
+
+
+@compiled_query
+def _unreleased_answer_ids(organizer: Membership) -> QuerySet[Any]:
+    return correspondence.unreleased_answers(organizer).order_by().values_list("pk")
 
 
 def _remind_of_groups(cases: QuerySet[ListedCase], groups: list[_CaseGroup]) -> Iterator[Reminder]:
