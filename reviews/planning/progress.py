@@ -79,12 +79,13 @@ def review_progress(organizer: Membership) -> ReviewProgress:
 def _plan_counts(organizer: Membership) -> QuerySet[Any]:
     """Return one row of counts, or none for a member who may review nothing."""
     planned_cases = access.listed_cases(organizer).filter(LookedUpIn(F("pk"), Pick.objects.values("case")))
-    return as_one_group(planned_cases).annotate(
+    counts: QuerySet[Any] = as_one_group(planned_cases).annotate(
         all=Count("*"),
         open=Count("pk", filter=IS_UNDECIDED),
         random=Count("pk", filter=PLAN_SELECTIONS["random"].condition),
         remaining=Sum(holds.verdicts_lacking(organizer.challenge), default=0),
     )
+    return counts
 
 
 def _is_on_listed_case(organizer: Membership) -> IsNull:

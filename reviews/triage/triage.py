@@ -190,14 +190,15 @@ def _reviewed_or_flagged_groups(organizer: Membership) -> QuerySet[Any]:
 def _case_total(organizer: Membership) -> QuerySet[Any]:
     """Return one number."""
     submissions = access.listed_submissions(organizer).exclude(pk__in=organizer.withheld)
-    return as_one_group(submissions).annotate(n=Sum("cases", default=0)).values_list("n", flat=True)
+    total: QuerySet[Any] = as_one_group(submissions).annotate(n=Sum("cases", default=0))
+    return total.values_list("n", flat=True)
 
 
 @compiled_query
 def _opposed_counts(organizer: Membership) -> QuerySet[Any]:
     """Return one row: on how many cases attempts disagree, and how many have no other reason."""
     opposed = as_one_group(triaged_cases(organizer).filter(has_reason("attempts")))
-    counts = opposed.annotate(opposed=Count("*"), alone=Count("pk", filter=Q(open_rank=0)))
+    counts: QuerySet[Any] = opposed.annotate(opposed=Count("*"), alone=Count("pk", filter=Q(open_rank=0)))
     return counts.values_list("opposed", "alone")
 
 
