@@ -57,7 +57,8 @@ def test_the_grid_shows_omissions_splitting_and_opposite_verdicts(owner, challen
     client, url = as_user(owner), reverse("paper-grid", args=[brief.paper_id])
     assert url in client.get(brief.paper.get_absolute_url()).text
     page = words(client.get(url).text)
-    assert "Opposite verdicts by people on 1 claim 1 omission The work was cut into 1 to 5 targets" in page
+    assert "Opposite verdicts by people on 1 claim 1 omission, where a submission has no target" in page
+    assert "The work was cut into 1 to 5 targets" in page
     assert "Verified pending Model: Toy 1 target" in page
     assert "Not reviewed No target found" in page
     assert "on no official claim 0 3" in page
