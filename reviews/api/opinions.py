@@ -18,7 +18,7 @@ from reviews.api.fields import (
 from reviews.api.operations import operation
 from reviews.api.paging import Pageable
 from reviews.api.quotations import NewQuotation, Quotation
-from reviews.assistant import checked_quotations, filed_opinions, shown_opinions
+from reviews.assistant import checked_quotations, filed_opinions, lead_filing, shown_opinions
 
 _VERDICT_VALUES = models.Verdict.Value.values
 
@@ -37,7 +37,7 @@ class Opinion(OutputSerializer):
 
 class NewOpinion(JsonInputSerializer):
     model = serializers.CharField(
-        max_length=filed_opinions.MAX_MODEL_NAME_LENGTH, help_text="The name of the model that says this."
+        max_length=lead_filing.MAX_MODEL_NAME_LENGTH, help_text="The name of the model that says this."
     )
     value = serializers.ChoiceField(_VERDICT_VALUES)
     reasons = serializers.CharField(max_length=filed_opinions.MAX_REASONS_LENGTH)

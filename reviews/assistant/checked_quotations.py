@@ -29,7 +29,7 @@ from workspaces.files.trees import MAX_PARSED_BYTES, FileTree, suffix
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.text.masking import mask
 from workspaces.text.notebooks import NotebookError, is_notebook
-from workspaces.text.strings import byte_size, make_storable, one_line
+from workspaces.text.strings import byte_size, make_storable, one_line, span_of_lines
 from workspaces.traces.events import EventTextField, TraceEvent
 from workspaces.traces.filters import MAX_SEARCH_LENGTH, EventFilter
 from workspaces.traces.index import TraceIndex
@@ -205,16 +205,9 @@ def _named_excerpts(revision: Revision, place: Locator, sources: list[Source], q
         elif lines := marked_lines(place, source.text, revision.workspace.evidence):
             first, last = lines
             for slack in (0, _SLACK_LINES + quote.count("\n")):
-                start, end = _span_of_lines(source.text, first - slack, last + slack)
+                start, end = span_of_lines(source.text, first - slack, last + slack)
                 excerpts.append(_excerpt(source, quote, start, end))
     return excerpts
-
-
-def _span_of_lines(text: str, first: int, last: int) -> Span:
-    lines = text.split("\n", last)[:last]
-    start = sum(len(line) + 1 for line in lines[: max(0, first - 1)])
-    end = sum(len(line) + 1 for line in lines)
-    return min(start, len(text)), min(end, len(text))
 
 
 def _search(sources: Sequence[Source], quote: str) -> FoundQuotation | None:

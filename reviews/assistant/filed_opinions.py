@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from reviews import access
 from reviews.assistant.checked_quotations import Quotation, check_quotations
+from reviews.assistant.lead_filing import MAX_MODEL_NAME_LENGTH
 from reviews.errors import ActionError
 from reviews.models import Assessment, AuditEntry, Case, Opinion, User
 from workspaces.text.masking import mask
@@ -14,7 +15,6 @@ from workspaces.text.strings import clean_typed_text, one_line
 
 # In place of a prompt's version, so that these are measured apart from the same model's other opinions.
 FILED_PROMPT_VERSION = "agent"
-MAX_MODEL_NAME_LENGTH = 200
 MAX_REASONS_LENGTH = 5000
 MAX_FILED_PER_CASE = 20  # by one person
 

@@ -52,7 +52,7 @@ def file_lead(user: User, case: Case, model: str, text: str, quotations: Sequenc
         _refuse_unless_present(case)
         known_leads = shown.leads_for(member, case)
         repeated = _repeated_lead(filing, known_leads)
-        if repeated and any(_is_from_same_source(filing, earlier) for earlier in repeated.filings):
+        if repeated and any(_has_same_filer_and_model(filing, earlier) for earlier in repeated.filings):
             return FiledLead(**vars(repeated), was_merged=True)
         _refuse_past_caps(filing, known_leads, is_repeat=repeated is not None)
 
@@ -88,22 +88,22 @@ def _refuse_unless_present(case: Case) -> None:
 def _repeated_lead(filing: LeadFiling, leads: Sequence[ShownLead]) -> ShownLead | None:
     """Return the lead that a filing repeats most nearly, if it repeats any."""
     by_id = {lead.id: lead for lead in leads}
-    likest = _likest_filing(filing, [earlier for lead in leads for earlier in lead.filings])
-    return by_id[likest.lead_id] if likest else None
+    most_similar = _most_similar_filing(filing, [earlier for lead in leads for earlier in lead.filings])
+    return by_id[most_similar.lead_id] if most_similar else None
 
 
 def _id_of_repeated_hidden_lead(filing: LeadFiling, known_leads: Sequence[ShownLead]) -> UUID | None:
     hidden = filing.case.lead_filings.exclude(lead__in=[lead.id for lead in known_leads])
-    likest = _likest_filing(filing, list(hidden))
-    return likest.lead_id if likest else None
+    most_similar = _most_similar_filing(filing, list(hidden))
+    return most_similar.lead_id if most_similar else None
 
 
-def _likest_filing(filing: LeadFiling, others: Sequence[LeadFiling]) -> LeadFiling | None:
+def _most_similar_filing(filing: LeadFiling, others: Sequence[LeadFiling]) -> LeadFiling | None:
     alike = [other for other in others if repeats.likeness(filing, other) >= repeats.MIN_LIKENESS]
     return max(alike, key=lambda other: repeats.likeness(filing, other), default=None)
 
 
-def _is_from_same_source(filing: LeadFiling, earlier: LeadFiling) -> bool:
+def _has_same_filer_and_model(filing: LeadFiling, earlier: LeadFiling) -> bool:
     return (filing.author_id, filing.model) == (earlier.author_id, earlier.model)
 
 

@@ -53,10 +53,8 @@ def thread_on_claim(member: Membership, case: Case) -> list[Message]:
     if not _id_of_any_message(case.revision.submission_id, case.key):  # as for most cases, and far quicker
         return []
     readable = messages_for(member).filter(decisions.on_same_claim(case))
-    thread: list[Any] = list(readable.select_related("author", "case__revision").prefetch_related("replies"))
-    ended_ids = notices.ended_notice_ids(thread)
+    thread = _load_thread(readable.select_related("author", "case__revision"))
     for message in thread:
-        message.has_ended = message.pk in ended_ids
         if message.kind == Message.Kind.NOTICE:
             _compare_with_release(message, case)
     return thread
@@ -74,7 +72,12 @@ def thread_on_submission(member: Membership, submission: Submission) -> list[Mes
     """
     readable = messages_for(member).filter(case__revision__submission=submission)
     with_cases = readable.annotate(present_case_id=present_case_id()).select_related("case__revision")
-    thread: list[Any] = list(with_cases.prefetch_related("replies"))
+    return _load_thread(with_cases)
+
+
+def _load_thread(messages: QuerySet[Message]) -> list[Any]:
+    """Return the messages with their replies, and note on each whether it `has_ended`."""
+    thread: list[Any] = list(messages.prefetch_related("replies"))
     ended_ids = notices.ended_notice_ids(thread)
     for message in thread:
         message.has_ended = message.pk in ended_ids

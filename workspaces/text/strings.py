@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import SupportsFloat
 
 import webencodings
@@ -80,6 +81,18 @@ def snake_case(text: str) -> str:
 def blank_out(text: str) -> str:
     """Replace all but the line ends with spaces, so that what follows keeps its line and column."""
     return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def span_of_lines(text: str, first: int, last: int) -> tuple[int, int]:
+    """Return where these lines start and end, with the last one's line break.
+
+    Lines count from 1. Those that the text does not have are left out.
+    """
+    first = max(1, first)
+    lines = each_line(text)
+    start = sum(len(line) + 1 for line in islice(lines, first - 1))
+    end = start + sum(len(line) + 1 for line in islice(lines, max(0, last - first + 1)))
+    return min(start, len(text)), min(end, len(text))
 
 
 def line_at(text: str, offset: int) -> int:

@@ -50,7 +50,7 @@ def check_workspace(
         raise ToolError("That is not a cursor of check_workspace. Leave it out to start again.")
     claim_lists = _read_sheet(claims_file, read_claims)
     anchor_rows = _read_sheet(anchors_file, read_anchors)
-    with opened(path, Limits.from_environment()) as upload:
+    with open_local_upload(path, Limits.from_environment()) as upload:
         discovery = discover_workspaces(upload)
         rows = [
             describe_workspace(workspace, claim_lists, anchor_rows, paper, CheckContext())
@@ -78,7 +78,7 @@ def local_path(path: str) -> Path:
 
 
 @contextmanager
-def opened(path: str, limits: Limits) -> Iterator[Upload]:
+def open_local_upload(path: str, limits: Limits) -> Iterator[Upload]:
     """Open a folder or an archive on this computer. A refusal, inside the block too, is a tool error."""
     try:
         with _ONE_UPLOAD_AT_A_TIME, open_upload(local_path(path), limits) as upload:

@@ -1,7 +1,5 @@
 """What came of an upload, and what reviewers said of it, in words for a model."""
 
-from collections.abc import Iterator
-
 from reproof.agents.server.case_text import finding_line
 from reproof.agents.server.replies import fenced, joined, placed, reply, section
 from reproof.agents.server.site import Json
@@ -60,7 +58,7 @@ def describe_feedback(
         *section("Verdicts that were released", (_result_text(each, revision) for each in results)),
         *section("Questions and notices", map(_message_text, messages)),
         *section("Anchors", anchors),
-        *section("Findings of the checks, which are no verdict", finding_lines(findings)),
+        *section("Findings of the checks, which are no verdict", map(finding_line, findings)),
     ]
     released = (
         f"{format_count(len(results), 'verdict')} released" if results else "No verdict is released yet"
@@ -71,10 +69,6 @@ def describe_feedback(
         fenced(lines),
         "Only a person can answer a question or a notice, on its page." if messages else "",
     )
-
-
-def finding_lines(findings: list[Json]) -> Iterator[str]:
-    return map(finding_line, findings)
 
 
 def _result_text(result: Json, latest_revision: Json) -> str:

@@ -52,7 +52,7 @@ class AgentSite:
             ) from error
 
     @contextmanager
-    def explaining(self, missing: str = "", refused: str = "") -> Iterator[None]:
+    def explaining_failures(self, missing: str = "", refused: str = "") -> Iterator[None]:
         """Turn the site's failures into tool errors. `missing` and `refused` advise on a 404 and a 422."""
         try:
             yield
@@ -65,14 +65,14 @@ class AgentSite:
     def get(self, path: str, /, *, missing: str = "", refused: str = "", **query: object) -> Json:
         """Send a GET with the parameters that are neither None nor empty, and return its answer."""
         given = {name: value for name, value in query.items() if value not in (None, "")}
-        with self.explaining(missing, refused):
+        with self.explaining_failures(missing, refused):
             return self.client.send("GET", path, params=given)
 
     def get_page(self, path: str, /, *, missing: str = "", **query: Any) -> ApiPage:
         return page_in(self.get(path, missing=missing, **query))
 
     def post(self, path: str, body: Json, *, missing: str = "", refused: str = "") -> Json:
-        with self.explaining(missing, refused):
+        with self.explaining_failures(missing, refused):
             return self.client.send("POST", path, json=body)
 
     def challenge_path(self, slug: str, *, roles: tuple[str, ...]) -> str:

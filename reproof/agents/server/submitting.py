@@ -9,7 +9,7 @@ from pydantic import Field
 
 from reproof.agents.server import checking, feedback_text
 from reproof.agents.server.arguments import ChallengeSlug, Cursor, Id, Text
-from reproof.agents.server.case_text import anchor_rule
+from reproof.agents.server.case_text import anchor_rule, finding_line
 from reproof.agents.server.replies import fenced, how_to_go_on, joined, reply, section
 from reproof.agents.server.site import NO_SUCH_CHALLENGE, AgentSite, Json
 from reproof.cli.submit import pack_upload
@@ -95,17 +95,18 @@ class SubmittingTools:
         The same files twice make one submission.
         """
         challenge_path = self._site.challenge_path(challenge, roles=_SUBMITTING_ROLES)
-        max_bytes = self._site.get("me/")["max_upload_bytes"]
+        with self._site.explaining_failures():
+            max_bytes = self._site.client.fetch_max_upload_bytes()
         limits = replace(Limits.from_environment(), upload_bytes=max_bytes)
         options: dict[str, str | int] = {"paper_id": paper, "participant": participant}
         if revises:
             options["revises"] = revises
         with scratch_folder() as scratch:
-            with checking.opened(path, limits) as upload:
+            with checking.open_local_upload(path, limits) as upload:
                 discover_workspaces(upload)  # so that what the site would refuse is not sent
                 archive = pack_upload(checking.local_path(path), upload, scratch)
                 limits.check_upload(archive.stat().st_size)
-            with self._site.explaining(missing=NO_SUCH_CHALLENGE):
+            with self._site.explaining_failures(missing=NO_SUCH_CHALLENGE):
                 job = self._site.client.upload(challenge_path.split("/")[1], archive, **options)
         return reply("Uploaded.", feedback_text.describe_job(dict(job)))
 
@@ -141,7 +142,7 @@ class SubmittingTools:
         revision_path = f"revisions/{described['revision']}/"
         findings = self._site.get_page(f"{revision_path}findings/", cursor=cursor, limit=_ROWS_PER_PAGE)
         if cursor:
-            return reply(fenced(feedback_text.finding_lines(findings.rows)), how_to_go_on(findings.cursor))
+            return reply(fenced(map(finding_line, findings.rows)), how_to_go_on(findings.cursor))
         text = feedback_text.describe_feedback(
             described,
             revision=self._site.get(revision_path),

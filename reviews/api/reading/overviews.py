@@ -29,8 +29,8 @@ class AnchorOnCase(submissions.Observation):
     definition = papers.Anchor(source="anchor")
 
 
-class ClaimBeside(OutputSerializer):
-    id = serializers.IntegerField(help_text="Its case's.")
+class OtherCase(OutputSerializer):
+    id = serializers.IntegerField(help_text="The id of that case.")
     position = serializers.IntegerField()
     text = MaskedField()
 
@@ -55,8 +55,10 @@ class CaseOverview(OutputSerializer):
     reruns = reruns.Rerun(many=True, help_text=f"The last {MAX_RERUNS} of the revision.")
     traces = traces.Trace(many=True, help_text=f"The first {MAX_TRACES}.")
     trace_count = serializers.IntegerField()
-    other_cases_with_leads = serializers.ListField(child=serializers.IntegerField(), help_text="Their ids.")
-    other_cases = ClaimBeside(many=True, help_text="Of the same revision.")
+    other_cases_with_leads = serializers.ListField(
+        child=serializers.IntegerField(), help_text="The ids of the other cases on which you can see a lead."
+    )
+    other_cases = OtherCase(many=True, help_text="Of the same revision.")
 
     def get_paper_files(self, overview: dict[str, Any]) -> list[str]:
         revision = overview["revision"]

@@ -21,7 +21,7 @@ from workspaces.rendering.events import describe_ending
 from workspaces.rendering.files import marked_lines, parse_locator
 from workspaces.storage import store
 from workspaces.text.notebooks import NotebookError, is_notebook
-from workspaces.text.strings import byte_size, each_line, format_count, line_at, one_line
+from workspaces.text.strings import byte_size, each_line, format_count, line_at, one_line, span_of_lines
 from workspaces.traces.events import EventTextField
 
 PAPER_PATH = "@paper.pdf"  # the organizers' copy of the paper, which is no file of the submission
@@ -124,15 +124,9 @@ def _read_lines(tree: FileTree, place: Locator, evidence: Evidence, context: int
     if place.pointer:
         return replace(whole, blocks=[_json_value(place.path, place.pointer, source.text)])
     first = max(1, first - context)
-    text = _lines_between(source.text, first, min(last + context, line_count))
+    start, end = span_of_lines(source.text, first, last + context)
+    text = source.text[start:end].removesuffix("\n")
     return replace(whole, blocks=[Block(place.path, text, first_line=first)])
-
-
-def _lines_between(text: str, first: int, last: int) -> str:
-    lines = each_line(text)
-    start = sum(len(line) + 1 for line in islice(lines, first - 1))
-    length = sum(len(line) + 1 for line in islice(lines, max(0, last - first + 1)))
-    return text[start : start + length].removesuffix("\n")
 
 
 def _json_value(path: str, pointer: str, text: str) -> Block:
